@@ -1,0 +1,1 @@
+"""MAPRO workbench: optimize the prompts of a multi-agent pipeline, with a person in the loop."""

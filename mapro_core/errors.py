@@ -1,0 +1,9 @@
+"""The errors that the app and the commands print without a traceback."""
+
+
+class MaproError(Exception):
+    """A failure outside the input, such as a refused key or a full disk. Commands exit with 1."""
+
+
+class InputError(MaproError):
+    """Something the user can fix. The message names the cause, the place and the remedy. Commands exit with 2."""

@@ -1,0 +1,1 @@
+"""Rollouts of a pipeline, metrics and the sandbox."""

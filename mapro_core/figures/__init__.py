@@ -1,0 +1,1 @@
+"""Plotly and Graphviz figures, made from plain values."""

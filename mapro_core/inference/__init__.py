@@ -1,0 +1,1 @@
+"""Exact max-product and its trace. It knows nothing of prompts."""

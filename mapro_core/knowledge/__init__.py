@@ -1,0 +1,1 @@
+"""Refinements: lessons that recur across mutations."""

@@ -1,0 +1,1 @@
+"""Providers, and the gate that every model call goes through."""

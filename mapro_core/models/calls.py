@@ -1,0 +1,55 @@
+"""One model call, its reply, and the interfaces on either side of the gate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+Role = Literal["agent", "judge", "critic", "blamer", "mutator", "grader"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """`draw` tells apart requests that are the same but want independent replies; it is never sent."""
+
+    role: Role
+    system: str
+    user: str
+    max_tokens: int = 2048
+    temperature: float | None = None
+    schema: Mapping[str, Any] | None = None
+    agent: str | None = None
+    draw: int = 0
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`input_tokens` leaves out the tokens read from or written to the provider's prompt cache."""
+
+    text: str
+    stop: Literal["done", "cut off", "refused"] = "done"
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class UnansweredError(Exception):
+    """The provider failed on this one request, retries included. Whatever needed it is unscored."""
+
+
+class Provider(Protocol):
+    """One model at one endpoint."""
+
+    @property
+    def identity(self) -> str:
+        """The endpoint and model, as they enter the cache key. Never holds a key."""
+
+    def send(self, request: Request) -> Reply:
+        """Make one attempt."""
+
+
+class Client(Protocol):
+    """What the rest of the product calls. Safe to call from many threads."""
+
+    def ask(self, request: Request) -> Reply:
+        """Answer from the cache or the role's model. Only UnansweredError is for the caller to catch."""

@@ -1,0 +1,1 @@
+"""The agent graph and its templates."""

@@ -1,0 +1,1 @@
+"""An offline simulation that plays every role on the samples."""

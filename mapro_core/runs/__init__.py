@@ -1,0 +1,1 @@
+"""The one door for pages, commands and Python."""

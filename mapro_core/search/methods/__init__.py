@@ -1,0 +1,1 @@
+"""The optimizers, each a configuration of the one loop."""
