@@ -1,0 +1,40 @@
+"""The router. The server's settings and the theme are in .streamlit/config.toml, beside this file."""
+
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+FOLDER = Path(__file__).resolve().parent
+sys.path.insert(0, str(FOLDER))
+
+from pages.widgets.text import show_fixable  # noqa: E402
+
+PAGES = {
+    "pipeline": ("Pipeline", "account_tree"),
+    "new_run": ("New run", "add_circle"),
+    "run": ("Run", "monitoring"),
+    "rewards": ("Rewards", "grid_on"),
+    "messages": ("Messages", "sync_alt"),
+    "review": ("Review", "rate_review"),
+    "results": ("Results", "flag"),
+    "knowledge": ("Knowledge", "library_books"),
+    "learn": ("Learn", "school"),
+}
+
+
+def main() -> None:
+    st.set_page_config(page_icon=FOLDER / "pages" / "widgets" / "icon.svg", layout="wide")
+    st.html(FOLDER / "pages" / "widgets" / "app.css")
+    pages = [
+        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:")
+        for name, (title, icon) in PAGES.items()
+        if (FOLDER / "pages" / f"{name}.py").exists()
+    ]
+    st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top").run()
+
+
+app = st.App(main, on_script_error=show_fixable)
+
+if __name__ == "__main__":
+    app.run()

@@ -1,0 +1,52 @@
+"""Showing users' and models' text as text: Streamlit's Markdown would load its images and mangle its symbols."""
+
+import html
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import streamlit as st
+
+from mapro_core.errors import MaproError
+
+Tone = Literal["plain", "muted", "strong", "quote", "info", "success", "warning", "error"]
+
+
+def show(text: str, tone: Tone = "plain") -> None:
+    """A paragraph that keeps its line breaks. From "quote" on, the tones draw a box around it."""
+    role = ' role="alert"' if tone == "error" else ""
+    st.html(f'<div class="mapro-text mapro-{tone}"{role}>{html.escape(text)}</div>')
+
+
+def label(text: str) -> str:
+    """Text made safe for where Streamlit insists on Markdown: the label of a button, tab, expander or radio.
+
+    A code span is the one place where it leaves links, emoji codes and arrows alone.
+    """
+    if re.fullmatch(r"[^\W\d_][^\W_]*(?:[ _-][^\W_]+)*", text):
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def show_fixable(error: Exception) -> bool:
+    """Show a MaproError as its message. The router calls this for whatever a page, fragment or callback raises."""
+    if isinstance(error, MaproError):
+        show(str(error), "error")
+    return isinstance(error, MaproError)
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Show a MaproError in place, and go on with the rest of the page."""
+    try:
+        yield
+    except MaproError as error:
+        show_fixable(error)
+
+
+def simulated_badge(simulated: bool) -> None:
+    """The label that stands wherever a practice run's numbers appear."""
+    if simulated:
+        st.badge("Simulated", icon=":material/science:", color="orange", help="The practice model made these numbers.")

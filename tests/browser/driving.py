@@ -1,0 +1,121 @@
+"""An app server and a watched Chromium page, for the browser tests and the page benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+ROOT = Path(__file__).resolve().parents[2]
+SCREEN = {"width": 1366, "height": 768}
+IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
+    && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+WATCH_EXCEPTIONS = """new MutationObserver(() => {
+    for (const box of document.querySelectorAll('[data-testid=stException]:not([data-seen])')) {
+        box.dataset.seen = '';
+        console.error('Streamlit exception: ' + box.textContent);
+    }
+}).observe(document, {childList: true, subtree: true})"""
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+class AppServer:
+    """`streamlit run app.py` on a free port, started from a folder that is not the checkout."""
+
+    def __init__(self, home, command=(sys.executable, "-m", "streamlit", "run", ROOT / "app.py", "--server.port")):
+        self.home = Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.log = self.home.with_name(self.home.name + ".log")
+        self.command = command
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def url(self, page="", **query):
+        return f"http://127.0.0.1:{self.port}/{page}" + (f"?{urlencode(query)}" if query else "")
+
+    def start(self):
+        environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(("ANTHROPIC", "OPENAI"))
+        }
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*self.command, str(self.port)],
+                cwd=self.home.parent,
+                env=environment | {"MAPRO_HOME": str(self.home)},
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            connection = HTTPConnection("127.0.0.1", self.port, timeout=5)
+            try:
+                connection.request("GET", "/_stcore/health")
+                if connection.getresponse().status == 200:
+                    return self
+            except OSError:
+                pass
+            finally:
+                connection.close()
+            time.sleep(0.03)
+        self.stop()
+        raise RuntimeError(f"The app did not start:\n{self.log.read_text(encoding='utf-8')}")
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        """Kill the server without warning, and start it again on the same port and workspace."""
+        self.stop()
+        self.start()
+
+
+def watched_context(browser, faults):
+    """A browser context that adds to `faults` each Streamlit exception, script dialog and request off loopback."""
+    context = browser.new_context(viewport=SCREEN, reduced_motion="reduce")
+    context.set_default_timeout(30_000)
+    context.add_init_script(WATCH_EXCEPTIONS)
+
+    def on_request(request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname not in ("127.0.0.1", "localhost"):
+            faults.append(f"A request left loopback: {request.url}")
+
+    def on_dialog(dialog):
+        faults.append(f"A script opened a dialog: {dialog.message}")
+        dialog.dismiss()
+
+    context.on("request", on_request)
+    context.on("dialog", on_dialog)
+    context.on("console", lambda line: line.text.startswith("Streamlit exception") and faults.append(line.text))
+    return context
+
+
+def launch(playwright):
+    """Chromium, with no name but localhost resolving, so that a stray request is seen and goes nowhere."""
+    rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    return playwright.chromium.launch(executable_path=find_chromium(), args=[rules, "--no-proxy-server"])
+
+
+def settle(page):
+    """Wait until the page's script has run and its elements are drawn."""
+    page.wait_for_timeout(150)
+    page.wait_for_function(IDLE)
+
+
+def screenshots(page, stem):
+    """Save STEM-light.png and STEM-dark.png. The page is reloaded for each, so that figures are redrawn."""
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        page.reload()
+        settle(page)
+        page.wait_for_timeout(900)
+        page.screenshot(path=f"{stem}-{scheme}.png")
