@@ -1,5 +1,6 @@
 """A row of the user's data, and the three splits of a data set."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,12 @@ class Row:
     id: str
     inputs: Mapping[str, str]
     target: Any = None
+
+
+def make_row(inputs: Mapping[str, str], target: Any = None) -> Row:
+    """A row whose id depends on the text of its inputs alone, wherever it stands in whichever file."""
+    content = "\0".join(inputs[name] for name in sorted(inputs, key=str.casefold)).encode("utf-8", "replace")
+    return Row(hashlib.blake2b(content, digest_size=8).hexdigest(), inputs, target)
 
 
 @dataclass(frozen=True)

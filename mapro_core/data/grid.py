@@ -1,0 +1,157 @@
+"""Read rows and columns of cells: CSV, TSV and Excel."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from mapro_core.data.columns import USUAL_NAMES
+from mapro_core.data.table import MAX_BYTES, Table, check_row_count, check_size, column_key
+from mapro_core.errors import InputError
+
+SEPARATORS = ",\t;|"
+HEAD_LINES = 30
+Line = tuple[int, Sequence[str]]
+"""A line number, and the cells that start there up to the last one that is not blank."""
+
+csv.field_size_limit(MAX_BYTES)
+
+
+def read_delimited(name: str, text: str) -> Table:
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\r|\n)', text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        likeliest_first = "\t" + SEPARATORS if ".tsv" in name.lower() else SEPARATORS
+        separator = max(likeliest_first, key=lambda separator: _fit(text[:200_000], separator))
+    # A tab-separated file seldom quotes its cells, so a cell may well begin with a quotation mark of its own.
+    quoted = separator != "\t" or not re.search(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|\r|$))', text, re.MULTILINE)
+    return _table(name, _lines(name, text, separator, quoted))
+
+
+def read_excel(name: str, content: bytes) -> Table:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
+            check_size(name, sum(member.file_size for member in archive.infolist()))
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets = {sheet.title: _sheet_lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+            heads = {title: head for title, lines in sheets.items() if (head := list(islice(lines, HEAD_LINES)))}
+            titles = [title for title, head in heads.items() if _usual(_header(head))] or list(heads)
+            if len(titles) > 1:
+                raise InputError(f"{name} has rows on the sheets {', '.join(titles)}. Keep one, or save it as CSV.")
+            return _table(name, chain(heads[titles[0]], sheets[titles[0]]) if titles else iter(()))
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
+        raise InputError(f"{name} is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
+
+
+def _sheet_lines(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()
+    return _filled(enumerate(([_cell_text(cell) for cell in cells] for cells in sheet.values), 1))
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
+def _lines(name: str, text: str, separator: str, quoted: bool = True) -> Iterator[Line]:
+    reader = csv.reader(
+        io.StringIO(text, newline=None),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+
+    def numbered() -> Iterator[tuple[int, list[str]]]:
+        start = 1
+        try:
+            for cells in reader:
+                yield start, cells
+                start = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{name}, line {start}: a quoted cell is not closed properly. "
+                'Put the whole cell in quotation marks, and write each one inside it twice ("").'
+            ) from error
+
+    return _filled(numbered())
+
+
+def _filled(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
+    for number, cells in lines:
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield number, cells
+
+
+def _fit(text: str, separator: str) -> tuple[int, bool, int]:
+    """How much the start of the text looks like a table with this separator."""
+    head: list[Line] = []
+    try:
+        head.extend(islice(_lines("", text, separator, quoted=separator != "\t"), HEAD_LINES))
+    except InputError:
+        pass
+    if not head:
+        return 0, False, 0
+    header = _header(head)
+    return _usual(header), len(header[1]) > 1, sum(len(cells) == len(header[1]) for _, cells in head)
+
+
+def _usual(line: Line) -> int:
+    return sum(column_key(cell) in USUAL_NAMES for cell in line[1] if len(cell) < 40)
+
+
+def _header(head: Sequence[Line]) -> Line:
+    """The line of column names. Titles and notes above it are narrower than the table, or set off by a blank line."""
+    width = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
+    wide = [line for line in head if len(line[1]) >= width]
+    if len(head[0][1]) == 1 and _usual(head[0]) and not _usual(wide[0]):
+        return head[0]
+    if _usual(wide[0]):
+        return wide[0]
+    for above, line in zip(head, head[1:], strict=False):
+        if line in wide and (_usual(line) > 1 or (_usual(line) and (line[0] > above[0] + 1 or width == 1))):
+            return line
+    return next((line for line in head if _usual(line) > 1), wide[0])
+
+
+def _table(name: str, lines: Iterator[Line]) -> Table:
+    head = list(islice(lines, HEAD_LINES))
+    if not head:
+        return Table((), (), name)
+    header_number, header = _header(head)
+    columns = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, 1)]
+    if repeated := [column for column, count in Counter(columns).items() if count > 1]:
+        raise InputError(f"{name}, line {header_number}: two columns are named {repeated[0]!r}. Rename one.")
+    records = []
+    for number, cells in chain(head, lines):
+        if number <= header_number or cells == header:
+            continue
+        if len(cells) > len(columns):
+            raise InputError(
+                f"{name}, line {number} has {len(cells)} cells, but the header on line {header_number} names "
+                f"{len(columns)}. Name every column, and put quotation marks around a cell that holds the separator."
+            )
+        records.append(dict(zip(columns, cells, strict=False)))
+        check_row_count(name, len(records))
+    unused = {
+        column
+        for column, cell in zip(columns, header, strict=True)
+        if not cell and not any(record.get(column) for record in records)
+    }
+    return Table(tuple(column for column in columns if column not in unused), records, name)
