@@ -1,0 +1,1 @@
+"""The judge, critic, blamer and mutator, played by a model."""
