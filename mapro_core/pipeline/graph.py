@@ -9,10 +9,18 @@ import networkx as nx
 
 Edge = tuple[str, str]
 
+MAX_AGENTS = 200
+MAX_CANDIDATES = 20
+MAX_LOOP_ROUNDS = 10
+
 
 @dataclass(frozen=True)
 class Agent:
-    """One node. With an empty prompt it passes its input on and costs no call."""
+    """One node. With an empty prompt it passes its input on and costs no call.
+
+    With `runs_code`, the Python in its reply is run in the sandbox and what that prints is handed on.
+    `label` is the caption that an imported diagram gave it; it is shown and never sent.
+    """
 
     name: str
     prompt: str
@@ -23,6 +31,20 @@ class Agent:
     temperature: float | None = None
     schema: Mapping[str, Any] | None = None
     runs_code: bool = False
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One turn of an agent in a rollout.
+
+    `reads` pairs each parent that has spoken with the index in the schedule of the turn that is read. In a loop's
+    first round, a parent on the far side of the loop has not spoken and is left out.
+    """
+
+    agent: str
+    loop_round: int
+    reads: tuple[tuple[str, int], ...]
 
 
 @dataclass(frozen=True)
@@ -51,12 +73,61 @@ class Pipeline:
     @cached_property
     def order(self) -> tuple[str, ...]:
         """The agents, each after its parents, leaving aside the edges that close a loop."""
-        graph = nx.DiGraph(self.handoffs)
-        graph.add_nodes_from(self.names)
-        return tuple(nx.topological_sort(graph))
+        return tuple(name for stage in self._stages for name in stage)
+
+    @cached_property
+    def loop_edges(self) -> tuple[Edge, ...]:
+        """The edges that close a loop: they carry the output of the round before."""
+        place = {name: index for index, name in enumerate(self.order)}
+        return tuple((source, target) for source, target in self.edges if place[source] >= place[target])
+
+    @cached_property
+    def sinks(self) -> tuple[str, ...]:
+        """Where work ends: each agent that hands off to nobody, and the last agent of each loop with no way out."""
+        return tuple(stage[-1] for stage in self._stages if set(stage).issuperset(nx.node_boundary(self._graph, stage)))
+
+    @cached_property
+    def schedule(self) -> tuple[Slot, ...]:
+        """Every turn of one rollout, each after those it reads. The result is the last turn of `output`."""
+        looping = {source for source, _ in self.loop_edges}
+        slots: list[Slot] = []
+        latest: dict[str, int] = {}
+        for stage in self._stages:
+            for loop_round in range(self.loop_rounds if looping.intersection(stage) else 1):
+                for name in stage:
+                    reads = tuple((parent, latest[parent]) for parent in self.parents(name) if parent in latest)
+                    latest[name] = len(slots)
+                    slots.append(Slot(name, loop_round, reads))
+        return tuple(slots)
 
     def agent(self, name: str) -> Agent:
         return self.agents[self.names.index(name)]
 
     def parents(self, name: str) -> tuple[str, ...]:
-        return tuple(source for source, target in self.edges if target == name)
+        return tuple(self._graph.predecessors(name))
+
+    def children(self, name: str) -> tuple[str, ...]:
+        return tuple(self._graph.successors(name))
+
+    @cached_property
+    def _graph(self) -> nx.DiGraph:
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.names)
+        graph.add_edges_from(self.edges)
+        return graph
+
+    @cached_property
+    def _stages(self) -> tuple[tuple[str, ...], ...]:
+        """The agents in running order, those of one loop together. Ties go to the agent declared first."""
+        stages = nx.condensation(self._graph)
+        members = {stage: sorted(found, key=self.names.index) for stage, found in stages.nodes(data="members")}
+        ordered = nx.lexicographical_topological_sort(stages, key=lambda stage: self.names.index(members[stage][0]))
+        return tuple(self._around_loop(members[stage]) for stage in ordered)
+
+    def _around_loop(self, members: list[str]) -> tuple[str, ...]:
+        """One round of a loop, starting at the first agent that is fed from outside it."""
+        inside = set(members)
+        entry = next((name for name in members if not inside.issuperset(self.parents(name))), members[0])
+        loop = nx.DiGraph((name, child) for name in members for child in self.children(name)[::-1] if child in inside)
+        loop.add_node(entry)
+        return tuple(reversed(list(nx.dfs_postorder_nodes(loop, entry))))

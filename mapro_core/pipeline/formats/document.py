@@ -1,0 +1,173 @@
+"""YAML or JSON text as plain values, within limits, with each YAML scalar remembering where it stood."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from mapro_core.errors import InputError
+
+MAX_DEPTH = 40
+MAX_VALUES = 130_000  # Room for a hand-off between every two of 200 agents.
+MAX_CHARACTERS = 4_000_000
+
+_NULL = re.compile(r"~|null|Null|NULL|")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
+
+
+class Scalar(str):
+    """YAML text as it was typed, so that `no` and `007` survive. `style` is its quote or block sign, if any."""
+
+    span: tuple[int, int]
+    style: str
+    anchor: str | None
+
+
+@dataclass
+class _Open:
+    """A list or mapping that is being read, and how much had been read before it."""
+
+    start: Any
+    before: tuple[int, int]
+    items: list[Any] = field(default_factory=list)
+
+
+def load(text: str, *, as_json: bool = False) -> Any:
+    return _load_json(text) if as_json else _load_yaml(text)
+
+
+def plain(value: Any, *, typed: bool = False) -> Any:
+    """The value without positions. With `typed`, unquoted numbers and truth values stop being text."""
+    if isinstance(value, dict):
+        return {str(key): plain(item, typed=typed) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item, typed=typed) for item in value]
+    if not isinstance(value, Scalar):
+        return value
+    if typed and not value.style and (value.lower() in ("true", "false") or _NUMBER.fullmatch(value)):
+        return json.loads(value.lower())
+    return str(value)
+
+
+def too_deep() -> InputError:
+    return InputError(f"The file is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it.")
+
+
+def _load_json(text: str) -> Any:
+    try:
+        document = json.loads(text, object_pairs_hook=_mapping, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
+            "Check the commas, quotes and brackets there."
+        ) from None
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise InputError("A number in the file has too many digits. Put it in quotes.") from None
+    level = [document]
+    for _ in range(MAX_DEPTH + 1):
+        nested = [
+            value.values() if isinstance(value, dict) else value for value in level if type(value) in (dict, list)
+        ]
+        level = [item for items in nested for item in items]
+    if level:
+        raise too_deep()
+    return document
+
+
+def _load_yaml(text: str) -> Any:
+    try:
+        documents = [value for value in _documents(YAML(typ="safe").parse(text)) if value is not None]
+    except MarkedYAMLError as error:
+        mark = error.problem_mark
+        raise InputError(
+            f"Line {mark.line + 1}, column {mark.column + 1} is not valid YAML ({error.problem}). "
+            "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign such as { or *."
+        ) from None
+    except (YAMLError, UnicodeError) as error:
+        raise InputError(f"This is not YAML text ({str(error).splitlines()[0]}). Save it as plain UTF-8.") from None
+    if len(documents) > 1:
+        raise InputError("The file holds several YAML documents. Remove the '---' between them, or keep one.")
+    return documents[0] if documents else None
+
+
+def _documents(stream: Iterator[Any]) -> Iterator[Any]:
+    """Build values from the parser's events, counting as we go, so that an oversized file is refused early."""
+    stack: list[_Open] = []
+    anchors: dict[str, tuple[Any, int, int, int]] = {}
+    values = characters = deepest = 0
+    for event in stream:
+        before = (values, characters)
+        if isinstance(event, events.CollectionStartEvent):
+            stack.append(_Open(event, before))
+            deepest = max(deepest, len(stack))
+            if deepest > MAX_DEPTH:
+                raise too_deep()
+            continue
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in anchors:
+                raise InputError(f"Line {event.start_mark.line + 1}: *{event.anchor} has no anchor. Put it in quotes.")
+            value, more_values, more_characters, depth = anchors[event.anchor]
+            value = _scalar(event, value, value.style) if isinstance(value, Scalar) else value
+            values, characters = values + more_values, characters + more_characters
+            deepest = max(deepest, len(stack) + depth)
+        elif isinstance(event, events.ScalarEvent):
+            is_null = not event.style and _NULL.fullmatch(event.value)
+            value = None if is_null else _scalar(event, event.value, event.style or "")
+            values, characters = values + 1, characters + len(event.value)
+        elif isinstance(event, events.CollectionEndEvent):
+            closed = stack.pop()
+            event, before, values = closed.start, closed.before, values + 1
+            value = closed.items if isinstance(event, events.SequenceStartEvent) else _merged(closed)
+        else:
+            continue
+        if values > MAX_VALUES or characters > MAX_CHARACTERS:
+            raise InputError(f"The file holds or expands to more than {MAX_VALUES:,} values or 4 MB. Make it smaller.")
+        if event.anchor and not isinstance(event, events.AliasEvent):
+            anchors[event.anchor] = (value, values - before[0], characters - before[1], _depth(value))
+        if deepest > MAX_DEPTH:
+            raise too_deep()
+        if not stack:
+            yield value
+        else:
+            stack[-1].items.append(value)
+
+
+def _depth(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+    return 0
+
+
+def _scalar(event: Any, text: str, style: str) -> Scalar:
+    scalar = Scalar(text)
+    scalar.span, scalar.style, scalar.anchor = (event.start_mark.index, event.end_mark.index), style, event.anchor
+    return scalar
+
+
+def _merged(closed: _Open) -> dict[str, Any]:
+    line = closed.start.start_mark.line + 1
+    keys, values = closed.items[::2], closed.items[1::2]
+    if not all(isinstance(key, str) for key in keys):
+        raise InputError(f"Line {line}: a key is empty or is not text. Put quotes around text that starts with '{{'.")
+    mapping = _mapping(list(zip(keys, values, strict=True)), f" in the block that starts on line {line}")
+    inherited = mapping.pop("<<", [])
+    for base in inherited if isinstance(inherited, list) else [inherited]:
+        if not isinstance(base, dict):
+            raise InputError(f"Line {line}: '<<' takes a mapping. Point it at the anchor of one.")
+        mapping.update({key: value for key, value in base.items() if key not in mapping})
+    return mapping
+
+
+def _mapping(pairs: list[tuple[str, Any]], place: str = "") -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise InputError(f"Duplicate name: {str(key)!r} appears twice{place}. Rename or remove one.")
+        mapping[key] = value
+    return mapping
