@@ -32,9 +32,28 @@ class Reply:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
+    @property
+    def all_input_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
 
 class UnansweredError(Exception):
     """The provider failed on this one request, retries included. Whatever needed it is unscored."""
+
+
+class TransientError(Exception):
+    """One attempt failed in a way that another may not.
+
+    `fate` is "rejected" if the server answered with an error, "lost" if the request went out and no answer came back,
+    so that it may have been billed, and "unsent" if the server was never reached. `wait` is the server's Retry-After.
+    """
+
+    def __init__(
+        self, cause: str, fate: Literal["rejected", "lost", "unsent"] = "rejected", wait: float | None = None
+    ) -> None:
+        super().__init__(cause)
+        self.fate = fate
+        self.wait = wait
 
 
 class Provider(Protocol):
@@ -45,7 +64,7 @@ class Provider(Protocol):
         """The endpoint and model, as they enter the cache key. Never holds a key."""
 
     def send(self, request: Request) -> Reply:
-        """Make one attempt."""
+        """Make one attempt. Raise TransientError to be retried, UnansweredError not to be, and MaproError to halt."""
 
 
 class Client(Protocol):

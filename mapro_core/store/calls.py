@@ -1,0 +1,63 @@
+"""The reply cache, and the ledger of a run's calls."""
+
+import json
+
+from mapro_core.models.calls import Reply, Role
+from mapro_core.models.ledger import Spend
+from mapro_core.store.database import Database
+
+
+class StoredCache:
+    """A `Cache` shared by everything in the workspace."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, key: str) -> Reply | None:
+        found = self._database.query("SELECT body FROM replies WHERE key = ?", (key,))
+        return Reply(**json.loads(found[0][0])) if found else None
+
+    def put(self, key: str, reply: Reply) -> Reply:
+        [(body,)] = self._database.query(
+            "INSERT INTO replies VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET body = body RETURNING body",
+            (key, json.dumps(vars(reply))),
+        )
+        return Reply(**json.loads(body))
+
+
+class StoredLedger:
+    """The `Ledger` of one run."""
+
+    def __init__(self, database: Database, run: str) -> None:
+        self._database = database
+        self._run = run
+
+    def use(self, key: str) -> None:
+        self._database.query("INSERT OR IGNORE INTO uses (run, key) VALUES (?, ?)", (self._run, key))
+
+    def used(self) -> int:
+        return int(self._database.query("SELECT count(*) FROM uses WHERE run = ?", (self._run,))[0][0])
+
+    def enter(self, role: Role, cost: float | None) -> int:
+        [(entry,)] = self._database.query(
+            "INSERT INTO ledger (run, role, cost) VALUES (?, ?, ?) RETURNING id", (self._run, role, cost)
+        )
+        return int(entry)
+
+    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> None:
+        tokens = (reply.all_input_tokens, reply.output_tokens) if reply else (0, 0)
+        self._database.query(
+            "UPDATE ledger SET cost = ?, answered = ?, input_tokens = ?, output_tokens = ? WHERE id = ?",
+            (cost, reply is not None, *tokens, entry),
+        )
+
+    def strike(self, entry: int) -> None:
+        self._database.query("DELETE FROM ledger WHERE id = ?", (entry,))
+
+    def by_role(self) -> dict[Role, Spend]:
+        found = self._database.query(
+            "SELECT role, count(*), sum(answered), sum(input_tokens), sum(output_tokens), total(cost), "
+            "count(*) - count(cost) FROM ledger WHERE run = ? GROUP BY role",
+            (self._run,),
+        )
+        return {role: Spend(*sums) for role, *sums in found}

@@ -1,0 +1,180 @@
+"""Runs in the store: their records, set-ups, rows and steps."""
+
+import json
+import secrets
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypedDict, Unpack
+
+from pydantic import ConfigDict, TypeAdapter
+
+from mapro_core.data.rows import Row, Splits
+from mapro_core.errors import InputError, MaproError
+from mapro_core.models.budget import Caps
+from mapro_core.search.records import Step
+from mapro_core.search.steering import Review
+from mapro_core.store.database import Database
+
+# A bare dataclass takes no config, hence the union. Without it NaN and infinity would be written as null.
+STEP: TypeAdapter[Any] = TypeAdapter(Step | None, config=ConfigDict(ser_json_inf_nan="constants", defer_build=True))
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """What can change about a run. `control` is a request to its worker, and `finish` skips to the final checks.
+
+    `revision` counts decisions and undos, and `steps` the steps, so that polling the record shows what to read again.
+    """
+
+    id: str
+    name: str
+    created: float
+    status: str
+    cause: str
+    max_calls: int
+    max_cost: float | None
+    review: Review
+    control: str
+    finish: bool
+    revision: int
+    steps: int
+
+    @property
+    def caps(self) -> Caps:
+        return Caps(self.max_calls, self.max_cost)
+
+
+class Changes(TypedDict, total=False):
+    name: str
+    status: str
+    cause: str
+    max_calls: int
+    max_cost: float | None
+    review: Review
+    control: str
+    finish: bool
+
+
+STEP_COUNT = "(SELECT coalesce(max(position) + 1, 0) FROM steps WHERE run = runs.id)"
+RECORDS = f"SELECT {', '.join(field.name for field in fields(RunRecord)[:-1])}, {STEP_COUNT} FROM runs"
+
+
+class RunStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(
+        self, name: str, setup: str, splits: Splits, caps: Caps, review: Review = "none", status: str = "ready"
+    ) -> str:
+        """Store a new run and return its id. `setup` is JSON, and must hold no key."""
+        run = _new_id()
+        rows = [
+            [(row.id, dict(row.inputs), row.target) for row in split]
+            for split in (splits.train, splits.validation, splits.test)
+        ]
+        with self._database.transaction() as sql:
+            sql.execute(
+                "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review) VALUES (?,?,?,?,?,?,?)",
+                (run, name, time.time(), status, caps.calls, caps.cost, review),
+            )
+            sql.execute("INSERT INTO setups VALUES (?, ?, ?)", (run, setup, json.dumps(rows)))
+        return run
+
+    def branch(self, run: str, steps: int, name: str, status: str = "ready") -> str:
+        """Copy a run as it stood after its first `steps` steps, before any decision on the last of them."""
+        branch = _new_id()
+        with self._database.transaction() as sql:
+            self.record(run)
+            used = sum(step.calls for step in self.steps(run, steps - 1, steps))
+            sql.execute(
+                "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review, revision) "
+                "SELECT ?, ?, ?, ?, max_calls, max_cost, review, revision FROM runs WHERE id = ?",
+                (branch, name, time.time(), status, run),
+            )
+            sql.execute("INSERT INTO setups SELECT ?, setup, splits FROM setups WHERE run = ?", (branch, run))
+            sql.execute(
+                "INSERT INTO steps SELECT ?, position, round, stage, body FROM steps WHERE run = ? AND position < ?",
+                (branch, run, steps),
+            )
+            sql.execute(
+                "INSERT INTO decisions SELECT ?, id, kind, candidate, text, other, value, steps, made, undone "
+                "FROM decisions WHERE run = ? AND steps < ?",
+                (branch, run, steps),
+            )
+            sql.execute(
+                "INSERT INTO uses (run, key) SELECT ?, key FROM uses WHERE run = ? ORDER BY id LIMIT ?",
+                (branch, run, used),
+            )
+        return branch
+
+    def records(self) -> list[RunRecord]:
+        """Every run, newest first."""
+        return [_record(row) for row in self._database.query(f"{RECORDS} ORDER BY created DESC, rowid DESC")]
+
+    def record(self, run: str) -> RunRecord:
+        return _record(self._one(f"{RECORDS} WHERE id = ?", run))
+
+    def update(self, run: str, **changes: Unpack[Changes]) -> None:
+        assignments = ", ".join(f"{column} = ?" for column in changes)
+        self._database.query(f"UPDATE runs SET {assignments} WHERE id = ?", (*changes.values(), run))
+
+    def setup(self, run: str) -> str:
+        return str(self._one("SELECT setup FROM setups WHERE run = ?", run)[0])
+
+    def splits(self, run: str) -> Splits:
+        stored = json.loads(self._one("SELECT splits FROM setups WHERE run = ?", run)[0])
+        return Splits(*(tuple(Row(*row) for row in split) for split in stored))
+
+    def append(self, run: str, position: int, step: Step) -> None:
+        """Commit the step that follows the `position` steps already stored."""
+        body = STEP.dump_json(step).decode()
+        with self._database.transaction() as sql:
+            if self.record(run).steps != position:
+                raise MaproError(f"Run {run} was moved on by another worker. Resume it to go on from there.")
+            sql.execute("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", (run, position, step.round, step.stage, body))
+
+    def steps(self, run: str, start: int = 0, stop: int | None = None) -> list[Step]:
+        found = self._database.query(
+            "SELECT body FROM steps WHERE run = ? AND position >= ? AND position < coalesce(?, 1e18) ORDER BY position",
+            (run, start, stop),
+        )
+        return [STEP.validate_json(body) for (body,) in found]
+
+    def open_rows(self, run: str, rows: Iterable[str]) -> None:
+        """Note that the run has scored the test rows with these ids."""
+        with self._database.transaction() as sql:
+            sql.executemany("INSERT OR IGNORE INTO opened VALUES (?, ?)", ((row, run) for row in rows))
+
+    def opened_before(self, run: str, rows: Iterable[str]) -> int:
+        """How many of these test rows another run opened first."""
+        [(count,)] = self._database.query(
+            "SELECT count(*) FROM json_each(?) JOIN opened ON row = value WHERE run != ?", (json.dumps(list(rows)), run)
+        )
+        return int(count)
+
+    def delete(self, run: str) -> None:
+        """Erase the run, and every reply that no remaining run uses. The caller holds the run's lease."""
+        with self._database.transaction() as sql:
+            self.record(run)
+            sql.execute("DELETE FROM runs WHERE id = ?", (run,))
+            sql.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses)")
+        self._database.compact()
+
+    def _one(self, sql: str, run: str) -> Any:
+        if found := self._database.query(sql, (run,)):
+            return found[0]
+        raise InputError(
+            f"There is no run {run!r} in {self._database.path.parent}. `mapro runs` lists those there are."
+        )
+
+
+def _new_id() -> str:
+    # The letter keeps spreadsheets and YAML from reading an id as a number.
+    return f"r{secrets.token_hex(4)}"
+
+
+def _record(row: tuple[Any, ...]) -> RunRecord:
+    values = dict(zip(RunRecord.__dataclass_fields__, row, strict=True))
+    values["finish"] = bool(values["finish"])
+    return RunRecord(**values)
