@@ -1,0 +1,87 @@
+"""Exact search with toulbar2, for graphs whose cliques are too large to tabulate."""
+
+import threading
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from mapro_core.errors import InputError
+from mapro_core.inference.passes import Array, ties
+from mapro_core.inference.plan import CLIQUE_LIMIT, Name, Plan, arrange
+
+BACKTRACK_LIMIT = 1_000_000
+"""Where the search gives up. A count, not a time, so that a run gives the same result on every machine."""
+
+DIGITS = 9
+"""toulbar2 counts in whole numbers: logs are rounded to this many decimals."""
+
+_turn = threading.Lock()  # toulbar2 keeps state outside its problem objects.
+
+
+def search(plan: Plan[Name], tables: Sequence[Array], prefer: Mapping[int, int]) -> list[int]:
+    """The best candidate per agent. `tables` are the agents' and the edges' logs, with no batch axis."""
+    try:
+        import pytoulbar2
+    except ImportError:
+        raise _refusal(plan, "toulbar2, which solves such graphs, is not installed (it has no Windows build)") from None
+    scopes = [(agent,) for agent in range(len(plan.sizes))] + list(plan.pairs)
+    if any(table.max() == -np.inf for table in tables):
+        return [0] * len(plan.sizes)
+    with _turn:
+        pytoulbar2.pytb2.init()  # Its options are per thread, and importing it sets only those of one.
+        network = pytoulbar2.CFN(resolution=DIGITS)
+        network.Option.backtrackLimit = BACKTRACK_LIMIT
+        try:
+            for agent, size in enumerate(plan.sizes):
+                network.AddVariable(f"x{agent}", range(size))
+            for scope, table in zip(scopes, tables, strict=True):
+                network.AddFunction(list(scope), (table.max() - table).ravel().tolist())
+            found = network.Solve()
+        except network.Contradiction:
+            found = None
+        if network.Option.limited:
+            raise _refusal(plan, f"toulbar2 proved no answer within {BACKTRACK_LIMIT:,} backtracks")
+    chosen = list(found[0]) if found else [0] * len(plan.sizes)
+    return _toward(prefer, chosen, scopes, tables) if prefer else chosen
+
+
+def edges_to_cut(plan: Plan[Name]) -> list[tuple[Name, Name]]:
+    """Hand-offs without which the graph is within the limits: those between the most connected agents."""
+    degrees = np.bincount(np.ravel(plan.pairs), minlength=len(plan.sizes))
+    crowding = [(min(degrees[a], degrees[b]), max(a, b), min(a, b)) for a, b in plan.pairs]
+    ranked = sorted(range(len(plan.pairs)), key=crowding.__getitem__)
+    fits, too_many = 0, len(ranked)
+    while too_many - fits > 1:
+        kept = (fits + too_many) // 2
+        if arrange(plan.sizes, tuple(plan.pairs[i] for i in sorted(ranked[:kept])))[0] is None:
+            too_many = kept
+        else:
+            fits = kept
+    return [plan.edges[i] for i in sorted(ranked[fits:])]
+
+
+def _refusal(plan: Plan[Name], cause: str) -> InputError:
+    cut = [f"{a} -> {b}" for a, b in edges_to_cut(plan)]
+    listed = ", ".join(cut[:60]) + (f" and {len(cut) - 60} more" if len(cut) > 60 else "")
+    return InputError(
+        f"The graph is too densely connected for message passing (a clique's table may have {CLIQUE_LIMIT:,} cells), "
+        f"and {cause}. Use smaller pools, or cut these hand-offs: {listed}."
+    )
+
+
+def _toward(
+    prefer: Mapping[int, int], chosen: list[int], scopes: Sequence[tuple[int, ...]], tables: Sequence[Array]
+) -> list[int]:
+    """Take the whole preferred set if it is as good, or else each preferred candidate that is."""
+
+    def score(choice: list[int]) -> float:
+        return sum(table.item(*[choice[a] for a in scope]) for scope, table in zip(scopes, tables, strict=True))
+
+    best = score(chosen)
+    changes = [prefer, *({agent: index} for agent, index in prefer.items())]
+    while True:
+        options = ([change.get(agent, index) for agent, index in enumerate(chosen)] for change in changes)
+        closer = next((option for option in options if option != chosen and ties(score(option), best)), None)
+        if closer is None:
+            return chosen
+        chosen = closer
