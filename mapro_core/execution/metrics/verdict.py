@@ -1,0 +1,62 @@
+"""What a metric is, and what it returns."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mapro_core.data.rows import Row
+from mapro_core.data.table import as_text
+from mapro_core.errors import InputError
+from mapro_core.execution.rollout import Turn
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """With no score the rollout is unscored, and `feedback` says why."""
+
+    score: float | None
+    feedback: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`calls` is the most model calls that grading one row takes."""
+
+    name: str
+    grade: Callable[[Row, str, Sequence[Turn]], Verdict]
+    calls: int = 0
+
+    def __call__(self, row: Row, output: str, turns: Sequence[Turn] = ()) -> Verdict:
+        return self.grade(row, output, turns)
+
+
+Compare = Callable[[str, Any], Verdict]
+"""Grades an output against a row's target."""
+
+RIGHT = Verdict(1.0, "The output is right.")
+
+
+def answers(target: Any) -> tuple[str, ...]:
+    """A target's right answers as text. A list holds several, of which any one will do."""
+    items = target if isinstance(target, (list, tuple)) else [target]
+    return tuple(as_text(int(item) if isinstance(item, float) and item.is_integer() else item) for item in items)
+
+
+def quoted(text: str, limit: int = 80) -> str:
+    line = " ".join(text.split())
+    return f'"{line}"' if len(line) <= limit else f'"{line[:limit]}..."'
+
+
+def check_targets(metric: str, rows: Iterable[Row], suits: Callable[[Any], object], wanted: str, remedy: str) -> None:
+    """Refuse, before anything is spent, a row whose target the metric could not use."""
+    for number, row in enumerate(rows, 1):
+        if row.target is None:
+            raise InputError(
+                f"The metric {metric} needs a right answer for each row, and row {number} has none. "
+                "Name the column with --target, or use the metric rubric."
+            )
+        if not suits(row.target):
+            raise InputError(
+                f"The metric {metric} needs {wanted}, but the target of row {number} is "
+                f"{quoted(as_text(row.target))}. {remedy}"
+            )

@@ -1,0 +1,25 @@
+"""Turn the agents' turns into a rollout, scored or not."""
+
+from mapro_core.data.rows import Row
+from mapro_core.execution.metrics.verdict import Metric
+from mapro_core.execution.rollout import Rollout, Turn
+from mapro_core.models.calls import UnansweredError
+
+_STOPS = {"cut off": "ran out of tokens before it finished, so it should say less", "refused": "refused to answer"}
+
+
+def scored(metric: Metric, row: Row, turns: tuple[Turn, ...], output: str) -> Rollout:
+    try:
+        verdict = metric(row, output, turns)
+    except UnansweredError as error:
+        return unscored(row, turns, error, output)
+    if verdict.score is None:
+        return unscored(row, turns, verdict.feedback, output)
+    feedback = verdict.feedback
+    if verdict.score < 1 and (stopped := next((turn for turn in reversed(turns) if turn.stop in _STOPS), None)):
+        feedback = f"{feedback} Agent {stopped.agent} {_STOPS[stopped.stop]}."
+    return Rollout(row.id, turns, output, verdict.score, feedback)
+
+
+def unscored(row: Row, turns: tuple[Turn, ...], cause: Exception | str, output: str = "") -> Rollout:
+    return Rollout(row.id, turns, output, None, error=str(cause) or "The model did not answer.")
