@@ -1,0 +1,64 @@
+"""The practice model: an offline simulation that plays every role on the sample pipelines."""
+
+import json
+import random
+from collections.abc import Sequence
+
+from mapro_core.data.rows import Row
+from mapro_core.errors import InputError
+from mapro_core.models.calls import Reply, Request
+from mapro_core.models.prices import FREE
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.practice.advisers import ADVISERS
+from mapro_core.practice.agents import Cast, label_of
+from mapro_core.practice.script import SAMPLES, Script, scripts
+from mapro_core.search.advisers.sheet import instruction, read_sheet
+
+REMEDY = "Choose a real model, such as anthropic:NAME, openai:NAME or ollama:NAME"
+
+
+class PracticeProvider:
+    """A `Provider` whose reply depends on the request and the rows alone. A sample's prompts may be edited freely."""
+
+    price = FREE
+
+    def __init__(self, pipeline: Pipeline, rows: Sequence[Row]) -> None:
+        self._script = _script_for(pipeline)
+        _check_labels(self._script, rows)
+        self._cast = Cast(self._script, rows)
+        self._advisers = {instruction(name): adviser for name, adviser in ADVISERS.items()}
+
+    @property
+    def identity(self) -> str:
+        """Names the rows too: the simulated agents know their labels, so other labels give other replies."""
+        return f"practice:{self._script.sample}:{self._cast.fingerprint}"
+
+    def send(self, request: Request) -> Reply:
+        text = self._cast.reply(request) if request.role == "agent" else self._advise(request)
+        return Reply(text, input_tokens=len(request.system + request.user) // 4, output_tokens=len(text) // 4 + 1)
+
+    def _advise(self, request: Request) -> str:
+        adviser = self._advisers.get(request.system)
+        if adviser is None:
+            raise InputError(f"The practice model cannot play the {request.role}. {REMEDY}, or the metric 'label'.")
+        luck = random.Random(f"{request.draw}|{request.user}")
+        return json.dumps(adviser(self._script, read_sheet(request.user), luck))
+
+
+def _script_for(pipeline: Pipeline) -> Script:
+    for script in scripts():
+        if set(script.parts) == set(pipeline.names) and script.edges == set(pipeline.edges):
+            return script
+    raise InputError(
+        f"The practice model cannot play the pipeline '{pipeline.name}'. It is a simulation that knows only the agents "
+        f"and hand-offs of the samples {', '.join(SAMPLES)}, whose prompts you may edit. {REMEDY}, or one of those."
+    )
+
+
+def _check_labels(script: Script, rows: Sequence[Row]) -> None:
+    for number, row in enumerate(rows, 1):
+        if label_of(row) not in script.labels:
+            raise InputError(
+                f"The practice model cannot play these rows: the target of row {number} is not one of "
+                f"{', '.join(script.labels)}. {REMEDY}, or the rows of the sample {script.sample}."
+            )
