@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 Role = Literal["agent", "judge", "critic", "blamer", "mutator", "grader"]
+Stop = Literal["done", "cut off", "refused"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Reply:
     """`input_tokens` leaves out the tokens read from or written to the provider's prompt cache."""
 
     text: str
-    stop: Literal["done", "cut off", "refused"] = "done"
+    stop: Stop = "done"
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0
@@ -57,7 +58,10 @@ class TransientError(Exception):
 
 
 class Provider(Protocol):
-    """One model at one endpoint."""
+    """One model at one endpoint.
+
+    It may also have a `price`, and an `output_limit(request)` if it allows more tokens than a request asks for.
+    """
 
     @property
     def identity(self) -> str:

@@ -178,7 +178,7 @@ class Gate:
 
     def _send(self, provider: Provider, request: Request, key: str) -> Reply:
         price = self.roster.price(provider)
-        most = price.most(request) if price else 0.0
+        most = self.roster.most(provider, request)
         cost, sent = 0.0, False
         self._budget.reserve(most)
         try:

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request
@@ -13,29 +14,38 @@ FRAMING_TOKENS = 300  # What a provider may add around the messages, such as its
 
 @dataclass(frozen=True)
 class Price:
-    """Dollars per million tokens. Unless given, a cache read costs as input does, and a cache write a quarter more."""
+    """Dollars per million tokens. Unless given, a cache read costs as input does, and a cache write a quarter more.
+
+    `long` is the price that applies instead to a prompt of more than so many tokens.
+    """
 
     input: float
     output: float
     cache_read: float | None = None
     cache_write: float | None = None
+    long: "tuple[int, Price] | None" = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not all(rate is None or 0 <= rate < math.inf for rate in vars(self).values()):
+        if not all(
+            rate is None or 0 <= rate < math.inf
+            for rate in (self.input, self.output, self.cache_read, self.cache_write)
+        ):
             raise InputError("A price must be a number of dollars per million tokens, 0 or more.")
 
     def cost(self, reply: Reply) -> float:
+        if self.long and reply.all_input_tokens > self.long[0]:
+            return self.long[1].cost(reply)
         read = self.input if self.cache_read is None else self.cache_read
         written = self.input * 1.25 if self.cache_write is None else self.cache_write
         cached = reply.cache_read_tokens * read + reply.cache_write_tokens * written
         return (reply.input_tokens * self.input + reply.output_tokens * self.output + cached) / MILLION
 
-    def most(self, request: Request) -> float:
+    def most(self, request: Request, output_limit: int) -> float:
         """A bound on the request's cost: no token is shorter than a byte."""
         text = request.system + request.user + (json.dumps(request.schema, default=dict) if request.schema else "")
         tokens = len(text.encode(errors="replace")) + FRAMING_TOKENS
-        plain = Reply("", input_tokens=tokens, output_tokens=request.max_tokens)
-        written = Reply("", cache_write_tokens=tokens, output_tokens=request.max_tokens)
+        plain = Reply("", input_tokens=tokens, output_tokens=output_limit)
+        written = Reply("", cache_write_tokens=tokens, output_tokens=output_limit)
         return max(self.cost(plain), self.cost(written))
 
 
@@ -53,19 +63,19 @@ def parse_price(text: str) -> Price:
 
 
 def listed_price(provider: str, model: str) -> Price | None:
-    """The price in the `genai-prices` table, which is read offline, for prompts of ordinary length."""
+    """The price in the `genai-prices` table, which is read offline."""
     from genai_prices import Usage, calc_price
 
-    def rate(**tokens: int) -> float:
-        return float(calc_price(Usage(**tokens), model, provider_id=provider).total_price) * 1000
-
     try:
-        price = Price(
-            rate(input_tokens=1000),
-            rate(output_tokens=1000),
-            rate(input_tokens=1000, cache_read_tokens=1000),
-            rate(input_tokens=1000, cache_write_tokens=1000),
-        )
+        listed = calc_price(Usage(), model, provider_id=provider).model_price
     except LookupError:
         return None
-    return price if price.input and price.output else None
+    rates = [getattr(listed, f"{kind}_mtok", None) for kind in ("input", "output", "cache_read", "cache_write")]
+    if None in rates[:2]:
+        return None
+    # A rate is a number, or a base with dearer tiers for long prompts.
+    tiers = [getattr(rate, "tiers", None) for rate in rates]
+    base: list[Any] = [None if rate is None else float(getattr(rate, "base", rate)) for rate in rates]
+    top: list[Any] = [float(steps[-1].price) if steps else rate for steps, rate in zip(tiers, base, strict=True)]
+    starts = [steps[0].start for steps in tiers if steps]
+    return replace(Price(*base), long=(min(starts), Price(*top)) if starts else None)

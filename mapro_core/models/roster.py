@@ -38,6 +38,12 @@ class Roster:
     def price(self, provider: Provider) -> Price | None:
         return self.prices.get(provider.identity) or getattr(provider, "price", None)
 
+    def most(self, provider: Provider, request: Request) -> float:
+        """The most that the request can cost, or 0 if the price is not known."""
+        price = self.price(provider)
+        limit = provider.output_limit(request) if hasattr(provider, "output_limit") else request.max_tokens
+        return price.most(request, limit) if price else 0.0
+
     def caps(self, calls: int | None = None, cost: float | None = None) -> Caps:
         """The caps with their defaults. A cap on cost is refused unless every price is known."""
         if cost is not None and self.unpriced:
