@@ -1,0 +1,205 @@
+"""How scores moved over a run: the trajectory, several runs on one chart, and the gauge of the judge."""
+
+import html
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any, Literal
+
+import plotly.graph_objects as go
+
+from mapro_core.search.history import History, Round
+from mapro_core.search.records import Comparison, Estimate
+from mapro_core.search.statistics import Z, mean_band
+
+Axis = Literal["round", "calls", "cost"]
+Trace = dict[str, Any]
+
+AXES: dict[Axis, str] = {"round": "Round", "calls": "Model calls", "cost": "Cost ($)"}
+BLUE, ORANGE, GREEN, PINK, GREY = "#4a7fe8", "#e69f00", "#009e73", "#cc79a7", "#8c94a5"
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "hexagon")
+
+
+@dataclass(frozen=True)
+class Point:
+    """A score with its 95% band, at `x` on the chosen axis."""
+
+    round: int
+    x: float
+    score: float
+    low: float
+    high: float
+    note: str = ""
+
+
+def training_points(history: History, axis: Axis) -> list[Point]:
+    """The mean of each round's training rollouts, those of the sets that were only tried included."""
+    points = []
+    for turn in history.rounds:
+        trials = (trial for step in turn.steps for trial in step.trials if trial.split == "train")
+        if scores := [trial.rollout.score for trial in trials if trial.rollout.score is not None]:
+            points.append(Point(turn.number, _at(turn, axis), *mean_band(scores), f"{len(scores)} rollouts"))
+    return points
+
+
+def validation_points(history: History, axis: Axis) -> list[Point]:
+    """The starting prompts, then each set that was checked, on all the validation rows that it has run."""
+    checked = [(turn, turn.check.challenger, _OUTCOMES[turn.check.outcome]) for turn in history.rounds if turn.check]
+    start = [(turn, history.start, "starting prompts") for turn in history.rounds[:1] if not turn.check]
+    return [
+        Point(turn.number, _at(turn, axis), *mean_band(scores), f"{len(scores)} rows, {note}")
+        for turn, prompts, note in (*start, *checked)
+        if (scores := list(history.scores("validation", prompts).values()))
+    ]
+
+
+def predicted_points(history: History, axis: Axis) -> list[Point]:
+    return [
+        Point(turn.number, _at(turn, axis), *(min(1, max(0, guess.mean + z * guess.sd)) for z in (0, -Z, Z)))
+        for turn in history.rounds
+        if turn.selection and (guess := turn.selection.predicted)
+    ]
+
+
+def trajectory(history: History, axis: Axis = "round", simulated: bool = False, height: int = 400) -> go.Figure:
+    """Each point carries its round as `customdata`. The judged joint score is a product, so it has a log panel."""
+    traces = [
+        *_banded("Training", training_points(history, axis), GREY, "circle"),
+        *_banded("Predicted", predicted_points(history, axis), BLUE, "diamond", dash="dash"),
+        *_banded("Validation", validation_points(history, axis), ORANGE, "square"),
+    ]
+    judged = [(turn, score) for turn in history.rounds if turn.selection and (score := turn.selection.judged_score)]
+    layout = _layout(axis, simulated, height)
+    if judged:
+        traces.append(
+            {
+                "name": "Judged joint score",
+                "x": [_at(turn, axis) for turn, _ in judged],
+                "y": [score for _, score in judged],
+                "customdata": [turn.number for turn, _ in judged],
+                "yaxis": "y2",
+                "mode": "lines+markers",
+                "line": {"color": PINK, "width": 1.5, "dash": "dot"},
+                "marker": {"symbol": "triangle-up", "size": 8},
+                "hovertemplate": "Round %{customdata}: %{y:.2~g}<br>The product of the chosen rewards<extra></extra>",
+            }
+        )
+        layout["yaxis"]["domain"] = (0.27, 1)
+        layout["xaxis"]["anchor"] = "y2"
+        layout["yaxis2"] = {"domain": (0, 0.19), "type": "log", "title": "Judged", "tickformat": ".1~g", "nticks": 3}
+    if axis == "round":
+        layout["xaxis"]["dtick"] = max(1, len(history.rounds) // 10)
+    return go.Figure(traces, layout)
+
+
+def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", simulated: bool = False) -> go.Figure:
+    """The validation scores of several runs, by the name to show for each."""
+    styles = zip(cycle((BLUE, ORANGE, GREEN, PINK, GREY)), cycle(SYMBOLS))
+    traces = [
+        trace
+        for (name, history), style in zip(histories.items(), styles, strict=False)
+        for trace in _banded(html.escape(name, quote=False), validation_points(history, axis), *style)
+    ]
+    layout = _layout(axis, simulated, 360)
+    layout["yaxis"]["title"] = "Validation score"
+    return go.Figure(traces, layout)
+
+
+def gain_chart(comparisons: Mapping[str, Comparison]) -> go.Figure:
+    """Each change in points with its interval. A gain is reliable when the bar clears the line at zero."""
+    found = list(comparisons.values())
+    gains = [100 * (c.after - c.before) for c in found]
+    reach = 1.15 * max(5, *(abs(100 * end) for c in found for end in c.interval))
+    trace = {
+        "x": gains,
+        "y": list(comparisons),
+        "mode": "markers",
+        "marker": {"size": 14, "symbol": "diamond", "color": [GREEN if c.interval[0] > 0 else GREY for c in found]},
+        "error_x": {
+            "array": [100 * c.interval[1] - gain for c, gain in zip(found, gains, strict=True)],
+            "arrayminus": [gain - 100 * c.interval[0] for c, gain in zip(found, gains, strict=True)],
+            "color": GREY,
+            "thickness": 3,
+            "width": 7,
+        },
+        "hovertemplate": "%{x:+.1f} points<extra></extra>",
+    }
+    zero = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 2}
+    layout = {
+        "height": 60 + 36 * len(found),
+        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
+        "xaxis": {"range": (-reach, reach), "title": "Change in points, with its 95% interval", **zero, **_FIXED},
+        "yaxis": {"showgrid": False, **_FIXED},
+    }
+    return go.Figure([trace], layout)
+
+
+def judge_gauge(trust: Estimate) -> go.Figure:
+    """The learned correlation between the judge's opinion of an edit and its effect, one deviation either way."""
+    band = (max(0, trust.mean - trust.sd), min(1, trust.mean + trust.sd))
+    gauge = {
+        "axis": {"range": (0, 1), "tickvals": (0, 0.5, 1)},
+        "bar": {"color": BLUE, "thickness": 0.35},
+        "bgcolor": "rgba(140,148,165,0.15)",
+        "borderwidth": 0,
+        "steps": [{"range": band, "color": _faint(BLUE, 0.3)}],
+    }
+    number = {"valueformat": ".2f", "font": {"size": 24}}
+    indicator = go.Indicator(mode="gauge+number", value=trust.mean, number=number, gauge=gauge)
+    return go.Figure([indicator], {"height": 115, "margin": {"l": 20, "r": 20, "t": 22, "b": 6}})
+
+
+_OUTCOMES = {"promoted": "became the champion", "kept": "the champion stayed", "open": "still being checked"}
+_FIXED = {"fixedrange": True, "automargin": True}
+
+
+def _at(turn: Round, axis: Axis) -> float:
+    last = next((step for step in reversed(turn.steps) if step.stage != "test"), turn.steps[-1])
+    return {"round": turn.number, "calls": last.calls, "cost": last.cost}[axis]
+
+
+def _faint(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def _banded(name: str, points: Sequence[Point], colour: str, symbol: str, dash: str = "solid") -> list[Trace]:
+    if not points:
+        return []
+    xs = [point.x for point in points]
+    band = {
+        "x": xs + xs[::-1],
+        "y": [point.high for point in points] + [point.low for point in reversed(points)],
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": _faint(colour, 0.13),
+        "line": {"width": 0 if len(points) > 1 else 8, "color": _faint(colour, 0.25)},
+        "hoverinfo": "skip",
+        "showlegend": False,
+        "legendgroup": name,
+    }
+    line = {
+        "name": name,
+        "legendgroup": name,
+        "x": xs,
+        "y": [point.score for point in points],
+        "customdata": [point.round for point in points],
+        "text": [f"{point.low:.0%} to {point.high:.0%}<br>{point.note}" for point in points],
+        "mode": "lines+markers",
+        "line": {"color": colour, "dash": dash, "width": 1 if name == "Training" else 2.5},
+        "marker": {"symbol": symbol, "size": 9 if len(points) < 25 else 6},
+        "hovertemplate": "Round %{customdata}: %{y:.0%}<br>95% band: %{text}",
+    }
+    return [band, line]
+
+
+def _layout(axis: Axis, simulated: bool, height: int) -> dict[str, Any]:
+    return {
+        "height": height,
+        "margin": {"l": 0, "r": 10, "t": 30, "b": 0},
+        "showlegend": True,
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
+        "hovermode": "closest",
+        "xaxis": {"title": AXES[axis] + " (simulated)" * simulated, "zeroline": False, **_FIXED},
+        "yaxis": {"title": "Score", "range": (-0.03, 1.03), "tickformat": ".0%", "zeroline": False, **_FIXED},
+    }

@@ -1,0 +1,87 @@
+"""What a visitor has open: the workspace, a run and a round. The choice lives in the URL, and follows them about."""
+
+import streamlit as st
+
+from mapro_core.runs.run import Run
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.history import Round
+from pages.widgets.text import show, simulated_badge
+
+
+@st.cache_resource(show_spinner=False)
+def workspace() -> Workspace:
+    return Workspace()
+
+
+def current_run(title: str = "") -> Run:
+    """Draw the title beside the run picker. With no run to show, say how to start one and end the page."""
+    listed = sorted(workspace().runs(), key=lambda summary: summary.created, reverse=True)
+    names = {str(summary.id): summary.name for summary in listed}
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    if title:
+        bar.title(title, width="stretch")
+    if not names:
+        show("There are no runs yet. A practice run needs no key and takes seconds.", "info")
+        st.page_link("pages/new_run.py", label="Start a run", icon=":material/add_circle:")
+        st.stop()
+    asked = st.query_params.get("run")
+    if asked and asked not in names:
+        show(f"This workspace has no run {asked}. It may have been deleted, so another one is shown.", "warning")
+    chosen = next(i for i in (asked, st.session_state.get("run"), *names) if i in names)
+    run = workspace().open(chosen)
+    st.session_state["run"] = st.session_state["run-picker"] = chosen
+    if asked != chosen:
+        st.query_params["run"] = chosen
+    with bar:
+        simulated_badge(run.simulated)
+        st.selectbox(
+            "Run",
+            names,
+            format_func=lambda i: f"{names[i]} · {i}",
+            key="run-picker",
+            on_change=_switch_run,
+            label_visibility="collapsed",
+            width=380,
+        )
+    return run
+
+
+def current_round(run: Run) -> Round:
+    """Draw a slider over the rounds that have a selection. It follows the newest until the visitor moves it."""
+    rounds = {str(turn.number): turn for turn in run.history.rounds if turn.selection}
+    if not rounds:
+        show("No round of this run has been scored yet.", "info")
+        link("run", "Go on with the run", run)
+        st.stop()
+    newest, memory = next(reversed(rounds)), f"round-of-{run.id}"
+    chosen = next(n for n in (st.query_params.get("round"), st.session_state.get(memory), newest) if n in rounds)
+    st.session_state[memory] = None if chosen == newest else chosen
+    if chosen != newest and st.query_params.get("round") != chosen:
+        st.query_params["round"] = chosen
+    if len(rounds) == 1:
+        st.caption(f"Round {chosen}")
+    else:
+        st.session_state["round-picker"] = chosen
+        st.select_slider("Round", list(rounds), key="round-picker", on_change=_switch_round)
+    return rounds[chosen]
+
+
+def link(page: str, label: str, run: Run | None = None, **query: object) -> None:
+    """A link to a page, such as "review". The label is Markdown, so it must be the app's own words."""
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:", query_params=_query(run, query))
+
+
+def go(page: str, run: Run | None = None, **query: object) -> None:
+    st.switch_page(f"pages/{page}.py", query_params=_query(run, query))
+
+
+def _query(run: Run | None, query: dict[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in (({"run": run.id} if run else {}) | query).items()}
+
+
+def _switch_run() -> None:
+    st.query_params.from_dict({"run": st.session_state["run-picker"]})
+
+
+def _switch_round() -> None:
+    st.query_params["round"] = st.session_state["round-picker"]
