@@ -68,6 +68,11 @@ class History:
     def prompts(self, prompt_set: PromptSet) -> dict[str, str]:
         return {name: self.candidates[i].text for name, i in zip(self.pipeline.names, prompt_set, strict=True)}
 
+    def root(self, candidate: int) -> int:
+        """The starting or given prompt from which the candidate descends."""
+        first = self.candidates[next(iter(self.lineages[candidate]), candidate)]
+        return first.id if first.parent is None else first.parent
+
     def scores(self, split: Split, prompt_set: PromptSet) -> dict[str, float]:
         """The set's score on each row of the split that it has a score for."""
         trials = self.results.get((split, prompt_set), {})

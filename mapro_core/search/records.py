@@ -124,7 +124,8 @@ class Selection:
 
     A method that measures nothing has only `judged` and `combined`. `spread` and `measured_spread` are the
     standard deviations, in score, of the effects behind `combined` and `measured`. `trust` is the learned
-    correlation between the judge's opinion of an edit and its effect.
+    correlation between the judge's opinion of an edit and its effect. `gain` is predicted over the starting
+    prompts, and `progress` is the gain that this round made or, with fixed pools, that is still to be had.
     """
 
     pools: Pools
@@ -138,6 +139,7 @@ class Selection:
     predicted: Estimate | None = None
     gain: Estimate | None = None
     trust: Estimate | None = None
+    progress: float | None = None
 
 
 @dataclass(frozen=True)
@@ -169,7 +171,7 @@ class Step:
     """One stored stage of a round. A field left at its default changes nothing.
 
     `accepted` lists the mutations let through because nobody was reviewing, and `asks` those that wait for a
-    person before they are adopted. `calls` and `cost` are the run's totals once the step is done.
+    person before they are adopted. `calls` (distinct requests), `sent` (attempts) and `cost` are the run's totals so far.
     """
 
     round: int
@@ -192,4 +194,5 @@ class Step:
     stopped: str | None = None
     test: Comparison | None = None
     calls: int = 0
+    sent: int = 0
     cost: float = 0.0

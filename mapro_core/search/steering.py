@@ -78,10 +78,11 @@ class Steering:
         """The mutations that a person must decide before the search can go on."""
         if self.review == "none" or history.finished:
             return ()
-        standing = (*history.incumbent, *history.champion, *(history.steps[-1].asks if history.steps else ()))
-        searching = self.review == "all" and not (history.stopped or self.finish)
-        pooled = tuple(i for pool in history.pools.values() for i in pool) if searching else ()
-        return self.undecided(history, (*pooled, *standing))
+        standing = (*history.incumbent, *history.champion)
+        if history.stopped or self.finish or not history.steps:
+            return self.undecided(history, standing)
+        pooled = tuple(i for pool in history.pools.values() for i in pool) if self.review == "all" else ()
+        return self.undecided(history, (*pooled, *history.steps[-1].asks, *standing))
 
     def pins(self, history: History) -> dict[str, int]:
         pinned = (d.candidate for d in self.decisions if d.kind == "pin" and self.allows(history, d.candidate))

@@ -1,10 +1,13 @@
 """What a search is asked to do."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from mapro_core.data.rows import Splits
+from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.records import Estimate
+
+TEST_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -45,3 +48,30 @@ class Task:
     rollout_calls: int
     probe_calls: int = 1
     refinements: tuple[Refinement, ...] = ()
+
+    @cached_property
+    def test_rows(self) -> tuple[Row, ...]:
+        """As many as suit the budget, so that a large file does not eat it."""
+        return self.splits.test[: max(4, int(TEST_SHARE * self.budget / (2 * self.rollout_calls)))]
+
+    @cached_property
+    def train_rows(self) -> dict[str, Row]:
+        return {row.id: row for row in self.splits.train[: max(30, self.budget // (4 * self.rollout_calls))]}
+
+    @cached_property
+    def mutable(self) -> tuple[str, ...]:
+        """The agents whose prompts may be edited."""
+        free = (agent.name for agent in self.pipeline.agents if agent.prompt.strip() and not agent.locked)
+        return tuple(free) if self.options.mutations else ()
+
+    @cached_property
+    def given(self) -> dict[str, tuple[str, ...]]:
+        """The other prompts that the pipeline file offers for each agent."""
+        return {
+            agent.name: () if agent.locked else tuple(dict.fromkeys(c for c in agent.candidates if c != agent.prompt))
+            for agent in self.pipeline.agents
+        }
+
+    def pool_sizes(self, fresh: int) -> dict[str, int]:
+        """The pools of a first round with so many mutations an agent."""
+        return {name: 1 + len(given) + fresh * (name in self.mutable) for name, given in self.given.items()}

@@ -1,0 +1,1 @@
+"""The default method's one model of rewards, fitted to the judge's scores and to rollouts."""

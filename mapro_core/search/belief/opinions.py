@@ -1,0 +1,56 @@
+"""The judge's opinion of each edit, drawn from its scores for whole candidates."""
+
+import numpy as np
+
+from mapro_core.search.history import History
+from mapro_core.search.records import Estimate, HandoffJudgement, PoolJudgement, Scores, Step
+from mapro_core.search.selection import Array
+
+NOISE = 1.5  # the variance of one judgement, over that of the judge's settled opinion of an edit
+UNJUDGED = Estimate(0.0, 1.0)
+
+
+def updated_opinions(history: History, step: Step) -> dict[int, Estimate]:
+    """A candidate's score is the sum over its edits, so each judged pool is one Kalman update of those edits."""
+    opinions: dict[int, Estimate] = {}
+    for judgement in step.judgements:
+        scores = _overall(judgement, step.handoff_judgements)
+        pool = [i for i, score in zip(judgement.pool, scores, strict=True) if not np.isnan(score)]
+        if len(pool) < 2:
+            continue
+        parts = [{history.root(i), *history.lineages[i]} for i in pool]
+        edits = sorted(set.union(*parts) - set.intersection(*parts))
+        holds = np.array([[edit in part for edit in edits] for part in parts], dtype=float)
+        holds -= holds.mean(axis=0)
+        prior = [history.opinions.get(edit, UNJUDGED) for edit in edits]
+        mean, variance = np.array([p.mean for p in prior]), np.array([p.sd**2 for p in prior])
+        gain = np.linalg.solve((holds * variance) @ holds.T + NOISE * np.eye(len(pool)), holds * variance).T
+        seen = scores[~np.isnan(scores)]
+        mean += gain @ (seen - seen.mean() - holds @ mean)
+        variance *= 1 - np.einsum("ij,ji->i", gain, holds)
+        opinions.update(zip(edits, map(Estimate, mean.tolist(), np.sqrt(variance).tolist()), strict=True))
+    return opinions
+
+
+def log_odds(scores: Scores | tuple[Scores, ...]) -> Array:
+    """Judges crowd their scores near the ends of the scale; log-odds spread them out. Unscored is NaN."""
+    clipped = np.array(scores, dtype=float).clip(0.02, 0.98)
+    return np.log(clipped / (1 - clipped))
+
+
+def centred(scores: Scores | tuple[Scores, ...]) -> Array:
+    """Log-odds about their mean, with 0 for the unscored."""
+    odds = log_odds(scores)
+    scored = ~np.isnan(odds)
+    return np.where(scored, odds - odds[scored].mean(), 0.0) if scored.any() else np.zeros(odds.shape)
+
+
+def _overall(judgement: PoolJudgement, handoffs: tuple[HandoffJudgement, ...]) -> Array:
+    """A candidate's own score, plus its mean on each of its hand-offs."""
+    total, scored = centred(judgement.scores), ~np.isnan(log_odds(judgement.scores))
+    for handoff in handoffs:
+        if judgement.agent in (handoff.source, handoff.target):
+            axis = int(judgement.agent == handoff.source)
+            total += centred(handoff.scores).mean(axis=axis)
+            scored |= ~np.isnan(log_odds(handoff.scores)).all(axis=axis)
+    return np.where(scored, total, np.nan)
