@@ -1,0 +1,68 @@
+"""The pipelines, rows and recorded runs that ship with the workbench."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from mapro_core.data.read import read_rows
+from mapro_core.data.rows import Row
+from mapro_core.errors import InputError
+from mapro_core.pipeline.checks import suggestion, wanted_columns
+from mapro_core.pipeline.formats.read import read_pipeline
+from mapro_core.pipeline.formats.source import Source
+from mapro_core.runs.shipped import SAMPLE_FOLDER
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`name` is the folder under sample_graphs. `practice` says whether the practice model can play it."""
+
+    name: str
+    title: str
+    about: str
+    metric: str
+    practice: bool
+    pipeline_path: Path
+    rows_path: Path
+
+    @cached_property
+    def source(self) -> Source:
+        return read_pipeline(self.pipeline_path)
+
+    @cached_property
+    def rows(self) -> tuple[Row, ...]:
+        return read_rows(self.rows_path, wanted=wanted_columns(self.source.pipeline))
+
+
+@cache
+def samples() -> tuple[Sample, ...]:
+    """Those that need no key come first."""
+    found = map(_read, SAMPLE_FOLDER.rglob("sample.yaml"))
+    return tuple(sorted(found, key=lambda sample: (not sample.practice, sample.name)))
+
+
+def sample(name: str) -> Sample:
+    by_name = {found.name: found for found in samples()}
+    if name not in by_name:
+        raise InputError(f"There is no sample {name!r}. {suggestion(name, by_name)}")
+    return by_name[name]
+
+
+def recorded() -> tuple[Path, ...]:
+    """Finished runs on a real model, for `archive.load`."""
+    return tuple(sorted(SAMPLE_FOLDER.glob("recorded/*.json.gz")))
+
+
+def _read(path: Path) -> Sample:
+    facts, folder = YAML(typ="safe").load(path.read_text(encoding="utf-8")), path.parent
+    return Sample(
+        folder.relative_to(SAMPLE_FOLDER).as_posix(),
+        facts["title"],
+        facts["about"],
+        facts["metric"],
+        facts["practice"],
+        folder / "pipeline.yaml",
+        SAMPLE_FOLDER / facts["rows"] if "rows" in facts else folder / "rows.csv",
+    )

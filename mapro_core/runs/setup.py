@@ -1,0 +1,103 @@
+"""The one typed record of how a run is set up. It never holds a key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from mapro_core.data.rows import Splits
+from mapro_core.models.budget import DEFAULT_CALLS
+from mapro_core.models.calls import Role
+from mapro_core.models.gate import DEFAULT_CONCURRENCY
+from mapro_core.models.ledger import Spend
+from mapro_core.models.prices import Price
+from mapro_core.pipeline.formats.source import Source
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.search.task import Options, Refinement, Task
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model and where to reach it. `price` is for a model whose price is not listed."""
+
+    spec: str
+    base_url: str | None = None
+    api_key_env: str | None = None
+    price: Price | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return self.spec == "practice"
+
+
+@dataclass(frozen=True)
+class Models:
+    """`default` plays every role and agent that is not given a model of its own."""
+
+    default: Model
+    roles: Mapping[Role, Model] = field(default_factory=dict)
+    agents: Mapping[str, Model] = field(default_factory=dict)
+
+    @property
+    def distinct(self) -> tuple[Model, ...]:
+        return tuple(dict.fromkeys((self.default, *self.roles.values(), *self.agents.values())))
+
+    @property
+    def simulated(self) -> bool:
+        return any(model.simulated for model in self.distinct)
+
+    def playing(self, role: Role, agent: str | None = None) -> Model:
+        own = self.agents.get(agent or "") if role == "agent" else None
+        return own or self.roles.get(role, self.default)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What to optimize, with which models, and under which caps at the start.
+
+    With no `max_cost` the cap is $5 where a price is known. `executor` names the user's own function.
+    """
+
+    source: Source
+    metric: str
+    models: Models
+    options: Options = field(default_factory=Options)
+    max_calls: int = DEFAULT_CALLS
+    max_cost: float | None = None
+    concurrency: int = DEFAULT_CONCURRENCY
+    executor: str | None = None
+    knowledge: bool = True
+
+    # The workspace fills in the rest.
+    refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
+    budget: int = 0  # the calls that both caps are expected to allow, which sizes the batches
+    rollout_calls: int = 1
+    probe_calls: int = 1
+    inherited: int = 0  # the steps that a branch took over from another run
+    recorded: bool = False  # opened from a file, so it can be read but makes no calls
+    recorded_spend: Mapping[Role, Spend] = field(default_factory=dict)
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self.source.pipeline
+
+    @property
+    def simulated(self) -> bool:
+        return self.models.simulated
+
+    def task(self, splits: Splits) -> Task:
+        calls = (self.budget, self.rollout_calls, self.probe_calls)
+        return Task(self.pipeline, splits, self.options, *calls, self.refinements)
+
+    def to_json(self) -> str:
+        return _codec().dump_json(self).decode()
+
+    @staticmethod
+    def from_json(text: str) -> "Setup":
+        return _codec().validate_json(text)
+
+
+@cache
+def _codec() -> TypeAdapter[Setup]:
+    return TypeAdapter(Setup)

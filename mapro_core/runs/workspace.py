@@ -1,0 +1,123 @@
+"""The folder that holds a user's runs: create, list, open, branch and delete them."""
+
+import os
+import threading
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from mapro_core.data.rows import Splits
+from mapro_core.errors import InputError
+from mapro_core.runs.outlook import Outlook, outlook
+from mapro_core.runs.run import Run, check_review
+from mapro_core.runs.services import Memory, check_reachable
+from mapro_core.runs.setup import Model, Setup
+from mapro_core.search.steering import Review
+from mapro_core.store.database import Database
+from mapro_core.store.decisions import DecisionStore
+from mapro_core.store.leases import Leases
+from mapro_core.store.runs import RunRecord, RunStore
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A line of the list of runs. `created` is in seconds since 1970."""
+
+    id: str
+    name: str
+    created: float
+    status: str
+    simulated: bool
+    method: str
+
+
+class Workspace:
+    """Safe to share between threads, and with other processes."""
+
+    def __init__(self, home: str | Path | None = None) -> None:
+        self.home = Path(home or os.environ.get("MAPRO_HOME") or user_data_path("mapro", appauthor=False)).expanduser()
+        self.database = Database(self.home / "workspace.db")
+        self.store = RunStore(self.database)
+        self.decisions = DecisionStore(self.database)
+        self.leases = Leases(self.database)
+        self.memory = Memory()
+        self._open: dict[str, Run] = {}
+        self._opening = threading.Lock()
+
+    def size(self) -> int:
+        """The bytes on disk."""
+        return self.database.size()
+
+    def remember_key(self, model: Model, key: str) -> None:
+        """Use this key for the model's endpoint until the process ends."""
+        self.memory.remember_key(model, key)
+
+    def runs(self) -> list[Summary]:
+        """Newest first. No step is read."""
+        return [self._summary(record) for record in self.store.records()]
+
+    def open(self, run: str) -> Run:
+        self.store.record(run)
+        with self._opening:
+            if run not in self._open:
+                self._open[run] = Run(self, run)
+            return self._open[run]
+
+    def forecast(self, setup: Setup, splits: Splits, reply_seconds: float | None = None) -> Outlook:
+        """Check everything that needs no network. `reply_seconds` is from `tryouts.check_model`."""
+        return outlook(setup, splits, self.memory, reply_seconds)
+
+    def create(self, setup: Setup, splits: Splits, name: str = "", review: Review = "all") -> Run:
+        """Check the set-up and the models, free of charge, and store a run that has not yet started."""
+        check_review(review)
+        expected = self.forecast(setup, splits)
+        if expected.refusal:
+            raise InputError(expected.refusal)
+        check_reachable(expected.roster)
+        setup = expected.setup
+        name = " ".join(name.split()) or setup.pipeline.name
+        return self.open(self.store.create(name, setup.to_json(), splits, expected.caps, review))
+
+    def branch(
+        self, run: str, round: int | None = None, max_calls: int | None = None, max_cost: float | None = None
+    ) -> Run:
+        """A new run that goes on from the end of a round, by default the last. Its caps count what it inherits."""
+        parent = self.open(run)
+        history, caps = parent.history, parent.caps
+        last = len(history.rounds) - 1
+        round = last if round is None else round
+        if not 0 <= round <= last:
+            raise InputError(f"Run {run} has no round {round}. It has done {last + 1} rounds, counted from 0.")
+        ends = (place for place, step in enumerate(history.steps) if step.round > round or step.stopped)
+        kept = next(ends, len(history.steps))
+        rounds = parent.setup.options.rounds
+        setup = replace(
+            parent.setup,
+            options=replace(parent.setup.options, rounds=rounds if rounds and rounds > round else None),
+            max_calls=caps.calls if max_calls is None else max_calls,
+            max_cost=parent.setup.max_cost and caps.cost if max_cost is None else max_cost,
+            inherited=kept,
+        )
+        expected = self.forecast(setup, parent.splits)
+        if expected.refusal:
+            raise InputError(expected.refusal)
+        if kept and setup.max_calls <= (used := history.steps[kept - 1].calls):
+            raise InputError(f"The branch starts with {used:,} calls used. Give it a cap above that.")
+        with self.database.transaction():
+            name = f"{parent.name}, from round {round}"
+            branch = self.store.branch(run, kept, name, setup=expected.setup.to_json())
+            self.store.update(branch, max_calls=expected.caps.calls, max_cost=expected.caps.cost)
+        return self.open(branch)
+
+    def delete(self, run: str) -> None:
+        """Erase the run, its rows, and the replies that no other run uses."""
+        self.store.record(run)
+        with self.leases.hold(run):
+            self.store.delete(run)
+        self._open.pop(run, None)
+
+    def _summary(self, record: RunRecord) -> Summary:
+        setup = self.open(record.id).setup
+        status = "working" if record.status != "finished" and self.leases.held(record.id) else record.status
+        return Summary(record.id, record.name, record.created, status, setup.simulated, setup.options.method)
