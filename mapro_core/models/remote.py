@@ -6,7 +6,7 @@ import os
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import httpx2
 
@@ -31,7 +31,7 @@ class RemoteProvider(ABC):
     has rejected it by name, it is left out.
     """
 
-    sdk: ClassVar[Any]
+    sdk: Any
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint

@@ -31,7 +31,7 @@ class Roster:
         return tuple(provider.identity for provider in self.providers if self.price(provider) is None)
 
     def provider(self, request: Request) -> Provider:
-        if request.role == "agent" and request.agent in self.agents:
+        if request.role == "agent" and request.agent is not None and request.agent in self.agents:
             return self.agents[request.agent]
         return self.roles.get(request.role, self.default)
 

@@ -81,7 +81,7 @@ class RunStore:
             sql.execute("INSERT INTO setups VALUES (?, ?, ?)", (run, setup, json.dumps(rows)))
         return run
 
-    def branch(self, run: str, steps: int, name: str, status: str = "ready") -> str:
+    def branch(self, run: str, steps: int, name: str, setup: str | None = None, status: str = "ready") -> str:
         """Copy a run as it stood after its first `steps` steps, before any decision on the last of them."""
         branch = _new_id()
         with self._database.transaction() as sql:
@@ -92,7 +92,10 @@ class RunStore:
                 "SELECT ?, ?, ?, ?, max_calls, max_cost, review, revision FROM runs WHERE id = ?",
                 (branch, name, time.time(), status, run),
             )
-            sql.execute("INSERT INTO setups SELECT ?, setup, splits FROM setups WHERE run = ?", (branch, run))
+            sql.execute(
+                "INSERT INTO setups SELECT ?, coalesce(?, setup), splits FROM setups WHERE run = ?",
+                (branch, setup, run),
+            )
             sql.execute(
                 "INSERT INTO steps SELECT ?, position, round, stage, body FROM steps WHERE run = ? AND position < ?",
                 (branch, run, steps),
