@@ -35,6 +35,7 @@ class Options:
     demonstrations: bool = True
     patience: int | None = None
     validation_rows: int | None = None
+    minibatch: int | None = None
 
 
 @dataclass(frozen=True)
