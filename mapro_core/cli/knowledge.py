@@ -1,0 +1,141 @@
+"""The `mapro knowledge` commands."""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from mapro_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mapro_core.knowledge.records import Entry
+    from mapro_core.runs.knowledge import KnowledgeBase
+
+app = typer.Typer(help="List, approve and share the refinements that recur across runs.", no_args_is_help=True)
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Ids = Annotated[list[str], typer.Argument(help="Ids from `mapro knowledge list`.")]
+
+
+class Side(StrEnum):
+    OURS = "ours"
+    THEIRS = "theirs"
+
+
+@app.command("list")
+def list_entries(
+    everything: Annotated[bool, typer.Option("--all", help="Also those retired, or seen only once.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the approved entries and the suggestions that recur."""
+    from mapro_core.knowledge.lessons import ranked
+
+    lessons = [lesson for lesson in ranked(_base().lessons().values()) if everything or lesson.current]
+    if as_json:
+        entries = [
+            _fields(lesson.entry)
+            | {"evidence": asdict(lesson.evidence(False)), "simulated": asdict(lesson.evidence(True))}
+            for lesson in lessons
+        ]
+        typer.echo(json.dumps({"entries": entries}))
+        return
+    for lesson in lessons:
+        typer.echo(_line(lesson.entry))
+        for simulated in (False, True):
+            if lesson.seen_in(simulated):
+                typer.echo(f"    {'Simulated: ' if simulated else ''}{lesson.evidence(simulated)}")
+    if not lessons:
+        typer.echo("Nothing is approved or recurs yet. Run an optimization, or import a file.", err=True)
+
+
+@app.command("import")
+def import_files(
+    files: Annotated[list[Path], typer.Argument(help="Knowledge files in YAML.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is new, and change nothing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Merge knowledge files into this workspace. Importing a file twice changes nothing."""
+    news = _base().import_files(((path.name, _read(path)) for path in files), dry_run)
+    parts = {"added": news.added, "changed": news.changed, "recurring": news.recurring, "conflicts": news.conflicts}
+    if as_json:
+        listed = {name: [_fields(entry) for entry in entries] for name, entries in parts.items()}
+        typer.echo(json.dumps({**listed, "mutations": news.mutations}))
+        return
+    typer.echo(f"{news}{' This was a dry run.' if dry_run else ''}")
+    for name, entries in parts.items():
+        for entry in entries:
+            if entry.status != "suggested" or name != "added":
+                typer.echo(f"{name:<10} {_line(entry)}")
+    if news.conflicts and not dry_run:
+        typer.echo("Ours stand until you settle each conflict. See `mapro knowledge conflicts`.", err=True)
+
+
+@app.command()
+def export(
+    playbook: Annotated[bool, typer.Option("--playbook", help="Print Markdown to read instead.")] = False,
+) -> None:
+    """Print the entries, suggestions and evidence as a YAML file, which holds no row's text."""
+    typer.echo((_base().playbook() if playbook else _base().export()).encode(), nl=False)
+
+
+@app.command()
+def approve(ids: Ids) -> None:
+    """Let new runs use these entries."""
+    base = _base()
+    base.amend([base.entry(key) for key in ids], status="approved")
+
+
+@app.command()
+def retire(ids: Ids) -> None:
+    """Keep these entries out of new runs, and off the list."""
+    base = _base()
+    base.amend([base.entry(key) for key in ids], status="retired")
+
+
+@app.command()
+def conflicts() -> None:
+    """Show the entries that an import and this workspace both changed."""
+    found = _base().conflicts()
+    for ours, theirs in found:
+        typer.echo(f"ours    {_line(ours)}\ntheirs  {_line(theirs)}\n")
+    typer.echo("Choose with `mapro knowledge settle ID ours` or `theirs`." if found else "No conflicts.", err=True)
+
+
+@app.command()
+def settle(entry: Annotated[str, typer.Argument(metavar="ID")], keep: Side) -> None:
+    """End a conflict by keeping our version or theirs."""
+    _base().settle(entry, take_theirs=keep is Side.THEIRS)
+
+
+@app.command()
+def undo() -> None:
+    """Take back the latest change to the knowledge base, an import included."""
+    typer.echo(f"Undone: {_base().undo().label}.")
+
+
+def _base() -> "KnowledgeBase":
+    from mapro_core.runs.knowledge import KnowledgeBase
+    from mapro_core.runs.workspace import Workspace
+
+    return KnowledgeBase(Workspace())
+
+
+def _read(path: Path) -> bytes:
+    from mapro_core.knowledge.file import MOST_BYTES
+
+    try:
+        with path.open("rb") as file:
+            return file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Give the path of a knowledge file.") from None
+
+
+def _fields(entry: "Entry") -> dict[str, Any]:
+    return {name: getattr(entry, name) for name in ("id", "text", "status", "avoid", "tags", "roles")}
+
+
+def _line(entry: "Entry") -> str:
+    return "".join(character if character.isprintable() else " " for character in f"{entry.id}  {entry}")

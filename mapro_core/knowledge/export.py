@@ -1,0 +1,101 @@
+"""Writes the knowledge file and the playbook. Neither holds a row, a blame or the reason for a veto."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from mapro_core.knowledge.evidence import Seen, breakdown
+from mapro_core.knowledge.file import FORMAT
+from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.records import Base
+
+_BARE = re.compile(r"(?!(?:null|true|false|yes|no|on|off|y|n)$)[a-z][\w-]*", re.ASCII | re.IGNORECASE)
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_MARKUP = re.compile(r"([\\`*_\[\]<>!|#$~&])")
+_LONGEST_KEY = 1000  # YAML wants a longer one marked with "?"
+
+
+def to_yaml(base: Base, lessons: Mapping[str, Lesson]) -> str:
+    """One fact a line, in the order of the ids, so that a change shows in a diff as itself."""
+    merged = {key: Lesson(entry, ()) for key, entry in base.entries.items() if key not in lessons}
+    entries = [line for _, lesson in sorted({**lessons, **merged}.items()) for line in _entry_lines(lesson)]
+    runs = [
+        f"  {run}: {_flow({'task': harvest.task, 'simulated': harvest.simulated, 'progress': harvest.progress})}"
+        for run, harvest in sorted(base.harvests.items())
+        if harvest.sightings
+    ]
+    lines = [
+        f"format: {FORMAT}",
+        "entries:" if entries else "entries: []",
+        *entries,
+        *(["runs:", *runs] if runs else []),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def to_playbook(lessons: Iterable[Lesson]) -> str:
+    """The approved entries as Markdown, the strongest evidence first."""
+
+    def strength(lesson: Lesson) -> tuple[float, int, str]:
+        evidence = lesson.evidence(simulated=False)
+        return -evidence.effect.interval[0] if evidence.effect else 0.0, -evidence.recurrence, lesson.entry.text
+
+    approved = sorted((lesson for lesson in lessons if lesson.entry.status == "approved"), key=strength)
+    parts = ["# Prompt playbook"]
+    for title, avoid in (("Use", False), ("Avoid", True)):
+        if chosen := [lesson for lesson in approved if lesson.entry.avoid == avoid]:
+            parts += [f"## {title}", *(f"### {_escaped(each.entry.text)}\n\n{_facts(each)}" for each in chosen)]
+    return "\n\n".join(parts if approved else [*parts, "No entry has been approved yet."]) + "\n"
+
+
+def _entry_lines(lesson: Lesson) -> Iterator[str]:
+    entry = lesson.entry
+    yield f"  - id: {_flow(entry.id)}"
+    for name in ("text", "status", "avoid", "tags", "roles", "merged_into", "revisions"):
+        if value := getattr(entry, name):
+            yield f"    {name}: {_flow(value)}"
+    seen: dict[str, list[Seen]] = {text: [] for text in entry.wordings}
+    for each in lesson.seen:
+        seen.setdefault(each.sighting.text, []).append(each)
+    if seen:
+        yield "    wordings:"
+    for text, sightings in sorted(seen.items()):
+        yield f"      {key}:" if len(key := _flow(text)) < _LONGEST_KEY else f"      ? {key}\n      :"
+        for run, _, sighting in sightings:
+            effect = sighting.effect and (sighting.effect.mean, sighting.effect.sd)
+            fields = vars(sighting) | {"candidate": None, "text": None, "effect": effect}
+            yield f"        {run}/{sighting.candidate}: {_flow(fields)}"
+
+
+def _flow(value: object) -> str:
+    """A value on one line, without its empty fields. A JSON string is a YAML one too."""
+    if isinstance(value, dict):
+        filled = (
+            f"{name}: {_flow(item)}" for name, item in value.items() if item or name in ("task", "agent", "model")
+        )
+        return "{" + ", ".join(filled) + "}"
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    if isinstance(value, str) and _BARE.fullmatch(value):
+        return value
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _facts(lesson: Lesson) -> str:
+    entry, real = lesson.entry, lesson.seen_in(simulated=False)
+    facts = [str(lesson.evidence(simulated=False)) if real else "No evidence from real runs yet."]
+    parts = [(f"{aspect} {name}", found.effect.verdict) for aspect, name, found in breakdown(real) if found.effect]
+    named = {
+        "Helped": [name for name, verdict in parts if verdict == "helped"],
+        "Hurt": [name for name, verdict in parts if verdict == "hurt"],
+        "For": entry.roles,
+        "Tags": entry.tags,
+    }
+    facts += [f"{title}: {', '.join(names)}." for title, names in named.items() if names]
+    if lesson.seen_in(simulated=True):
+        facts.append(f"Simulated, from practice runs: {lesson.evidence(simulated=True)}")
+    return "\n".join(f"- {_escaped(fact)}" for fact in facts)
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\1", " ".join(text.split()))

@@ -1,0 +1,77 @@
+"""Reads the lessons of a run out of its history."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from mapro_core.knowledge.records import MOST_CHARACTERS, Outcome, Place, Sighting, digest, wording_of
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.search.edits import sentences, words
+from mapro_core.search.guards import objection_to_copying
+from mapro_core.search.history import History
+from mapro_core.search.records import Estimate
+from mapro_core.search.steering import Steering
+from mapro_core.search.task import Task
+
+UNUSED_ROWS_CHECKED = 500
+
+
+def place_of(pipeline: Pipeline, agent: str) -> Place:
+    if agent == pipeline.output:
+        return "last"
+    return "middle" if pipeline.parents(agent) else "first"
+
+
+def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
+    """The text that a mutation brought in, or else the text that it deleted and True. A reordering has none."""
+    found = history.candidates[candidate]
+    if found.parent is None or found.stopped:
+        return None
+    before, after = sentences(history.candidates[found.parent].text), sentences(found.text)
+    added = [sentence for sentence in after if sentence not in before]
+    text = " ".join(added or (sentence for sentence in before if sentence not in after))
+    return (text, not added) if words(text) and len(text) <= MOST_CHARACTERS else None
+
+
+def quotation_check(task: Task, history: History) -> Callable[[str], bool]:
+    """A test of whether a text quotes a row: any that the run has used, or one of the first of each split."""
+    used = {trial.rollout.row for trial in history.trials}
+    splits = (task.splits.train, task.splits.validation, task.splits.test)
+    rows = [row for split in splits for i, row in enumerate(split) if i < UNUSED_ROWS_CHECKED or row.id in used]
+    return cache(lambda text: objection_to_copying("", text, rows, task.splits.train) is not None)
+
+
+def sightings(
+    task: Task, history: History, steering: Steering, model_of: Callable[[str], str], inherited: int = 0
+) -> Iterator[Sighting]:
+    """The run's mutations, but for those a guard stopped and those of the steps that a branch `inherited`."""
+    quotes_a_row = quotation_check(task, history)
+    rows = digest([row.id for row in task.splits.train[:UNUSED_ROWS_CHECKED]])
+    places = {name: place_of(task.pipeline, name) for name in task.pipeline.names}
+    for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
+        withdrawn = found.decision is not None and found.decision not in steering.ids
+        if withdrawn or not (lesson := lesson_of(history, found.id)):
+            continue
+        text, deleted = lesson
+        # The guards have seen only what the mutator wrote: a person's words and the starting prompts may quote rows.
+        if (deleted or found.origin == "person") and quotes_a_row(text):
+            continue
+        effect, model = history.effects.get(found.id), model_of(found.agent)
+        yield Sighting(
+            found.id,
+            text,
+            found.agent,
+            places[found.agent],
+            model,
+            _outcome(history, steering, found.id),
+            deleted,
+            effect and Estimate(round(-effect.mean if deleted else effect.mean, 4), max(round(effect.sd, 4), 1e-4)),
+            digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8) if effect else "",
+            found.refinement,
+        )
+
+
+def _outcome(history: History, steering: Steering, candidate: int) -> Outcome:
+    status = steering.status(history, candidate)
+    if status == "accepted":
+        return "adopted" if candidate in history.adopted else "accepted"
+    return "vetoed" if status == "vetoed" else "pending"
