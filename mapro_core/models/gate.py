@@ -197,9 +197,8 @@ class Gate:
                 raise
             # A server that reports no usage is charged the bound, since its calls are not free.
             cost = price.cost(reply) if price and reply.all_input_tokens else most
-            kept = self._cache.put(key, reply)
-            self._ledger.settle(entry, cost if price else None, reply)
-            return kept
+            run_exists = self._ledger.settle(entry, cost if price else None, reply)
+            return self._cache.put(key, reply) if run_exists else reply
         finally:
             self._budget.settle(most, cost, sent=sent)
 

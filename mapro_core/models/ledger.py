@@ -44,8 +44,8 @@ class Ledger(Protocol):
     def enter(self, role: Role, cost: float | None) -> int:
         """Enter an attempt that is about to be sent, at the most it can cost."""
 
-    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> None:
-        """Record how the attempt ended."""
+    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> bool:
+        """Record how the attempt ended. False means that the run was deleted while the call was out."""
 
     def strike(self, entry: int) -> None:
         """Remove an attempt that never reached the server."""
@@ -83,9 +83,10 @@ class MemoryLedger:
             self._entries[entry] = (role, _attempt(cost, None))
         return entry
 
-    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> None:
+    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> bool:
         with self._lock:
             self._entries[entry] = (self._entries[entry][0], _attempt(cost, reply))
+        return True
 
     def strike(self, entry: int) -> None:
         with self._lock:

@@ -44,12 +44,13 @@ class StoredLedger:
         )
         return int(entry)
 
-    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> None:
+    def settle(self, entry: int, cost: float | None, reply: Reply | None) -> bool:
         tokens = (reply.all_input_tokens, reply.output_tokens) if reply else (0, 0)
-        self._database.query(
-            "UPDATE ledger SET cost = ?, answered = ?, input_tokens = ?, output_tokens = ? WHERE id = ?",
+        found = self._database.query(
+            "UPDATE ledger SET cost = ?, answered = ?, input_tokens = ?, output_tokens = ? WHERE id = ? RETURNING id",
             (cost, reply is not None, *tokens, entry),
         )
+        return bool(found)
 
     def strike(self, entry: int) -> None:
         self._database.query("DELETE FROM ledger WHERE id = ?", (entry,))

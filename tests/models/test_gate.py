@@ -95,8 +95,7 @@ def test_a_warm_cache_and_a_restart_change_sent_but_not_used(kept):
 
 
 def test_the_first_reply_stored_is_the_one_everybody_gets(kept):
-    model = Model(lambda *_: None)
-    assert kept["cache"].put("key", Reply("first")) == kept["cache"].put("key", model.send(ask())) == Reply("first")
+    assert kept["cache"].put("key", Reply("first")) == kept["cache"].put("key", Reply("second")) == Reply("first")
 
 
 def test_the_cap_on_calls_binds_retries_too_and_can_be_raised(kept):
@@ -184,6 +183,14 @@ def test_a_cancel_frees_calls_in_flight_in_a_retry_wait_and_in_the_queue(kept):
         assert {type(future.exception(30)) for future in futures} == {CancelledError}
     release.set()
     assert [request.user for request in model.seen] == ["wait", "flight"]
+
+
+def test_a_reply_that_arrives_after_its_run_was_deleted_is_not_kept(tmp_path):
+    database = Database(tmp_path / "mapro.db")
+    runs = RunStore(database)
+    run = runs.create("run", "{}", Splits((), (), ()), Caps())
+    Gate(Model(lambda *_: runs.delete(run)), cache=StoredCache(database), ledger=StoredLedger(database, run)).ask(ask())
+    assert database.query("SELECT * FROM replies") == []
 
 
 def test_concurrency_halves_once_per_overload_and_climbs_back():
