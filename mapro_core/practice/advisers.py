@@ -70,7 +70,7 @@ def mutate(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
     roll = luck.random()
     wanted = good if roll < GOOD_EDITS else harmful if roll < GOOD_EDITS + HARMFUL_EDITS else useless
     ruled_out = "\n".join((prompt, sheet.get("vetoed", ""), sheet.get("avoid", "")))
-    fresh = ([edit for edit in edits if edit["text"] not in ruled_out] for edits in (wanted, useless))
+    fresh = ([edit for edit in edits if edit["instruction"] not in ruled_out] for edits in (wanted, useless))
     return luck.choice(next(filter(None, fresh), useless))
 
 
@@ -102,10 +102,10 @@ def _noisy(worth: float, luck: random.Random) -> float:
 
 
 def _add(text: str, why: str) -> Fields:
-    return {"why": why, "action": "add", "sentence": 0, "text": text}
+    return {"why": why, "action": "add", "sentence": 0, "instruction": text}
 
 
 def _fix(habit: Habit, text: str, sentences: list[str]) -> Fields:
     """Replace the sentence that causes the habit, or add the cure if none does."""
     number = next((n for n, sentence in enumerate(sentences, 1) if habit.cause(sentence)), 0)
-    return {"why": habit.blame, "action": "replace" if number else "add", "sentence": number, "text": text}
+    return {"why": habit.blame, "action": "replace" if number else "add", "sentence": number, "instruction": text}

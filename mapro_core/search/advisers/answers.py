@@ -13,6 +13,7 @@ from mapro_core.search.records import Edit, Scores
 Fields = dict[str, Any]
 
 THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+BLANK = re.compile(r"<[^<>]*>|\.*")
 OPENING = re.compile(r'\{\s*"')
 
 
@@ -38,7 +39,7 @@ def words(fields: Mapping[str, Any], key: str) -> str:
     """A text field; empty if it is missing, or only echoes the blank in the form."""
     value = fields.get(key)
     text = value.encode("utf-8", "replace").decode("utf-8").strip() if isinstance(value, str) else ""
-    return text if text.strip(".") else ""
+    return "" if BLANK.fullmatch(text) else text
 
 
 def yes_or_no(fields: Mapping[str, Any], key: str) -> bool | None:
@@ -73,9 +74,11 @@ def proposal(reply: Reply, sentences: Sequence[str]) -> Proposal:
     if not fields:
         cut = reply.stop == "cut off" or reply.text.count("<think>") > reply.text.count("</think>")
         return Proposal(None, fault="the reply was cut off" if cut else "the reply was not an edit")
-    why, action, new = words(fields, "why"), words(fields, "action").lower(), words(fields, "text")
+    why, action, new = words(fields, "why"), words(fields, "action").lower(), words(fields, "instruction")
     if action in ("add", "replace") and not new:
         return Proposal(None, why, "the edit has no text")
+    if action in ("add", "replace") and new in sentences:
+        return Proposal(None, why, "it repeats a sentence of the prompt")
     if action == "add":
         return Proposal(Edit("add", new=new), why)
     old = {str(number): text for number, text in enumerate(sentences, 1)}.get(str(fields.get("sentence")), "")

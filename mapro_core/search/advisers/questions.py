@@ -12,9 +12,9 @@ from mapro_core.search.records import Demonstrations, Edit, Example
 
 Schema = dict[str, Any]
 
-TEXT: Schema = {"type": "string"}
-YES_OR_NO: Schema = {"type": "boolean"}
-SCORE: Schema = {"type": "number"}
+YES_OR_NO: Schema = {"type": "boolean", "description": "true or false"}
+SCORE: Schema = {"type": "number", "description": "0.0 to 1.0"}
+REASON: Schema = {"type": "string", "description": "a few words"}
 ACTIONS = ("add", "replace", "delete", "move to start", "move to end")
 SHORT = 400
 """The characters shown of a demonstration, a complaint or a lesson."""
@@ -40,7 +40,7 @@ def about_pool(case: PoolCase, order: Sequence[int]) -> Request:
     ]
     for name, words, i in zip(names, own, order, strict=True):
         sheet += [(f"{name}_prompt", words), (f"{name}_output", clip(case.outputs[i]) or "(empty)")]
-    form = _record(dict.fromkeys(names, _record({"reason": TEXT, "score": SCORE})))
+    form = _record(dict.fromkeys(names, _record({"reason": REASON, "score": SCORE})))
     return _request("judge", "judge_pool", sheet, form, 40 + 50 * len(names))
 
 
@@ -55,14 +55,16 @@ def about_handoff(case: HandoffCase, outputs: Sequence[str], order: Sequence[int
         *((f"{name}_prompt", words) for name, words in zip(names, own, strict=True)),
         *((name, clip(output) or "(empty)") for name, output in zip(messages, outputs, strict=True)),
     ]
-    form = _record(dict.fromkeys(messages, _record({"reason": TEXT} | dict.fromkeys(names, SCORE))))
+    form = _record(dict.fromkeys(messages, _record({"reason": REASON} | dict.fromkeys(names, SCORE))))
     return _request("judge", "judge_handoff", sheet, form, 40 + (40 + 12 * len(names)) * len(messages))
 
 
 def about_degrading(agent: str, example: Example) -> Request:
     good = clip(example.output, SHORT)
     sheet = [("agent", agent), ("input", clip(example.input)), ("good_output", good)]
-    return _request("critic", "degrade", sheet, _record({"bad_output": TEXT}), 60 + len(good) // 2)
+    return _request(
+        "critic", "degrade", sheet, _record({"bad_output": _text("the faulty output")}), 60 + len(good) // 2
+    )
 
 
 def about_demonstration(agent: str, prompt: str, example: Example, feedback: str) -> Request:
@@ -82,7 +84,9 @@ def about_blame(case: BlameCase) -> Request:
     for name, parent in zip(messages, case.parents, strict=True):
         ending = "" if parent.stop == "done" else f" ({parent.stop})"
         sheet += [(f"{name}_sender", parent.agent), (name, (clip(parent.output) or "(empty)") + ending)]
-    form = _record(dict.fromkeys(messages, _record({"complaint": TEXT, "at_fault": YES_OR_NO})))
+    form = _record(
+        dict.fromkeys(messages, _record({"complaint": _text("what the sender did wrong"), "at_fault": YES_OR_NO}))
+    )
     return _request("blamer", "blame", sheet, form, 30 + 70 * len(messages))
 
 
@@ -93,22 +97,30 @@ def about_mutation(case: MutationCase) -> Request:
     sheet = [
         ("agent", case.agent),
         ("place", "Its output is the final answer." if case.final else "Its output goes to another agent."),
-        ("prompt", "\n".join(numbered)),
         *(_example(case.example) if case.example else ()),
         ("result", clip(case.feedback, SHORT)),
-        ("blames", _listed(case.blames)),
+        ("prompt", "\n".join(numbered)),
+        ("blames", _listed([blame for blame in case.blames if blame != case.feedback])),
         ("vetoed", _listed(vetoes)),
         ("helped_before", _listed(case.advice)),
         ("avoid", _listed(case.avoid)),
         ("direction", case.strategy or directions[case.variant % len(directions)]),
     ]
-    action = {"type": "string", "enum": list(ACTIONS)}
-    form = _record({"why": TEXT, "action": action, "sentence": {"type": "integer"}, "text": TEXT})
+    form = _record(
+        {
+            "why": REASON,
+            "instruction": _text("your new sentence, for any input"),
+            "action": _text("the action") | {"enum": list(ACTIONS)},
+            "sentence": {"type": "integer", "description": "number"},
+        }
+    )
     return _request("mutator", "mutate", sheet, form, 200, case.draw)
 
 
 def about_strategy(strategy: str, draw: int) -> Request:
-    return _request("mutator", "vary", [("instruction", clip(strategy))], _record({"instruction": TEXT}), 80, draw)
+    return _request(
+        "mutator", "vary", [("instruction", clip(strategy))], _record({"instruction": _text("one sentence")}), 80, draw
+    )
 
 
 def _request(role: Role, name: str, sheet: Sequence[Section], form: Schema, tokens: int, draw: int = 0) -> Request:
@@ -121,12 +133,16 @@ def _record(fields: Mapping[str, Schema]) -> Schema:
     return {"type": "object", "properties": dict(fields), "required": list(fields), "additionalProperties": False}
 
 
+def _text(description: str) -> Schema:
+    return {"type": "string", "description": description}
+
+
 def _outline(form: Schema) -> str:
     if form["type"] == "object":
         fields = (f"{json.dumps(name)}: {_outline(field)}" for name, field in form["properties"].items())
         return "{" + ", ".join(fields) + "}"
-    blanks = {"string": '"..."', "number": "<0.0 to 1.0>", "integer": "<number>", "boolean": "<true or false>"}
-    return blanks[form["type"]]
+    blank = f"<{form['description']}>"
+    return json.dumps(blank) if form["type"] == "string" else blank
 
 
 def _shared_and_own(prompts: Sequence[str]) -> tuple[str, list[str]]:

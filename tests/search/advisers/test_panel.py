@@ -41,7 +41,7 @@ def scored(*scores):
 
 
 def edit(action, sentence=0, text=""):
-    return json.dumps({"why": "w", "action": action, "sentence": sentence, "text": text})
+    return json.dumps({"why": "w", "action": action, "sentence": sentence, "instruction": text})
 
 
 def test_a_pool_is_shown_shuffled_and_its_scores_return_in_order():
@@ -124,7 +124,7 @@ def test_a_cut_off_judge_gets_more_room_and_a_failed_provider_no_retry():
 
 
 @pytest.mark.parametrize(
-    ("reply", "text"),
+    ("reply", "instruction"),
     [
         (edit("add", 0, "Four."), "One. Two. Three. Four."),
         (edit("Replace", "2", "Deux."), "One. Deux. Three."),
@@ -148,6 +148,8 @@ def test_the_mutator_points_at_a_sentence_by_number(reply, text):
         (edit("improve", 1, "Uno."), "not an edit"),
         (edit("delete", 4), "no sentence"),
         (edit("add", 0, "..."), "no text"),
+        (edit("add", 0, "<your new sentence>"), "no text"),
+        (edit("add", 0, "Two."), "repeats"),
         (None, "did not answer"),
     ],
 )
@@ -214,7 +216,7 @@ def test_the_critic_and_the_rewording_are_read():
     assert advisers.vary("Improve it.", 0) == "Trim it."
 
 
-KEYS = st.sampled_from(["C1", "C2", "M1", "score", "reason", "action", "sentence", "text", "good", "at_fault"])
+KEYS = st.sampled_from(["C1", "C2", "M1", "score", "reason", "action", "sentence", "instruction", "good", "at_fault"])
 LEAVES = st.none() | st.booleans() | st.floats() | st.integers() | st.sampled_from(["add", "delete", "0.5", "\ud800"])
 JSON = st.dictionaries(KEYS, st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner)))
 
