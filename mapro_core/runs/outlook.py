@@ -17,6 +17,7 @@ from mapro_core.runs.services import Memory, executor_for, roster_for
 from mapro_core.runs.setup import Setup
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.plan import forecast
+from mapro_core.search.statistics import detectable_gain
 from mapro_core.search.task import Options
 
 REPLY_TOKENS = 200
@@ -45,20 +46,26 @@ class Outlook:
     refusal: str | None
     caps: Caps
     setup: Setup
-    roster: Roster
 
     @property
     def expectation(self) -> str:
-        if self.detectable_gain is None:
-            return f"With {self.test_rows} test rows, no gain can be shown."
-        return f"{self.test_rows} test rows can show a gain of about {100 * self.detectable_gain:.0f} points or more."
+        return expectation(self.test_rows)
+
+
+def expectation(test_rows: int) -> str:
+    """What the test could show, to be said before anything is spent."""
+    if (gain := detectable_gain(test_rows)) is None:
+        return f"With {test_rows} test rows, no gain can be shown."
+    return f"{test_rows} test rows can show a gain of about {100 * gain:.0f} points or more."
 
 
 def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float | None = None) -> Outlook:
     _check_options(setup.options)
+    if not setup.metric.strip():
+        raise InputError("No metric is given. Choose one, such as exact or label.")
     rows = all_rows(splits)
     check_rows(setup, rows)
-    roster = roster_for(setup.models, setup.pipeline, rows, memory)
+    roster = roster_for(setup.models, setup.pipeline, rows)
     caps = roster.caps(setup.max_calls, setup.max_cost)
     executor = executor_for(setup, rows, Gate(roster, caps, concurrency=setup.concurrency), memory)
     per_call = _cost_per_call(setup, roster, splits.train)
@@ -83,7 +90,6 @@ def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float |
         _refusal(caps, budget, plan.least_calls, per_call or 0.0),
         caps,
         sized,
-        roster,
     )
 
 
@@ -94,8 +100,11 @@ def all_rows(splits: Splits) -> tuple[Row, ...]:
 def check_rows(setup: Setup, rows: Sequence[Row]) -> None:
     if not rows:
         raise InputError("There are no rows. Give at least one.")
-    for columns in {tuple(row.inputs) for row in rows}:
-        check_inputs(setup.pipeline, columns)
+    if setup.executor is None:  # The user's own function fills its placeholders as it likes.
+        for columns in {tuple(row.inputs) for row in rows}:
+            check_inputs(setup.pipeline, columns)
+    elif not any(setup.pipeline.prompts.values()):
+        raise InputError("No agent has a prompt, so your function would get none. Write them in the pipeline file.")
 
 
 def _check_options(options: Options) -> None:

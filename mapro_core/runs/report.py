@@ -6,7 +6,9 @@ from typing import Any
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Rollout
 from mapro_core.models.ledger import Spend, total
+from mapro_core.runs import metering
 from mapro_core.runs.run import Run
+from mapro_core.runs.setup import Setup
 from mapro_core.search.history import History
 from mapro_core.search.records import Comparison, PromptSet
 from mapro_core.search.statistics import verdict
@@ -85,12 +87,7 @@ def report(run: Run) -> Report:
     tested = list(history.results.get(("test", history.start), ()))
     opened = 0 if run.setup.recorded else run.workspace.store.opened_before(run.id, tested)
     outdated = test is not None and test.prompts != champion
-    notes = [
-        SIMULATED if run.simulated else "",
-        OUTDATED if outdated else "",
-        f"An earlier run opened {opened} of these {len(tested)} test rows. Confirm on fresh rows." if opened else "",
-        run.cause,
-    ]
+    notes = [*setup_notes(run.setup), OUTDATED if outdated else "", *opened_note(opened, len(tested)), run.cause]
     return Report(
         run.id,
         run.name,
@@ -110,6 +107,14 @@ def report(run: Run) -> Report:
         verdict(test) if test else _untested(run, history),
         tuple(filter(None, notes)),
     )
+
+
+def setup_notes(setup: Setup) -> list[str]:
+    return [note for note, applies in ((SIMULATED, setup.simulated), (metering.NOTE, setup.executor)) if applies]
+
+
+def opened_note(opened: int, rows: int) -> list[str]:
+    return [f"An earlier run opened {opened} of these {rows} test rows. Confirm on fresh rows."] if opened else []
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:

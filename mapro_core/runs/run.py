@@ -12,6 +12,7 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Caps
 from mapro_core.models.calls import Role
 from mapro_core.models.ledger import Spend, total
+from mapro_core.pipeline.formats.write import export
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.outlook import all_rows
@@ -221,24 +222,19 @@ class Run:
         if self.history.stopped and record.status != "spent":
             raise InputError(f"The search of run {self.id} has ended. To go on with more calls, branch from it.")
         if max_cost is not None and max_cost != record.max_cost:
-            roster_for(self.setup.models, self.pipeline, all_rows(self.splits), self.workspace.memory).caps(
-                cost=max_cost
-            )
+            roster_for(self.setup.models, self.pipeline, all_rows(self.splits)).caps(cost=max_cost)
         caps = Caps(
             record.max_calls if max_calls is None else max_calls, record.max_cost if max_cost is None else max_cost
         )
         spent = total(self.spend.values())
         if caps.calls < spent.calls or (caps.cost is not None and caps.cost < spent.cost):
             raise InputError(f"The run has spent {spent.calls:,} calls and ${spent.cost:.2f}. Give caps above that.")
-        status = "paused" if record.status == "spent" else None
         self.workspace.store.update(self.id, max_calls=caps.calls, max_cost=caps.cost)
-        if status:
-            self.workspace.store.update(self.id, status=status, cause="")
+        if record.status == "spent":
+            self.workspace.store.update(self.id, status="paused", cause="")
 
     def export(self, form: str = "pipeline") -> dict[str, str]:
         """The champion, as text by file name."""
-        from mapro_core.pipeline.formats.write import export
-
         return export(self.setup.source, self.prompts, form)
 
     def _worker(self) -> Worker | None:

@@ -1,53 +1,72 @@
-"""Turn a set-up into live providers, a gate and an executor."""
+"""Turn a set-up into live providers and an executor."""
 
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
+from mapro_core.execution import functions
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
-from mapro_core.models.calls import Client, Provider, Role
+from mapro_core.execution.metrics.verdict import Metric, Verdict
+from mapro_core.execution.own_code import OwnCodeExecutor
+from mapro_core.models.calls import Provider, Role
+from mapro_core.models.gate import Gate
 from mapro_core.models.providers import connect
 from mapro_core.models.roster import Roster
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
+from mapro_core.runs.metering import metered_executor
 from mapro_core.runs.setup import Model, Models, Setup
+
+if TYPE_CHECKING:
+    from mapro_core.models.remote import RemoteProvider
+
+NO_METRIC = Metric("none", lambda *_: Verdict(None, "No metric was chosen."))
+
+loading_own_code = ContextVar("loading_own_code", default=False)
 
 
 @dataclass
 class Memory:
-    """What a process holds and never stores: typed keys, and functions that no file name leads to."""
+    """What a process holds and never stores: typed keys, and the functions that Python passed in."""
 
     keys: dict[tuple[str, str | None], str] = field(default_factory=dict, repr=False)
-    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+    executor: functions.Function | None = None
+    metric: functions.Function | None = None
 
     def remember_key(self, model: Model, key: str) -> None:
-        self.keys[_endpoint(model)] = key.strip()
+        self.keys[model.provider, model.base_url or None] = key.strip()
 
-    def connect(self, model: Model) -> Any:
-        return connect(model.spec, model.base_url, self.keys.get(_endpoint(model)) or None, model.api_key_env)
+    def connect(self, model: Model) -> "RemoteProvider":
+        typed = self.keys.get((model.provider, model.base_url or None))
+        return connect(model.spec, model.base_url, typed, model.api_key_env)
 
 
-def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: Memory) -> Roster:
-    """Nothing is sent."""
+def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: Memory | None = None) -> Roster:
+    """Nothing is sent. With no `memory` the roster is only good for its prices, and needs no key."""
     for kind, named, known in (("agent", models.agents, pipeline.names), ("role", models.roles, get_args(Role))):
         for name in named:
             if name not in known:
                 raise InputError(f"A model is given for {name!r}, which is no {kind}. {suggestion(name, known)}")
     if models.simulated and len(models.distinct) > 1:
         raise InputError("The practice model cannot share a run with another. Use it for every role, or for none.")
-    providers: dict[Model, Provider] = {
-        model: PracticeProvider(pipeline, rows) if model.simulated else memory.connect(model)
-        for model in models.distinct
-    }
+
+    def provider(model: Model) -> Provider:
+        if model.simulated:
+            return PracticeProvider(pipeline, rows)
+        return memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent")
+
+    providers = {model: provider(model) for model in models.distinct}
     return Roster(
         providers[models.default],
         {role: providers[model] for role, model in models.roles.items()},
         {agent: providers[model] for agent, model in models.agents.items()},
-        {provider.identity: model.price for model, provider in providers.items() if model.price},
+        {found.identity: model.price for model, found in providers.items() if model.price},
     )
 
 
@@ -58,11 +77,17 @@ def check_reachable(roster: Roster) -> None:
             check()
 
 
-def executor_for(setup: Setup, rows: Sequence[Row], client: Client, memory: Memory) -> PipelineExecutor:
+def executor_for(
+    setup: Setup, rows: Sequence[Row], gate: Gate, memory: Memory, run: str | None = None
+) -> PipelineExecutor | OwnCodeExecutor:
     if setup.recorded:
         raise InputError("This run was opened from a file, so it makes no calls. Export it and start a new run.")
-    return PipelineExecutor(setup.pipeline, make_metric(setup.metric, rows, client), client)
-
-
-def _endpoint(model: Model) -> tuple[str, str | None]:
-    return model.spec.partition(":")[0], model.base_url
+    outside = loading_own_code.set(True)
+    try:
+        metric = make_metric(memory.metric or setup.metric, rows, gate) if setup.metric else NO_METRIC
+        if not setup.executor:
+            return PipelineExecutor(setup.pipeline, metric, gate)
+        function = functions.load(memory.executor or setup.executor)
+        return metered_executor(setup.pipeline, metric, gate, function, run or secrets.token_hex(8))
+    finally:
+        loading_own_code.reset(outside)

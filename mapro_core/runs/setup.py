@@ -27,8 +27,12 @@ class Model:
     price: Price | None = None
 
     @property
+    def provider(self) -> str:
+        return self.spec.partition(":")[0].strip().lower()
+
+    @property
     def simulated(self) -> bool:
-        return self.spec == "practice"
+        return self.spec.strip().lower() == "practice"
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Worker:
             cache = StoredCache(workspace.database)
             self._gate = Gate(roster, run.caps, cache=cache, ledger=run.ledger, concurrency=setup.concurrency)
             self._threads = Threads(self._gate, setup.concurrency)
-            executor = executor_for(setup, rows, self._gate, workspace.memory)
+            executor = executor_for(setup, rows, self._gate, workspace.memory, run.id)
             self._lab = Lab(executor, ModelAdvisers(self._gate), self._threads)
             # Only the lease says "working", so a worker that is killed leaves its run paused.
             self._store.update(run.id, status="paused", cause="", control="")

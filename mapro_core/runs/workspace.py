@@ -3,15 +3,19 @@
 import os
 import threading
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from mapro_core.data.rows import Splits
 from mapro_core.errors import InputError
-from mapro_core.runs.outlook import Outlook, outlook
+from mapro_core.execution.functions import reference
+from mapro_core.execution.metrics.catalog import storable
+from mapro_core.runs.knowledge import KnowledgeBase
+from mapro_core.runs.outlook import Outlook, all_rows, outlook
 from mapro_core.runs.run import Run, check_review
-from mapro_core.runs.services import Memory, check_reachable
+from mapro_core.runs.services import Memory, check_reachable, roster_for
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.search.steering import Review
 from mapro_core.store.database import Database
@@ -45,6 +49,10 @@ class Workspace:
         self._open: dict[str, Run] = {}
         self._opening = threading.Lock()
 
+    @cached_property
+    def knowledge(self) -> KnowledgeBase:
+        return KnowledgeBase(self)
+
     def size(self) -> int:
         """The bytes on disk."""
         return self.database.size()
@@ -74,8 +82,11 @@ class Workspace:
         expected = self.forecast(setup, splits)
         if expected.refusal:
             raise InputError(expected.refusal)
-        check_reachable(expected.roster)
-        setup = expected.setup
+        check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
+        executor = setup.executor and reference(setup.executor)
+        setup = replace(expected.setup, metric=storable(setup.metric), executor=executor)
+        if setup.knowledge:
+            setup = replace(setup, refinements=self.knowledge.refinements_for(setup.pipeline, setup.simulated))
         name = " ".join(name.split()) or setup.pipeline.name
         return self.open(self.store.create(name, setup.to_json(), splits, expected.caps, review))
 
@@ -114,7 +125,9 @@ class Workspace:
         """Erase the run, its rows, and the replies that no other run uses."""
         self.store.record(run)
         with self.leases.hold(run):
+            self.knowledge.forget(run)
             self.store.delete(run)
+            self.knowledge.forget(run)  # A page may have harvested the run again in between.
         self._open.pop(run, None)
 
     def _summary(self, record: RunRecord) -> Summary:

@@ -1,0 +1,88 @@
+"""The commands that only read files: inspect, rows, solve and samples."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from mapro_core.cli.options import Inputs, Json, PipelineFile, Target
+from mapro_core.cli.output import show, show_json, show_table, tell
+
+ROWS_SHOWN = 10
+
+
+def inspect(pipeline: PipelineFile, json: Json = False) -> None:
+    """Show a pipeline's agents and hand-offs, and what was assumed."""
+    from mapro_core.pipeline.formats.read import read_pipeline
+
+    source = read_pipeline(pipeline)
+    found = source.pipeline
+    if json:
+        graph = {"name": found.name, "agents": found.names, "edges": found.edges, "output": found.output}
+        show_json({**graph, "loop_edges": list(found.loop_edges), "format": source.format, "notes": source.notes})
+        return
+    show(f"{found.name}: {len(found.agents)} agents, {len(found.edges)} hand-offs, output from {found.output}", "")
+    lines = ((a.name, ", ".join(found.parents(a.name)) or "-", _brief(a.prompt) or "(no prompt)") for a in found.agents)
+    show_table(("Agent", "Reads", "Prompt"), lines)
+    if source.notes:
+        show("", *source.notes)
+
+
+def rows(
+    data: Annotated[Path, Argument(metavar="DATA", help="CSV, TSV, Excel, JSON or JSON Lines.")],
+    input: Inputs = None,
+    target: Target = None,
+    json: Json = False,
+) -> None:
+    """Show a data file's rows as the agents would get them."""
+    from mapro_core.data.read import read_rows
+    from mapro_core.data.table import as_text
+    from mapro_core.pipeline.requests import row_text
+
+    found = read_rows(data, input or None, target)
+    if json:
+        show_json({"rows": [{"input": row_text(row.inputs), "target": row.target} for row in found]})
+        return
+    first = found[:ROWS_SHOWN]
+    show(f"{len(found):,} rows, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
+    show_table(("Input", "Target"), ((_brief(row_text(row.inputs)), _brief(as_text(row.target))) for row in first))
+
+
+def solve(
+    file: Annotated[Path, Argument(metavar="FILE.uai", help="A Markov network in the UAI format.")], json: Json = False
+) -> None:
+    """Find the most probable assignment of a network, exactly."""
+    from mapro_core.inference.solve import solve as solve_exactly
+    from mapro_core.inference.uai import read_uai
+
+    solution = solve_exactly(*read_uai(file))
+    assignment, possible = list(solution.assignment.values()), math.isfinite(solution.log_score)
+    if not possible:
+        tell("Every assignment has a product of 0, so none is better than another.")
+    if json:
+        show_json({"assignment": assignment, "log_score": solution.log_score if possible else None})
+    else:
+        show(f"Assignment: {' '.join(map(str, assignment))}", f"Log score: {solution.log_score:.6f}")
+
+
+def samples(json: Json = False) -> None:
+    """List the sample pipelines, with a command for each."""
+    from mapro_core.runs.samples import samples as shipped
+
+    if json:
+        paths = ({"name": s.name, "pipeline": str(s.pipeline_path), "data": str(s.rows_path)} for s in shipped())
+        rest = ({"metric": s.metric, "practice": s.practice} for s in shipped())
+        show_json({"samples": [first | second for first, second in zip(paths, rest, strict=True)]})
+        return
+    for sample in shipped():
+        files = f'"{sample.pipeline_path}" --data "{sample.rows_path}"'
+        model = "practice" if sample.practice else "SPEC"
+        show(
+            f"{sample.title}. {sample.about}", f"  mapro optimize {files} --metric {sample.metric} --model {model}", ""
+        )
+
+
+def _brief(text: str, width: int = 70) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 3]}..."

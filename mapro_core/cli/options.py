@@ -1,0 +1,95 @@
+"""The options that several commands share, in groups. Each reaches `runs.api` under the same name."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Command = Callable[..., None]
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, from `mapro runs`.")]
+PipelineFile = Annotated[
+    Path,
+    Argument(metavar="PIPELINE", help="A pipeline file, or a Mermaid, DOT, GraphML, node-link or CrewAI file."),
+]
+Inputs = Annotated[list[str] | None, Option(metavar="COL", help="An input column. Repeat it for several.")]
+Target = Annotated[str | None, Option(metavar="COL", help="The column of right answers.")]
+MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls, retries included.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="The most dollars. Default: 5 where the price is known.")]
+Review = Annotated[
+    bool | None, Option("--review/--no-review", help="Wait for a person to decide each mutation in the app.")
+]
+
+
+def scoring(
+    pipeline: PipelineFile,
+    data: Annotated[Path, Option(metavar="FILE", help="The rows: CSV, TSV, Excel, JSON or JSON Lines.")],
+    metric: Annotated[
+        str,
+        Option(
+            metavar="M",
+            help="exact, label, number, f1, math, code, 'rubric: CRITERIA', a YAML file of checks or file.py:function.",
+        ),
+    ],
+    model: Annotated[str, Option(metavar="SPEC", help="anthropic:NAME, openai:NAME, ollama:NAME or practice.")],
+    input: Inputs = None,
+    target: Target = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Another endpoint, for every model of --model's provider.")
+    ] = None,
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The environment variable that holds the key for that endpoint.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(metavar="[SPEC=]IN,OUT", help="Dollars per million input and output tokens, if not known."),
+    ] = None,
+    model_for: Annotated[
+        list[str] | None, Option(metavar="NAME=SPEC", help="A model for one agent or role. Repeat it for several.")
+    ] = None,
+    executor: Annotated[
+        str | None, Option(metavar="FILE.py:FUNCTION", help="Your own function, run in place of the pipeline.")
+    ] = None,
+    concurrency: Annotated[int, Option(metavar="N", help="The most calls in flight.")] = 8,
+    max_calls: MaxCalls = 2000,
+    max_cost: MaxCost = None,
+) -> None:
+    """What it takes to score a pipeline on rows."""
+
+
+def searching(
+    judge_model: Annotated[str | None, Option(metavar="SPEC", help="The judge, critic and blamer.")] = None,
+    mutator_model: Annotated[str | None, Option(metavar="SPEC", help="The model that proposes edits.")] = None,
+    split: Annotated[
+        str, Option(metavar="A,B,C", help="Shares for training, validation and test. The last may be 0.")
+    ] = "50,25,25",
+    test_data: Annotated[Path | None, Option(metavar="FILE", help="Test rows in a file of their own.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the search. The split does not depend on it.")] = 0,
+    rounds: Annotated[int | None, Option(metavar="N", help="The most rounds.")] = None,
+    pool_size: Annotated[int, Option(metavar="K", help="Candidates per agent.")] = 5,
+    patience: Annotated[int | None, Option(metavar="N", help="Rounds with no gain before stopping.")] = None,
+    validation_rows: Annotated[
+        int | None, Option(metavar="N", help="Validation rows to use. Default: as many as suit the budget.")
+    ] = None,
+    no_mutations: Annotated[bool, Option("--no-mutations", help="Only choose among the given candidates.")] = False,
+    no_judge: Annotated[bool, Option("--no-judge", help="Ablation: no judged rewards.")] = False,
+    no_handoff_effects: Annotated[bool, Option("--no-handoff-effects", help="Ablation: no hand-off rewards.")] = False,
+    no_demonstrations: Annotated[bool, Option("--no-demonstrations", help="Ablation: no demonstrations.")] = False,
+) -> None:
+    """What shapes a search."""
+
+
+def taking(*groups: Command) -> Callable[[Command], Command]:
+    """Give a command the groups' parameters before its own. It receives them as `**options`."""
+
+    def extend(command: Any) -> Any:
+        signatures = [inspect.signature(function) for function in (*groups, command)]
+        parameters = [p for signature in signatures for p in signature.parameters.values() if p.kind != p.VAR_KEYWORD]
+        command.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])
+        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        return command
+
+    return extend

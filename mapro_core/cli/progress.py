@@ -1,0 +1,72 @@
+"""Progress on standard error: a line per step, and on a terminal a live count below them."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from statistics import fmean
+
+from mapro_core.cli.output import spent, tell
+from mapro_core.errors import MaproError
+from mapro_core.runs.evaluation import OnRows
+from mapro_core.runs.outlook import expectation
+from mapro_core.runs.report import setup_notes
+from mapro_core.runs.run import Run
+from mapro_core.search.records import Step
+
+ROWS_EVERY_SECONDS = 2.0
+
+
+@contextmanager
+def watch(run: Run) -> Iterator[Callable[[Step], None]]:
+    if not run.history.finished:
+        caps, setup = run.caps, run.setup
+        most = spent(caps.calls, 0 if run.simulated else caps.cost or 0)
+        tell(f"Run {run.id} ({run.name}): method {setup.options.method}, at most {most}.")
+        tell(*setup.source.notes, *setup_notes(setup), expectation(len(run.task.test_rows)))
+    try:
+        with _live_count(run):
+            yield lambda step: tell(f"  round {step.round} {step.stage:8} {spent(step.sent, step.cost)}{_news(step)}")
+    except (KeyboardInterrupt, MaproError) as error:
+        error.add_note(f"Nothing paid for is lost. To go on: mapro resume {run.id}")
+        raise
+
+
+def count_rows() -> OnRows:
+    last = time.monotonic()
+
+    def on_rows(done: int, rows: int) -> None:
+        nonlocal last
+        if done == rows or time.monotonic() - last > ROWS_EVERY_SECONDS:
+            last = time.monotonic()
+            tell(f"  {done:,} of {rows:,} rows")
+
+    return on_rows
+
+
+def _news(step: Step) -> str:
+    scores = [trial.rollout.score for trial in step.trials if trial.rollout.score is not None]
+    if step.stopped:
+        return f": {step.stopped}"
+    if (check := step.check) and check.before is not None and check.after is not None:
+        outcome = {"promoted": "new champion", "kept": "champion kept", "open": "undecided"}[check.outcome]
+        return f": {check.after:.0%} against {check.before:.0%} on {check.rows} validation rows, {outcome}"
+    if step.stage == "evaluate" and scores:
+        return f": {fmean(scores):.0%} on {len(scores)} training rows"
+    if step.stage == "mutate":
+        stopped = sum(bool(candidate.stopped) for candidate in step.candidates)
+        return f": {len(step.candidates)} proposed, {stopped} stopped by a guard"
+    return ""
+
+
+def _live_count(run: Run) -> AbstractContextManager[object]:
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+    from rich.live import Live
+
+    def count() -> str:
+        spend = run.spend.values()
+        return f"  working: {spent(sum(s.calls for s in spend), sum(s.cost for s in spend))}"
+
+    return Live(console=Console(stderr=True), get_renderable=count, transient=True, redirect_stdout=False)

@@ -1,0 +1,152 @@
+"""The commands that call models: evaluate, optimize, resume, compare and confirm."""
+
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from mapro_core.cli.options import Inputs, Json, MaxCalls, MaxCost, Review, RunId, Target, scoring, searching, taking
+from mapro_core.cli.output import show, show_json, show_table, spent, write_file
+
+if TYPE_CHECKING:
+    from mapro_core.runs.contest import Standing
+    from mapro_core.runs.report import Report
+
+METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
+
+
+@taking(scoring)
+def evaluate(
+    rows: Annotated[int | None, Option(metavar="N", help="Score only a fair sample of so many rows.")] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Score a pipeline's prompts on rows."""
+    from mapro_core.cli.progress import count_rows
+    from mapro_core.runs import api
+
+    result = api.evaluate(rows=rows, on_rows=count_rows(), **options)
+    if json:
+        show_json(result.to_json())
+        return
+    score = "No score"
+    if result.score is not None and result.interval:
+        score = f"Score {result.score:.1%} (95% band {result.interval[0]:.0%} to {result.interval[1]:.0%})"
+    cost = spent(result.spend.calls, result.spend.cost)
+    show(f"{score} on {result.rows:,} rows, {result.unscored:,} unscored. {cost}.", *result.notes)
+
+
+@taking(scoring, searching)
+def optimize(
+    method: Annotated[str, Option(metavar="NAME", help=f"One of {METHOD_NAMES}.")] = "mapro",
+    no_knowledge: Annotated[bool, Option("--no-knowledge", help="Leave the knowledge base out of this run.")] = False,
+    name: Annotated[
+        str, Option(metavar="TEXT", help="The run's name. Default: the pipeline's.", show_default=False)
+    ] = "",
+    review: Review = False,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Search for better prompts, and test them on held-out rows."""
+    from mapro_core.cli.progress import watch
+    from mapro_core.runs import api
+
+    result = api.optimize(
+        method=method, no_knowledge=no_knowledge, name=name, review=bool(review), watch=watch, **options
+    )
+    show_report(result, json)
+
+
+def resume(
+    run: RunId,
+    max_calls: Annotated[int | None, Option(metavar="N", help="A new cap on the whole run's calls.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="A new cap on the whole run's dollars.")] = None,
+    review: Review = None,
+    finish: Annotated[bool, Option("--finish", help="Skip to the final checks.")] = False,
+    json: Json = False,
+) -> None:
+    """Go on with a run from where it was left."""
+    from mapro_core.cli.progress import watch
+    from mapro_core.runs import api
+
+    show_report(
+        api.resume(run, max_calls=max_calls, max_cost=max_cost, review=review, finish=finish, watch=watch), json
+    )
+
+
+@taking(scoring, searching)
+def compare(
+    methods: Annotated[str, Option(metavar="A,B", help=f"Any of {METHOD_NAMES}.")] = "mapro,paper",
+    seeds: Annotated[int, Option(metavar="N", help="Runs per method, with seeds counted up from --seed.")] = 3,
+    chart: Annotated[Path | None, Option(metavar="FILE.html", help="Write the trajectories as a chart.")] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Run methods by seeds, with equal shares of one cap."""
+    from mapro_core.cli.progress import watch
+    from mapro_core.runs import api
+
+    result = api.compare(methods=methods, seeds=seeds, watch=watch, **options)
+    if json:
+        show_json(result.to_json())
+    else:
+        show_table(("Method", "Start", "Test score", "Reliable gains", "Calls"), map(_standing, result.standings))
+        show("", "The champion's validation score, by calls:")
+        for standing in result.standings:
+            for run, points in zip(standing.runs, standing.trajectories, strict=True):
+                path = ", ".join(f"{score:.0%} at {calls:,}" for calls, score in points)
+                show(f"  {standing.method} {run}: {path or 'never challenged'}")
+        show(
+            "", f"{result.calls:,} calls sent in all; a run's own count includes answers from the cache.", *result.notes
+        )
+    if chart:
+        from mapro_core.figures.trajectory import runs_chart
+
+        write_file(chart, runs_chart(result.histories, "calls", result.simulated).to_html().encode())
+
+
+def confirm(
+    run: RunId,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="Fresh rows. Default: test rows that the run left unused.")
+    ] = None,
+    input: Inputs = None,
+    target: Target = None,
+    max_calls: MaxCalls = 2000,
+    max_cost: MaxCost = None,
+    json: Json = False,
+) -> None:
+    """Compare a run's starting prompts and champion on fresh rows."""
+    from mapro_core.cli.progress import count_rows
+    from mapro_core.runs import api
+
+    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
+    result = api.confirm(run, data, input=input, target=target, on_rows=count_rows(), **caps)
+    if json:
+        show_json(result.to_json())
+    else:
+        show(result.verdict, f"{spent(result.spend.calls, result.spend.cost)}.", *result.notes)
+
+
+def show_report(report: "Report", json: bool) -> None:
+    if json:
+        show_json(report.to_json())
+        return
+    for agent, prompt in report.prompts.items():
+        show(f"{agent}: unchanged" if prompt == report.before[agent] else f"{agent}:\n{indent(prompt.rstrip(), '  ')}")
+    cost = spent(report.calls, report.spend.cost)
+    show("", f"Run {report.run}: {report.stopped}. {report.rounds} rounds, {cost}.", report.verdict, *report.notes)
+    hints = {
+        "finished": f"To get the prompts: mapro export {report.run}",
+        "review": f"Decide the mutations on the Review page (run `mapro`), then: mapro resume {report.run}",
+        "spent": f"To run the final checks, raise the cap: mapro resume {report.run} --max-calls N (or --max-cost)",
+    }
+    show(hints.get(report.status, f"To go on: mapro resume {report.run}"))
+
+
+def _standing(standing: "Standing") -> tuple[str, ...]:
+    start, score = ("-" if value is None else f"{100 * value:.1f}" for value in (standing.before, standing.mean))
+    spread = "" if standing.deviation is None else f" \N{PLUS-MINUS SIGN} {100 * standing.deviation:.1f}"
+    gains = f"{standing.reliable_gains} of {len(standing.runs)}"
+    return standing.method, start, score + spread, gains, f"{standing.calls:,.0f}"

@@ -1,0 +1,146 @@
+"""The commands on stored runs: runs, report, export, branch, rename, delete, save and open."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from mapro_core.cli.options import Json, RunId
+from mapro_core.cli.output import show, show_json, show_table, tell, write_file
+from mapro_core.cli.searches import show_report
+from mapro_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mapro_core.runs.workspace import Workspace
+
+
+def runs(json: Json = False) -> None:
+    """List the runs in the workspace, newest first."""
+    workspace = _workspace()
+    found = workspace.runs()
+    if json:
+        show_json({"runs": [{"run": s.id} | {k: v for k, v in vars(s).items() if k != "id"} for s in found]})
+        return
+    if not found:
+        show(f"There are no runs in {workspace.home}. `mapro samples` shows how to start one.")
+        return
+    lines = (
+        (
+            s.id,
+            time.strftime("%Y-%m-%d %H:%M", time.localtime(s.created)),
+            s.status,
+            s.method,
+            s.name + s.simulated * " (simulated)",
+        )
+        for s in found
+    )
+    show_table(("Run", "Created", "Status", "Method", "Name"), lines)
+    show("", f"{workspace.home} holds {workspace.size() / 1e6:,.1f} MB.")
+
+
+def report(
+    run: RunId,
+    html: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a self-contained report.")] = None,
+    with_rows: Annotated[bool, Option("--with-rows", help="Put the text of rows in that report.")] = False,
+    json: Json = False,
+) -> None:
+    """Show what a run has found. This makes no calls."""
+    from mapro_core.runs.report import report as report_on
+
+    found = _workspace().open(run)
+    show_report(report_on(found), json)
+    if html:
+        from mapro_core.figures.report import html_report
+
+        write_file(html, html_report(found, with_rows=with_rows).encode())
+
+
+def export(
+    run: RunId,
+    format: Annotated[str, Option(metavar="FORM", help="pipeline, json, diff, mermaid, dot or crewai.")] = "pipeline",
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Write the files there, and print nothing.")] = None,
+    json: Annotated[bool, Option("--json", help="Print the pipeline file as JSON.")] = False,
+) -> None:
+    """Print a run's champion as a pipeline file, or in another form."""
+    from mapro_core.runs.report import setup_notes
+
+    found = _workspace().open(run)
+    files = found.export(format.strip().lower())
+    if found.simulated:
+        tell(setup_notes(found.setup)[0])
+    if out:
+        for name, text in files.items():
+            write_file(out / Path(name).name, text.encode())
+    elif json:
+        from mapro_core.pipeline.edits import with_prompts
+        from mapro_core.pipeline.formats.native import native_document
+
+        show_json(native_document(with_prompts(found.pipeline, found.prompts)))
+    elif len(files) > 1:
+        raise InputError(f"This form has several files ({', '.join(files)}). Name a folder for them with --out.")
+    else:
+        sys.stdout.buffer.write("".join(files.values()).encode())
+
+
+def branch(
+    run: RunId,
+    round: Annotated[int | None, Option(metavar="N", help="The last round to keep. Default: all.")] = None,
+    max_calls: Annotated[int | None, Option(metavar="N", help="Its cap, counting the calls it inherits.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Its cap, counting the cost it inherits.")] = None,
+    json: Json = False,
+) -> None:
+    """Copy a run up to a round, to go another way or to spend more."""
+    made = _workspace().branch(run, round, max_calls, max_cost)
+    _show_id(made.id, json)
+    tell(f"To start it: mapro resume {made.id}")
+
+
+def rename(run: RunId, name: Annotated[str, Argument(metavar="NAME", help="The new name.")]) -> None:
+    """Give a run another name."""
+    _workspace().open(run).rename(name)
+
+
+def delete(run: RunId, yes: Annotated[bool, Option("--yes", help="Confirm. This cannot be undone.")] = False) -> None:
+    """Erase a run, its rows, and the replies that no other run uses."""
+    workspace = _workspace()
+    name = workspace.open(run).name
+    if not yes:
+        raise InputError(f"Deleting run {run} ({name}) cannot be undone. Add --yes to confirm.")
+    workspace.delete(run)
+    tell(f"Deleted run {run} ({name}).")
+
+
+def save(run: RunId, file: Annotated[Path, Argument(metavar="FILE.json.gz", help="The file to write.")]) -> None:
+    """Save a finished run, with its rows, as one portable file."""
+    from mapro_core.runs import archive
+
+    write_file(file, archive.save(_workspace().open(run)))
+
+
+def open_saved(
+    file: Annotated[Path, Argument(metavar="FILE.json.gz", help="A file from `mapro save`.")], json: Json = False
+) -> None:
+    """Add a saved run to the workspace, to read it in the app."""
+    from mapro_core.runs import archive
+
+    try:
+        with file.open("rb") as saved:
+            content = saved.read(archive.MAX_BYTES)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Check the path.") from error
+    _show_id(archive.load(_workspace(), content).id, json)
+
+
+def _show_id(run: str, json: bool) -> None:
+    if json:
+        show_json({"run": run})
+    else:
+        show(run)
+
+
+def _workspace() -> "Workspace":
+    from mapro_core.runs.workspace import Workspace
+
+    return Workspace()

@@ -1,0 +1,120 @@
+"""A finished run as one portable file: its set-up, rows, steps and decisions, with no endpoint and no key."""
+
+import gzip
+import io
+import zlib
+from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
+from typing import Any, Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from mapro_core.data.rows import Splits
+from mapro_core.errors import InputError
+from mapro_core.execution.functions import is_reference
+from mapro_core.models.budget import Caps
+from mapro_core.pipeline.checks import check_pipeline
+from mapro_core.runs.report import report
+from mapro_core.runs.run import Run
+from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.methods.catalog import METHODS
+from mapro_core.search.records import Step
+from mapro_core.search.steering import Decision, Review
+
+MAX_BYTES = 300_000_000
+MAX_DECISIONS = 100_000
+NOT_A_RUN = "This is not a run that this release saved, or it is damaged. Save it again with `mapro save RUN FILE`."
+
+
+@dataclass(frozen=True)
+class Archive:
+    format: Literal[1]
+    name: str
+    setup: Setup
+    caps: Caps
+    review: Review
+    splits: Splits
+    steps: tuple[Step, ...]
+    decisions: tuple[Decision, ...]
+
+
+def save(run: Run) -> bytes:
+    history, setup = run.history, run.setup
+    if not history.finished:
+        raise InputError(f"Run {run.id} has not finished, so it cannot be saved to a file. Resume it first.")
+    setup = replace(
+        setup,
+        models=_without_endpoints(setup.models),
+        metric=_without_folder(setup.metric),
+        executor=setup.executor and _without_folder(setup.executor),
+        recorded=True,
+        recorded_spend=run.spend,
+    )
+    steering = run.steering
+    archive = Archive(1, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
+    return gzip.compress(_codec().dump_json(archive), mtime=0)
+
+
+def load(workspace: Workspace, content: bytes) -> Run:
+    """Add the run to the workspace, unless it is there already. It can be read, but runs no code and makes no calls."""
+    archive = _parse(content)
+    setup = replace(archive.setup, models=_without_endpoints(archive.setup.models), recorded=True)
+    for record in workspace.store.records():
+        known = workspace.open(record.id)
+        if known.setup == setup and tuple(known.history.steps) == archive.steps:
+            return known
+    try:
+        with workspace.database.transaction():
+            run = workspace.store.create(
+                archive.name, setup.to_json(), archive.splits, archive.caps, archive.review, "finished"
+            )
+            for position, step in enumerate(archive.steps):
+                workspace.store.append(run, position, step)
+            _restore_decisions(workspace, run, archive.decisions)
+            report(Run(workspace, run))  # Steps that do not fit together fail here, and not later on a page.
+    except (LookupError, ValueError):
+        raise InputError(NOT_A_RUN) from None
+    return workspace.open(run)
+
+
+def _parse(content: bytes) -> Archive:
+    try:
+        with gzip.open(io.BytesIO(content)) as file:
+            text = file.read(MAX_BYTES + 1)
+        if len(text) > MAX_BYTES:
+            raise InputError(f"The saved run unpacks to more than {MAX_BYTES // 10**6} MB, which is the limit.")
+        archive: Archive | None = _codec().validate_json(text)
+    except (OSError, EOFError, zlib.error, ValidationError):
+        raise InputError(NOT_A_RUN) from None
+    if not archive or not archive.steps or archive.steps[-1].stage != "test":
+        raise InputError(NOT_A_RUN)
+    if archive.setup.options.method not in METHODS or any(d.id > MAX_DECISIONS for d in archive.decisions):
+        raise InputError(NOT_A_RUN)
+    check_pipeline(archive.setup.pipeline)
+    return archive
+
+
+def _restore_decisions(workspace: Workspace, run: str, decisions: tuple[Decision, ...]) -> None:
+    """Candidates refer to decisions by id, so those that were undone keep their places."""
+    by_id = {decision.id: decision for decision in decisions}
+    ids = range(1, max(by_id, default=0) + 1)
+    workspace.decisions.add(run, [by_id.get(i, Decision("accept", 0)) for i in ids])
+    for undone in (i for i in ids if i not in by_id):
+        workspace.decisions.undo(run, undone)
+
+
+def _without_endpoints(models: Models) -> Models:
+    return Models(
+        Model(models.default.spec),
+        {role: Model(model.spec) for role, model in models.roles.items()},
+        {agent: Model(model.spec) for agent, model in models.agents.items()},
+    )
+
+
+def _without_folder(spec: str) -> str:
+    return PureWindowsPath(spec).name if is_reference(spec) else spec  # This path type knows both separators.
+
+
+def _codec() -> TypeAdapter[Any]:
+    return TypeAdapter(Archive | None, config=ConfigDict(ser_json_inf_nan="constants"))

@@ -1,0 +1,127 @@
+"""Score prompts on rows, outside any run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from mapro_core.data.rows import Row
+from mapro_core.errors import InputError
+from mapro_core.execution.rollout import Rollout
+from mapro_core.execution.scoring import unscored
+from mapro_core.models.budget import BudgetError
+from mapro_core.models.gate import Gate
+from mapro_core.models.ledger import Spend, total
+from mapro_core.runs.outlook import check_rows
+from mapro_core.runs.report import setup_notes
+from mapro_core.runs.services import check_reachable, executor_for, roster_for
+from mapro_core.runs.setup import Setup
+from mapro_core.runs.threads import Threads
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.statistics import mean_band
+from mapro_core.store.calls import StoredCache
+
+BATCH = 1000
+OnRows = Callable[[int, int], None]
+"""Told how many rows are done, and how many there are."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A rollout for each of the `chosen` rows. `score` is the mean of those that were scored, if any was."""
+
+    chosen: tuple[Row, ...]
+    rollouts: tuple[Rollout, ...]
+    spend: Spend
+    simulated: bool
+    notes: tuple[str, ...]
+
+    @property
+    def scores(self) -> list[float]:
+        return [rollout.score for rollout in self.rollouts if rollout.score is not None]
+
+    @property
+    def score(self) -> float | None:
+        return fmean(self.scores) if self.scores else None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        return mean_band(self.scores)[1:] if self.scores else None
+
+    @property
+    def rows(self) -> int:
+        return len(self.rollouts)
+
+    @property
+    def unscored(self) -> int:
+        return self.rows - len(self.scores)
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {name: getattr(self, name) for name in ("score", "rows", "unscored", "interval", "simulated", "notes")}
+        return {**shown, "calls": self.spend.calls, "cost": None if self.spend.unpriced else self.spend.cost}
+
+
+class Bench:
+    """A checked set-up with a gate of its own, under the set-up's caps. `rows` are all that the metric should know."""
+
+    def __init__(self, workspace: Workspace, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
+        check_rows(setup, rows)
+        roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
+        caps = roster.caps(setup.max_calls, setup.max_cost)
+        self.gate = gate_type(roster, caps, cache=StoredCache(workspace.database), concurrency=setup.concurrency)
+        self.executor = executor_for(setup, rows, self.gate, workspace.memory)
+        self._each = Threads(self.gate, setup.concurrency)
+        check_reachable(roster)
+
+    @property
+    def spend(self) -> Spend:
+        return total(self.gate.spend().values())
+
+    def roll_out(
+        self, prompt_sets: Sequence[Mapping[str, str]], rows: Sequence[Row], on_rows: OnRows | None = None
+    ) -> list[list[Rollout]]:
+        """Each set's rollout for the first of the rows that the caps allow, row by row."""
+        done: list[list[Rollout]] = []
+        finished: list[Row] = []
+
+        def play(row: Row) -> list[Rollout] | None:
+            try:
+                rollouts = [self.executor.rollout(prompts, row) for prompts in prompt_sets]
+            except BudgetError:
+                return None
+            finished.append(row)
+            if on_rows:
+                on_rows(len(finished), len(rows))
+            return rollouts
+
+        # Whole rows at a time, so that the last calls are not spread over rollouts that none of them can finish.
+        row_calls = self.executor.rollout_calls * len(prompt_sets)
+        while len(done) < len(rows):
+            fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
+            for rollouts in self._each(play, rows[len(done) : len(done) + fitting]):
+                if rollouts is None:
+                    return done
+                done.append(rollouts)
+        return done
+
+
+def evaluate_on(
+    workspace: Workspace, setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
+) -> Evaluation:
+    """Rows are taken in the order of their hashes, so that `most` or a spent cap leaves a fair sample."""
+    if not setup.metric.strip():
+        raise InputError("No metric is given. Choose one, such as exact or label.")
+    if most is not None and most < 1:
+        raise InputError(f"The number of rows to score is {most}. Give 1 or more.")
+    places = sorted(range(len(rows)), key=lambda place: rows[place].id)[:most]
+    bench = Bench(workspace, setup, rows)
+    played = bench.roll_out([setup.pipeline.prompts], [rows[place] for place in places], on_rows)
+    found = {place: rollout for place, (rollout,) in zip(places, played, strict=False)}
+    notes = setup_notes(setup)
+    if len(found) < len(places):
+        notes.append(f"The budget was spent after {len(found)} of {len(places)} rows; the rest are unscored.")
+    if errors := [rollout.error for rollout in found.values() if rollout.error]:
+        notes.append(f"{len(errors)} rows could not be scored. The first: {errors[0]}")
+    places.sort()
+    rollouts = tuple(found.get(place) or unscored(rows[place], (), "The budget was spent.") for place in places)
+    return Evaluation(tuple(rows[place] for place in places), rollouts, bench.spend, setup.simulated, tuple(notes))

@@ -1,0 +1,63 @@
+"""Put the user's own function under a run's cap, even when it calls models around the gate."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from mapro_core.execution import functions
+from mapro_core.execution.metrics.verdict import Metric
+from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
+from mapro_core.execution.rollout import Turn
+from mapro_core.models.calls import Reply, Request
+from mapro_core.models.gate import Gate
+from mapro_core.pipeline.graph import Pipeline
+
+WHOLE_PIPELINE = ""  # No agent can have this name.
+NOTE = (
+    "Calls that your function makes without the client it is offered cannot be counted or priced. Such a run is "
+    "capped in rollouts: each run of the function that makes no call through the client counts as one call."
+)
+
+
+class FunctionProvider:
+    """A `Provider` for which one rollout is one call, so that the gate caps it, and keeps its result for a resume.
+
+    The function may be rewritten between runs, so `scope` keeps one run's results from another.
+    """
+
+    def __init__(self, function: functions.Function, scope: str) -> None:
+        self._function = function
+        self.identity = f"own function in {scope}"
+
+    def send(self, request: Request) -> Reply:
+        result = functions.call(self._function, *json.loads(request.user))
+        return Reply(json.dumps(result, default=_plain))
+
+
+def metered_executor(
+    pipeline: Pipeline, metric: Metric, gate: Gate, function: functions.Function, scope: str
+) -> OwnCodeExecutor:
+    def through_gate(prompts: dict[str, str], inputs: dict[str, str]) -> Any:
+        return json.loads(gate.ask(Request("agent", "", json.dumps([prompts, inputs]), agent=WHOLE_PIPELINE)).text)
+
+    def with_client(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
+        result = functions.call(function, dict(prompts), dict(inputs), client)
+        if not client.turns and not client.errors:
+            through_gate(prompts, inputs)
+        return result
+
+    takes_client = functions.takes(function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)") == 3
+    provider = FunctionProvider((lambda *_: None) if takes_client else function, scope)
+    gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
+    wrapped = with_client if takes_client else through_gate
+    wrapped.__name__ = functions.name_of(function)
+    executor = OwnCodeExecutor(pipeline, metric, gate, wrapped)
+    if not takes_client:
+        executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
+    return executor
+
+
+def _plain(value: object) -> object:
+    """Anything else becomes null, which the executor refuses by name."""
+    return vars(value) if isinstance(value, Turn) else dict(value) if isinstance(value, Mapping) else None
