@@ -68,11 +68,15 @@ class Evidence:
         against = self.vetoed + self.deleted
         return against >= RECURRING and against > self.adopted
 
-    def __str__(self) -> str:
+    @property
+    def counts(self) -> str:
         counts = f"Proposed {self.proposed}, accepted {self.accepted}, adopted {self.adopted}, vetoed {self.vetoed}"
         deleted = f", deleted {self.deleted}" if self.deleted else ""
         runs = f"{self.runs} run{'' if self.runs == 1 else 's'}"
-        return f"{counts}{deleted}, in {runs}. Effect: {self.effect or 'not measured'}."
+        return f"{counts}{deleted}, in {runs}.{f' Seeded from this entry: {self.seeded}.' if self.seeded else ''}"
+
+    def __str__(self) -> str:
+        return f"{self.counts} Effect: {self.effect or 'not measured'}."
 
 
 def weigh(seen: Sequence[Seen]) -> Evidence:

@@ -1,9 +1,9 @@
 """Which approved entries a new run gets, for which agents, and how much it should expect of each."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mapro_core.knowledge.evidence import Effect, Seen, pooled_effect
+from mapro_core.knowledge.evidence import Seen, pooled_effect
 from mapro_core.knowledge.harvest import place_of
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.meaning import Groups
@@ -13,8 +13,11 @@ from mapro_core.search.edits import sentences
 from mapro_core.search.records import Estimate
 from mapro_core.search.task import Refinement
 
-# The chance that an effect carries over to an agent of the same name, and to one that only has the same place.
-CARRIES_BY_NAME, CARRIES_BY_PLACE = 0.75, 0.5
+TYPICAL_EFFECT = 0.04  # the deviation of edits' effects on the score, before anything is known of them
+USUAL_ADOPTION = 0.2  # one of a pool of five is selected
+ADOPTION_TELLS = 0.5  # the correlation between an edit's effect and its being adopted
+ALREADY_SAID = 0.85  # how like the entry a sentence of the prompt must be, for the entry to add nothing
+OTHER_NAME = 0.5  # the share of an effect expected to carry over to an agent that only has the same place
 
 
 def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bool) -> tuple[Refinement, ...]:
@@ -27,19 +30,38 @@ def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bo
         entry = lesson.entry
         if entry.status != "approved":
             continue
-        for name, effect, carries in _fits(entry.roles, lesson.seen_in(simulated), places):
-            hurt = effect is not None and effect.verdict == "hurt"
+        for name, seen, share in _fits(entry.roles, lesson.seen_in(simulated), places):
+            hurt = (effect := pooled_effect(seen)) is not None and effect.verdict == "hurt"
             fillable = placeholders(entry.text) <= placeholders(pipeline.prompts[name])
-            if entry.avoid or (fillable and not hurt and not said[name].nearest([entry.text])):
-                prior = _prior(effect, carries) if effect and not entry.avoid else None
+            if entry.avoid or (fillable and not hurt and not said[name].nearest([entry.text], ALREADY_SAID)):
+                prior = None if entry.avoid else prior_from(seen, share)
                 found.setdefault((entry.id, entry.text, entry.avoid, prior), []).append(name)
     fitting = (Refinement(key, text, tuple(names), avoid, prior) for (key, text, avoid, prior), names in found.items())
     return tuple(sorted(fitting, key=lambda each: (-each.prior.mean if each.prior else 0.0, each.id)))
 
 
+def prior_from(seen: Sequence[Seen], share: float = 1.0) -> Estimate | None:
+    """The effect to expect, given how it measured and how often it was adopted. Thin evidence counts for little."""
+    readings = []
+    if effect := pooled_effect(seen):
+        readings.append((effect.mean, effect.error**2))
+    # A seeded edit is adopted partly because of its prior, so counting that would feed the prior on itself.
+    decided = [s.outcome for _, _, s in seen if not (s.seeded_by or s.deleted or s.outcome == "pending")]
+    if decided:
+        scale = TYPICAL_EFFECT / ADOPTION_TELLS
+        surplus = decided.count("adopted") / len(decided) - USUAL_ADOPTION
+        mean = scale * surplus / math.sqrt(USUAL_ADOPTION * (1 - USUAL_ADOPTION))
+        readings.append((mean, scale**2 * (1 - ADOPTION_TELLS**2) / len(decided)))
+    if not readings:
+        return None
+    precision = TYPICAL_EFFECT**-2 + sum(1 / variance for _, variance in readings)
+    mean = sum(reading / variance for reading, variance in readings) / precision
+    return Estimate(share * mean, math.sqrt(share**2 / precision + (1 - share**2) * TYPICAL_EFFECT**2))
+
+
 def _fits(
-    roles: tuple[str, ...], seen: list[Seen], places: dict[str, str]
-) -> Iterator[tuple[str, Effect | None, float]]:
+    roles: tuple[str, ...], seen: list[Seen], places: Mapping[str, str]
+) -> Iterator[tuple[str, list[Seen], float]]:
     """The agents that `roles` names; else those it was seen with, by name or else by place; else all of them."""
     by_name = {name: [e for e in seen if e.sighting.agent.casefold() == name.casefold()] for name in places}
     by_place = {name: [e for e in seen if e.sighting.place == place] for name, place in places.items()}
@@ -47,12 +69,4 @@ def _fits(
         agents = [name for name, place in places.items() if name.casefold() in roles or place in roles]
     else:
         agents = [n for n in places if by_name[n]] or [n for n in places if by_place[n]] or list(places)
-    for name in agents:
-        own = pooled_effect(by_name[name])
-        yield (name, own, CARRIES_BY_NAME) if own else (name, pooled_effect(by_place[name]), CARRIES_BY_PLACE)
-
-
-def _prior(effect: Effect, carries: float) -> Estimate:
-    """The mean and deviation of a mixture: the effect carries over, or it is nothing on the new task."""
-    variance = effect.error**2 + effect.spread**2 + carries * (1 - carries) * effect.mean**2
-    return Estimate(carries * effect.mean, math.sqrt(variance))
+    return ((name, by_name[name], 1.0) if by_name[name] else (name, by_place[name], OTHER_NAME) for name in agents)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mapro_core.knowledge.evidence import RECURRING, Evidence, Seen, weigh
+from mapro_core.knowledge.meaning import meaning_of
 from mapro_core.knowledge.records import Base, Entry, wording_of
 
 
@@ -30,6 +31,16 @@ class Lesson:
     def current(self) -> bool:
         """Whether it is worth a person's attention: not retired, and either touched by a person or recurring."""
         return self.entry.status != "retired" and (bool(self.entry.revisions) or self.recurs)
+
+    def matches(self, query: str) -> bool:
+        """Whether each word of the query is in a wording, or the name of a tag, role, task or model."""
+        return all(word in self._searched for word in query.casefold().split())
+
+    @cached_property
+    def _searched(self) -> str:
+        entry = self.entry
+        met = {part for _, run, s in self.seen for part in (s.text, s.agent, s.model, run.task)}
+        return " ".join((entry.id, entry.text, *entry.wordings, *entry.tags, *entry.roles, *met)).casefold()
 
     @cached_property
     def wordings(self) -> dict[str, int]:
@@ -62,6 +73,13 @@ def lessons_of(base: Base) -> dict[str, Lesson]:
 def ranked(lessons: Iterable[Lesson]) -> list[Lesson]:
     """The most often seen first."""
     return sorted(lessons, key=lambda lesson: (-len(lesson.seen), lesson.entry.id))
+
+
+def most_like(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
+    """The other lessons, the nearest in meaning first."""
+    meaning = meaning_of(wording_of(lesson.entry.text))
+    others = ranked(other for other in lessons if other.entry.id != lesson.entry.id)
+    return sorted(others, key=lambda other: -meaning.likeness(meaning_of(wording_of(other.entry.text))))
 
 
 def _suggestion(key: str, seen: list[Seen]) -> Entry:

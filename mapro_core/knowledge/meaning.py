@@ -54,7 +54,7 @@ class Groups:
                 self._sums[concept][name] += weight
 
     def nearest(self, texts: Sequence[str], least: float = SAME) -> str | None:
-        """The group that these sentences are most like on average, if they are like enough and contradict none of it."""
+        """The group that these sentences are most like on average, if like enough and contradicting none of it."""
         meanings = [meaning_of(text) for text in texts[:COMPARED]]
         totals: defaultdict[str, float] = defaultdict(float)
         for meaning in meanings:

@@ -81,7 +81,11 @@ class Entry:
     def __str__(self) -> str:
         notes = {"into": filter(None, [self.merged_into]), "for": self.roles, "tags": self.tags}
         more = "".join(f"; {name} {listed}" for name, names in notes.items() if (listed := ", ".join(names)))
-        return f"{'Avoid: ' if self.avoid else ''}{self.text} ({self.status}{more})"
+        return f"{self.headline} ({self.status}{more})"
+
+    @property
+    def headline(self) -> str:
+        return f"Avoid: {self.text}" if self.avoid else self.text
 
     @property
     def fingerprint(self) -> str:
@@ -96,7 +100,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Base:
-    """The whole knowledge base. `homes` maps each wording to an entry's id, or to a suggestion's, which has no entry."""
+    """The whole knowledge base. `homes` maps each wording to the id of an entry or of a suggestion."""
 
     entries: Mapping[str, Entry] = field(default_factory=dict)
     harvests: Mapping[str, Harvest] = field(default_factory=dict)
