@@ -84,7 +84,7 @@ class Pipeline:
     @cached_property
     def sinks(self) -> tuple[str, ...]:
         """Where work ends: each agent that hands off to nobody, and the last agent of each loop with no way out."""
-        return tuple(stage[-1] for stage in self._stages if set(stage).issuperset(nx.node_boundary(self._graph, stage)))
+        return tuple(stage[-1] for stage in self._stages if set(stage).issuperset(nx.node_boundary(self.graph, stage)))
 
     @cached_property
     def schedule(self) -> tuple[Slot, ...]:
@@ -104,13 +104,13 @@ class Pipeline:
         return self.agents[self.names.index(name)]
 
     def parents(self, name: str) -> tuple[str, ...]:
-        return tuple(self._graph.predecessors(name))
+        return tuple(self.graph.predecessors(name))
 
     def children(self, name: str) -> tuple[str, ...]:
-        return tuple(self._graph.successors(name))
+        return tuple(self.graph.successors(name))
 
     @cached_property
-    def _graph(self) -> nx.DiGraph:
+    def graph(self) -> nx.DiGraph:
         graph = nx.DiGraph()
         graph.add_nodes_from(self.names)
         graph.add_edges_from(self.edges)
@@ -119,7 +119,7 @@ class Pipeline:
     @cached_property
     def _stages(self) -> tuple[tuple[str, ...], ...]:
         """The agents in running order, those of one loop together. Ties go to the agent declared first."""
-        stages = nx.condensation(self._graph)
+        stages = nx.condensation(self.graph)
         members = {stage: sorted(found, key=self.names.index) for stage, found in stages.nodes(data="members")}
         ordered = nx.lexicographical_topological_sort(stages, key=lambda stage: self.names.index(members[stage][0]))
         return tuple(self._around_loop(members[stage]) for stage in ordered)

@@ -32,6 +32,14 @@ def placeholder_name(name: str) -> str:
     return spelled if re.fullmatch(_NAME, spelled) else f"_{spelled}"
 
 
+def rename_placeholder(text: str, old: str, new: str) -> str:
+    def renamed(match: re.Match[str]) -> str:
+        is_old = not match["escape"] and old in (match["double"], match["single"])
+        return match[0].replace(old, new) if is_old else match[0]
+
+    return _PLACEHOLDER.sub(renamed, text)
+
+
 def protected(text: str) -> tuple[str, ...]:
     """The passages between <keep> tags, which no mutation may touch."""
     return tuple(part.partition("</keep>")[0] for part in text.split("<keep>")[1:] if "</keep>" in part)

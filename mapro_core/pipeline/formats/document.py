@@ -15,6 +15,7 @@ MAX_DEPTH = 40
 MAX_VALUES = 130_000  # Room for a hand-off between every two of 200 agents.
 MAX_CHARACTERS = 4_000_000
 
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _NULL = re.compile(r"~|null|Null|NULL|")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
 
@@ -77,6 +78,8 @@ def _load_json(text: str) -> Any:
         level = [item for items in nested for item in items]
     if level:
         raise too_deep()
+    if _HALF_CHARACTER.search(json.dumps(document, ensure_ascii=False)):
+        raise InputError("The file has half of a character, an escape from \\ud800 to \\udfff alone. Remove it.")
     return document
 
 

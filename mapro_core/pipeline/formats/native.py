@@ -63,7 +63,7 @@ def native_document(pipeline: Pipeline) -> dict[str, Any]:
         "agents": {agent.name: _entry(agent) for agent in pipeline.agents},
     }
     if pipeline.edges:
-        document["edges"] = [list(edge) for edge in pipeline.edges]
+        document["edges"] = list(pipeline.edges)
     document["output"] = pipeline.output
     if pipeline.loop_edges or pipeline.loop_rounds != Pipeline.loop_rounds:
         document["loop_rounds"] = pipeline.loop_rounds

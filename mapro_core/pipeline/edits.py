@@ -1,0 +1,90 @@
+"""The changes a person makes to a pipeline. Each returns a new, checked pipeline."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+
+import networkx as nx
+
+from mapro_core.pipeline.checks import check_pipeline
+from mapro_core.pipeline.graph import Agent, Edge, Pipeline
+from mapro_core.pipeline.template import placeholder_name, rename_placeholder
+
+EMPTY = Pipeline("pipeline", (), (), "")
+
+
+def with_prompts(pipeline: Pipeline, prompts: Mapping[str, str]) -> Pipeline:
+    agents = tuple(replace(agent, prompt=prompts.get(agent.name, agent.prompt)) for agent in pipeline.agents)
+    return replace(pipeline, agents=agents)
+
+
+def unused_name(pipeline: Pipeline) -> str:
+    return next(name for number in count(1) if (name := f"agent_{number}") not in pipeline.names)
+
+
+def add_agent(pipeline: Pipeline, agent: Agent) -> Pipeline:
+    return _settled(pipeline, replace(pipeline, agents=(*pipeline.agents, agent)))
+
+
+def remove_agent(pipeline: Pipeline, name: str) -> Pipeline:
+    agents = tuple(agent for agent in pipeline.agents if agent.name != name)
+    if not agents:
+        return replace(EMPTY, name=pipeline.name)
+    edges = tuple(edge for edge in pipeline.edges if name not in edge)
+    return _settled(pipeline, replace(pipeline, agents=agents, edges=edges))
+
+
+def change_agent(pipeline: Pipeline, name: str, changed: Agent) -> Pipeline:
+    """Put `changed` in the agent's place. A new name carries over to hand-offs and to its children's placeholders."""
+    children = pipeline.children(name)
+
+    def renamed(other: str) -> str:
+        return changed.name if other == name else other
+
+    def respelled(text: str) -> str:
+        return rename_placeholder(text, placeholder_name(name), placeholder_name(changed.name))
+
+    def updated(agent: Agent) -> Agent:
+        reads_it = agent.name in children
+        agent = changed if agent.name == name else agent
+        if not reads_it:
+            return agent
+        candidates = tuple(map(respelled, agent.candidates))
+        template = agent.input and respelled(agent.input)
+        return replace(agent, prompt=respelled(agent.prompt), input=template, candidates=candidates)
+
+    edges = tuple((renamed(source), renamed(target)) for source, target in pipeline.edges)
+    after = replace(pipeline, agents=tuple(map(updated, pipeline.agents)), edges=edges, output=renamed(pipeline.output))
+    check_pipeline(after)
+    return after
+
+
+def connect(pipeline: Pipeline, edge: Edge) -> Pipeline:
+    return _settled(pipeline, replace(pipeline, edges=tuple(dict.fromkeys((*pipeline.edges, edge)))))
+
+
+def disconnect(pipeline: Pipeline, edge: Edge) -> Pipeline:
+    return _settled(pipeline, replace(pipeline, edges=tuple(other for other in pipeline.edges if other != edge)))
+
+
+def set_parents(pipeline: Pipeline, name: str, parents: tuple[str, ...]) -> Pipeline:
+    kept = [(source, target) for source, target in pipeline.edges if target != name or source in parents]
+    edges = tuple(dict.fromkeys([*kept, *((parent, name) for parent in parents)]))
+    return pipeline if edges == pipeline.edges else _settled(pipeline, replace(pipeline, edges=edges))
+
+
+def likely_output(pipeline: Pipeline) -> str:
+    """The sink that draws on the most agents, and among equals the last to run."""
+    return max(reversed(pipeline.sinks), key=lambda name: len(feeding(pipeline, name)))
+
+
+def feeding(pipeline: Pipeline, name: str) -> set[str]:
+    """The agent and all whose work reaches it."""
+    return {name, *nx.ancestors(pipeline.graph, name)}
+
+
+def _settled(before: Pipeline, after: Pipeline) -> Pipeline:
+    """The output follows the end of the graph as it is drawn, unless a person chose another."""
+    check_pipeline(replace(after, output=""))
+    chosen = before.output in after.names and before.output != likely_output(before)
+    return after if chosen else replace(after, output=likely_output(after))

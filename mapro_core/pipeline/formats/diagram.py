@@ -1,0 +1,171 @@
+"""What the readers of graph formats find, and how that becomes a pipeline."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import networkx as nx
+from lark import Lark, Transformer, UnexpectedInput
+
+from mapro_core.errors import InputError
+from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
+from mapro_core.pipeline.edits import likely_output
+from mapro_core.pipeline.graph import MAX_AGENTS, Agent, Edge, Pipeline
+
+MAX_ARROWS = MAX_AGENTS**2
+
+_PROMPT_KEYS = ("prompt", "system_prompt", "system_message", "system", "instructions", "instruction")
+_LABEL_KEYS = ("label", "name", "title")
+_MARKERS = ("__start__", "__end__")
+_ASSUMPTIONS = {
+    "plain": "Lines with no arrowhead were read as hand-offs from the first agent named to the second",
+    "both": "Arrows with two heads were read as a hand-off each way, which makes a loop",
+    "back": "Arrows drawn backwards were read in the direction of their heads",
+    "hidden": "Invisible lines only arrange the picture, and were left out",
+}
+
+
+@dataclass
+class Diagram:
+    """Nodes with their attributes, and arrows. A group is a box around nodes, and an agent if an arrow meets it."""
+
+    name: str = ""
+    nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    groups: dict[str, dict[str, Any]] = field(default_factory=dict)
+    edges: list[Edge] = field(default_factory=list)
+    conditional: set[Edge] = field(default_factory=set)
+    labelled: set[Edge] = field(default_factory=set)
+    assumed: dict[str, list[Edge]] = field(default_factory=dict)
+    _agents: int = 0
+    _arrows: int = 0
+
+    def node(self, name: str, attributes: Mapping[str, Any] | None = None) -> None:
+        """Add a node, or add to its attributes."""
+        if name not in self.nodes:
+            self._agents += not name.endswith(_MARKERS)
+            check_agent_count(max(self._agents, len(self.nodes) // 3))
+        self.nodes.setdefault(name, {}).update({key.lower(): value for key, value in (attributes or {}).items()})
+
+    def declare(self, name: str, attributes: dict[str, Any], *, group: bool = False) -> None:
+        """Add a node or a group, in a format that lists each once."""
+        if name in self.nodes or name in self.groups:
+            raise InputError(f"Duplicate node: the id {name!r} is used twice. Give each node its own id.")
+        if group:
+            self.groups[name] = attributes
+        else:
+            self.node(name, attributes)
+
+    def arrow(self, source: str, target: str, heads: str = "forward", *, label: Any = "", branch: Any = False) -> None:
+        """`heads` is "forward", "back", "both", "plain" or "hidden"; `branch` marks an arrow taken on a condition."""
+        self._arrows += 1
+        if self._arrows > MAX_ARROWS:
+            raise InputError(f"The graph has more than {MAX_ARROWS:,} arrows, which is the limit. Remove repeats.")
+        forth, back = (source, target), (target, source)
+        edges = {"hidden": [], "back": [back], "both": [forth, back]}.get(heads, [forth])
+        self.edges += edges
+        self.conditional.update(edges if branch else ())
+        self.labelled.update(edges if label else ())
+        if heads in _ASSUMPTIONS:
+            self.assumed.setdefault(heads, []).append(back if heads == "back" else forth)
+
+    def renamed(self, names: Mapping[str, str]) -> "Diagram":
+        def moved(edges: Iterable[Edge]) -> list[Edge]:
+            return [(names[source], names[target]) for source, target in edges]
+
+        return Diagram(
+            self.name,
+            {names[name]: attributes for name, attributes in self.nodes.items()},
+            {names[name]: attributes for name, attributes in self.groups.items()},
+            moved(self.edges),
+            set(moved(self.conditional)),
+            set(moved(self.labelled)),
+            {heads: moved(edges) for heads, edges in self.assumed.items()},
+        )
+
+
+def to_pipeline(diagram: Diagram, default_name: str) -> tuple[Pipeline, list[str]]:
+    """The pipeline that the diagram draws, and a note for each thing assumed or left out."""
+    met = {name for edge in diagram.edges for name in edge}
+    boxes = diagram.groups.keys() - met
+    nodes = {name: attributes for name, attributes in (diagram.nodes | diagram.groups).items() if name not in boxes}
+    if unknown := sorted(met - nodes.keys()):
+        raise InputError(f"An edge names {unknown[0]!r}, which is not a node. {suggestion(unknown[0], nodes)}")
+    graph = nx.DiGraph()
+    graph.add_nodes_from([*(target for source, target in diagram.edges if source == "__start__"), *nodes])
+    graph.add_edges_from(diagram.edges)
+    markers = [name for name in nodes if name.endswith(_MARKERS)]
+    bridges: list[Edge] = []
+    for marker in sorted(markers, key=lambda name: name == "__end__"):
+        around = [(a, b) for a in graph.predecessors(marker) for b in graph.successors(marker) if marker not in (a, b)]
+        graph.add_edges_from(around)
+        graph.remove_node(marker)
+        bridges += around
+    edges = tuple(edge for edge in dict.fromkeys(diagram.edges + bridges) if graph.has_edge(*edge))
+    agents = tuple(_agent(name, nodes[name]) for name in graph)
+    pipeline = Pipeline(diagram.name or default_name, agents, edges, "")
+    check_pipeline(pipeline)
+    ending = {source for source, target in diagram.edges + bridges if target == "__end__"}
+    exits = [name for name in pipeline.order if name in ending]
+    pipeline = replace(pipeline, output=exits[-1] if exits else likely_output(pipeline))
+    return pipeline, [*_notes(diagram, nodes, markers), *_output_note(pipeline, exits or pipeline.sinks)]
+
+
+def parse(grammar: str, builder: Transformer[Any, Any], text: str, language: str, remedy: str) -> None:
+    """Run the builder's methods as the grammar's rules match, so that a limit stops a large file early."""
+    try:
+        Lark(grammar, parser="lalr", transformer=builder).parse(text)
+    except UnexpectedInput as error:
+        lines = text.rstrip().split("\n")
+        number = min(max(error.line, 1), len(lines))
+        shown = lines[number - 1][max(0, error.column - 60) :].strip()[:100]
+        raise InputError(f"Line {number} cannot be read as {language}, near {shown!r}. {remedy}") from None
+
+
+def caption(markup: str) -> str:
+    """A label's text on one line, without its HTML tags."""
+    return " ".join(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", markup)).split())
+
+
+def edge_list(edges: Iterable[Edge]) -> str:
+    return listed((f"{source} → {target}" for source, target in dict.fromkeys(edges)), most=6)
+
+
+def _agent(name: str, attributes: Mapping[str, Any]) -> Agent:
+    label = " ".join(_first_text(attributes, _LABEL_KEYS).split())
+    return Agent(name, _first_text(attributes, _PROMPT_KEYS), label="" if label == name else label)
+
+
+def _first_text(attributes: Mapping[str, Any], keys: Iterable[str]) -> str:
+    return next((str(text) for key in keys if isinstance(text := attributes.get(key), str) and text.strip()), "")
+
+
+def _notes(diagram: Diagram, nodes: Mapping[str, Mapping[str, Any]], markers: list[str]) -> Iterable[str]:
+    if markers:
+        yield f"Start and end markers are not agents, so hand-offs go around them: {listed(markers)}."
+    for heads, edges in diagram.assumed.items():
+        yield f"{_ASSUMPTIONS[heads]}: {edge_list(edges)}."
+    if kept := [name for name in diagram.groups if name in nodes]:
+        yield (
+            f"Arrows meet these groups, so each became an agent: {listed(kept)}. "
+            "To run a group's members in its place, draw its hand-offs to them and delete it."
+        )
+    if boxes := [name for name in diagram.groups if name not in nodes]:
+        yield f"These groups only draw a box, so they are not agents: {listed(boxes)}."
+    ways_out = Counter(source for source, _ in set(diagram.edges))
+    forks = {edge for edge in diagram.labelled if ways_out[edge[0]] > 1}
+    if branches := [edge for edge in diagram.edges if edge in diagram.conditional or edge in forks]:
+        yield (
+            f"These arrows look conditional: {edge_list(branches)}. The built-in executor runs every branch. "
+            "To keep your routing, run the pipeline with your own code, as docs/own-code.md shows."
+        )
+    unread = {key for attributes in nodes.values() for key in attributes} - {*_PROMPT_KEYS, *_LABEL_KEYS}
+    if unread:
+        yield f"Only a node's prompt and label are read. These attributes were not used: {listed(sorted(unread))}."
+
+
+def _output_note(pipeline: Pipeline, ends: Iterable[str]) -> Iterable[str]:
+    if others := [name for name in ends if name != pipeline.output]:
+        yield f"The reply of {pipeline.output} is taken as the answer, though work also ends at {listed(others)}."

@@ -1,0 +1,145 @@
+"""Graphviz DOT. A node's `prompt` attribute is its prompt."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from lark import Token, Transformer
+
+from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
+from mapro_core.pipeline.formats.document import MAX_DEPTH, too_deep
+from mapro_core.pipeline.graph import Pipeline
+
+_GRAMMAR = r"""
+start: "strict"i? ("digraph"i | "graph"i) [text] block ";"?
+block: open (_statement ";"?)* "}"
+open: "{"
+_statement: chain | defaults | text "=" text
+defaults: (GRAPH | NODE | EDGE) attributes
+chain: _end (ARROW _end)* [attributes]
+_end: nodes | subgraph
+subgraph: ("subgraph"i text?)? block
+nodes: node ("," node)*
+node: text (":" text)*
+attributes: ("[" (attribute (";" | ",")?)* "]")+
+attribute: text ["=" text]
+text: WORD | HTML | QUOTED ("+" QUOTED)*
+
+GRAPH: "graph"i
+NODE: "node"i
+EDGE: "edge"i
+ARROW: "->" | "--"
+WORD: /(?:-(?=[\d.]))?(?:[\w.\u00a1-\U0010ffff]|(?<=\w)-(?=[^\W\d]|\d))++/
+QUOTED: /"(?:[^"\\]|\\[\s\S])*+"/
+HTML: /<(?:[^<>]|<(?:[^<>]|<[^<>]*+>)*+>)*+>/
+%ignore /\s+/
+%ignore /(?:\/\/|#)[^\n]*|\/\*[\s\S]*?\*\//
+"""
+HEADER = re.compile(
+    r'(?:\s|(?://|#)[^\n]*|/\*(?s:.*?)\*/)*+(?:strict\s++)?(?:digraph\b(?!:)|graph\s*+(?:"[^"]*"|\w*+)\s*+\{)',
+    re.IGNORECASE,
+)
+_LOOKS = re.compile(r"shape|style|.*color|font.*|pen.*|width|height|margin|fixedsize|pos|group|peripheries|tooltip")
+
+
+def read_dot(text: str) -> Diagram:
+    builder = _Builder()
+    parse(_GRAMMAR, builder, text, "DOT", "A file holds one graph, as in: digraph { a -> b }. Quote names with signs.")
+    return builder.diagram
+
+
+def write_dot(pipeline: Pipeline) -> str:
+    lines = [f"digraph {_quoted(pipeline.name)} {{", "    rankdir=LR", "    node [shape=box]"]
+    for agent in pipeline.agents:
+        given = {"label": agent.label, "prompt": agent.prompt}
+        attributes = " ".join(f"{key}={_quoted(text)}" for key, text in given.items() if text)
+        lines.append(f"    {_quoted(agent.name)}" + (f" [{attributes}]" if attributes else ""))
+    lines += [f"    {_quoted(source)} -> {_quoted(target)}" for source, target in pipeline.edges]
+    return "\n".join([*lines, "}\n"])
+
+
+@dataclass
+class _Scope:
+    """What holds between a pair of braces: default attributes, and the nodes named there."""
+
+    node: dict[str, str] = field(default_factory=dict)
+    edge: dict[str, str] = field(default_factory=dict)
+    members: dict[str, None] = field(default_factory=dict)
+
+
+class _Builder(Transformer[Token, None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.diagram = Diagram()
+        self.scopes = [_Scope()]
+        self.decisions: set[str] = set()
+
+    def start(self, parts: list[Any]) -> None:
+        self.diagram.name = parts[0] or ""
+
+    def text(self, parts: list[Token]) -> str:
+        if parts[0].type == "QUOTED":
+            return "".join(_unquoted(part) for part in parts)
+        return caption(parts[0][1:-1]) if parts[0].type == "HTML" else str(parts[0])
+
+    def attribute(self, parts: list[Any]) -> tuple[str, str]:
+        key, value = parts[0].lower(), "true" if parts[1] is None else parts[1]
+        return key, re.sub(r"\\[lrN]", " ", value) if key == "label" else value
+
+    def attributes(self, pairs: list[tuple[str, str]]) -> dict[str, str]:
+        return dict(pairs)
+
+    def defaults(self, parts: list[Any]) -> None:
+        scope = self.scopes[-1]
+        {"NODE": scope.node, "EDGE": scope.edge}.get(parts[0].type, {}).update(parts[1])
+
+    def open(self, _: list[Any]) -> None:
+        if len(self.scopes) > MAX_DEPTH:
+            raise too_deep()
+        self.scopes.append(_Scope(dict(self.scopes[-1].node), dict(self.scopes[-1].edge)))
+
+    def block(self, _: list[Any]) -> tuple[str, ...]:
+        members = self.scopes.pop().members
+        self.scopes[-1].members.update(members)
+        return tuple(members)
+
+    def subgraph(self, parts: list[Any]) -> Any:
+        return parts[-1]
+
+    def node(self, parts: list[str]) -> str:
+        name = parts[0]  # The rest is a port.
+        if name not in self.diagram.nodes:
+            self._describe(name, self.scopes[-1].node)
+        self.scopes[-1].members[name] = None
+        return name
+
+    def nodes(self, names: list[str]) -> list[str]:
+        return names
+
+    def chain(self, parts: list[Any]) -> None:
+        *ends, attributes = parts
+        if len(ends) == 1 and isinstance(ends[0], list):
+            for name in ends[0]:
+                self._describe(name, attributes or {})
+        given = self.scopes[-1].edge | (attributes or {})
+        for sources, arrow, targets in zip(ends[::2], ends[1::2], ends[2::2], strict=False):
+            heads = given.get("dir", "forward" if arrow == "->" else "none").lower()
+            heads = "hidden" if "invis" in given.get("style", "") else heads.replace("none", "plain")
+            for source in sources:
+                for target in targets:
+                    label = given.get("label") or source in self.decisions
+                    self.diagram.arrow(source, target, heads, label=label, branch=given.get("condition"))
+
+    def _describe(self, name: str, attributes: dict[str, str]) -> None:
+        if attributes.get("shape") == "diamond":
+            self.decisions.add(name)
+        self.diagram.node(name, {key: value for key, value in attributes.items() if not _LOOKS.fullmatch(key)})
+
+
+def _unquoted(token: str) -> str:
+    escapes = {'"': '"', "\\": "\\", "n": "\n", "\n": ""}
+    return re.sub(r'\\(["\\n\n])', lambda match: escapes[match[1]], token[1:-1])
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

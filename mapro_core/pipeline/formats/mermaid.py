@@ -1,0 +1,165 @@
+"""Mermaid flowcharts, typed by hand or drawn by LangGraph."""
+
+import re
+from typing import Any
+
+from lark import Token, Transformer
+
+from mapro_core.errors import InputError
+from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
+from mapro_core.pipeline.formats.document import MAX_DEPTH, too_deep
+from mapro_core.pipeline.graph import Pipeline
+
+_GRAMMAR = r"""
+start: _statement? (_BREAK _statement?)*
+_statement: chain | open | close | _STYLING
+open: SUBGRAPH
+close: _END
+chain: nodes (link nodes)*
+nodes: node ("&" node)*
+node: ID [SHAPE] [SETTINGS] _CLASS*
+link: [EDGE_ID] (ARROW [PIPED] | WORDED) _BREAK?
+
+SUBGRAPH.3: /subgraph(?![^\s;"\[])(?:"[^"]*"|\[[^\]\n]*\]|[^\n;])*+/
+_END.3: /end(?=[ \t]*+(?:[\n;]|%%))/
+_STYLING.3: /(?:style|classDef|class|linkStyle|click)[ \t]++(?![-=&~])(?:"[^"\n]*"|[^\n;]|;(?=[ \t]*+[\w-]++:(?!:)))*+/
+          | /direction[ \t]++(?:TB|TD|BT|LR|RL)\b/ | /acc(?:Title|Descr)[ \t]*+(?::[^\n]*|\{[^}]*\})/
+EDGE_ID.2: /\w++@(?=[-=<~.xo])/
+ID: /(?:[\w\\\/#$!?*+'\u00a1-\U0010ffff]|(?<=\w)(?:&(?=\w)|-(?![-.>])|\.(?![-.])|:(?!::)))++/
+SHAPE: /\[(?:"[^"]*"|\[(?:"[^"]*"|[^\[\]"])*+\]|[^\[\]"])*+\]/
+     | /\((?:"[^"]*"|\((?:"[^"]*"|\((?:"[^"]*"|[^()"])*+\)|[^()"])*+\)|[^()"])*+\)/
+     | /\{(?:"[^"]*"|\{(?:"[^"]*"|[^{}"])*+\}|[^{}"])*+\}/
+     | />(?:"[^"]*"|[^\]"\n])*+\]/
+SETTINGS: /@\{(?:"[^"]*"|[^}"])*+\}/
+_CLASS: /:::\w++(?:-\w++)*+/
+ARROW.2: /[<xo]?(?:-{2,}+[>xo]|-{3,}+|={2,}+[>xo]|={3,}+|-?\.++-[>xo]?)|~{3,}+/
+WORDED.1: /[<xo]?--(?:"[^"]*"|[^\n"-]|-(?!-))++(?:-{2,}+[>xo]|-{3,}+)/
+        | /[<xo]?==(?:"[^"]*"|[^\n"=]|=(?!=))++(?:={2,}+[>xo]|={3,}+)/
+        | /[<xo]?-\.(?:"[^"]*"|[^\n".]|\.++(?!-))++\.++-[>xo]?/
+PIPED: /\|(?:"[^"]*"|[^|"])*+\|/
+_BREAK: /[\n;][\s;]*+/
+_WRAP.4: /\n\s*+(?=--|==|-\.)/
+%ignore _WRAP
+%ignore /[ \t\u00a0]+/
+%ignore /%%\{(?:[^%]|%(?!%))*+%%|%%[^\n]*/
+"""
+
+_PREAMBLE = r"\s*+(?:---[ \t]*\n(?P<settings>(?s:.*?))\n[ \t]*---)?+(?:\s|%%\{(?:[^%]|%(?!%))*+%%|%%[^\n]*)*+"
+HEADER = re.compile(
+    _PREAMBLE + r"(?:graph|flowchart(?:-elk)?)(?:[ \t]++(?:TB|TD|BT|LR|RL|BR|[<>^v])(?!\w)|(?=[ \t]*+[\n;]))(?!\s*\{)",
+    re.IGNORECASE,
+)
+FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[ \t]*mermaid[^\n]*\n((?:(?![ \t]*+(?:```|~~~\s))[^\n]*\n)*+)", re.MULTILINE)
+_KEYWORDS = {"end", "subgraph", "graph", "flowchart", "style", "class", "classDef", "linkStyle", "click", "direction"}
+
+
+def read_mermaid(text: str) -> Diagram:
+    text = _flowchart_in(text + "\n")
+    header = HEADER.match(text)
+    if not header:
+        raise InputError("This is not a Mermaid flowchart. Start it with 'flowchart TD'; other diagrams are not read.")
+    builder = _Builder()
+    body = "\n" * header[0].count("\n") + text[header.end() :]
+    parse(_GRAMMAR, builder, body, "a Mermaid flowchart", 'Write hand-offs as a --> b, and labels as a["Some text"].')
+    if builder.depth:
+        raise InputError("A subgraph is never closed. Add a line with 'end' after its last node.")
+    diagram = builder.diagram
+    if title := re.search(r"^title:(.+)", header["settings"] or "", re.MULTILINE):
+        diagram.name = title[1].strip(" \"'")
+    return _with_real_names(diagram)
+
+
+def write_mermaid(pipeline: Pipeline) -> str:
+    lines = ["flowchart LR"]
+    for agent in pipeline.agents:
+        shown = agent.label if agent.label and _escaped(agent.name) == agent.name else agent.name
+        label = re.sub(r"[^\w .,-]", lambda match: f"#{ord(match[0])};", shown)
+        lines.append(f'    {_escaped(agent.name)}["{label}"]')
+    lines += [f"    {_escaped(source)} --> {_escaped(target)}" for source, target in pipeline.edges]
+    return "\n".join(lines) + "\n"
+
+
+class _Builder(Transformer[Token, None]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.diagram = Diagram()
+        self.depth = 0
+        self.edge_ids: set[str] = set()
+        self.decisions: set[str] = set()
+
+    def open(self, parts: list[Token]) -> None:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise too_deep()
+        name, _, title = parts[0].removeprefix("subgraph").partition("%%")[0].partition("[")
+        if name := name.strip(' \t"'):
+            self.diagram.groups[name] = {"label": _label(f"[{title.strip()}")}
+
+    def close(self, _: list[Token]) -> None:
+        self.depth -= 1
+        if self.depth < 0:
+            raise InputError("An 'end' closes no subgraph. Remove it, or write 'End' if it is a node.")
+
+    def node(self, parts: list[Any]) -> str:
+        name, shape, settings = str(parts[0]), parts[1] or "", parts[2] or ""
+        if name in self.edge_ids:
+            return name
+        self.diagram.node(name, {"label": _label(shape)} if shape else {})
+        if named := re.search(r"""\blabel:\s*+(?:"([^"]*)"|'([^']*)'|([^,}\n]*))""", settings):
+            self.diagram.node(name, {"label": _label(f'["{named[1] or named[2] or named[3] or ""}"]')})
+        if re.match(r"\{(?!\{)", shape) or re.search(r"shape:\s*+\W?(diam|decision|question)", settings):
+            self.decisions.add(name)
+        return name
+
+    def nodes(self, names: list[str]) -> list[str]:
+        return list(dict.fromkeys(names))
+
+    def link(self, parts: list[Any]) -> tuple[str, bool, bool]:
+        if parts[0]:
+            self.edge_ids.add(parts[0][:-1])
+        arrow = parts[1]
+        labelled = arrow.type == "WORDED" or parts[2] is not None
+        pointed, two_headed = arrow[-1] in ">xo", arrow[0] in "<xo"
+        heads = ("both" if pointed else "back") if two_headed else ("forward" if pointed else "plain")
+        return "hidden" if arrow[0] == "~" else heads, labelled, arrow.rstrip(">xo").endswith(".-")
+
+    def chain(self, parts: list[Any]) -> None:
+        for sources, (heads, labelled, dotted), targets in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+            for source in sources:
+                for target in targets:
+                    self.diagram.arrow(source, target, heads, label=labelled or source in self.decisions, branch=dotted)
+
+
+def _flowchart_in(text: str) -> str:
+    """The text itself, or the one flowchart of a Markdown page, on the same line numbers."""
+    charts = [fence for fence in FENCE.finditer(text) if HEADER.match(fence[1])]
+    if len(charts) > 1:
+        raise InputError(f"The page holds {len(charts)} flowcharts. Paste or save the one you want by itself.")
+    return "\n" * text.count("\n", 0, charts[0].start(1)) + charts[0][1] if charts else text
+
+
+def _label(shape: str) -> str:
+    quoted = re.fullmatch(r'[\[({>/\\ ]++"(.*)"[\])}/\\ ]++', shape, re.DOTALL)
+    opening = len(shape[:3]) - len(shape[:3].lstrip("[({>/\\"))
+    text = quoted[1].strip("`") if quoted else shape[opening : len(shape) - opening]
+    text = re.sub(r"#(\d{1,7}|[a-z]+);", lambda code: f"&#{code[1]};" if code[1].isdigit() else f"&{code[1]};", text)
+    return caption(text.partition("<hr/>")[0])  # LangGraph lists a node's metadata under a rule.
+
+
+def _escaped(name: str) -> str:
+    r"""An id as LangGraph writes it: a:b is a\3ab."""
+    pattern = r"^." if name in _KEYWORDS else r"[^a-zA-Z0-9_-]|-(?![a-zA-Z0-9])|^-"
+    return re.sub(pattern, lambda match: f"\\{ord(match[0]):x}", name)
+
+
+def _with_real_names(diagram: Diagram) -> Diagram:
+    """Undo `_escaped`. A code's length is not marked, so a label that gives the same id is the better guide."""
+    labels = [attributes.get("label", "") for attributes in diagram.nodes.values()]
+    known = {_escaped(label): label for label in labels if label}
+
+    def decoded(part: str) -> str:
+        return known.get(part) or re.sub(r"\\([2-7][0-9a-f])", lambda code: chr(int(code[1], 16)), part)
+
+    ids = [*diagram.nodes, *diagram.groups]
+    names = {name: known.get(name) or ":".join(map(decoded, name.split("\\3a"))) for name in ids}
+    return diagram.renamed(names) if len(set(names.values())) == len(ids) else diagram

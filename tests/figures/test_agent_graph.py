@@ -1,0 +1,14 @@
+from mapro_core.figures.graph import agent_graph
+from mapro_core.pipeline.formats.read import parse_pipeline
+from mapro_core.pipeline.graph import Agent, Pipeline
+
+
+def test_names_stay_text_and_the_loop_and_highlight_show():
+    names = ("<b>a</b>", 'b" -> c:d\\')
+    pipeline = Pipeline("p", tuple(Agent(name, "x") for name in names), (names, names[::-1]), names[1])
+    dot = agent_graph(pipeline, highlight_edges=[names])
+    drawn = parse_pipeline({"g.dot": dot}).pipeline
+    assert tuple(agent.label for agent in drawn.agents) == names
+    forward, back = (line for line in dot.splitlines() if line.startswith(("\tn0 ->", "\tn1 ->")))
+    assert "penwidth=3" in forward
+    assert "dashed" in back
