@@ -37,8 +37,9 @@ class _Open:
     items: list[Any] = field(default_factory=list)
 
 
-def load(text: str, *, as_json: bool = False) -> Any:
-    return _load_json(text) if as_json else _load_yaml(text)
+def load(text: str, *, as_json: bool = False, scale: int = 1) -> Any:
+    """`scale` multiplies the limits on YAML's values and characters, for files larger than a pipeline."""
+    return _load_json(text) if as_json else _load_yaml(text, scale)
 
 
 def plain(value: Any, *, typed: bool = False) -> Any:
@@ -83,9 +84,9 @@ def _load_json(text: str) -> Any:
     return document
 
 
-def _load_yaml(text: str) -> Any:
+def _load_yaml(text: str, scale: int) -> Any:
     try:
-        documents = [value for value in _documents(YAML(typ="safe").parse(text)) if value is not None]
+        documents = [value for value in _documents(YAML(typ="safe").parse(text), scale) if value is not None]
     except MarkedYAMLError as error:
         mark = error.problem_mark
         raise InputError(
@@ -99,7 +100,7 @@ def _load_yaml(text: str) -> Any:
     return documents[0] if documents else None
 
 
-def _documents(stream: Iterator[Any]) -> Iterator[Any]:
+def _documents(stream: Iterator[Any], scale: int) -> Iterator[Any]:
     """Build values from the parser's events, counting as we go, so that an oversized file is refused early."""
     stack: list[_Open] = []
     anchors: dict[str, tuple[Any, int, int, int]] = {}
@@ -129,8 +130,8 @@ def _documents(stream: Iterator[Any]) -> Iterator[Any]:
             value = closed.items if isinstance(event, events.SequenceStartEvent) else _merged(closed)
         else:
             continue
-        if values > MAX_VALUES or characters > MAX_CHARACTERS:
-            raise InputError(f"The file holds or expands to more than {MAX_VALUES:,} values or 4 MB. Make it smaller.")
+        if values > MAX_VALUES * scale or characters > MAX_CHARACTERS * scale:
+            raise InputError(f"The file holds or expands to more than {MAX_VALUES * scale:,} values or " f"{MAX_CHARACTERS * scale:,} characters, which is the limit. Make it smaller.")
         if event.anchor and not isinstance(event, events.AliasEvent):
             anchors[event.anchor] = (value, values - before[0], characters - before[1], _depth(value))
         if deepest > MAX_DEPTH:
