@@ -1,4 +1,5 @@
 # Model-written and model-labelled edits, one list per lesson. The grouping method was not tuned on them.
+# The marked ones are all the whole sentences that SmolLM2-1.7B gave when asked for an edit that fixes a fault.
 label only:
   - Respond with the label and nothing else.
   - Your whole reply should be the category name.
@@ -16,6 +17,9 @@ hide steps:
   - Never include your working.
   - Keep your chain of thought to yourself.
 brief:
+  - Restate your original statement with a more concise tone.  # SmolLM2
+  - Please keep your responses concise and to the point.  # SmolLM2
+  - Keep your responses concise and to the point.  # SmolLM2
   - Keep the reply short.
   - Be as concise as you can.
   - Answer briefly.
@@ -37,6 +41,8 @@ check arithmetic:
   - Go over the sums a second time to catch mistakes.
   - Make sure that your calculations are correct.
 units:
+  - Include units where relevant and practical.  # SmolLM2
+  - Always specify the units in your measurements.  # SmolLM2
   - State the unit with every quantity.
   - Always include units in the answer.
   - Give the result together with its unit of measurement.
@@ -72,6 +78,7 @@ keep signature:
   - Do not change the function's name or parameters.
   - Preserve the original function signature.
 answer last:
+  - End your reply with the final number alone.  # SmolLM2
   - Put the final answer on the last line.
   - End your reply with the final answer.
   - Finish with the answer on a line of its own.
@@ -91,6 +98,9 @@ two decimals:
 three decimals:
   - Round the result to three decimal places.
 polite:
+  - You should always treat your customers with respect and kindness.  # SmolLM2
+  - Always use polite language when interacting with customers.  # SmolLM2
+  - Always be polite and respectful to customers.  # SmolLM2
   - Keep a polite and friendly tone.
   - Be courteous to the customer.
   - Address the customer politely.
@@ -138,3 +148,16 @@ persona: [You are an experienced film critic.]
 ties: [Break ties in favour of the first option.]
 currency: [Convert all prices to euros.]
 passive: [Avoid the passive voice.]
+verify sources:
+  - To make sure the information is accurate and reliable, always verify the sources before adding or removing any fact.  # SmolLM2
+  - Always verify the information you provide against reputable sources before adding it to your responses.  # SmolLM2
+calculator:
+  - Always use a calculator to avoid arithmetic mistakes.  # SmolLM2
+dullness:
+  - Add a descriptive phrase about the dullness of the film,  # SmolLM2
+bags:
+  - 3 bags * 4 = ?  # SmolLM2
+cause:
+  - State the cause of the problem with a new instruction.  # SmolLM2
+full name:
+  - Insert the full name of the function, including the parameters.  # SmolLM2
