@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from mapro_core.data.table import MAX_ROWS, Record, Table, check_row_count
@@ -16,7 +16,8 @@ _BETWEEN = re.compile(r"[\s,]*")
 def read_json(name: str, text: str) -> Table:
     """One document that holds the records, or one record after another."""
     documents = list(islice(_documents(name, text), MAX_ROWS + 1))
-    values = _records_in(name, documents[0]) if len(documents) == 1 else documents
+    is_whole = len(documents) == 1 and not (".jsonl" in name.lower() and isinstance(documents[0], dict))
+    values = _records_in(name, documents[0]) if is_whole else documents
     check_row_count(name, len(values))
     records = [_record(name, number, value) for number, value in enumerate(values, 1)]
     return Table(tuple({column: None for record in records for column in record}), records, name)
@@ -27,7 +28,7 @@ def _documents(name: str, text: str) -> Iterator[Any]:
         fields = dict(pairs)
         if len(fields) < len(pairs):
             keys = sorted(key for key, _ in pairs)
-            repeated = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)
+            repeated = next(key for key, after in pairwise(keys) if key == after)
             raise InputError(f"{name}: an object has the field {repeated!r} twice. Keep one.")
         return fields
 
@@ -69,7 +70,7 @@ def _records_in(name: str, document: Any, depth: int = 0) -> list[Any]:
     if len(inner) > 1:
         raise InputError(f"{name} has rows under each of {', '.join(list(inner)[:10])}. Keep one of them in the file.")
     if inner:
-        return _records_in(name, *inner.values(), depth=depth + 1)
+        return _records_in(name, inner.popitem()[1], depth + 1)
     if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
         return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
     if all(isinstance(value, dict) and all(map(str.isdigit, value)) for value in values):
@@ -101,7 +102,7 @@ def _record(name: str, number: int, value: Any) -> Record:
         return {"input": value}
     if not isinstance(value, dict):
         raise InputError(f'{name}, row {number} is not an object. Write it as {{"input": "...", "target": "..."}}.')
-    level = [value]
+    level: list[Any] = [value]
     for _ in range(MAX_DEPTH):
         level = [
             inner

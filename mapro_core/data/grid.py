@@ -8,7 +8,8 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from mapro_core.data.columns import USUAL_NAMES
@@ -102,10 +103,8 @@ def _filled(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
 def _fit(text: str, separator: str) -> tuple[int, bool, int]:
     """How much the start of the text looks like a table with this separator."""
     head: list[Line] = []
-    try:
+    with suppress(InputError):
         head.extend(islice(_lines("", text, separator, quoted=separator != "\t"), HEAD_LINES))
-    except InputError:
-        pass
     if not head:
         return 0, False, 0
     header = _header(head)
@@ -124,7 +123,7 @@ def _header(head: Sequence[Line]) -> Line:
         return head[0]
     if _usual(wide[0]):
         return wide[0]
-    for above, line in zip(head, head[1:], strict=False):
+    for above, line in pairwise(head):
         if line in wide and (_usual(line) > 1 or (_usual(line) and (line[0] > above[0] + 1 or width == 1))):
             return line
     return next((line for line in head if _usual(line) > 1), wide[0])

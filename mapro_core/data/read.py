@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from mapro_core.data.columns import to_rows
 from mapro_core.data.documents import read_json
 from mapro_core.data.grid import read_delimited, read_excel
+from mapro_core.data.published import as_tasks
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
 from mapro_core.errors import InputError
@@ -52,6 +53,8 @@ def read_table(name: str, content: bytes) -> Table:
         text = _decode(name, content)
         is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text)
         table = read_json(name, text) if is_json else read_delimited(name, text)
+    if table.records:
+        table = as_tasks(table)
     if not table.records:
         raise InputError(f"{name} has no rows. It needs column names, such as input and target, and a row per task.")
     return table

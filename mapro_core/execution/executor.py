@@ -5,8 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import Metric
+from mapro_core.execution.programs import with_printed
 from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.execution.scoring import scored, unscored
+from mapro_core.execution.scoring import check_graded_agents, scored, unscored
 from mapro_core.models.calls import Client, Request, UnansweredError
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.pipeline.requests import turn_text
@@ -25,6 +26,7 @@ class PipelineExecutor:
     """`rollout_calls` and `probe_calls` are the most model calls that a rollout and a probe take."""
 
     def __init__(self, pipeline: Pipeline, metric: Metric, client: Client) -> None:
+        check_graded_agents(metric, pipeline)
         self._pipeline = pipeline
         self._metric = metric
         self._client = client
@@ -72,7 +74,7 @@ class PipelineExecutor:
             return Turn(name, user, user)
         agent = self._pipeline.agent(name)
         reply = self._client.ask(agent_request(agent, system, user, loop_round))
-        return Turn(name, user, reply.text, reply.stop)
+        return Turn(name, user, with_printed(reply.text) if agent.runs_code else reply.text, reply.stop)
 
 
 def _when_ready(needs: dict[int, set[int]], play: Callable[[int], Turn | UnansweredError], done: Outcomes) -> None:

@@ -1,11 +1,20 @@
 """Turn the agents' turns into a rollout, scored or not."""
 
 from mapro_core.data.rows import Row
+from mapro_core.errors import InputError
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.models.calls import UnansweredError
+from mapro_core.pipeline.checks import suggestion
+from mapro_core.pipeline.graph import Pipeline
 
 _STOPS = {"cut off": "ran out of tokens before it finished, so it should say less", "refused": "refused to answer"}
+
+
+def check_graded_agents(metric: Metric, pipeline: Pipeline) -> None:
+    for name in metric.agents:
+        if name not in pipeline.prompts:
+            raise InputError(f"A check grades {name!r}, which is not an agent. {suggestion(name, pipeline.names)}")
 
 
 def scored(metric: Metric, row: Row, turns: tuple[Turn, ...], output: str) -> Rollout:

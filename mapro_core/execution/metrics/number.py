@@ -55,4 +55,6 @@ def _equal(said: Fraction | None, right: Fraction | None) -> bool:
     """Whole numbers must be equal, and others agree to six digits, so that 0.333333 is 1/3."""
     if said is None or right is None:
         return False
-    return said == right or (right.denominator > 1 and abs(said - right) <= min(abs(right), 1) * Fraction(2, 10**6))
+    return said == right or (
+        right.denominator > 1 and abs(said - right) <= min(abs(right), Fraction(1)) * Fraction(2, 10**6)
+    )

@@ -20,11 +20,12 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Metric:
-    """`calls` is the most model calls that grading one row takes."""
+    """`calls` is the most model calls that grading one row takes, and `agents` are those whose turns it reads."""
 
     name: str
     grade: Callable[[Row, str, Sequence[Turn]], Verdict]
     calls: int = 0
+    agents: tuple[str, ...] = ()
 
     def __call__(self, row: Row, output: str, turns: Sequence[Turn] = ()) -> Verdict:
         return self.grade(row, output, turns)
@@ -47,7 +48,9 @@ def quoted(text: str, limit: int = 80) -> str:
     return f'"{line}"' if len(line) <= limit else f'"{line[:limit]}..."'
 
 
-def check_targets(metric: str, rows: Iterable[Row], suits: Callable[[Any], object], wanted: str, remedy: str) -> None:
+def check_targets(
+    metric: str, rows: Iterable[Row], suits: Callable[[Any], object] | None = None, wanted: str = "", remedy: str = ""
+) -> None:
     """Refuse, before anything is spent, a row whose target the metric could not use."""
     for number, row in enumerate(rows, 1):
         if row.target is None:
@@ -55,7 +58,7 @@ def check_targets(metric: str, rows: Iterable[Row], suits: Callable[[Any], objec
                 f"The metric {metric} needs a right answer for each row, and row {number} has none. "
                 "Name the column with --target, or use the metric rubric."
             )
-        if not suits(row.target):
+        if suits and not suits(row.target):
             raise InputError(
                 f"The metric {metric} needs {wanted}, but the target of row {number} is "
                 f"{quoted(as_text(row.target))}. {remedy}"

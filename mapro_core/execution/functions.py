@@ -1,0 +1,113 @@
+"""Name, load and call a function of the user's: their own executor, or their metric."""
+
+import asyncio
+import importlib
+import importlib.util
+import inspect
+import os
+import re
+import sys
+import traceback
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from mapro_core.errors import InputError, MaproError
+from mapro_core.models.calls import UnansweredError
+
+Function = Callable[..., Any]
+
+_REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)")
+_UNSAVED = "unsaved"
+
+
+def is_reference(text: str) -> bool:
+    return bool(_REFERENCE.fullmatch(text))
+
+
+def reference(function: Function | str) -> str:
+    """Text from which `load` finds the function again, in any folder. A lambda or a notebook cell gets a stand-in."""
+    if isinstance(function, str):
+        place, name = _parts(function)
+        return f"{Path(place).expanduser().resolve()}:{name}" if place.endswith(".py") else function
+    name = getattr(function, "__name__", "")
+    space = getattr(inspect.unwrap(function), "__globals__", {})
+    if space.get(name) is not function or not Path(space.get("__file__", "")).is_file():
+        return f"{_UNSAVED}:{name if name.isidentifier() else 'function'}"
+    in_package = space.get("__package__") and space["__name__"] != "__main__"
+    return f"{space['__name__'] if in_package else Path(space['__file__']).resolve()}:{name}"
+
+
+def load(function: Function | str) -> Function:
+    """The function that "file.py:name" or "package.module:name" refers to."""
+    if not isinstance(function, str):
+        return function
+    place, name = _parts(function)
+    if place == _UNSAVED:
+        raise InputError(
+            f"The function {name} was not defined at the top level of a file, so it cannot be loaded again. "
+            "Move it there, and start a new run."
+        )
+    is_file = place.endswith(".py")
+    path = Path(place).expanduser().resolve()
+    if is_file and not path.is_file():
+        raise InputError(f"There is no file {path}. Check the path in {function}.")
+    if (folder := str(path.parent)) not in sys.path:
+        sys.path.append(folder)
+    with _reporting(f"Loading {place}"):
+        found = getattr(_import_file(path) if is_file else importlib.import_module(place), name, None)
+    if not callable(found):
+        raise InputError(f"{place} has no function {name}. Check the name after the colon.")
+    loaded: Function = found
+    return loaded
+
+
+def call(function: Function, *arguments: Any) -> Any:
+    """Call a plain or an async function. A fault of its own becomes an InputError that says where it happened."""
+    with _reporting(f"The function {name_of(function)}"):
+        result = function(*arguments)
+        return asyncio.run(result) if inspect.iscoroutine(result) else result
+
+
+def takes(function: Function, counts: tuple[int, ...], form: str) -> int:
+    """The first of these numbers of arguments that the function accepts."""
+    for count in counts:
+        with suppress(TypeError):
+            inspect.signature(function).bind(*range(count))
+            return count
+    raise InputError(f"The function {name_of(function)} takes the wrong arguments. Define it as {form}.")
+
+
+def name_of(function: Function) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _parts(text: str) -> tuple[str, str]:
+    if not (found := _REFERENCE.fullmatch(text)):
+        raise InputError(f"{text!r} does not name a function. Write it as file.py:name or package.module:name.")
+    return found["place"], found["name"]
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"{path.stem}_{zlib.crc32(os.fsencode(path)):x}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@contextmanager
+def _reporting(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (MaproError, UnansweredError):
+        raise
+    except (Exception, SystemExit) as error:
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+        own = [frame for frame in frames if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix))]
+        where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
+        raise InputError(f"{what} raised {type(error).__name__}{where}: {error}. Correct it and go on.") from error

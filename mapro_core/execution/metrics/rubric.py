@@ -1,0 +1,85 @@
+"""The metric `rubric`: a model grades the output by the user's own criteria."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from string import Template
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from mapro_core.data.rows import Row
+from mapro_core.errors import InputError
+from mapro_core.execution.metrics.text import json_in
+from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted
+from mapro_core.execution.rollout import Turn
+from mapro_core.models.calls import Client, Request
+from mapro_core.pipeline.requests import row_text
+
+ATTEMPTS = 2
+MAX_CRITERIA = 12
+
+
+class Finding(BaseModel):
+    reason: str = ""
+    met: bool
+
+
+_FINDINGS = TypeAdapter(dict[str, Finding])
+_FINDING_SCHEMA = {
+    "type": "object",
+    "properties": {"reason": {"type": "string"}, "met": {"type": "boolean"}},
+    "required": ["reason", "met"],
+    "additionalProperties": False,
+}
+
+
+def rubric(text: str | list[str], client: Client | None) -> Metric:
+    """The score is the share of criteria met. `text` has one on each line, or between semicolons."""
+    if isinstance(text, str):
+        text = text.splitlines() if "\n" in text.strip() else text.split(";")
+    found = [re.sub(r"^(?:[-*]|\d+[.)])\s+", "", part.strip()) for part in text]
+    criteria = {str(number): criterion for number, criterion in enumerate(filter(None, found), 1)}
+    if not 0 < len(criteria) <= MAX_CRITERIA:
+        raise InputError(
+            f"The metric rubric needs 1 to {MAX_CRITERIA} criteria, and has {len(criteria)}. "
+            'Write them after its name, as in "rubric: is polite; offers a next step".'
+        )
+    instructions = Template(files(__package__).joinpath("rubric.txt").read_text(encoding="utf-8"))
+    system = instructions.substitute(criteria="\n".join(f"{number}. {line}" for number, line in criteria.items()))
+    schema = {
+        "type": "object",
+        "properties": dict.fromkeys(criteria, _FINDING_SCHEMA),
+        "required": list(criteria),
+        "additionalProperties": False,
+    }
+
+    def grade(row: Row, output: str, _turns: Sequence[Turn]) -> Verdict:
+        if client is None:
+            raise InputError("The metric rubric is graded by a model. Choose one first.")
+        reference = "" if row.target is None else f"<reference>\n{answers(row.target)[0]}\n</reference>\n"
+        user = f"<task>\n{row_text(row.inputs)}\n</task>\n{reference}<output>\n{output}\n</output>"
+        for attempt in range(ATTEMPTS):
+            findings = _findings(client.ask(Request("grader", system, user, schema=schema, draw=attempt)).text)
+            if findings.keys() == criteria.keys():
+                return _verdict(criteria, findings)
+        return Verdict(None, "The grader did not answer in the form asked for. Choose a stronger model for it.")
+
+    return Metric("rubric", grade, ATTEMPTS)
+
+
+def _findings(reply: str) -> dict[str, Finding]:
+    reply = reply.rpartition("</think>")[2]
+    try:
+        return _FINDINGS.validate_python(json_in(reply[reply.find("{") : reply.rfind("}") + 1]))
+    except ValidationError:
+        return {}
+
+
+def _verdict(criteria: dict[str, str], findings: dict[str, Finding]) -> Verdict:
+    missed = [
+        f"{quoted(criterion)} ({' '.join(findings[number].reason.split())[:200].rstrip('.') or 'no reason given'})"
+        for number, criterion in criteria.items()
+        if not findings[number].met
+    ]
+    feedback = f"The output does not meet {' or '.join(missed)}." if missed else "The output meets every criterion."
+    return Verdict(1 - len(missed) / len(criteria), feedback)

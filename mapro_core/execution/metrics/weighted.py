@@ -1,0 +1,105 @@
+"""A metric that weights several checks, each on the final output, a JSON field or one agent's output."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from mapro_core.data.rows import Row
+from mapro_core.data.table import as_text
+from mapro_core.errors import InputError
+from mapro_core.execution.metrics.text import json_in
+from mapro_core.execution.metrics.verdict import Metric, Verdict, answers
+from mapro_core.execution.rollout import Turn
+from mapro_core.pipeline.formats import document
+
+
+class Check(BaseModel):
+    """`field` is a dotted path into the output's JSON, and `target` one into the target's. It defaults to `field`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    metric: str
+    weight: float = Field(default=1, gt=0, allow_inf_nan=False)
+    agent: str | None = None
+    field: str | None = None
+    target: str | None = None
+    criteria: str | list[str] = ""
+
+    @property
+    def subject(self) -> str:
+        output = f"the output of {self.agent}" if self.agent else "the final output"
+        return f"the field {self.field} of {output}" if self.field else output
+
+
+def read_checks(text: str) -> list[Check]:
+    """YAML or JSON: a list of checks, on its own or under `checks`."""
+    loaded = document.plain(document.load(text))
+    entries = loaded["checks"] if isinstance(loaded, dict) and list(loaded) == ["checks"] else loaded
+    if not isinstance(entries, list) or not entries:
+        raise InputError("The metric lists no checks. Write them as: checks: [{metric: label, weight: 2}, ...].")
+    checks = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            checks.append(Check.model_validate({"metric": entry} if isinstance(entry, str) else entry))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(
+                f"Check {number} of the metric, {'.'.join(map(str, fault['loc'][:1])) or 'its form'}: {fault['msg']}. "
+                f"A check takes {', '.join(Check.model_fields)}."
+            ) from error
+    return checks
+
+
+def weighted(checks: Sequence[Check], rows: Sequence[Row], make: Callable[[Check, Sequence[Row]], Metric]) -> Metric:
+    """A check on an agent that did not run is left out of the mean, and one that is unscored leaves the row so."""
+    metrics = [make(check, [_narrowed(check, row) for row in rows]) for check in checks]
+
+    def grade(row: Row, output: str, turns: Sequence[Turn]) -> Verdict:
+        outputs = {None: output} | {turn.agent: turn.output for turn in turns}
+        earned = total = 0.0
+        faults = []
+        for check, metric in zip(checks, metrics, strict=True):
+            if check.agent not in outputs:
+                continue
+            verdict = _grade(check, metric, row, outputs[check.agent])
+            if verdict.score is None:
+                return verdict
+            earned, total = earned + check.weight * verdict.score, total + check.weight
+            if verdict.score < 1:
+                faults.append(f"In {check.subject}: {verdict.feedback}")
+        if not total:
+            return Verdict(None, "None of the agents that the checks grade ran on this row.")
+        return Verdict(earned / total, " ".join(faults) or "The output passes every check.")
+
+    agents = tuple(check.agent for check in checks if check.agent)
+    return Metric("checks", grade, sum(metric.calls for metric in metrics), agents)
+
+
+def _grade(check: Check, metric: Metric, row: Row, output: str) -> Verdict:
+    if check.field:
+        value = _at(json_in(output), check.field)
+        if value is None:
+            return Verdict(0.0, f"The output must be only a JSON object, with the field {check.field}.")
+        output = as_text(value) if isinstance(value, list) else answers(value)[0]
+    return metric(_narrowed(check, row), output)
+
+
+def _narrowed(check: Check, row: Row) -> Row:
+    """The row with only the part of its target that this check compares with."""
+    target = json_in(row.target) if isinstance(row.target, str) and row.target.startswith("{") else row.target
+    path = check.target or (check.field if isinstance(target, dict) else None)
+    if not path:
+        return row
+    part = _at(target, path)
+    # A list inside a structured target is the field's value, not a choice of right answers.
+    return replace(row, target=as_text(part) if isinstance(part, list) and check.field else part)
+
+
+def _at(value: Any, path: str) -> Any:
+    for key in path.split("."):
+        if isinstance(value, list):
+            value = {str(place): item for place, item in enumerate(value)}
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
