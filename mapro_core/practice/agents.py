@@ -20,7 +20,7 @@ class Cast:
     def __init__(self, script: Script, rows: Sequence[Row]) -> None:
         self._script = script
         # Longest first, so that a row is not mistaken for a shorter one that it contains.
-        known = ((max(row.inputs.values(), key=len), label_of(row)) for row in rows)
+        known = ((text_of(row), label_of(row)) for row in rows)
         self._rows = sorted(known, key=lambda row: (-len(row[0]), row))
         self.fingerprint = hashlib.sha256(json.dumps(self._rows).encode("utf-8")).hexdigest()[:12]
 
@@ -48,3 +48,7 @@ class Cast:
 
 def label_of(row: Row) -> str:
     return str(row.target).strip().lower()
+
+
+def text_of(row: Row) -> str:
+    return max(row.inputs.values(), key=len)

@@ -9,8 +9,9 @@ from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.prices import FREE
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.requests import turn_text
 from mapro_core.practice.advisers import ADVISERS
-from mapro_core.practice.agents import Cast, label_of
+from mapro_core.practice.agents import Cast, label_of, text_of
 from mapro_core.practice.script import SAMPLES, Script, scripts
 from mapro_core.search.advisers.sheet import instruction, read_sheet
 
@@ -25,6 +26,7 @@ class PracticeProvider:
     def __init__(self, pipeline: Pipeline, rows: Sequence[Row]) -> None:
         self._script = _script_for(pipeline)
         _check_labels(self._script, rows)
+        _check_inputs(pipeline, rows)
         self._cast = Cast(self._script, rows)
         self._advisers = {instruction(name): adviser for name, adviser in ADVISERS.items()}
 
@@ -62,3 +64,16 @@ def _check_labels(script: Script, rows: Sequence[Row]) -> None:
                 f"The practice model cannot play these rows: the target of row {number} is not one of "
                 f"{', '.join(script.labels)}. {REMEDY}, or the rows of the sample {script.sample}."
             )
+
+
+def _check_inputs(pipeline: Pipeline, rows: Sequence[Row]) -> None:
+    """A simulated agent knows its row by the text, and is led astray by its parents' words."""
+    for row in rows[:1]:
+        for name, prompt in pipeline.prompts.items():
+            heard = {parent: f"what {parent} wrote" for parent in pipeline.parents(name)}
+            user = turn_text(pipeline, name, prompt, row.inputs, heard).user
+            if not prompt or not all(text in user for text in (text_of(row), *heard.values())):
+                raise InputError(
+                    f"The practice model cannot play agent '{name}': it needs a prompt, and an input that holds the "
+                    f"row and each parent's output. {REMEDY}, or restore them."
+                )

@@ -124,7 +124,7 @@ def test_a_cut_off_judge_gets_more_room_and_a_failed_provider_no_retry():
 
 
 @pytest.mark.parametrize(
-    ("reply", "instruction"),
+    ("reply", "text"),
     [
         (edit("add", 0, "Four."), "One. Two. Three. Four."),
         (edit("Replace", "2", "Deux."), "One. Deux. Three."),
