@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mapro_core.inference.plan import Clique, Term
+from mapro_core.inference.plan import Clique, Name, Plan, Term
 
 Array = NDArray[np.float64]
 Tables = list[Array]
@@ -18,6 +18,14 @@ TIE = 1e-12
 
 def ties(score: Any, best: Any) -> Any:
     return score >= best - TIE * (1 + abs(best))
+
+
+def log_score(plan: Plan[Name], tables: Tables, chosen: Sequence[int]) -> float:
+    """The log of one set's product, in a batch of one."""
+    score: float = sum(map(np.ndarray.item, tables, chosen), 0.0)
+    for slot, (a, b) in enumerate(plan.pairs, len(chosen)):
+        score += tables[slot].item(chosen[a], chosen[b], 0)
+    return score
 
 
 def aligned(term: Term, tables: Tables) -> Array:
@@ -53,8 +61,11 @@ def downward(cliques: Sequence[Clique], tables: Tables, batch: Any, prefer: Mapp
             if not others:
                 table = table.reshape(shape[0], -1)
             line = line + table[:, *[chosen[other] for other in others], batch]
-        best = line.argmax(0)
-        if agent in prefer and ties(line[prefer[agent]], line[best]):
-            best = prefer[agent]
-        chosen[agent] = best
+        chosen[agent] = pointer(line, prefer.get(agent))
     return chosen
+
+
+def pointer(line: Array, preferred: int | None) -> Any:
+    """The back-pointer of one line of a clique's table: where its maximum stands."""
+    best = line.argmax(0)
+    return preferred if preferred is not None and ties(line[preferred], line[best]) else best

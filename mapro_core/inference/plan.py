@@ -1,6 +1,7 @@
 """Compile a graph into the cliques that max-product visits. A plan depends on pool sizes and edges, not on rewards."""
 
 import math
+import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -60,7 +61,7 @@ class Plan(Generic[Name]):
 
 def compile_plan(sizes: Mapping[Name, int], edges: Iterable[tuple[Name, Name]]) -> Plan[Name]:
     """The plan for agents with these pool sizes and hand-offs. Recent plans are cached."""
-    return cached_plan(tuple(sizes), tuple(sizes.values()), tuple(edges))
+    return cached_plan(tuple(sizes), tuple(map(int, sizes.values())), tuple(edges))
 
 
 @lru_cache(maxsize=64)
@@ -85,7 +86,7 @@ def arrange(sizes: Sequence[int], pairs: Pairs) -> tuple[tuple[Clique, ...] | No
             continue
         messages = [math.prod([sizes[other] for other in around]) for around in near]
         if sum(messages) <= MESSAGE_LIMIT:
-            return _cliques(sizes, pairs, order, near), sum(map(int.__mul__, messages, map(int, sizes)))
+            return _cliques(sizes, pairs, order, near), sum(map(operator.mul, messages, sizes))
     return None, 0
 
 

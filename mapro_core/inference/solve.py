@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from mapro_core.errors import InputError
 from mapro_core.inference import passes, wide
-from mapro_core.inference.passes import Array, Tables
+from mapro_core.inference.passes import Array, Tables, log_score
 from mapro_core.inference.plan import Name, Plan
 from mapro_core.inference.tables import Edges, Nodes, preferences, prepare
 
@@ -39,13 +39,11 @@ def solve(nodes: Nodes[Name], edges: Edges[Name], *, prefer: Mapping[Name, int] 
 def solve_tables(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> Solution[Name]:
     """Solve a batch of one. The messages are left at the end of `tables`, where a trace reads them."""
     if plan.cliques is None:
-        chosen = wide.search(plan, [table[..., 0] for table in tables], prefer)
+        chosen = wide.search(plan, tables, prefer)
     else:
         passes.upward(plan.cliques, tables)
         chosen = list(map(int, passes.downward(plan.cliques, tables, 0, prefer)))
-    score = sum(map(np.ndarray.item, tables, chosen), 0.0)
-    for slot, (a, b) in enumerate(plan.pairs, len(chosen)):
-        score += tables[slot].item(chosen[a], chosen[b], 0)
+    score = log_score(plan, tables, chosen)
     if score == -math.inf:  # Every set ties.
         chosen = [prefer.get(agent, index) for agent, index in enumerate(chosen)]
     return Solution(dict(zip(plan.names, chosen, strict=True)), score)
@@ -63,7 +61,7 @@ def solve_batch(
     best = np.empty((batch, len(plan.names)), dtype=np.intp)
     if plan.cliques is None:
         for draw in range(batch):
-            best[draw] = wide.search(plan, [table[..., draw] for table in tables], {})
+            best[draw] = wide.search(plan, [table[..., draw, None] for table in tables], {})
         return best
     width = max(1, BATCH_CELLS // max(1, plan.cells))
     for start in range(0, batch, width):

@@ -1,12 +1,13 @@
 """Exact search with toulbar2, for graphs whose cliques are too large to tabulate."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from mapro_core.errors import InputError
-from mapro_core.inference.passes import Array, ties
+from mapro_core.inference.passes import Tables, log_score, ties
 from mapro_core.inference.plan import CLIQUE_LIMIT, Name, Plan, arrange
 
 BACKTRACK_LIMIT = 1_000_000
@@ -18,8 +19,8 @@ DIGITS = 9
 _turn = threading.Lock()  # toulbar2 keeps state outside its problem objects.
 
 
-def search(plan: Plan[Name], tables: Sequence[Array], prefer: Mapping[int, int]) -> list[int]:
-    """The best candidate per agent. `tables` are the agents' and the edges' logs, with no batch axis."""
+def search(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> list[int]:
+    """The best candidate per agent, for a batch of one."""
     try:
         import pytoulbar2
     except ImportError:
@@ -42,7 +43,7 @@ def search(plan: Plan[Name], tables: Sequence[Array], prefer: Mapping[int, int])
         if network.Option.limited:
             raise _refusal(plan, f"toulbar2 proved no answer within {BACKTRACK_LIMIT:,} backtracks")
     chosen = list(found[0]) if found else [0] * len(plan.sizes)
-    return _toward(prefer, chosen, scopes, tables) if prefer else chosen
+    return _toward(prefer, chosen, partial(log_score, plan, tables)) if prefer else chosen
 
 
 def edges_to_cut(plan: Plan[Name]) -> list[tuple[Name, Name]]:
@@ -69,14 +70,8 @@ def _refusal(plan: Plan[Name], cause: str) -> InputError:
     )
 
 
-def _toward(
-    prefer: Mapping[int, int], chosen: list[int], scopes: Sequence[tuple[int, ...]], tables: Sequence[Array]
-) -> list[int]:
+def _toward(prefer: Mapping[int, int], chosen: list[int], score: Callable[[list[int]], float]) -> list[int]:
     """Take the whole preferred set if it is as good, or else each preferred candidate that is."""
-
-    def score(choice: list[int]) -> float:
-        return sum(table.item(*[choice[a] for a in scope]) for scope, table in zip(scopes, tables, strict=True))
-
     best = score(chosen)
     changes = [prefer, *({agent: index} for agent, index in prefer.items())]
     while True:

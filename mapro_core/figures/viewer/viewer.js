@@ -1,0 +1,162 @@
+// The message-passing viewer. It steps through a story that Python worked out, and solves nothing itself.
+
+const PHASES = { start: "The rewards", up: "Upward pass", root: "Root belief", down: "Downward pass", result: "The answer" };
+const PLAY_MS = 1800;
+
+function stepBody(view, frame, asking) {
+  const { story, state } = view;
+  if (frame.phase === "result") return [h("div.tables", {}, ranking(story))];
+  if (frame.phase === "start") {
+    const hint = story.rewards.length ? null : "There are too many tables to show at once. Step forward, or click an agent.";
+    const kind = (wanted) => h("div.overview", {}, story.rewards.filter((g) => g.kind === wanted).map((g) => termTable(view, g)));
+    return [h("div.tables.stacked", {}, hint, kind("own"), kind("handoff"))];
+  }
+  const sheet = story.sheets[frame.agent];
+  const row = frame.phase === "up" ? (state.row ?? 0) : sheet.row;
+  const column = frame.phase === "up" ? sheet.pointers[row] : story.agents[frame.agent].chosen;
+  const terms = sheet.terms.map((term) => termTable(view, term, asking ? [] : [termRow(term, sheet.product, row), column]));
+  const question = frame.phase === "down" ? choiceQuestion : numbersQuestion;
+  const shown = sheet.product.rows.length;
+  return [
+    h("div.tables", {},
+      h("div.terms", {}, terms),
+      h(`div.outcome.${frame.phase}`, { marks: { asking } },
+        asking ? question(view, sheet, frame.phase) : productTable(view, sheet, frame.phase, row),
+        shown < sheet.total && h("p.muted", {}, `${shown} of ${sheet.total.toLocaleString("en")} rows, around the one that wins.`),
+        !asking && frame.phase === "up" && h("p.muted", {}, "Each row's winner is boxed. Click a row to see its numbers."),
+        state.answers.get(state.step) && state.predict && h("p.feedback.right", { role: "status" }, "✓ Right."))),
+    equation(story, sheet, frame.phase, row, asking),
+  ];
+}
+
+function controls(view) {
+  const { state, story } = view;
+  const button = (text, title, onclick) => h("button", { title, onclick }, text);
+  const toggle = (text, key, title) => {
+    const element = button(text, title, () => view.change({ [key]: !state[key] }));
+    element.dataset.toggles = key;
+    return element;
+  };
+  const last = story.frames.length - 1;
+  const fullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : view.root.requestFullscreen());
+  return h("div.controls", {},
+    h("button.back", { title: "Left arrow", onclick: () => view.go(state.step - 1) }, "← Back"),
+    h("button.forward.primary", { title: "Right arrow", onclick: () => view.go(state.step + 1) }, "Forward →"),
+    h("button.play", { onclick: () => view.play(!state.timer) }),
+    h("input.scrub", {
+      type: "range", min: 0, max: last, "aria-label": "Step",
+      oninput: ({ target }) => view.go(Number(target.value)),
+    }),
+    h("span.position"),
+    view.teaching && toggle("Predict first", "predict", "Work each step out before you see it"),
+    view.onEdit && Object.keys(view.edits).length > 0 && button("Reset tables", null, () => view.onEdit({})),
+    toggle("Whole graph", "whole", "Shrink the pictures to fit"),
+    toggle("Large type", "large", "For a projector"),
+    document.fullscreenEnabled && button("Full screen", null, fullScreen));
+}
+
+// An edit redraws the step while the learner may already be typing in the next cell, which must carry on undisturbed.
+function replaceBody({ root, state }, parts) {
+  const same = state.drawn === state.step;
+  const typing = root.getRootNode().activeElement;
+  const { value, defaultValue, selectionStart, selectionEnd } = typing ?? {};
+  const scrolled = same ? root.querySelector(".tables")?.scrollTop : 0;
+  state.drawing = true;
+  root.querySelector(".body").replaceChildren(...parts);
+  Object.assign(state, { drawing: false, drawn: state.step });
+  root.querySelector(".tables").scrollTop = scrolled;
+  const twin = [...root.querySelectorAll("[data-focus]")].find((input) => input.dataset.focus === typing?.dataset.focus);
+  if (!same || !twin) return;
+  twin.focus();
+  if (value !== defaultValue) twin.value = value;
+  twin.setSelectionRange(selectionStart, selectionEnd);
+}
+
+function draw(view) {
+  const { root, state, story } = view;
+  const frame = story.frames[state.step];
+  const asking = Boolean(state.predict && frame.question && !state.answers.has(state.step));
+  const find = (selector) => root.querySelector(selector);
+  root.classList.toggle("large", state.large);
+  for (const toggle of root.querySelectorAll("[data-toggles]")) toggle.setAttribute("aria-pressed", state[toggle.dataset.toggles]);
+  find(".back").disabled = state.step === 0;
+  find(".forward").disabled = state.step === story.frames.length - 1;
+  find(".play").textContent = state.timer ? "Pause" : "Play";
+  find(".scrub").value = state.step;
+  find(".position").textContent = `${state.step + 1} / ${story.frames.length}`;
+  find(".phase").textContent = PHASES[frame.phase];
+  find(".sentence").textContent = asking ? frame.question : frame.sentence;
+  find(".note").textContent = asking ? "" : frame.note;
+  replaceBody(view, stepBody(view, frame, asking));
+  light(find(".pictures"), story, state.step, asking);
+  fit(view);
+  for (const row of root.querySelectorAll(".grid tr.current")) {
+    const box = row.closest(".scroll");
+    box.scrollTop = row.offsetTop - box.clientHeight / 2;
+  }
+}
+
+// Take the rest of the window, so that nothing moves from one step to the next.
+function fit({ root, state }) {
+  let top = root.getBoundingClientRect().top;
+  for (let above = root; above; above = above.parentElement ?? above.getRootNode().host) top += above.scrollTop;
+  root.style.setProperty("--above", `${Math.round(top)}px`);
+  frameLit(root.querySelector(".pictures"), state.whole);
+  root.querySelector('[data-toggles="whole"]').hidden = !root.querySelector('.pane[data-large="true"]');
+}
+
+function onKey(view, event) {
+  const typing = event.composedPath()[0].closest?.('input, textarea, select, [role="slider"], [role="dialog"], [role="listbox"]');
+  if (typing || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const { step } = view.state;
+  // A presenter's clicker sends Page Up and Page Down.
+  const to = { ArrowRight: step + 1, PageDown: step + 1, ArrowLeft: step - 1, PageUp: step - 1, Home: 0, End: Infinity }[event.key];
+  if (to === undefined) return;
+  event.preventDefault();
+  event.stopPropagation();
+  view.go(to);
+}
+
+// Show `story` in `root`. Called again with the same `topic`, it keeps its place. Returns a function that stops it.
+function showStory(root, story, { topic = "", teaching = false, edits = {}, onEdit = null } = {}) {
+  root.stop?.();
+  const state = (root.state ??= { large: false, whole: false, predict: false });
+  if (state.topic !== topic) Object.assign(state, { topic, step: 0, row: null });
+  const tables = JSON.stringify([topic, edits]);
+  if (state.tables !== tables) Object.assign(state, { tables, answers: new Map(), guesses: {} });
+  const last = story.frames.length - 1;
+  state.step = Math.min(state.step, last);
+  const view = { root, story, state, teaching, edits, onEdit };
+  view.change = (changes) => (Object.assign(state, changes), draw(view));
+  view.go = (step) => view.change({ step: Math.max(0, Math.min(step, last)), row: null });
+  view.pickRow = (row) => view.change({ row });
+  view.reveal = (right) => view.change({ answers: state.answers.set(state.step, right) });
+  view.play = (on) => {
+    clearInterval(state.timer);
+    const tick = () => {
+      view.go(state.step + 1);
+      if (state.step === last || root.querySelector(".asking")) view.play(false);
+    };
+    state.timer = on ? setInterval(tick, PLAY_MS) : null;
+    view.go(on ? (state.step + 1) % (last + 1) : state.step);
+  };
+  const goToAgent = (agent) => view.go(story.frames.findIndex((frame) => frame.agent === agent));
+  if (!root.firstChild) {
+    const telling = h("p.telling", { "aria-live": "polite" }, h("b.phase"), " ", h("span.sentence"));
+    root.append(h("div.controls"), h("div.stage", {}, h("div.pictures"), h("div.step", {}, telling, h("p.note"), h("div.body"))));
+  }
+  root.classList.toggle("roomy", story.sheets.every((sheet) => sheet.total <= 4 && sheet.product.cells[0].length <= 3));
+  root.querySelector(".controls").replaceWith(controls(view));
+  root.querySelector(".pictures").replaceWith(h("div.pictures", { marks: { pair: story.junction } }, pictures(story, goToAgent)));
+  draw(view);
+  const listening = new AbortController();
+  document.addEventListener("keydown", (event) => onKey(view, event), { signal: listening.signal, capture: true });
+  const resizing = new ResizeObserver(() => requestAnimationFrame(() => fit(view)));
+  resizing.observe(root);
+  root.stop = () => {
+    listening.abort();
+    resizing.disconnect();
+    state.timer = clearInterval(state.timer);
+  };
+  return root.stop;
+}

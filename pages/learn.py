@@ -1,0 +1,102 @@
+"""Learn: how does belief propagation find the best prompt set? Lessons that need no model and no data."""
+
+import streamlit as st
+
+from mapro_core.figures.lesson_export import exercises, fits_on_paper, lesson_page
+from mapro_core.figures.lesson_work import MOST_AGENTS, SHAPES, growth, shaped
+from mapro_core.figures.lessons import Lesson, lessons, lettered, random_board
+from mapro_core.figures.messages import Board, Story
+from pages.widgets.draft import draft_source
+from pages.widgets.session import link
+from pages.widgets.text import show
+from pages.widgets.viewer import edits_of, show_viewer
+
+
+def pick_lesson() -> Lesson:
+    """The choice lives in the URL, so that a link opens a lesson."""
+    numbered = {key: f"{n}. {lesson.title}" for n, (key, lesson) in enumerate(lessons().items(), 1)}
+    asked = st.query_params.get("lesson", "")
+    st.session_state["lesson"] = asked if asked in numbered else "chain"
+    st.segmented_control(
+        "Lesson",
+        numbered,
+        format_func=numbered.__getitem__,
+        key="lesson",
+        required=True,
+        on_change=lambda: st.query_params.update(lesson=st.session_state["lesson"]),
+        label_visibility="collapsed",
+    )
+    return lessons()[st.session_state["lesson"]]
+
+
+def work_board() -> tuple[Board, str, bool]:
+    """A graph of the chosen shape and size, and whether to show its growth chart in place of its steps."""
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        shape = st.segmented_control("Hand-offs", SHAPES, default="Chain", required=True) or "Chain"
+        agents = st.slider("Agents, N", 2, MOST_AGENTS, 8)
+        size = st.slider("Candidates each, K", 2, 10, 3)
+        chart = st.segmented_control("Show", ("Growth", "Steps"), default="Growth", required=True) == "Growth"
+    if chart:
+        st.plotly_chart(growth(shape, agents, size), height=430, config={"displayModeBar": False})
+    names, edges = shaped(shape, agents)
+    return random_board(lettered(names, size), edges, 0), f"{shape} {agents} {size}", chart
+
+
+def own_board() -> tuple[Board, str]:
+    source = draft_source()
+    if source is None:
+        show(
+            "Draw a graph on the Pipeline page, or upload one there, and it appears here with rewards to edit.", "info"
+        )
+        link("pipeline", "Draw a graph")
+        st.stop()
+    pipeline = source.pipeline
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        size = st.number_input("Candidates each", 2, 6, 2, width=160)
+        seed = st.number_input("Seed of the rewards", 0, 999_999, 0, width=160)
+        link("pipeline", "Change the graph")
+    board = random_board(lettered(pipeline.names, size), pipeline.handoffs, seed)
+    return board, f"{pipeline.names} {pipeline.handoffs} {size} {seed}"
+
+
+def exports(lesson: Lesson, board: Board, told: Story) -> None:
+    def download(label: str, name: str, text: str) -> None:
+        st.download_button(label, text, f"{lesson.key}-{name}.html", "text/html", on_click="ignore", width="stretch")
+
+    st.caption("One file that steps and checks predictions offline, with the tables as you have them now.")
+    download("Download the lesson", "lesson", lesson_page(f"{lesson.title}: {lesson.question}", told))
+    if not fits_on_paper(board):
+        st.caption("This graph is too large to work by hand. Use fewer agents or candidates to get exercises.")
+        return
+    st.caption("Exercises to print: this graph with fresh rewards. The same seed gives the same sheet.")
+    with st.container(horizontal=True):
+        seed = st.number_input("Seed", 0, 999_999, 1, key="exercise-seed")
+        number = st.number_input("Exercises", 1, 10, 3, key="exercise-count")
+    made = exercises(lesson.title, board, seed, number)
+    download("Download the exercises", f"exercises-{seed}", made.sheet)
+    download("Download the answer key", f"key-{seed}", made.key)
+
+
+bar = st.container(horizontal=True, vertical_alignment="center")
+with bar:
+    heading = st.empty()
+    lesson = pick_lesson()
+heading.subheader(lesson.question, width="stretch")
+charted, variant = False, ""
+if lesson.board:
+    board = lesson.board
+elif lesson.key == "work":
+    board, variant, charted = work_board()
+else:
+    board, variant = own_board()
+topic = f"{lesson.key} {variant}"
+board = board.edited(edits_of(topic))
+told = lesson.tell(board)
+if told and charted:
+    show(f"{told.frames[0].note} {told.frames[-1].note}", "info")
+else:
+    show_viewer(told, topic, teaching=True)
+if told:
+    with bar, (menu := st.popover("Export", icon=":material/download:", key="lesson-export", on_change="rerun")):
+        if menu.open:
+            exports(lesson, board, told)

@@ -1,0 +1,43 @@
+"""The message-passing viewer, which the Messages and Learn pages share. Stepping happens in the browser."""
+
+import streamlit as st
+
+from mapro_core.figures.messages import Story, viewer_source
+from mapro_core.inference.plan import CLIQUE_LIMIT
+from pages.widgets.text import show
+
+_MOUNT = """
+export default function ({ parentElement, data, setTriggerValue }) {
+  const { story, topic, teaching, edits } = data;
+  const onEdit = teaching ? (edits) => setTriggerValue("edit", { topic, edits }) : null;
+  const root = parentElement.querySelector(".viewer");
+  showStory(root, JSON.parse(story), { topic, teaching, edits, onEdit });
+  return () => root.stop();
+}
+"""
+_JS, _CSS = viewer_source("js") + _MOUNT, viewer_source("css")
+
+
+def edits_of(topic: str) -> dict[str, float]:
+    """The rewards that the learner has typed over, for `Board.edited`."""
+    edits: dict[str, float] = st.session_state.get("viewer-edits", {}).get(topic, {})
+    return edits
+
+
+def show_viewer(told: Story | None, topic: str, *, teaching: bool = False) -> None:
+    """The viewer keeps its step while `topic` stays the same. With `teaching`, it takes edits and predictions."""
+    if told is None:
+        show(
+            f"This graph is so densely connected that one clique's table would pass {CLIQUE_LIMIT:,} cells. Its best "
+            "set is found by toulbar2, an exact search that passes no messages, so there is no trace to step through.",
+            "info",
+        )
+        return
+    viewer = st.components.v2.component("message_viewer", html='<div class="viewer"></div>', css=_CSS, js=_JS)
+    data = {"story": told.to_json(), "topic": topic, "teaching": teaching, "edits": edits_of(topic)}
+    viewer(key="viewer", data=data, on_edit_change=_keep_edits)
+
+
+def _keep_edits() -> None:
+    if edit := st.session_state["viewer"].get("edit"):
+        st.session_state.setdefault("viewer-edits", {})[edit["topic"]] = edit["edits"]

@@ -1,0 +1,94 @@
+import re
+
+import numpy as np
+import pytest
+
+from mapro_core.errors import InputError
+from mapro_core.figures.lesson_export import exercises
+from mapro_core.figures.lesson_work import SHAPES, cells, growth, shaped
+from mapro_core.figures.lessons import lessons, lettered, random_board
+from tests.inference.networks import best_product, product
+
+GUIDED = [key for key, lesson in lessons().items() if lesson.board]
+
+
+def told(key, edits=None):
+    return lessons()[key].tell(lessons()[key].board.edited(edits or {}))
+
+
+def tables(section):
+    """Each table of a printed exercise: its caption and its rows of cells."""
+    for caption, body in re.findall(r"<table>(?:<caption>(.*?)</caption>)?(.*?)</table>", section):
+        yield caption, [re.findall(r"<td>(?:<b>)?(.*?)<", row) for row in body.split("<tr>")[2:]]
+
+
+@pytest.mark.parametrize("key", GUIDED)
+def test_greed_loses_in_each_lesson_and_every_note_has_its_step(key):
+    story = told(key)
+    assert story.result.ranking[0].tags == ["max-product"]
+    assert sum(bool(frame.note) for frame in story.frames) == len(lessons()[key].notes)
+    assert not any("{" in frame.note for frame in story.frames)
+
+
+def test_the_diamond_solved_as_a_tree_promises_a_score_that_no_set_has():
+    story = told("diamond")
+    assert "promises 0.34, but one copy takes logic and the other feel" in story.frames[0].note
+    assert story.result.ranking[0].score == "0.202"
+
+
+def test_the_set_with_the_best_average_holds_the_zero():
+    assert told("zero").frames[0].note.endswith("belongs to prose, strict and plain; their product is 0.")
+
+
+def test_what_each_lesson_asks_the_learner_to_try_can_be_done():
+    assert told("chain", {"3 0 0": 0.8}).result.ranking[0].tags == ["max-product", "greedy"]
+    assert told("tree", {"3 1": 0.1}).agents[0].chosen != told("tree").agents[0].chosen
+    agreed = told("diamond", {"7 1 1": 0.1})
+    assert f"both copies take logic and score {agreed.result.ranking[0].score}" in agreed.frames[0].note
+    assert "all of them score 0" in told("zero", {f"4 {i} {j}": 0 for i in (0, 1) for j in (0, 1)}).result.sentence
+
+
+def test_work_grows_with_the_largest_clique():
+    assert {shape: cells(shape, 7, 3) for shape in SHAPES} == {
+        "Chain": 6 * 9 + 3,
+        "Tree": 6 * 9 + 3,
+        "Diamonds": 4 * 27 + 2 * 9 + 3,
+        "Every pair": sum(3**n for n in range(1, 8)),
+    }
+    brute, passing = growth("Every pair", 7, 3).data
+    assert "2,187" in brute.text
+    assert max(passing.x) == 13  # The solver's clique limit ends the line.
+
+
+@pytest.mark.parametrize("key", GUIDED)
+def test_the_answer_key_solves_the_printed_tables_and_the_sheet_is_blank(key):
+    board = lessons()[key].board
+    sheet, answers = (page.split("<section>")[1:] for page in exercises("Title", board, seed=7, number=2))
+    assert len(sheet) == len(answers) == 2
+    for asked, answered in zip(sheet, answers, strict=True):
+        given = {caption: np.array(rows, dtype=float) for caption, rows in tables(asked) if caption}
+        nodes, edges = {n: given[n][0] for n in board.nodes}, {(a, b): given[f"{a} → {b}"] for a, b in board.edges}
+        *_, (_, [best]), (_, [greedy]) = tables(answered)
+        chosen = {name: board.labels[name].index(label) for name, label in zip(nodes, best, strict=False)}
+        assert product(nodes, edges, chosen) == best_product(nodes, edges) == pytest.approx(float(best[-1]), rel=0.006)
+        assert float(greedy[-1]) < float(best[-1])
+        assert {cell for caption, rows in tables(asked) if not caption for row in rows for cell in row} == {"&nbsp;"}
+
+
+def test_a_seed_fixes_the_exercises():
+    board = lessons()["chain"].board
+    first, again, other = (exercises("Title", board, seed).sheet.partition("<section>")[2] for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_names_stay_text_in_exercises():
+    board = random_board(lettered(["<img src=x>", "<u>"], 2), [("<img src=x>", "<u>")], 0)
+    for page in exercises("<u>", board, 0, 1):
+        assert "&lt;img src=x&gt;" in page
+        assert not re.search("<img|<u>", page)
+
+
+def test_a_graph_too_large_for_paper_is_refused():
+    names, edges = shaped("Chain", 30)
+    with pytest.raises(InputError, match="too large to work by hand"):
+        exercises("Title", random_board(lettered(names, 5), edges, 0), 0)
