@@ -22,8 +22,15 @@ def agent_request(agent: Agent, system: str, user: str, draw: int = 0) -> Reques
     return Request("agent", system, user, limit, agent.temperature, agent.schema, agent.name, draw)
 
 
+def agent_calls(pipeline: Pipeline) -> int:
+    return sum(bool(pipeline.prompts[slot.agent]) for slot in pipeline.schedule)
+
+
 class PipelineExecutor:
-    """`rollout_calls` and `probe_calls` are the most model calls that a rollout and a probe take."""
+    """`rollout_calls` is the most model calls that a rollout takes."""
+
+    probe_calls = 1
+    """The search probes only rows that it has rolled out, so every turn before the agent's is cached."""
 
     def __init__(self, pipeline: Pipeline, metric: Metric, client: Client) -> None:
         check_graded_agents(metric, pipeline)
@@ -32,9 +39,7 @@ class PipelineExecutor:
         self._client = client
         self._schedule = pipeline.schedule
         self._probes = _first_turns_with_ancestors(pipeline)
-        costs = [bool(pipeline.prompts[slot.agent]) for slot in self._schedule]
-        self.rollout_calls = sum(costs) + metric.calls
-        self.probe_calls = max(sum(costs[place] for place in places) for places in self._probes.values())
+        self.rollout_calls = agent_calls(pipeline) + metric.calls
 
     def rollout(self, prompts: Mapping[str, str], row: Row) -> Rollout:
         outcomes = self._play(prompts, row, range(len(self._schedule)))

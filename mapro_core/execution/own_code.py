@@ -2,13 +2,13 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution import functions
-from mapro_core.execution.executor import agent_request
+from mapro_core.execution.executor import agent_calls, agent_request
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.execution.scoring import check_graded_agents, scored, unscored
@@ -47,30 +47,16 @@ class AgentClient:
 
 
 class OwnCodeExecutor:
-    """Calls `function(prompts, inputs)` or `function(prompts, inputs, client)` once for each rollout or probe.
+    """Calls `function(prompts, inputs)` or `function(prompts, inputs, client)` once for each rollout or probe."""
 
-    Calls that it makes around the client cannot be counted. `count` is therefore called before each of its runs,
-    and may raise to cap them; `runs` is their number so far.
-    """
-
-    def __init__(
-        self,
-        pipeline: Pipeline,
-        metric: Metric,
-        client: Client,
-        function: functions.Function | str,
-        count: Callable[[], object] | None = None,
-    ) -> None:
+    def __init__(self, pipeline: Pipeline, metric: Metric, client: Client, function: functions.Function | str) -> None:
         check_graded_agents(metric, pipeline)
         self._pipeline = pipeline
         self._metric = metric
         self._client = client
         self._function = functions.load(function)
         self._arguments = functions.takes(self._function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)")
-        self._count = count
-        self._lock = threading.Lock()
-        self.runs = 0
-        self.probe_calls = max(1, sum(bool(pipeline.prompts[slot.agent]) for slot in pipeline.schedule))
+        self.probe_calls = max(1, agent_calls(pipeline))
         self.rollout_calls = self.probe_calls + metric.calls
 
     def rollout(self, prompts: Mapping[str, str], row: Row) -> Rollout:
@@ -88,10 +74,6 @@ class OwnCodeExecutor:
             return None
 
     def _run(self, prompts: Mapping[str, str], row: Row) -> tuple[Turn, ...]:
-        with self._lock:
-            if self._count:
-                self._count()
-            self.runs += 1
         sent = {name: without_tags(prompt) for name, prompt in prompts.items()}
         client = AgentClient(self._pipeline, sent, self._client)
         try:
