@@ -3,7 +3,6 @@
 import re
 from difflib import SequenceMatcher
 from html import escape
-from os.path import commonprefix
 
 DELETED = '<del style="background:rgb(225 75 65/.2);border-radius:3px">{}</del>'
 INSERTED = '<ins style="background:rgb(0 158 115/.22);border-radius:3px;text-underline-offset:3px">{}</ins>'
@@ -34,10 +33,14 @@ def _tokens(text: str) -> list[str]:
     return re.findall(r"\S+|\s+", text)
 
 
+def _alike(old: list[str], new: list[str]) -> int:
+    return next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
 def _pieces(old: list[str], new: list[str]) -> list[Piece]:
     """Stretches that are by turns the same and different. The shared ends are set aside first, which is most of it."""
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     pieces, i, j = [(old[:head], new[:head])], 0, 0
     for x, y, size in SequenceMatcher(str.isspace, a, b).get_matching_blocks():

@@ -1,0 +1,130 @@
+"""An agent's pool as cards, with what the judge saw and said of the cell that is being inspected."""
+
+from collections.abc import Iterator
+from html import escape
+
+from mapro_core.figures.blocks import Block, asking, button, footer, note, prompt_field, tag
+from mapro_core.figures.cards import CONTEXT_WORDS
+from mapro_core.figures.diff import word_diff
+from mapro_core.figures.rewards_round import STEERS, Cell, RoundRewards, cell_name, cell_of
+from mapro_core.search.records import Demonstrations, HandoffJudgement, PoolJudgement
+from mapro_core.search.steering import Decision
+
+ORIGINS = {
+    "start": "starting prompt",
+    "given": "from the file",
+    "knowledge": "from the knowledge base",
+    "person": "yours",
+}
+MOST_ANCESTORS = 6
+
+
+def pool_blocks(rewards: RoundRewards, cell: Cell) -> Iterator[Block]:
+    """The pool is that of the cell's first agent. A hand-off's card goes above it."""
+    if len(cell) == 2:
+        yield f"cell-{cell}", _handoff_card(rewards, cell)
+    for i in sorted(rewards.selection.pools[rewards.agents(cell)[0]], key=lambda i: (i,) != cell):
+        yield f"candidate-{i}", _candidate_card(rewards, i, inspected=(i,) == cell)
+
+
+def steering_blocks(rewards: RoundRewards) -> Iterator[Block]:
+    """The pins, bans, overrides and written candidates that stand."""
+    for decision in rewards.standing.decisions:
+        if decision.kind in STEERS:
+            undo = f"<span class=end>{button('Undo', 'undo', decision.id)}</span>"
+            words = escape(in_words(rewards, decision))
+            yield f"decision-{decision.id}", f"<article><header>{words}{undo}</header></article>"
+
+
+def in_words(rewards: RoundRewards, decision: Decision) -> str:
+    cell = cell_of(decision)
+    place = f"{cell_name(cell)} ({' → '.join(rewards.agents(cell))})"
+    if decision.kind == "override":
+        return f"Override {place} with {decision.value:g}"
+    return f"Write a candidate from {place}" if decision.kind == "write" else f"{decision.kind.capitalize()} {place}"
+
+
+def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
+    history = rewards.history
+    candidate = history.candidates[i]
+    marks = {
+        "chosen": i in rewards.chosen,
+        "pinned": i in rewards.pinned,
+        "banned or vetoed": not rewards.steering.allows(history, i),
+    }
+    tags = "".join(tag(mark, "vetoed" if "ban" in mark else "accepted") for mark, holds in marks.items() if holds)
+    kinds = (candidate.edit.kind if candidate.edit else "", ORIGINS.get(candidate.origin, ""))
+    opener = "" if inspected else f"<span class=end>{button('Inspect', 'inspect', i)}</span>"
+    header = (
+        f"<header><b>#{i}</b>{''.join(map(tag, filter(None, kinds)))}{tags}{_ancestry(rewards, i)}{opener}</header>"
+    )
+    before = history.candidates[i if candidate.parent is None else candidate.parent].text
+    diff = f"<p>{word_diff(before, candidate.text, CONTEXT_WORDS) or 'No prompt: it passes its input on.'}</p>"
+    if not inspected:
+        return f"<article>{header}{diff}</article>"
+    whole = _folded("The whole prompt", candidate.text)
+    return (
+        f'<article class="marked">{header}{diff}{_evidence(rewards, (i,))}{whole}{_controls(rewards, (i,))}</article>'
+    )
+
+
+def _handoff_card(rewards: RoundRewards, cell: Cell) -> str:
+    source, target = map(escape, rewards.agents(cell))
+    chosen = tag("chosen", "accepted") if set(cell) <= set(rewards.chosen) else ""
+    header = f"<header><b>Hand-off {cell_name(cell)}</b><small>{source} → {target}</small>{chosen}</header>"
+    reader = _folded(f"The prompt that reads it, #{cell[1]}", rewards.history.candidates[cell[1]].text)
+    return f'<article class="marked">{header}{_evidence(rewards, cell)}{reader}{_controls(rewards, cell)}</article>'
+
+
+def _ancestry(rewards: RoundRewards, i: int) -> str:
+    line = [f"#{step}" for step in (rewards.history.root(i), *rewards.history.lineages[i])]
+    shown = line if len(line) <= MOST_ANCESTORS else [line[0], "…", *line[2 - MOST_ANCESTORS :]]
+    return f'<small title="Ancestry: {" ▸ ".join(line)}">{" ▸ ".join(shown)}</small>' if len(line) > 1 else ""
+
+
+def _evidence(rewards: RoundRewards, cell: Cell) -> str:
+    judged, probed = rewards.judgement(cell), rewards.judgement(cell[:1])
+    parts = [note(f"{view}:", str(rewards.reward(view, cell))) for view in rewards.views]
+    if isinstance(judged, HandoffJudgement):
+        reason = judged.reasons[judged.source_pool.index(cell[0])]
+    else:
+        reason = judged.reasons[judged.pool.index(cell[0])] if judged else ""
+    reason = reason or ("It gave no readable reason." if judged else "It was not asked about this one.")
+    parts = [f"<header>{''.join(parts)}</header>", f"<p><b>The judge:</b> {escape(reason)}</p>"]
+    if isinstance(probed, PoolJudgement):
+        output = probed.outputs[probed.pool.index(cell[0])]
+        parts.append(f"<p><b>#{cell[0]} wrote:</b> {'(the call failed)' if output is None else escape(output)}</p>")
+        parts.append(_folded("The input that it was given", probed.input))
+    return "".join(parts) + _demonstrations(
+        rewards.round.demonstrations.get(rewards.agents(cell)[-1], Demonstrations())
+    )
+
+
+def _demonstrations(shown: Demonstrations) -> str:
+    examples = [
+        f"{kind} example\nRead: {example.input}\nWrote: {example.output}"
+        for kind, some in (("Good", shown.good), ("Bad", shown.bad))
+        for example in some
+    ]
+    return _folded(
+        f"Demonstrations: {len(shown.good)} good, {len(shown.bad)} bad", "\n\n".join(examples) or "None yet."
+    )
+
+
+def _controls(rewards: RoundRewards, cell: Cell) -> str:
+    history, i = rewards.history, cell[0]
+    candidate, buttons = history.candidates[i], []
+    number = '<input type="number" aria-label="Reward" min="0" max="1" step="any" required placeholder="0 to 1">'
+    asks = [asking("Override", "override", *cell, key="o", field=number, confirm="Try it")]
+    if len(cell) == 1 and rewards.steering.allows(history, i):
+        buttons += [button("Pin", "pin", i, key="p")] * (i not in rewards.pinned)
+        buttons += [button("Ban", "ban", i, key="b")] * (candidate.origin != "start")
+    if len(cell) == 1 and candidate.text and not history.pipeline.agent(candidate.agent).locked:
+        asks.append(
+            asking("Write from this", "write", i, key="w", field=prompt_field(candidate.text), confirm="Try it")
+        )
+    return footer(buttons, asks)
+
+
+def _folded(summary: str, text: str) -> str:
+    return f"<details><summary>{summary}</summary><p>{escape(text)}</p></details>"

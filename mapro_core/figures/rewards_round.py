@@ -1,0 +1,123 @@
+"""A round's rewards cell by cell, and the set that wins under a person's steering."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from mapro_core.search.history import History, Round
+from mapro_core.search.records import HandoffJudgement, PoolJudgement, PromptSet, Selection, Tables
+from mapro_core.search.selection import choose
+from mapro_core.search.steering import Decision, Steering
+
+Cell = tuple[int, ...]
+"""One candidate, or the two of a hand-off."""
+
+STEERS = ("pin", "ban", "write", "override")
+
+
+@dataclass(frozen=True)
+class Reward:
+    """`value` is None where there is no score. `spread` is the standard deviation of the effect behind it."""
+
+    value: float | None
+    spread: float | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "unscored"
+        return f"{self.value:.2f}" + ("" if self.spread is None else f" (effect ± {100 * self.spread:.0f} points)")
+
+
+@dataclass(frozen=True)
+class RoundRewards:
+    """`drafts` are decisions that are tried out and not yet recorded."""
+
+    history: History
+    round: Round
+    selection: Selection
+    standing: Steering
+    drafts: tuple[Decision, ...] = ()
+
+    @cached_property
+    def steering(self) -> Steering:
+        return Steering(self.standing.review, (*self.standing.decisions, *self.drafts))
+
+    @cached_property
+    def views(self) -> dict[str, tuple[Tables, Tables | None]]:
+        """Each kind of reward that the round has, with its spread."""
+        s = self.selection
+        both = {
+            "Judged": (s.judged, None),
+            "Measured": (s.measured, s.measured_spread),
+            "Combined": (s.combined, s.spread),
+        }
+        return {name: (tables, spread) for name, (tables, spread) in both.items() if tables}
+
+    @cached_property
+    def chosen(self) -> PromptSet:
+        """What an earlier round chose stays as it was, until something is tried out on it."""
+        if self.drafts or (self.standing.decisions and self.selection is self.history.selection):
+            return choose(self.history, self.steering, self.selection)
+        return self.selection.chosen
+
+    @cached_property
+    def pinned(self) -> frozenset[int]:
+        return frozenset(self.steering.pins(self.history).values())
+
+    @cached_property
+    def overrides(self) -> dict[Cell, float | None]:
+        return {cell_of(d): d.value for d in self.steering.decisions if d.kind == "override"}
+
+    def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:
+        """The latest up to this round: a judge that is little trusted is not asked in every round."""
+        for turn in reversed(self.history.rounds[: self.round.number + 1]):
+            pool = turn.judgements.get(self.agents(cell)[0])
+            if len(cell) == 1 and pool and cell[0] in pool.pool:
+                return pool
+            for table in turn.handoff_judgements.values() if len(cell) == 2 else ():
+                if cell[0] in table.source_pool and cell[1] in table.target_pool:
+                    return table
+        return None
+
+    def holds(self, cell: Cell) -> bool:
+        if not all(i in self._places for i in cell):
+            return False
+        return len(cell) == 1 or self.agents(cell) in self._handoffs
+
+    def agents(self, cell: Cell) -> tuple[str, ...]:
+        return tuple(self.history.candidates[i].agent for i in cell)
+
+    def reward(self, view: str, cell: Cell) -> Reward:
+        tables, spread = self.views[view]
+        if view == "Combined" and cell in self.overrides:
+            return Reward(self.overrides[cell])
+        # Where the judge is the only source and gave no score, the combined table holds a mere stand-in.
+        if self.round.judgements and not self.selection.measured and self._at(self.selection.judged, cell) is None:
+            return Reward(None)
+        return Reward(self._at(tables, cell), self._at(spread, cell) if spread else None)
+
+    def changes(self) -> list[tuple[str, int, int]]:
+        """Each agent whose choice the steering changes, from what to what."""
+        pairs = zip(self.history.pipeline.names, self.selection.chosen, self.chosen, strict=True)
+        return [(name, before, after) for name, before, after in pairs if before != after]
+
+    @cached_property
+    def _places(self) -> dict[int, int]:
+        return {i: place for pool in self.selection.pools.values() for place, i in enumerate(pool)}
+
+    @cached_property
+    def _handoffs(self) -> dict[tuple[str, ...], int]:
+        return {edge: place for place, edge in enumerate(self.history.pipeline.handoffs)}
+
+    def _at(self, tables: Tables, cell: Cell) -> float | None:
+        agents, places = self.agents(cell), [self._places[i] for i in cell]
+        if len(cell) == 1:
+            return tables.nodes[agents[0]][places[0]]
+        return tables.handoffs[self._handoffs[agents]][places[0]][places[1]]
+
+
+def cell_of(decision: Decision) -> Cell:
+    return (decision.candidate,) if decision.other is None else (decision.candidate, decision.other)
+
+
+def cell_name(cell: Cell) -> str:
+    return " → ".join(f"#{i}" for i in cell)

@@ -1,0 +1,102 @@
+"""Rewards: why was this prompt set chosen, and what would change the choice?"""
+
+import re
+from functools import partial
+
+import streamlit as st
+
+from mapro_core.figures.rewards import MOST_HANDOFFS, heatmaps, shown_handoffs
+from mapro_core.figures.rewards_pool import pool_blocks, steering_blocks
+from mapro_core.figures.rewards_round import Cell, RoundRewards
+from mapro_core.runs.run import Run
+from pages.widgets import what_if
+from pages.widgets.board import Act, board, refusal
+from pages.widgets.following import follow
+from pages.widgets.session import current_round, current_run
+
+ABOUT = {
+    "Judged": "The judge's scores, from one probe row.",
+    "Measured": "What the rollouts show, with no trust in the judge.",
+    "Combined": "What the choice is made from.",
+}
+RELATIVE = " In each table the best is 1; ± is the standard deviation of the effect, in points of score."
+
+
+def inspected(rewards: RoundRewards) -> Cell:
+    """The cell in the address, or else the chosen candidate of the agent last inspected."""
+    cell = tuple(map(int, re.findall(r"[0-9]{1,9}", st.query_params.get("cell", ""))))
+    if cell and rewards.holds(cell):
+        return cell
+    history = rewards.history
+    known = cell and cell[0] < len(history.candidates)
+    agent = history.candidates[cell[0]].agent if known else history.pipeline.order[0]
+    return (rewards.selection.chosen[history.pipeline.names.index(agent)],)
+
+
+def inspect(*cell: int) -> None:
+    """For a choice made outside the heatmap, which must then be drawn anew to lose its own mark."""
+    st.query_params["cell"] = "-".join(map(str, cell))
+    st.session_state["heatmap-draws"] = st.session_state.get("heatmap-draws", 0) + 1
+
+
+def on_card(run: Run, rewards: RoundRewards, act: Act) -> None:
+    if act.name == "inspect":
+        inspect(*act.about)
+    elif act.name == "undo":
+        run.undo(*act.about)
+    else:
+        what_if.try_out(run, rewards, act)
+
+
+def figure(rewards: RoundRewards, view: str, cell: Cell) -> None:
+    key, handoffs = f"heatmap-{st.session_state.get('heatmap-draws', 0)}", rewards.history.pipeline.handoffs
+
+    def clicked() -> None:
+        for point in st.session_state[key].selection.points:
+            st.query_params["cell"] = point["customdata"]
+
+    shown = shown_handoffs(handoffs, rewards.agents(cell))
+    relative = RELATIVE if rewards.views[view][1] else ""
+    st.caption(f"{ABOUT[view]}{relative} Chosen cells are outlined, unscored ones grey. Click any cell.")
+    drawing = heatmaps(rewards, view, shown)
+    st.plotly_chart(drawing, key=key, on_select=clicked, selection_mode="points", config={"displayModeBar": False})
+    if len(handoffs) > MOST_HANDOFFS:
+        st.caption(f"{len(shown)} of {len(handoffs)} hand-offs are shown: those of the agent that you inspect.")
+    if shown:
+        st.caption("In a hand-off's table the rows are the sender's candidates, and the columns the receiver's.")
+
+
+def pool(run: Run, rewards: RoundRewards, cell: Cell) -> None:
+    names = run.pipeline.names
+    st.session_state["pool-agent"] = rewards.agents(cell)[0]
+    st.selectbox(
+        "Pool",
+        run.pipeline.order,
+        format_func="The pool of {}".format,
+        key="pool-agent",
+        on_change=lambda: inspect(rewards.chosen[names.index(st.session_state["pool-agent"])]),
+        label_visibility="collapsed",
+    )
+    blocks = (*pool_blocks(rewards, cell), *steering_blocks(rewards))
+    board(f"pool-{run.id}", blocks, partial(on_card, run, rewards), height="calc(100vh - 200px)")
+
+
+shown_run = current_run("Rewards")
+busy, revision = shown_run.working, shown_run.revision
+follow(shown_run, busy, len(shown_run.history.rounds))
+left, right = st.columns([1.55, 1], gap="medium")
+with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
+    turn = current_round(shown_run)
+    assert turn.selection
+    table = RoundRewards(shown_run.history, turn, turn.selection, shown_run.steering, what_if.drafts(shown_run))
+    kind = st.segmented_control(
+        "Rewards", table.views, default="Combined", required=True, key="reward-view", label_visibility="collapsed"
+    )
+focus = inspected(table)
+with left.container():
+    refusal()
+    what_if.preview(shown_run, table, revision)
+with right:
+    pool(shown_run, table, focus)
+with left:
+    figure(table, kind if kind in table.views else "Combined", focus)
