@@ -1,3 +1,79 @@
+"""The first screen: three ways in, and the runs of this workspace."""
+
+from datetime import datetime
+
 import streamlit as st
 
-st.title("MAPRO")
+from mapro_core.data.splits import split
+from mapro_core.runs import archive
+from mapro_core.runs.samples import recorded, samples
+from mapro_core.runs.setup import Model, Models, Setup
+from pages.widgets.session import go, workspace
+from pages.widgets.text import errors_shown, show
+
+LOOP = {
+    "Score": "A judge ranks each agent's candidate prompts, and each hand-off between two agents.",
+    "Select": "Max-product belief propagation finds the set of prompts that works best together.",
+    "Blame": "A failure is passed upstream, to the agent that caused it.",
+    "Review": "Small edits answer the blames. You accept, edit or veto each one.",
+    "Test": "Only rows that the search never saw can claim a gain.",
+}
+
+
+def practise() -> None:
+    sample = samples()[0]
+    run = workspace().create(Setup(sample.source, sample.metric, Models(Model("practice"))), split(sample.rows))
+    run.start("review")
+    go("run", run)
+
+
+def ways_in() -> None:
+    first, second, third = st.columns(3, border=True)
+    with first, errors_shown():
+        st.subheader("Try it with no key")
+        show("A simulated model plays three agents, the judge and the mutator. You review its edits.")
+        if st.button("Start a practice run", type="primary", icon=":material/play_arrow:"):
+            practise()
+    with second, errors_shown():
+        st.subheader("Look inside a real run")
+        show("A finished run, recorded on a small local model. Its rewards, messages and blames are all there.")
+        if st.button("Open the recorded run", icon=":material/history:", disabled=not recorded()):
+            go("run", archive.load(workspace(), recorded()[0].read_bytes()))
+    with third:
+        st.subheader("Bring your pipeline")
+        show("Draw it, or import YAML, Mermaid, DOT or CrewAI files. Then add rows and a model.")
+        with st.container(horizontal=True):
+            if st.button("Draw it", icon=":material/account_tree:"):
+                go("pipeline")
+            if st.button("Upload it", icon=":material/upload:"):
+                go("new_run", origin="Upload")
+
+
+def runs() -> None:
+    listed = workspace().runs()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Your runs", width="content")
+        show(f"The workspace takes {workspace().size() / 1e6:,.1f} MB in {workspace().home}", "muted")
+        with st.popover("Open a saved run", icon=":material/folder_open:"), errors_shown():
+            if file := st.file_uploader("A file saved from the Results page or by `mapro save`"):
+                go("results", archive.load(workspace(), file.getvalue()))
+    if not listed:
+        show("None yet.", "muted")
+        return
+    table = {
+        "Name": [summary.name for summary in listed],
+        "Status": [summary.status for summary in listed],
+        "Model": ["simulated" if summary.simulated else "real" for summary in listed],
+        "Method": [summary.method for summary in listed],
+        "Created": [f"{datetime.fromtimestamp(summary.created):%Y-%m-%d %H:%M}" for summary in listed],
+        "Run": [summary.id for summary in listed],
+    }
+    event = st.dataframe(table, on_select="rerun", selection_mode="single-cell", alt="The runs; click one to open it")
+    for place, _ in event.selection.cells:
+        go("results" if listed[place].status == "finished" else "run", workspace().open(listed[place].id))
+
+
+st.title("Optimize the prompts of a multi-agent pipeline, and stay in charge")
+st.html(f'<ol class="mapro-loop">{"".join(f"<li><b>{step}</b>{about}</li>" for step, about in LOOP.items())}</ol>')
+ways_in()
+runs()

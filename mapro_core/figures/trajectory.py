@@ -92,7 +92,7 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
     return go.Figure(traces, layout)
 
 
-def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", simulated: bool = False) -> go.Figure:
+def runs_chart(histories: Mapping[str, History], axis: Axis = "calls") -> go.Figure:
     """The validation scores of several runs, by the name to show for each."""
     styles = zip(cycle((BLUE, ORANGE, GREEN, PINK, GREY)), cycle(SYMBOLS))
     traces = [
@@ -100,7 +100,7 @@ def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", simulated
         for (name, history), style in zip(histories.items(), styles, strict=False)
         for trace in _banded(html.escape(name, quote=False), validation_points(history, axis), *style)
     ]
-    layout = _layout(axis, simulated, 360)
+    layout = _layout(axis, False, 300)
     layout["yaxis"]["title"] = "Validation score"
     return go.Figure(traces, layout)
 
@@ -112,7 +112,7 @@ def gain_chart(comparisons: Mapping[str, Comparison]) -> go.Figure:
     reach = 1.15 * max(5, *(abs(100 * end) for c in found for end in c.interval))
     trace = {
         "x": gains,
-        "y": list(comparisons),
+        "y": [html.escape(name, quote=False) for name in comparisons],
         "mode": "markers",
         "marker": {"size": 14, "symbol": "diamond", "color": [GREEN if c.interval[0] > 0 else GREY for c in found]},
         "error_x": {

@@ -15,8 +15,7 @@ def workspace() -> Workspace:
 
 def current_run(title: str = "") -> Run:
     """Draw the title beside the run picker. With no run to show, say how to start one and end the page."""
-    listed = sorted(workspace().runs(), key=lambda summary: summary.created, reverse=True)
-    names = {str(summary.id): summary.name for summary in listed}
+    names = {summary.id: summary.name for summary in workspace().runs()}
     bar = st.container(horizontal=True, vertical_alignment="center")
     if title:
         bar.title(title, width="stretch")

@@ -9,6 +9,7 @@ from typing import Literal
 import streamlit as st
 
 from mapro_core.errors import MaproError
+from mapro_core.search.records import Comparison
 
 Tone = Literal["plain", "muted", "strong", "quote", "info", "success", "warning", "error"]
 
@@ -44,6 +45,12 @@ def errors_shown() -> Iterator[None]:
         yield
     except MaproError as error:
         show_fixable(error)
+
+
+def verdict_box(words: str, comparison: Comparison) -> None:
+    """Green only when the interval allows a claim."""
+    low, high = comparison.interval
+    show(words, "success" if low > 0 else "error" if high < 0 else "info")
 
 
 def simulated_badge(simulated: bool) -> None:

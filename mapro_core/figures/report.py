@@ -1,0 +1,75 @@
+"""A run's report as one HTML file that needs no network."""
+
+from html import escape
+
+import plotly.graph_objects as go
+
+from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
+from mapro_core.figures.trajectory import gain_chart, trajectory
+from mapro_core.models.ledger import Spend
+from mapro_core.runs.report import Report, report
+from mapro_core.runs.run import Run
+
+_HEAD = """<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; color: #1b2130; background: white; max-width: 60rem; margin: 2rem auto;
+  padding: 0 1rem; overflow-wrap: anywhere; }
+h2 { margin-top: 2rem; }
+.verdict { font-size: 1.2rem; font-weight: 600; }
+.note { padding: 8px 12px; border-radius: 8px; background: #e69f0022; }
+dl { display: grid; grid-template-columns: 10rem 1fr; gap: 4px; }
+dt { font-weight: 600; }
+dd { margin: 0; white-space: pre-wrap; }
+</style>"""
+
+
+def html_report(run: Run, with_rows: bool = False) -> str:
+    """The text of rows, and of the replies to them, is left out unless `with_rows` asks for it."""
+    found = report(run)
+    title = escape(found.name) + " (simulated)" * found.simulated
+    figures = [gain_chart({"Test rows": found.test})] if found.test else []
+    figures.append(trajectory(run.history, simulated=found.simulated))
+    body = [
+        f'<h1>{title}</h1><p class="verdict">{escape(found.verdict)}</p>',
+        *(f'<p class="note">{escape(note)}</p>' for note in found.notes),
+        *(_embedded(figure, first=not place) for place, figure in enumerate(figures)),
+        f"<h2>Prompts</h2>{prompt_changes(found)}",
+        f"<h2>Rows</h2>{_rows(found, with_rows)}" if found.test else "",
+        f"<h2>The run</h2><dl>{_facts(run, found)}</dl>",
+    ]
+    return f'<!doctype html><html lang="en">{_HEAD}<title>{title}</title>{STYLE}<body>{"".join(body)}</body></html>'
+
+
+def dollars(spend: Spend) -> str:
+    """An unknown price is never shown as nothing spent."""
+    if spend.unpriced:
+        return f"over ${spend.cost:,.2f}" if spend.cost else "unpriced"
+    return f"${spend.cost:,.{3 if 0 < spend.cost < 0.1 else 2}f}"
+
+
+def _embedded(figure: go.Figure, first: bool) -> str:
+    figure.update_layout(template="plotly_white")
+    return str(figure.to_html(full_html=False, include_plotlyjs=first, config={"displayModeBar": False}))
+
+
+def _rows(found: Report, with_rows: bool) -> str:
+    counts = f"<p>Test rows fixed: {len(found.fixed)}. Broken: {len(found.broken)}.</p>"
+    if not with_rows:
+        return counts + "<p>The rows' text is left out of this report.</p>"
+    groups = {"Broken": found.broken, "Fixed": found.fixed}
+    return counts + "".join(f"<h3>{name}</h3>{''.join(map(traces, rows))}" for name, rows in groups.items() if rows)
+
+
+def _facts(run: Run, found: Report) -> str:
+    setup, spend = run.setup, found.spend
+    facts = {
+        "Run": found.run,
+        "Method": f"{setup.options.method}, seed {setup.options.seed}",
+        "Models": ", ".join(dict.fromkeys(model.spec for model in setup.models.distinct)),
+        "Metric": setup.metric,
+        "Rounds": f"{found.rounds} ({found.stopped})",
+        "Spend": f"{spend.calls:,} calls, {spend.input_tokens + spend.output_tokens:,} tokens, {dollars(spend)}",
+    }
+    return "".join(f"<dt>{name}</dt><dd>{escape(value)}</dd>" for name, value in facts.items())

@@ -1,0 +1,87 @@
+"""The buttons that drive a run."""
+
+import streamlit as st
+
+from mapro_core.runs.run import Run
+from pages.widgets.session import go, workspace
+from pages.widgets.text import label
+
+REVIEW_MODES = {"all": "Review every mutation", "adopted": "Review only those to be adopted", "none": "Review none"}
+
+
+def controls(run: Run, status: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if status == "finished" or run.setup.recorded:
+            if st.button("See the results", type="primary", icon=":material/flag:"):
+                go("results", run)
+            return
+        waiting, working = len(run.waiting), status == "working"
+        if status == "review":
+            words = f"Review {waiting} mutation{'s' * (waiting != 1)}"
+            if st.button(words, type="primary", icon=":material/rate_review:", key="to-review"):
+                go("review", run)
+        _start_buttons(run, blocked=working or status == "review")
+        st.button("Pause", icon=":material/pause:", on_click=run.pause, disabled=not working)
+        with st.popover("Stop", icon=":material/stop:"):
+            st.button("Stop now", on_click=run.stop, width="stretch", disabled=status == "stopped")
+            st.caption("Spends nothing more. The run can be resumed.")
+            st.button("Stop and test", on_click=run.finish, width="stretch")
+            st.caption("Ends the search, then runs the final check and the test rows.")
+        with st.popover("Raise budget"):
+            _budget(run)
+        if not run.simulated:
+            with st.popover("Key", icon=":material/key:"):
+                _keys(run)
+        _review_mode(run)
+
+
+def _start_buttons(run: Run, blocked: bool) -> None:
+    st.button("Step", icon=":material/skip_next:", on_click=run.start, args=("step",), disabled=blocked)
+    st.button(
+        "Run to next review",
+        type="secondary" if blocked else "primary",
+        icon=":material/play_arrow:",
+        on_click=run.start,
+        args=("review",),
+        disabled=blocked,
+    )
+    st.button(
+        "Auto",
+        icon=":material/fast_forward:",
+        on_click=run.start,
+        args=("auto",),
+        disabled=blocked,
+        help="Goes on by itself each time a review is complete. With Review none, it runs to the end.",
+    )
+
+
+def _review_mode(run: Run) -> None:
+    key = f"review-mode-{run.id}"
+    st.session_state[key] = run.steering.review
+    st.selectbox(
+        "Review mode",
+        REVIEW_MODES,
+        format_func=REVIEW_MODES.__getitem__,
+        key=key,
+        on_change=lambda: run.set_review(st.session_state[key]),
+        label_visibility="collapsed",
+        width=255,
+    )
+
+
+def _budget(run: Run) -> None:
+    caps, calls, cost = run.caps, f"max-calls-{run.id}", f"max-cost-{run.id}"
+    with st.form(f"budget-{run.id}", border=False):
+        st.number_input("Cap in calls", 1, value=caps.calls, step=500, key=calls)
+        if not run.simulated:
+            st.number_input("Cap in dollars", 0.01, value=caps.cost, step=1.0, key=cost)
+        st.form_submit_button(
+            "Set the caps", on_click=lambda: run.raise_budget(st.session_state[calls], st.session_state.get(cost))
+        )
+
+
+def _keys(run: Run) -> None:
+    st.caption("A typed key is kept in memory until the app stops, so it must be typed again after a restart.")
+    for place, model in enumerate(run.setup.models.distinct):
+        if key := st.text_input(f"Key for {label(model.spec)}", type="password", key=f"key-{run.id}-{place}"):
+            workspace().remember_key(model, key)
