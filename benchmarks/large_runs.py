@@ -1,0 +1,91 @@
+"""Build large simulated runs through the product's own loop, to look at and to time the pages with.
+
+    python -m benchmarks.large_runs FOLDER --agents 3 10 50 --rounds 50
+
+FOLDER becomes a workspace with two runs for each size: one waiting for review in its last round, and one finished.
+The practice model plays them from a script made up here, so the app can show and steer them but not continue them.
+"""
+
+import argparse
+import itertools
+import time
+from dataclasses import replace
+from unittest.mock import patch
+
+from mapro_core.data.splits import split
+from mapro_core.pipeline.formats.write import source_of
+from mapro_core.pipeline.graph import Agent, Pipeline
+from mapro_core.practice.script import Script, scripts, stock_edits
+from mapro_core.runs.run import Run
+from mapro_core.runs.samples import sample
+from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.task import Options
+
+SAMPLE = "review-verdict"
+VERBS = ("Mind", "Note", "Weigh", "Recheck", "Consider", "Respect", "Recall", "Compare", "Follow", "Inspect")
+THINGS = ("wording", "length", "order", "spelling", "layout", "details", "context", "source", "scope", "purpose")
+TIMES = ("first", "twice", "throughout", "again at the end", "before you write")
+FILLERS = tuple(f"{verb} the {thing} {when}." for verb, thing, when in itertools.product(VERBS, THINGS, TIMES))
+
+
+def stretched(agents: int) -> tuple[Pipeline, Script]:
+    """The sample's reader, then a row of diamonds of its critics, then its labeller."""
+    small = sample(SAMPLE).source.pipeline
+    script = next(script for script in scripts() if script.sample == SAMPLE)
+    names = ["reader", *(f"critic_{number}" for number in range(1, agents - 1)), "labeller"]
+    edges = [(names[i - 1 - (i % 3 == 2 and i < agents - 1)], names[i]) for i in range(1, agents)]
+    edges += [(names[i - 2], names[i]) for i in range(3, agents, 3)]
+    cast, parts = [], {}
+    for name in names:
+        role = name.partition("_")[0]
+        heard = "".join(f"\n{source}: {{{source}}}" for source, target in edges if target == name)
+        cast.append(Agent(name, small.prompts[role], "Review: {input}" + heard))
+        thinned = 1 / (agents - 2) if role == "critic" else 1  # so that a long pipeline still passes some rows
+        habits = tuple(replace(habit, share=habit.share * thinned) for habit in script.parts[role].habits)
+        parts[name] = replace(script.parts[role], habits=habits)
+    pipeline = Pipeline(f"{agents} agents", tuple(cast), tuple(edges), names[-1])
+    return pipeline, replace(script, edges=frozenset(edges), parts=parts)
+
+
+def build(workspace: Workspace, agents: int, rounds: int) -> tuple[Run, Run]:
+    """A run that waits for review after so many rounds, and a finished branch of it."""
+    pipeline, script = stretched(agents)
+    options = Options(patience=rounds + 2)
+    setup = Setup(source_of(pipeline), "label", Models(Model("practice")), options, 100 * agents * (rounds + 10))
+    with (
+        patch("mapro_core.practice.provider.scripts", return_value=(script,)),
+        patch("mapro_core.practice.advisers.stock_edits", return_value=replace(stock_edits(), useless=FILLERS)),
+        patch("mapro_core.search.stages.stop._reason", _only_on_request),
+    ):
+        run = workspace.create(setup, split(sample(SAMPLE).rows), f"{agents} agents, in review", review="none")
+        run.work(on_step=lambda step: run.set_review("all") if step.round == rounds else None)
+        finished = workspace.branch(run.id)
+        finished.rename(f"{agents} agents, finished")
+        finished.set_review("none")
+        workspace.store.update(finished.id, finish=True)
+        finished.work()
+    return run, finished
+
+
+def _only_on_request(search) -> str | None:
+    """The sample is solved in a few rounds, and these runs must go on regardless."""
+    return "finished on request" if search.steering.finish else None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder")
+    parser.add_argument("--agents", type=int, nargs="+", default=[3, 10, 50])
+    parser.add_argument("--rounds", type=int, default=50)
+    arguments = parser.parse_args()
+    for agents in arguments.agents:
+        began = time.perf_counter()
+        for run in build(Workspace(arguments.folder), agents, arguments.rounds):
+            history = run.history
+            print(f"{run.id}  {run.name}: {len(history.rounds) - 1} rounds, {len(history.candidates):,} candidates")
+        print(f"built in {time.perf_counter() - began:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
