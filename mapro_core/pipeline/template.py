@@ -4,45 +4,67 @@ r"""Placeholders and protected text in prompts and inputs.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from unicodedata import normalize
 
-_NAME = r"[^\W\d][\w-]*"
-_PLACEHOLDER = re.compile(rf"(?P<escape>\\)?(?P<whole>\{{\{{(?P<double>{_NAME})\}}\}}|\{{(?P<single>{_NAME})\}})")
+_BRACED = re.compile(r"(?P<escape>\\)?(?P<whole>\{\{(?P<double>[^{}\s]+)\}\}|\{(?P<single>[^{}\s]+)\})")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*")
 _KEEP_TAG = re.compile(r"</?keep>")
 
 
 def placeholders(text: str) -> frozenset[str]:
     """The names that `fill` will ask for."""
-    found = _PLACEHOLDER.finditer(without_tags(text))
-    return frozenset(match["double"] or match["single"] for match in found if not match["escape"])
+    found = _BRACED.finditer(without_tags(text))
+    return frozenset(name for match in found if (name := _name_in(match)) and not match["escape"])
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
     """The text as it is sent: no <keep> tags, and placeholders filled in one pass, so values are never scanned."""
 
     def value(match: re.Match[str]) -> str:
-        return match["whole"] if match["escape"] else values[match["double"] or match["single"]]
+        if not (name := _name_in(match)):
+            return match[0]
+        return match["whole"] if match["escape"] else values[name]
 
-    return _PLACEHOLDER.sub(value, without_tags(text))
+    return _BRACED.sub(value, without_tags(text))
 
 
+@lru_cache(maxsize=4096)
 def placeholder_name(name: str) -> str:
     """How a column or an agent is spelled between braces: "Review text" is {Review_text}, and "2" is {_2}."""
-    spelled = re.sub(r"[^\w-]+", "_", name)
-    return spelled if re.fullmatch(_NAME, spelled) else f"_{spelled}"
+    signs = (sign if _is_name(f"_{sign}") else " " for sign in normalize("NFC", name))
+    spelled = normalize("NFC", re.sub(" +", "_", "".join(signs)))
+    return spelled if _is_name(spelled) else f"_{spelled}"
 
 
 def rename_placeholder(text: str, old: str, new: str) -> str:
     def renamed(match: re.Match[str]) -> str:
-        is_old = not match["escape"] and old in (match["double"], match["single"])
-        return match[0].replace(old, new) if is_old else match[0]
+        is_old = not match["escape"] and _name_in(match) == old
+        return match[0].replace(match["double"] or match["single"], new) if is_old else match[0]
 
-    return _PLACEHOLDER.sub(renamed, text)
+    return _BRACED.sub(renamed, text)
 
 
 def protected(text: str) -> tuple[str, ...]:
     """The passages between <keep> tags, which no mutation may touch."""
     return tuple(part.partition("</keep>")[0] for part in text.split("<keep>")[1:] if "</keep>" in part)
+
+
+def passages(text: str) -> list[str]:
+    """What a person can choose to protect, in order: each protected passage, and each sentence outside those."""
+    pieces = _KEEP_TAG.split(text)
+    parts = ([piece] if index % 2 else _SENTENCE_END.split(piece.strip()) for index, piece in enumerate(pieces))
+    return [passage for part in parts for passage in part if passage]
+
+
+def protecting(text: str, chosen: Collection[str]) -> str:
+    """The text with <keep> tags around the chosen `passages`, and around nothing else."""
+    rest, pieces = without_tags(text), []
+    for passage in passages(text):
+        before, _, rest = rest.partition(passage)
+        pieces += [before, f"<keep>{passage}</keep>" if passage in chosen else passage]
+    return "".join([*pieces, rest])
 
 
 def without_tags(text: str) -> str:
@@ -52,3 +74,13 @@ def without_tags(text: str) -> str:
 def tags_are_paired(text: str) -> bool:
     tags = _KEEP_TAG.findall(text)
     return tags == ["<keep>", "</keep>"] * (len(tags) // 2)
+
+
+def _name_in(match: re.Match[str]) -> str | None:
+    name = normalize("NFC", match["double"] or match["single"])
+    return name if _is_name(name) else None
+
+
+def _is_name(text: str) -> bool:
+    """A word in any script that starts with a letter or underscore. It may hold hyphens."""
+    return text.replace("-", "0").isidentifier()

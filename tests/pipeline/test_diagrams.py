@@ -91,6 +91,10 @@ def test_pasted_text_is_recognised(text):
     assert drawn(text) == "a>b"
 
 
+def test_an_id_is_the_same_with_a_decimal_point():
+    assert drawn('{"nodes": [{"id": 1.0}, {"id": 2}], "links": [{"source": 1, "target": 2.0}]}') == "1>2"
+
+
 def test_labels_and_prompts_are_kept():
     chart = read('graph TD\na["Say #quot;hi#quot;<br/>now"] --> b([Plan (v2)]) --> c@{ label: "C" }').pipeline
     assert [agent.label for agent in chart.agents] == ['Say "hi" now', "Plan (v2)", "C"]
@@ -162,7 +166,7 @@ REFUSALS = {
     "never closed": "graph TD\nsubgraph s\na",
     "closes no subgraph": "graph TD\na\nend",
     "2 flowcharts": "```mermaid\ngraph TD\na\n```\n" * 2,
-    "not a Mermaid flowchart": "```mermaid\nsequenceDiagram\na->>b: hi\n```",
+    "not a Mermaid flowchart": "Ours:\n```mermaid\nsequenceDiagram\na->>b: hi\n```",
     "Line 2 .*DOT": "digraph {\na -> ;\n}",
     "holds one graph": "digraph { a } digraph { b }",
     "levels deep": "digraph " + "{" * 50_000,

@@ -31,6 +31,7 @@ def read(text, name="p.yaml"):
     "text",
     [
         FILE,
+        f"```yaml\n{FILE}```\n",
         "\ufeff---\n" + FILE.replace("\n", "\r\n") + "---\n",
         FILE.replace("agents", "Agents").replace("max_tokens", "Max-Tokens").replace("false", "No"),
         FILE.replace("[reader, critic]", "reader -> critic"),
@@ -62,6 +63,10 @@ def test_names_and_prompts_stay_text_and_a_schema_keeps_its_types():
 def test_anchors_and_merge_keys_are_followed():
     pipeline = read("agents:\n  a: &a {prompt: x, max_tokens: 5}\n  b: {<<: *a, prompt: y}\nedges: [[a, b]]")
     assert pipeline.agent("b") == Agent("b", "y", max_tokens=5)
+
+
+def test_an_accent_names_the_same_agent_however_it_is_encoded():
+    assert read("agents: {caf\u00e9: x, b: y}\nedges: [[cafe\u0301, b]]").parents("b") == ("caf\u00e9",)
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(30))

@@ -6,7 +6,7 @@ from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_inputs, wanted_columns
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.pipeline.requests import turn_text
-from mapro_core.pipeline.template import fill, placeholder_name, placeholders, protected
+from mapro_core.pipeline.template import fill, passages, placeholder_name, placeholders, protected, protecting
 
 
 def chain(second, first=Agent("reader", "Read.")):  # noqa: B008
@@ -35,6 +35,16 @@ def test_filled_in_text_is_never_scanned_again(value):
 @given(st.text(min_size=1))
 def test_any_column_or_agent_has_a_placeholder(name):
     assert placeholders("{" + placeholder_name(name) + "}") == {placeholder_name(name)}
+
+
+def test_a_placeholder_may_be_in_any_script():
+    assert fill("{प्रश्न} {cafe\u0301}", {"प्रश्न": "1", "caf\u00e9": "2"}) == "1 2"
+
+
+def test_chosen_sentences_are_protected_and_the_text_sent_stays_the_same():
+    text = "Read it. <keep>Never guess</keep>, ever.\nBe brief!"
+    assert passages(text) == ["Read it.", "Never guess", ", ever.", "Be brief!"]
+    assert protecting(text, ["Be brief!"]) == "Read it. Never guess, ever.\n<keep>Be brief!</keep>"
 
 
 def test_protected_text_is_what_stands_between_the_tags():

@@ -131,7 +131,10 @@ def _documents(stream: Iterator[Any], scale: int) -> Iterator[Any]:
         else:
             continue
         if values > MAX_VALUES * scale or characters > MAX_CHARACTERS * scale:
-            raise InputError(f"The file holds or expands to more than {MAX_VALUES * scale:,} values or " f"{MAX_CHARACTERS * scale:,} characters, which is the limit. Make it smaller.")
+            raise InputError(
+                f"The file holds or expands to more than {MAX_VALUES * scale:,} values or "
+                f"{MAX_CHARACTERS * scale:,} characters, which is the limit. Make it smaller."
+            )
         if event.anchor and not isinstance(event, events.AliasEvent):
             anchors[event.anchor] = (value, values - before[0], characters - before[1], _depth(value))
         if deepest > MAX_DEPTH:

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from typing import Any
+from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -91,7 +92,7 @@ def usual_key(written: str) -> str:
 def agent_entries(agents: Any) -> list[tuple[str, Any]]:
     """Each agent's name and entry, from a mapping or from a list of entries that carry their `name`."""
     if isinstance(agents, dict):
-        return [(str(name).strip(), entry) for name, entry in agents.items()]
+        return [(_name(name, "An agent's name"), entry) for name, entry in agents.items()]
     if isinstance(agents, list) and all(isinstance(entry, dict) and "name" in entry for entry in agents):
         return [
             (_name(entry["name"], "An agent's name"), {key: value for key, value in entry.items() if key != "name"})
@@ -142,4 +143,4 @@ def _edge(number: int, entry: Any) -> Edge:
 def _name(value: Any, what: str) -> str:
     if not isinstance(value, str | int):
         raise InputError(f"{what} must be one name. Write it as text, in quotes if need be.")
-    return str(value).strip()
+    return normalize("NFC", str(value).strip())

@@ -76,4 +76,4 @@ def _id(value: Any, fault: str) -> str:
         return "-".join(_id(part, fault) for part in value)
     if not isinstance(value, str | int | float):
         raise InputError(f"{fault}. Give it a name or a number.")
-    return str(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -49,7 +49,7 @@ def decode(name: str, content: bytes) -> str:
 
 def parse_pipeline(files: Mapping[str, str]) -> Source:
     """One file, or a crew's two. A name's suffix gives the format; with no known suffix, the content does."""
-    files = {name: text.removeprefix("\ufeff") for name, text in files.items()}
+    files = {name: _unfenced(text.removeprefix("\ufeff")) for name, text in files.items()}
     documents = {}
     for name, text in files.items():
         _check_size(name, len(text.encode(errors="replace")))
@@ -156,6 +156,12 @@ def _read(path: Path) -> str:
 def _check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{name} is larger than 2 MB, the limit for a pipeline file. Shorten or split it.")
+
+
+def _unfenced(text: str) -> str:
+    """Text copied from a chat or a README, without the one code fence around it, on the same line numbers."""
+    fenced = re.fullmatch(r"(\s*+)```[\w ]*+(\r?\n(?:(?!```)[^\n]*+\n)*+)```\s*", text)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def _unix(text: str) -> str:
