@@ -12,6 +12,8 @@ from mapro_core.search.plan import forecast
 from mapro_core.search.steering import Steering
 from mapro_core.search.task import Options, Refinement, Task
 
+Lessons = tuple[Refinement, ...]
+
 
 class World:
     """Both an Executor and the Advisers. `paid` is the one cache: a call costs only if its key is new."""
@@ -42,15 +44,20 @@ class Outcome:
     history: History | None = None
 
 
-def run(
-    world: World, options: Options, budget: int, refinements: tuple[Refinement, ...] = (), test: int = 0
-) -> Outcome:
+def task_for(world: World, options: Options, budget: int, refinements: Lessons = (), test: int = 0) -> Task:
     """A third of the world's rows validate, as in the default split; `test` rows are taken off first."""
     rows = world.rows[test:]
-    splits = Splits(rows[len(rows) // 3 :], rows[: len(rows) // 3], world.rows[:test])
-    if options.validation_rows:
-        splits = Splits(rows[options.validation_rows :], rows[: options.validation_rows], world.rows[:test])
-    task = Task(world.pipeline, splits, options, budget, len(world.pipeline.agents), refinements=refinements)
+    cut = options.validation_rows or len(rows) // 3
+    splits = Splits(rows[cut:], rows[:cut], world.rows[:test])
+    return Task(world.pipeline, splits, options, budget, len(world.pipeline.agents), refinements=refinements)
+
+
+def least_budget(world: World, options: Options) -> int:
+    return forecast(task_for(world, options, 1)).least_calls
+
+
+def run(world: World, options: Options, budget: int, refinements: Lessons = (), test: int = 0) -> Outcome:
+    task = task_for(world, options, budget, refinements, test)
     if budget < forecast(task).least_calls:
         return Outcome(0.0, 0)
     history, lab = History(world.pipeline), Lab(world, world)

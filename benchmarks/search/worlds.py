@@ -158,7 +158,7 @@ class Evolving(World):
         return Proposal(Edit("replace", case.prompt, self.mutated(case.prompt)))
 
     def blame(self, case: BlameCase) -> dict[str, str]:
-        self.pay()
+        self.pay(case)
         return {}
 
     def degrade(self, agent: str, example: Example) -> None:

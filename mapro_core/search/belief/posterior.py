@@ -5,15 +5,16 @@
 Given a scale and a trust the model is Gaussian, so the posterior is an exact mixture over a small grid of both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 from scipy.sparse import csr_array
 from scipy.special import ndtr
+from threadpoolctl import ThreadpoolController
 
 from mapro_core.search.belief.design import Design
 from mapro_core.search.history import History
@@ -27,6 +28,15 @@ BLIND = 1  # the index of no trust at all: the fit that is shown as "measured"
 LEVEL_SD = 0.3
 ROW_SHARE, LIKENESS = 0.2, 0.85  # two sets share this much of a row's noise at least, and lose the rest edit by edit
 WINDOW, OLDEST = 480, 80  # the fit keeps the first and the latest rollouts, so a round costs the same all run long
+
+_BLAS = ThreadpoolController()
+Params = ParamSpec("Params")
+Value = TypeVar("Value")
+
+
+def _on_one_thread(work: Callable[Params, Value]) -> Callable[Params, Value]:
+    """On matrices this small, BLAS's threads only wait on each other: up to ten times slower on a busy machine."""
+    return cast(Callable[Params, Value], _BLAS.wrap(limits=1)(work))
 
 
 class Result(NamedTuple):
@@ -49,6 +59,7 @@ class Gain:
 class Belief:
     """The posterior, for the candidates of `pools`, and the sets of `results` and `asked`."""
 
+    @_on_one_thread
     def __init__(
         self,
         task: Task,
@@ -107,6 +118,7 @@ class Belief:
     def expected(self, measured: bool = False) -> Array:
         return np.asarray(np.tensordot(self._mixture(measured), self.means, 2))
 
+    @_on_one_thread
     def draws(self, rng: np.random.Generator, count: int, measured: bool = False) -> Array:
         """Thompson draws of every term, a row each, by Matheron's rule: a prior draw, corrected by the data."""
         scale, trust = np.divmod(rng.choice(self.weights.size, count, p=self._mixture(measured).ravel()), len(TRUSTS))
@@ -136,6 +148,7 @@ class Belief:
         correlations = (TRUSTS / np.sqrt(1 + TRUSTS**2))[None, :, None]
         return self._summary(np.broadcast_to(correlations, (*self.weights.shape, 1)), np.zeros(1))[0]
 
+    @_on_one_thread
     def measured_edits(self) -> dict[int, Estimate]:
         """What the rollouts alone say of each edit that they bear on: its posterior with its own prior divided out."""
         design, at = self.design, int(self.weights[:, BLIND].argmax())
@@ -160,6 +173,7 @@ class Belief:
         weights = self.weights * (np.arange(len(TRUSTS)) == BLIND) if measured else self.weights
         return np.asarray(weights / weights.sum()) if weights.sum() > 0 else self.weights
 
+    @_on_one_thread
     def _moments(self, queries: csr_array, level: float = 0.0) -> tuple[Array, Array]:
         """The mean and variance of sums of terms, by scale and trust; with `level`, the level's variance, added in."""
         loads = (queries @ self.design.loadings).toarray()

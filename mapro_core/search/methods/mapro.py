@@ -12,24 +12,21 @@ from mapro_core.search.stages.guard import check_by_belief
 from mapro_core.search.stages.mutate import affordable, mutate_incumbent
 from mapro_core.search.stages.score import score, score_calls
 from mapro_core.search.stages.stop import stop
-from mapro_core.search.stages.trials import LEAST_TRIALS, select_by_belief, try_sets
+from mapro_core.search.stages.trials import NEGLIGIBLE, select_by_belief, try_sets
 from mapro_core.search.task import Task
 
 LEAST_TRUST = 0.1
 REST = 3  # a judge that is distrusted or gives no scores is asked only once in so many rounds
-PATIENCE, NEGLIGIBLE = 6, 0.005
-RIVALS = 0
+PATIENCE = 6
+RIVALS = 1
 
 
 def _score(search: Search) -> Step | None:
     history = search.history
     last = next((turn for turn in reversed(history.rounds) if turn.judgements), None)
     if last:
-        if all(
-            set(pool) <= set(last.judgements[name].pool)
-            for name, pool in search.pools.items()
-            if name in last.judgements
-        ) and all(len(pool) == 1 or name in last.judgements for name, pool in search.pools.items()):
+        judged = {i for judgement in last.judgements.values() for i in judgement.pool}
+        if all(len(pool) == 1 or judged.issuperset(pool) for pool in search.pools.values()):
             return None
         trust = history.selection.trust if history.selection else None
         mute = all(score is None for judgement in last.judgements.values() for score in judgement.scores)
@@ -68,9 +65,9 @@ def _stalled(search: Search) -> str | None:
 
 def _round_calls(task: Task, fresh: int) -> int:
     if not task.mutable:
-        return LEAST_TRIALS * task.rollout_calls
+        return 2 * task.rollout_calls
     scoring = score_calls(task, task.pool_sizes(fresh), whole_tables=True) * task.options.judge
-    return blame_calls(task) + fresh * len(task.mutable) + scoring + (LEAST_TRIALS + BATCH) * task.rollout_calls
+    return blame_calls(task) + fresh * len(task.mutable) + scoring + BATCH * task.rollout_calls
 
 
 MAPRO = Method(

@@ -7,7 +7,8 @@ from mapro_core.search.context import Search
 from mapro_core.search.history import History
 from mapro_core.search.records import Demonstrations, Example, Step, Trial
 
-BATCH = 2
+BATCH = 1
+LATELY = 10  # rollouts
 CLEAN_ROWS = 30  # so many passes with no failure mean that nothing is left to fix
 DEMONSTRATIONS = 3
 Findings = Iterable[tuple[str, Example, bool]]
@@ -21,7 +22,7 @@ def fell_short(trial: Trial) -> bool:
     return trial.split == "train" and trial.rollout.score is not None and trial.rollout.score < 1
 
 
-def recent_trials(history: History, rounds: int = 2) -> list[Trial]:
+def recent_trials(history: History, rounds: int = LATELY) -> list[Trial]:
     return [t for turn in history.rounds[-rounds:] for step in turn.steps for t in step.trials if t.split == "train"]
 
 
@@ -32,7 +33,7 @@ def run_incumbent(search: Search, calls: int) -> tuple[Trial, ...]:
     uses = Counter(trial.rollout.row for trial in history.trials)
     queue = sorted((row for row in rows if row not in done), key=uses.__getitem__)
     queue = queue[: min(max(0, calls) // search.task.rollout_calls, max(BATCH, CLEAN_ROWS - len(done)))]
-    failed = any(map(fell_short, (*recent_trials(history, 3), *done.values())))
+    failed = any(map(fell_short, (*recent_trials(history)[-LATELY:], *done.values())))
     trials: tuple[Trial, ...] = ()
     while batch := queue[len(trials) : max(BATCH, 2 * len(trials))]:
         trials += search.roll_out((history.incumbent, rows[row]) for row in batch)

@@ -8,7 +8,7 @@ from mapro_core.search.records import Step
 from mapro_core.search.stages.check import affordable_rows, duel
 from mapro_core.search.statistics import filled
 
-PROMOTE = 0.8  # at the last row; before it the probability must pass SURE or fall under HOPELESS
+PROMOTE = 0.65  # at the last row; before it the probability must pass SURE or fall under HOPELESS
 SURE, HOPELESS = 0.97, 0.35
 FIRST_LOOK = 2
 MIDWAY = (2 / 3, 1 / 3)  # the shares of the budget left at which a long run is also checked
@@ -39,7 +39,7 @@ def check_by_belief(search: Search) -> Step | None:
     final = len(looked) == len(rows)
     # A champion that has already beaten the start only has to be more likely than not the worse of the two.
     enough = overall.probability >= (PROMOTE if final and history.stopped else SURE)
-    better = enough and gain.probability >= (0.5 if final else PROMOTE) and result.worst_gain >= 0
+    better = enough and gain.probability >= (0.5 if final else 0.8) and result.worst_gain >= 0
     outcome = "promoted" if better else "kept" if final or gain.probability < HOPELESS else "open"
     check = replace(result.check(challenger), probability=gain.probability)
     return search.step(trials=result.trials, check=replace(check, outcome=outcome))

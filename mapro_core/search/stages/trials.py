@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 import networkx as nx
 import numpy as np
@@ -13,13 +14,16 @@ from mapro_core.search.belief.opinions import centred
 from mapro_core.search.belief.posterior import SCALES, TRUSTS, Belief, results_of
 from mapro_core.search.belief.rewards import effect_tables, interplay
 from mapro_core.search.context import Search
+from mapro_core.search.history import Round
 from mapro_core.search.records import PromptSet, Selection, Step, Tables, Trial
 from mapro_core.search.selection import Array
 from mapro_core.search.stages.evaluate import BATCH
 from mapro_core.search.stages.select import adopt, judged_tables
 
-LEAST_TRIALS = 2
+MOST_ROUNDS = 25  # a budget for more rounds than this goes into measuring instead
 FIXED_POOL_TRIALS = 8
+STUCK_TRIALS = 6
+NEGLIGIBLE = 0.005  # a gain in score
 EXPLORE = 0.7  # the share of a draw's departure from the mean that is kept
 SETS_PER_ROW = 4
 JUDGED_INTERPLAY = 0.25
@@ -30,14 +34,16 @@ def try_sets(search: Search) -> Step | None:
     if all(len(pool) == 1 for pool in pools.values()):
         return None
     belief = Belief(task, history, results_of(history.trials), pools)
-    count = min(_worthwhile(search, belief), search.spare // task.rollout_calls - BATCH * bool(task.mutable))
+    stuck = _rounds_stuck(search)
+    wanted = max(_worthwhile(search, belief), STUCK_TRIALS * min(stuck, 4))
+    count = min(wanted, search.spare // task.rollout_calls - BATCH * bool(task.mutable))
     rows, trials = _RowChooser(search), list[Trial]()
     extra, size = _judged_interplay(search, belief, judged_tables(search)), max(FIXED_POOL_TRIALS, -(-count // 3))
     for done in range(0, count, size):
         if done:
             belief = Belief(task, history, results_of([*history.trials, *trials]), pools)
-        mean = belief.expected()
-        draws = mean + EXPLORE * (belief.draws(search.rng, min(size, count - done)) - mean)
+        mean = belief.expected(measured=stuck > 0)
+        draws = mean + EXPLORE * (belief.draws(search.rng, min(size, count - done), measured=stuck > 0) - mean)
         sets = effect_tables(belief.design, pools, draws, extra).best_sets()
         trials += search.roll_out([(prompts, row) for prompts in sets if (row := rows.take(prompts))])
     return search.step(trials=tuple(trials)) if trials else None
@@ -75,19 +81,31 @@ def select_by_belief(search: Search) -> Step:
     return adopt(search, selection, forecast)
 
 
+def _rounds_stuck(search: Search) -> int:
+    """The latest rounds in which the search got nowhere. It then measures more, and without the judge's guidance."""
+    results = results_of(search.history.trials)
+    never_scored = len(results) > 2 and not any(result.score for result in results)
+
+    def stuck(turn: Round) -> bool:
+        return turn.selection is not None and ((turn.selection.progress or 0) < NEGLIGIBLE or never_scored)
+
+    return len(list(takewhile(stuck, reversed(search.history.rounds[: search.round])))) if search.task.mutable else 0
+
+
 def _worthwhile(search: Search, belief: Belief) -> int:
     """The number of trials that gains most per call: many if effects are large and the judge poor, else few."""
     task = search.task
     if not task.mutable:
         return max(FIXED_POOL_TRIALS, belief.rollouts // 4)
     size = float(np.mean([len(search.pools[name]) for name in task.mutable]))
-    counts = np.unique(np.geomspace(LEAST_TRIALS, 96, 12).astype(int))[:, None, None]
+    counts = np.array([0, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96])[:, None, None]
     learned = counts / size * SCALES[:, None] ** 2
     judged_now = any(score is not None for j in search.history.rounds[-1].judgements.values() for score in j.scores)
     known = TRUSTS.clip(0) ** 2 * judged_now + learned / (learned + belief.variance * 0.6)
     gain = SCALES[:, None] * np.maximum(0, np.sqrt(known) + DRIFT / 2)
-    calls = search.method.round_calls(task, round(size) - 1) + (counts.ravel() - LEAST_TRIALS) * task.rollout_calls
-    return int(counts.ravel()[((gain * belief.weights).sum(axis=(1, 2)) / calls).argmax()])
+    fixed = search.method.round_calls(task, round(size) - 1)
+    worth = (gain * belief.weights).sum(axis=(1, 2)) / (fixed + counts.ravel() * task.rollout_calls)
+    return max(int(counts.ravel()[worth.argmax()]), min(96, (task.budget // MOST_ROUNDS - fixed) // task.rollout_calls))
 
 
 def _judged_interplay(search: Search, belief: Belief, judged: Tables) -> dict[Edge, Array]:

@@ -1,0 +1,73 @@
+"""Record every prompt set of a pipeline on a real model, as a table of scores that holds no row's text.
+
+    python -m benchmarks.search.record_table PIPELINE DATA OUT.json --metric f1 --model SPEC --base-url URL
+
+Replies are kept in a journal beside the temporary files, so an interrupted recording goes on where it stopped.
+"""
+
+import argparse
+import itertools
+import json
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from mapro_core.data.read import read_rows
+from mapro_core.execution.executor import PipelineExecutor
+from mapro_core.execution.metrics.catalog import make_metric
+from mapro_core.models.calls import Provider, Reply, Request
+from mapro_core.models.providers import connect
+from mapro_core.pipeline.formats.read import read_pipeline
+
+
+class Journal:
+    def __init__(self, provider: Provider, path: Path) -> None:
+        self.provider, self.path, self.lock = provider, path, threading.Lock()
+        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
+        self.replies = {(system, user): text for system, user, text in map(json.loads, lines)}
+
+    def ask(self, request: Request) -> Reply:
+        if (key := (request.system, request.user)) not in self.replies:
+            text = self.provider.send(request).text
+            with self.lock, self.path.open("a", encoding="utf-8") as journal:
+                self.replies[key] = text
+                journal.write(json.dumps([*key, text]) + "\n")
+        return Reply(self.replies[key])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("pipeline", "data", "out"):
+        parser.add_argument(name, type=Path)
+    for name in ("--metric", "--model", "--base-url"):
+        parser.add_argument(name)
+    parser.add_argument("--rows", type=int, default=80)
+    args = parser.parse_args()
+    pipeline, rows = read_pipeline(args.pipeline).pipeline, read_rows(args.data)[: args.rows]
+    journal = Journal(connect(args.model, args.base_url), Path(tempfile.gettempdir()) / f"{args.out.stem}.journal")
+    executor = PipelineExecutor(pipeline, make_metric(args.metric, rows, journal), journal)
+    pools = [(agent.prompt, *agent.candidates) for agent in pipeline.agents]
+    sets = [dict(zip(pipeline.names, texts, strict=True)) for texts in itertools.product(*pools)]
+    with ThreadPoolExecutor(4) as threads:
+        rollouts = list(threads.map(lambda row: [executor.rollout(prompts, row) for prompts in sets], rows))
+    shape, numbers = (len(rows), *map(len, pools)), {}
+
+    def call_ids(at: int, name: str) -> list:
+        keys = [(s[name], rollout.turn(name).input) for line in rollouts for s, rollout in zip(sets, line, strict=True)]
+        ids = np.reshape([numbers.setdefault(key, len(numbers)) for key in keys], shape)
+        return ids[(..., *[0] * (len(pools) - at - 1))].tolist()
+
+    table = {
+        "model": args.model,
+        "edges": [[pipeline.names.index(a), pipeline.names.index(b)] for a, b in pipeline.edges],
+        "scores": np.reshape([[round(r.score, 2) for r in line] for line in rollouts], shape).tolist(),
+        "call_ids": [call_ids(at, name) for at, name in enumerate(pipeline.names)],
+    }
+    args.out.write_text(json.dumps(table, separators=(",", ":")) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
