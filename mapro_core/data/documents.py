@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from contextlib import suppress
+from itertools import count, islice, pairwise
 from typing import Any
 
 from mapro_core.data.table import MAX_ROWS, Record, Table, check_row_count
@@ -15,12 +16,30 @@ _BETWEEN = re.compile(r"[\s,]*")
 
 def read_json(name: str, text: str) -> Table:
     """One document that holds the records, or one record after another."""
+    _check_first_list(name, text)
     documents = list(islice(_documents(name, text), MAX_ROWS + 1))
     is_whole = len(documents) == 1 and not (".jsonl" in name.lower() and isinstance(documents[0], dict))
     values = _records_in(name, documents[0]) if is_whole else documents
     check_row_count(name, len(values))
     records = [_record(name, number, value) for number, value in enumerate(values, 1)]
+    if re.search(r"\\u[dD][89a-fA-F]", text) and re.search("[\ud800-\udfff]", json.dumps(values, ensure_ascii=False)):
+        raise InputError(f"{name} holds half of a character, an escape from \\ud800 to \\udfff alone. Remove it.")
     return Table(tuple({column: None for record in records for column in record}), records, name)
+
+
+def _check_first_list(name: str, text: str) -> None:
+    """Count the first list of objects as it is read, to refuse millions of rows without parsing them all."""
+    if text.count("{") > 2 * MAX_ROWS and (start := re.search(r'(?:^|"\s*:)\s*\[(?=\s*\{)', text[:10_000])):
+        decoder, place = json.JSONDecoder(strict=False), start.end()
+        with suppress(ValueError, RecursionError):  # The list has ended, or has a fault that is reported later.
+            for rows in count(1):
+                place = decoder.raw_decode(text, _skip(text, place))[1]
+                check_row_count(name, rows)
+
+
+def _skip(text: str, place: int) -> int:
+    gap = _BETWEEN.match(text, place)
+    return gap.end() if gap else place
 
 
 def _documents(name: str, text: str) -> Iterator[Any]:
@@ -34,9 +53,9 @@ def _documents(name: str, text: str) -> Iterator[Any]:
 
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=without_repeats, parse_constant=_constant)
     place = 0
-    while (gap := _BETWEEN.match(text, place)) and gap.end() < len(text):
+    while (place := _skip(text, place)) < len(text):
         try:
-            document, place = decoder.raw_decode(text, gap.end())
+            document, place = decoder.raw_decode(text, place)
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."

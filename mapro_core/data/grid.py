@@ -1,23 +1,20 @@
-"""Read rows and columns of cells: CSV, TSV and Excel."""
+"""Read CSV and TSV, and find the table in any grid of cells."""
 
 import csv
-import datetime
 import io
 import re
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, pairwise
-from typing import Any
 
 from mapro_core.data.columns import USUAL_NAMES
-from mapro_core.data.table import MAX_BYTES, Table, check_row_count, check_size, column_key
+from mapro_core.data.table import MAX_BYTES, Table, check_row_count, column_key
 from mapro_core.errors import InputError
 
 SEPARATORS = ",\t;|"
 HEAD_LINES = 30
+_QUOTED_TAB_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]++|"")*+"(?![^\t\r\n]))?')
 Line = tuple[int, Sequence[str]]
 """A line number, and the cells that start there up to the last one that is not blank."""
 
@@ -31,40 +28,8 @@ def read_delimited(name: str, text: str) -> Table:
         likeliest_first = "\t" + SEPARATORS if ".tsv" in name.lower() else SEPARATORS
         separator = max(likeliest_first, key=lambda separator: _fit(text[:200_000], separator))
     # A tab-separated file seldom quotes its cells, so a cell may well begin with a quotation mark of its own.
-    quoted = separator != "\t" or not re.search(r'(?:^|\t)"(?!(?:[^"]|"")*+"(?:\t|\r|$))', text, re.MULTILINE)
-    return _table(name, _lines(name, text, separator, quoted))
-
-
-def read_excel(name: str, content: bytes) -> Table:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
-            check_size(name, sum(member.file_size for member in archive.infolist()))
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheets = {sheet.title: _sheet_lines(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
-            heads = {title: head for title, lines in sheets.items() if (head := list(islice(lines, HEAD_LINES)))}
-            titles = [title for title, head in heads.items() if _usual(_header(head))] or list(heads)
-            if len(titles) > 1:
-                raise InputError(f"{name} has rows on the sheets {', '.join(titles)}. Keep one, or save it as CSV.")
-            return _table(name, chain(heads[titles[0]], sheets[titles[0]]) if titles else iter(()))
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise.
-        raise InputError(f"{name} is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
-
-
-def _sheet_lines(sheet: Any) -> Iterator[Line]:
-    sheet.reset_dimensions()
-    return _filled(enumerate(([_cell_text(cell) for cell in cells] for cells in sheet.values), 1))
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return "" if value is None else str(value)
+    quoted = separator != "\t" or all(cell[1] for cell in _QUOTED_TAB_CELL.finditer(text))
+    return to_table(name, _lines(name, text, separator, quoted))
 
 
 def _lines(name: str, text: str, separator: str, quoted: bool = True) -> Iterator[Line]:
@@ -88,10 +53,10 @@ def _lines(name: str, text: str, separator: str, quoted: bool = True) -> Iterato
                 'Put the whole cell in quotation marks, and write each one inside it twice ("").'
             ) from error
 
-    return _filled(numbered())
+    return filled(numbered())
 
 
-def _filled(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
+def filled(lines: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
     for number, cells in lines:
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
@@ -107,33 +72,33 @@ def _fit(text: str, separator: str) -> tuple[int, bool, int]:
         head.extend(islice(_lines("", text, separator, quoted=separator != "\t"), HEAD_LINES))
     if not head:
         return 0, False, 0
-    header = _header(head)
-    return _usual(header), len(header[1]) > 1, sum(len(cells) == len(header[1]) for _, cells in head)
+    header = header_of(head)
+    return usual_names(header), len(header[1]) > 1, sum(len(cells) == len(header[1]) for _, cells in head)
 
 
-def _usual(line: Line) -> int:
+def usual_names(line: Line) -> int:
     return sum(column_key(cell) in USUAL_NAMES for cell in line[1] if len(cell) < 40)
 
 
-def _header(head: Sequence[Line]) -> Line:
+def header_of(head: Sequence[Line]) -> Line:
     """The line of column names. Titles and notes above it are narrower than the table, or set off by a blank line."""
     width = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
     wide = [line for line in head if len(line[1]) >= width]
-    if len(head[0][1]) == 1 and _usual(head[0]) and not _usual(wide[0]):
+    if len(head[0][1]) == 1 and usual_names(head[0]) and not usual_names(wide[0]):
         return head[0]
-    if _usual(wide[0]):
+    if usual_names(wide[0]):
         return wide[0]
     for above, line in pairwise(head):
-        if line in wide and (_usual(line) > 1 or (_usual(line) and (line[0] > above[0] + 1 or width == 1))):
+        if line in wide and (usual_names(line) > 1 or (usual_names(line) and (line[0] > above[0] + 1 or width == 1))):
             return line
-    return next((line for line in head if _usual(line) > 1), wide[0])
+    return next((line for line in head if usual_names(line) > 1), wide[0])
 
 
-def _table(name: str, lines: Iterator[Line]) -> Table:
+def to_table(name: str, lines: Iterator[Line]) -> Table:
     head = list(islice(lines, HEAD_LINES))
     if not head:
         return Table((), (), name)
-    header_number, header = _header(head)
+    header_number, header = header_of(head)
     columns = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, 1)]
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
         raise InputError(f"{name}, line {header_number}: two columns are named {repeated[0]!r}. Rename one.")

@@ -9,7 +9,8 @@ from pathlib import Path, PurePath
 
 from mapro_core.data.columns import to_rows
 from mapro_core.data.documents import read_json
-from mapro_core.data.grid import read_delimited, read_excel
+from mapro_core.data.excel import read_excel
+from mapro_core.data.grid import read_delimited
 from mapro_core.data.published import as_tasks
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size

@@ -10,7 +10,7 @@ from mapro_core.data.rows import Row
 from mapro_core.data.table import as_text
 from mapro_core.errors import InputError
 from mapro_core.execution.metrics.text import json_in
-from mapro_core.execution.metrics.verdict import Metric, Verdict, answers
+from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted
 from mapro_core.execution.rollout import Turn
 from mapro_core.pipeline.formats import document
 
@@ -89,10 +89,12 @@ def _grade(check: Check, metric: Metric, row: Row, output: str) -> Verdict:
 def _narrowed(check: Check, row: Row) -> Row:
     """The row with only the part of its target that this check compares with."""
     target = json_in(row.target) if isinstance(row.target, str) and row.target.startswith("{") else row.target
-    path = check.target or (check.field if isinstance(target, dict) else None)
+    path = check.target or (check.field if isinstance(target, dict) and check.metric != "rubric" else None)
     if not path:
         return row
     part = _at(target, path)
+    if part is None:
+        raise InputError(f"The target {quoted(as_text(row.target))} has no {path}. Add it, or correct the check.")
     # A list inside a structured target is the field's value, not a choice of right answers.
     return replace(row, target=as_text(part) if isinstance(part, list) and check.field else part)
 

@@ -1,0 +1,65 @@
+"""Read the one sheet of an Excel workbook that holds rows."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import reduce
+from itertools import chain, islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from mapro_core.data.grid import HEAD_LINES, Line, filled, header_of, to_table, usual_names
+from mapro_core.data.table import Table, check_row_count, check_size
+from mapro_core.errors import InputError
+
+MAX_CELLS = 10_000_000
+
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,7})(\d{1,10})"[^>]*+(?<!/)>')
+
+
+def read_excel(name: str, content: bytes) -> Table:
+    try:
+        _check_extent(name, content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            sheet.name: _lines(book.get_sheet_by_name(sheet.name))
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{name} is not a readable .xlsx workbook ({error}). Save it again, or as CSV.") from error
+    heads = {title: head for title, lines in sheets.items() if (head := list(islice(lines, HEAD_LINES)))}
+    titles = [title for title, head in heads.items() if usual_names(header_of(head))] or list(heads)
+    if len(titles) > 1:
+        raise InputError(f"{name} has rows on the sheets {', '.join(titles)}. Keep one, or save it as CSV.")
+    return to_table(name, chain(heads[titles[0]], sheets[titles[0]]) if titles else iter(()))
+
+
+def _check_extent(name: str, content: bytes) -> None:
+    """Calamine lays a sheet out in full, so one stray cell in a far corner would take all memory."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(name, sum(member.file_size for member in archive.infolist()))
+        for member in archive.namelist():
+            if "sheet" in member and (cells := _FILLED_CELL.findall(archive.read(member))):
+                columns, rows = {column for column, _ in cells}, {int(row) for _, row in cells}
+                check_row_count(name, len(rows) - HEAD_LINES)
+                width = max(reduce(lambda number, letter: 26 * number + letter - 64, column, 0) for column in columns)
+                if width * max(rows) > MAX_CELLS:
+                    raise InputError(
+                        f"{name} has a sheet that spans {max(rows):,} rows and {width:,} columns. "
+                        "Clear the cells far from the table, or save it as CSV."
+                    )
+
+
+def _lines(sheet: CalamineSheet) -> Iterator[Line]:
+    rows = sheet.to_python(skip_empty_area=False)
+    return filled(enumerate(([_text(cell) for cell in cells] for cells in rows), 1))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
