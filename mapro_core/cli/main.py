@@ -4,7 +4,7 @@ import io
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Exit, Option, Typer
 from typer.core import TyperGroup
@@ -17,7 +17,7 @@ INTERRUPTED = 128 + signal.SIGINT
 
 
 class Commands(TyperGroup):
-    def invoke(self, context: Context) -> object:
+    def invoke(self, context: Any) -> object:
         """Turn the errors that a user can act on into one message and an exit code."""
         try:
             return super().invoke(context)

@@ -14,11 +14,11 @@ START_SECONDS = 60
 
 
 def serve(port: int | None, browser: bool) -> None:
-    from streamlit.web.cli import main as streamlit
-
     free = next((number for number in ([port] if port else USUAL_PORTS) if _is_free(number)), None)
     if free is None:
         raise InputError(f"Port {port or USUAL_PORTS[0]} is taken or not allowed. Choose another with --port.")
+    from streamlit.web.cli import main as streamlit
+
     if browser:
         threading.Thread(target=_open_when_up, args=(free,), daemon=True).start()
     # Flags outrank the user's own Streamlit settings and environment.

@@ -73,7 +73,7 @@ def export(
     if out:
         for name, text in files.items():
             write_file(out / Path(name).name, text.encode())
-    elif json:
+    elif json and format == "pipeline":
         from mapro_core.pipeline.edits import with_prompts
         from mapro_core.pipeline.formats.native import native_document
 

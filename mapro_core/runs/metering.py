@@ -1,6 +1,8 @@
 """Put the user's own function under a run's cap, even when it calls models around the gate."""
 
 import json
+import secrets
+import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,6 +11,7 @@ from mapro_core.execution import functions
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
 from mapro_core.execution.rollout import Turn
+from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
 from mapro_core.pipeline.graph import Pipeline
@@ -38,21 +41,35 @@ class FunctionProvider:
 def metered_executor(
     pipeline: Pipeline, metric: Metric, gate: Gate, function: functions.Function, scope: str
 ) -> OwnCodeExecutor:
-    def through_gate(prompts: dict[str, str], inputs: dict[str, str]) -> Any:
-        return json.loads(gate.ask(Request("agent", "", json.dumps([prompts, inputs]), agent=WHOLE_PIPELINE)).text)
+    takes_client = functions.takes(function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)") == 3
+    provider = FunctionProvider((lambda: None) if takes_client else function, scope)
+    gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
+    went_around = threading.Event()
 
-    def with_client(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
-        result = functions.call(function, dict(prompts), dict(inputs), client)
+    def one_call(client: AgentClient, arguments: list[dict[str, str]], draw: int = 0) -> Any:
+        try:
+            return json.loads(
+                gate.ask(Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)).text
+            )
+        except Exception as error:
+            client.errors.append(error)  # So that a pause or a spent cap is not taken for a fault of the function.
+            raise
+
+    def metered(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
+        if not takes_client:
+            return one_call(client, [prompts, inputs])
+        result = functions.call(function, prompts, inputs, client)
         if not client.turns and not client.errors:
-            through_gate(prompts, inputs)
+            went_around.set()
+            one_call(client, [], draw=secrets.randbits(64))
         return result
 
-    takes_client = functions.takes(function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)") == 3
-    provider = FunctionProvider((lambda *_: None) if takes_client else function, scope)
-    gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
-    wrapped = with_client if takes_client else through_gate
-    wrapped.__name__ = functions.name_of(function)
-    executor = OwnCodeExecutor(pipeline, metric, gate, wrapped)
+    def refuse_when_spent() -> None:
+        if went_around.is_set() and gate.sent >= gate.caps.calls:
+            raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
+
+    metered.__name__ = functions.name_of(function)
+    executor = OwnCodeExecutor(pipeline, metric, gate, metered, refuse_when_spent)
     if not takes_client:
         executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
     return executor

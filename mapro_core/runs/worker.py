@@ -82,7 +82,10 @@ class Worker:
             history.add(step)
             if on_step:
                 on_step(step)
-            if until == "step" and step.stage != "review":
+            # Taking in decisions is no step to the person who pressed Step, and Finish outranks Step.
+            if until == "step" and step.stage != "review" and not run.record.finish:
+                if run.steering.waiting(history):
+                    self._store.update(run.id, status="review")
                 return
 
     def _stamped(self, step: Step, history: History) -> Step:
