@@ -1,0 +1,89 @@
+"""Kill `mapro resume` at random moments and compare with an unbroken run: python -m benchmarks.crashes [--kills 50]
+
+The model is scripted, and served on loopback. The script also times Ctrl-C, and fills the disk by a limit on file size.
+It needs Linux or macOS.
+"""
+
+import argparse
+import random
+import resource
+import signal
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.task import Options
+from tests.model_server import HANG, ModelServer, Status
+from tests.reliability import scenario
+
+CONCURRENCY = 4
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    rng = random.Random(arguments.seed)
+    with tempfile.TemporaryDirectory() as name, ModelServer(scenario.play, delay=0.005) as server:
+        folder = Path(name)
+        scenario.write_files(folder, agents=3, rows=200)
+        create = partial(scenario.create, folder=folder, server=server, options=Options(rounds=4), max_calls=3000)
+        unbroken = create(Workspace(folder / "unbroken"))
+        unbroken.work()
+        needed = len(server.calls)
+        server.calls.clear()
+
+        run = create(Workspace(folder / "broken"), concurrency=CONCURRENCY)
+        for label, answer in (("a call", HANG), ("a retry wait", Status(429, headers={"retry-after": "200"}))):
+            server.script = lambda call, answer=answer: answer
+            print(f"Ctrl-C in {label}: exit after {interrupt(run, server, signal.SIGINT, 1, 0.3):.2f} s")
+        server.script = scenario.play
+        fill_disk(run)
+        kills = 0
+        for moment in sorted(rng.sample(range(needed - 40), arguments.kills)):
+            calls = max(1, moment - run.ledger.used())
+            kills += interrupt(run, server, signal.SIGKILL, calls, rng.uniform(0, 0.02)) is not None
+        print(f"{kills} kills, in {len(run.history.steps)} of the run's {len(unbroken.history.steps)} steps")
+        run.work()
+
+        same, twice = scenario.outcome(run) == scenario.outcome(unbroken), len(server.calls) - needed
+        most = (kills + 3) * CONCURRENCY
+        print(f"The same steps as the unbroken run: {same}")
+        print(f"Calls: {needed} unbroken, {len(server.calls)} at the server, {run.progress.calls} in the ledger")
+        print(f"Sent again: {twice}, of at most {most} that were in flight")
+        sys.exit(not (same and twice <= most and len(server.calls) <= run.progress.calls))
+
+
+def resume(run, **options):
+    return scenario.command("resume", run.id, env={"MAPRO_HOME": str(run.workspace.home)}, **options)
+
+
+def interrupt(run, server, how, calls, seconds):
+    """Signal a worker some seconds after it has sent so many calls, and return how long it took to exit."""
+    moment = len(server.calls) + calls
+    with resume(run, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as worker:
+        while len(server.calls) < moment and worker.poll() is None:
+            time.sleep(0.002)
+        time.sleep(seconds)
+        if worker.poll() is not None:
+            print(f"The worker ended by itself: {worker.stderr.read()[-300:]}")
+            return None
+        started = time.perf_counter()
+        worker.send_signal(how)
+        worker.wait()
+        return time.perf_counter() - started
+
+
+def fill_disk(run):
+    room = run.workspace.size() + 100_000
+    with resume(run, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))) as worker:
+        said = [line for line in worker.communicate()[1].splitlines() if "Error" in line]
+    print(f"A full disk: exit {worker.returncode}, {said}")
+
+
+if __name__ == "__main__":
+    main()
