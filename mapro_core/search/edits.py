@@ -1,6 +1,5 @@
 """Sentence-level edits of a prompt. Whatever an edit does not name stays byte for byte."""
 
-import os
 import re
 
 from mapro_core.search.records import Edit
@@ -41,7 +40,7 @@ def apply(text: str, edit: Edit) -> str:
 def difference(before: str, after: str) -> Edit:
     """The edit that a person made by typing: one of a single sentence if it is that small, else a rewrite."""
     old, new = sentences(before), sentences(after)
-    shared = len(os.path.commonprefix([old, new]))
+    shared = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
     old_part, new_part = "".join(old[shared : shared + 1]), "".join(new[shared : shared + 1])
     guesses = (
         Edit("add", new=" ".join(new[shared:])),

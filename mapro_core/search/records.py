@@ -19,7 +19,7 @@ Stage = Literal["score", "try", "select", "evaluate", "blame", "mutate", "review
 
 @dataclass(frozen=True)
 class Edit:
-    """Add `new` at the end, replace `old` with `new`, delete `old`, move `old` before `new` (or last), or rewrite all."""
+    """Append `new`, replace `old` with `new`, delete `old`, move `old` before `new` (or last), or rewrite all."""
 
     kind: EditKind
     old: str = ""
@@ -171,7 +171,7 @@ class Step:
     """One stored stage of a round. A field left at its default changes nothing.
 
     `accepted` lists the mutations let through because nobody was reviewing, and `asks` those that wait for a
-    person before they are adopted. `calls` (distinct requests), `sent` (attempts) and `cost` are the run's totals so far.
+    person before they are adopted. `calls` (distinct requests), `sent` (attempts) and `cost` are running totals.
     """
 
     round: int

@@ -1,5 +1,7 @@
 """A tiny scripted world: an agent works once its prompt holds its magic sentence."""
 
+from itertools import pairwise
+
 from mapro_core.data.rows import Row, Splits
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.pipeline.graph import Agent, Pipeline
@@ -18,7 +20,7 @@ class Scripted:
         prompts = prompts or {"a": f"Read. {FIX}", "b": "Think.", "c": f"Answer. {FIX}"}
         agents = tuple(Agent(n, p, **(agent_fields or {}).get(n, {})) for n, p in prompts.items())
         names = list(prompts)
-        self.pipeline = Pipeline("t", agents, tuple(zip(names, names[1:], strict=False)), names[-1])
+        self.pipeline = Pipeline("t", agents, tuple(pairwise(names)), names[-1])
         train, validation, test = (
             tuple(
                 Row(f"{split}{i}", {"input": f"{split} row {i} about purple walrus{i} migration"}, "yes")

@@ -35,7 +35,7 @@ def updated_opinions(history: History, step: Step) -> dict[int, Estimate]:
 def log_odds(scores: Scores | tuple[Scores, ...]) -> Array:
     """Judges crowd their scores near the ends of the scale; log-odds spread them out. Unscored is NaN."""
     clipped = np.array(scores, dtype=float).clip(0.02, 0.98)
-    return np.log(clipped / (1 - clipped))
+    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 def centred(scores: Scores | tuple[Scores, ...]) -> Array:

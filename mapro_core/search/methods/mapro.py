@@ -42,7 +42,7 @@ def _evaluate(search: Search) -> Step | None:
 
 
 def _mutate(search: Search) -> Step | None:
-    """Beside the incumbent a pool keeps given prompts, its best rival, and the way back if the search has gone astray."""
+    """Beside the incumbent a pool keeps its best rival, given prompts, and the start while no gain is clear."""
     history, selection = search.history, search.history.selection
     kept: dict[str, list[int]] = {name: [] for name in search.task.mutable}
     for name, current, start in zip(history.pipeline.names, history.incumbent, history.start, strict=True):

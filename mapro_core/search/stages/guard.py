@@ -1,4 +1,4 @@
-"""The default method's check: the champion changes on the probability of a gain, and validation stops once that is clear."""
+"""The default method's check: the champion changes on the probability of a gain, as soon as that is clear."""
 
 from dataclasses import replace
 
@@ -40,9 +40,12 @@ def check_by_belief(search: Search) -> Step | None:
     # A champion that has already beaten the start only has to be more likely than not the worse of the two.
     enough = overall.probability >= (PROMOTE if final and history.stopped else SURE)
     better = enough and gain.probability >= (0.5 if final else 0.8) and result.worst_gain >= 0
-    outcome = "promoted" if better else "kept" if final or gain.probability < HOPELESS else "open"
-    check = replace(result.check(challenger), probability=gain.probability)
-    return search.step(trials=result.trials, check=replace(check, outcome=outcome))
+    check = replace(
+        result.check(challenger),
+        probability=gain.probability,
+        outcome="promoted" if better else "kept" if final or gain.probability < HOPELESS else "open",
+    )
+    return search.step(trials=result.trials, check=check)
 
 
 def _due(search: Search) -> bool:
