@@ -21,6 +21,7 @@ TARGET_NAMES = frozenset(
     | {"category", "class", "intent", "sentiment", "verdict", "solution", "response"}
 )
 USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES
+_SERIAL = re.compile(r"(?:row|task|q)?(?:id|idx|index)|row|column1|unnamed0")
 NO_TARGET = ""
 """As `target`, says that the rows have none."""
 
@@ -100,7 +101,7 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
     asked = [column for column in asked if column in free]
     if table.inputs:
         chosen = {*table.inputs, *asked}
-    elif len(free) == 1:
+    elif len(free) == 1 and not _SERIAL.fullmatch(column_key(free[0])):
         chosen = set(free)
     elif len(main) <= 1 and (main or context or asked):
         chosen = {*main, *context, *asked}
@@ -108,7 +109,8 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
         chosen = set(asked)
     else:
         raise InputError(
-            f"{table.name}: the input could be in any of {_listed(main or free)}. Name one or more with --input."
+            f"{table.name}: it is not clear which column is the input. Name one or more of {_listed(main or free)} "
+            "with --input."
         )
     return tuple(column for column in free if column in chosen)
 

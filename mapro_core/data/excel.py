@@ -25,7 +25,7 @@ def read_excel(name: str, content: bytes) -> Table:
         _check_extent(name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            sheet.name: _lines(book.get_sheet_by_name(sheet.name))
+            sheet.name: _lines(book.get_sheet_by_name(sheet.name, load_merged_cells=False))
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, pairwise
+from itertools import chain, islice
 
 from mapro_core.data.columns import USUAL_NAMES
 from mapro_core.data.table import MAX_BYTES, Table, check_row_count, column_key
@@ -14,6 +14,7 @@ from mapro_core.errors import InputError
 
 SEPARATORS = ",\t;|"
 HEAD_LINES = 30
+TITLE_LINES = 8
 _QUOTED_TAB_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]++|"")*+"(?![^\t\r\n]))?')
 Line = tuple[int, Sequence[str]]
 """A line number, and the cells that start there up to the last one that is not blank."""
@@ -81,17 +82,15 @@ def usual_names(line: Line) -> int:
 
 
 def header_of(head: Sequence[Line]) -> Line:
-    """The line of column names. Titles and notes above it are narrower than the table, or set off by a blank line."""
+    """The line of column names. Titles and notes above it are narrower than the table, or hold no usual name."""
     width = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
     wide = [line for line in head if len(line[1]) >= width]
     if len(head[0][1]) == 1 and usual_names(head[0]) and not usual_names(wide[0]):
         return head[0]
     if usual_names(wide[0]):
         return wide[0]
-    for above, line in pairwise(head):
-        if line in wide and (usual_names(line) > 1 or (usual_names(line) and (line[0] > above[0] + 1 or width == 1))):
-            return line
-    return next((line for line in head if usual_names(line) > 1), wide[0])
+    # One usual name is not enough to pass over a wide line: "question" may be a row's label.
+    return next((line for line in head[:TITLE_LINES] if usual_names(line) >= min(width, 2)), wide[0])
 
 
 def to_table(name: str, lines: Iterator[Line]) -> Table:

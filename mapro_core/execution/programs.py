@@ -10,7 +10,7 @@ from mapro_core.execution.sandbox.run import run
 HANDED_ON = 2000
 """The most characters of a program's output that the next agent reads."""
 
-_FENCE = re.compile(r"```[ \t]*([\w+#-]*)[^\n`]*\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(r"```[ \t]*+([\w+#-]*+)[^\n`]*+\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def python_blocks(reply: str) -> list[str]:

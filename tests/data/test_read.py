@@ -62,6 +62,11 @@ def test_a_quotation_mark_in_a_tab_separated_cell_is_text():
     assert pairs("a.tsv", content) == [('"Great" it is not', "bad"), ('"Unclosed', "good")]
 
 
+def test_a_label_that_is_a_usual_column_name_does_not_make_its_row_the_header():
+    content = 'Nachricht,Art\n"Two\nlines",praise\n\nWhere is it?,question\n'
+    assert pairs("a.csv", content, target="Art") == [("Two\nlines", "praise"), ("Where is it?", "question")]
+
+
 def test_spreadsheet_numbers_read_as_they_are_shown():
     assert pairs("a.xlsx", workbook(rows=[["input", "target"], [3, 0.1 + 0.2]])) == [("3", "0.3")]
 
@@ -92,6 +97,7 @@ def test_only_input_columns_reach_a_row():
 @pytest.mark.parametrize(
     ("name", "content", "choice", "message"),
     [
+        ("a.csv", "id,answer\n1,2", {}, "--input"),
         ("a.csv", "left,right\n1,2", {}, "--input"),
         ("a.csv", "text,question,label\n1,2,3", {}, "'text', 'question'.*--input"),
         ("a.csv", "text,answer,label\n1,2,3", {}, "'answer', 'label'.*--target"),

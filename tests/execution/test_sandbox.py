@@ -54,7 +54,8 @@ def test_only_a_program_that_gets_through_its_tests_passes(either, output, score
     [
         ("a, b = map(int, input().split())\nprint('Yes', a / b)", 1),
         (
-            "import sys\na, b = sys.stdin.buffer.read().split()\nsys.stdout.write(f'YES\\n{int(a) / int(b)}')\nsys.exit()",
+            "import sys\na, b = sys.stdin.buffer.read().split()\n"
+            "sys.stdout.write(f'YES\\n{int(a) / int(b)}')\nsys.exit()",
             1,
         ),
         ("print('YES 0.33')", 0),

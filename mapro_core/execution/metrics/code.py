@@ -116,7 +116,7 @@ def _test_parts(tests: Tests) -> tuple[str, ...]:
         return (tests.tests,)
     harness = files(__package__).joinpath("against_reference.txt").read_text(encoding="utf-8")
     given = (tests.entry_point, tests.reference, tests.cases, tests.examples, str(tests.tolerance))
-    return harness, f"_compare(\n{tests.entry_point},\n*{given!r})", tests.tests
+    return harness, f"_given = {given!r}\n_compare({tests.entry_point}, *_given)", tests.tests
 
 
 def _same_word(said: str, right: str) -> bool:
