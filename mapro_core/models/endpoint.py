@@ -15,6 +15,7 @@ USUAL_URLS = {
 }
 USUAL_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 DUMMY_KEY = "no-key-given"
+SHORTEST_SECRET = 6  # Blotting out a placeholder such as "x" would garble every message.
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Endpoint:
         return self.kind == "ollama" or self.loopback
 
     def redact(self, text: str) -> str:
-        return re.sub(rf"(?<![A-Za-z0-9]){re.escape(self.key)}(?![A-Za-z0-9])", "[key]", text)
+        return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
 
 
 def locate(

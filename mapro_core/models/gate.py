@@ -99,9 +99,9 @@ class Gate:
     def spend(self) -> dict[Role, Spend]:
         return self._ledger.by_role()
 
-    def cancel(self) -> None:
-        """Make every `ask` raise CancelledError. Replies still on their way are stored if the process lives on."""
-        self._halt.set(CancelledError())
+    def cancel(self, cause: BaseException | None = None) -> None:
+        """Make every `ask` raise the cause, or CancelledError. Replies on their way are still stored."""
+        self._halt.set(cause if isinstance(cause, Exception) else CancelledError())
 
     def ask(self, request: Request) -> Reply:
         self._halt.check()

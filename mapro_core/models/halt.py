@@ -2,8 +2,10 @@
 
 import copy
 import threading
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import TypeVar
+
+from mapro_core.errors import MaproError
 
 POLL_SECONDS = 0.1
 
@@ -26,13 +28,19 @@ class Halt:
 
     def check(self) -> None:
         if self._event.is_set():
-            raise copy.copy(self._causes[0])
+            cause = self._causes[0]
+            # Each thread gets its own copy to add notes to. Another library's exception may not be copyable.
+            raise copy.copy(cause) if isinstance(cause, MaproError | CancelledError) else cause
 
     def sleep(self, seconds: float) -> None:
         self._event.wait(seconds)
         self.check()
 
     def result(self, future: Future[Result]) -> Result:
-        while not wait([future], POLL_SECONDS).done:
-            self.check()
-        return future.result()
+        while True:
+            try:
+                future.exception(POLL_SECONDS)
+            except TimeoutError:
+                self.check()
+            else:
+                return future.result()

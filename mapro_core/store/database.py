@@ -56,8 +56,9 @@ class Database:
 
     def compact(self) -> None:
         """Give free pages back to the disk, and empty the write-ahead log, which still holds deleted text."""
-        self.query("VACUUM")
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        # The first checkpoint erases the text even on a disk too full for the copy that VACUUM makes.
+        for statement in ("PRAGMA wal_checkpoint(TRUNCATE)", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            self.query(statement)
 
     def close(self) -> None:
         with self._lock:

@@ -185,6 +185,14 @@ def test_a_cancel_frees_calls_in_flight_in_a_retry_wait_and_in_the_queue(kept):
     assert [request.user for request in model.seen] == ["wait", "flight"]
 
 
+def test_the_first_cause_of_a_cancel_is_the_one_raised():
+    gate = Gate(Model())
+    gate.cancel(BudgetError("spent"))
+    gate.cancel()
+    with pytest.raises(BudgetError, match="spent"):
+        gate.ask(ask())
+
+
 def test_a_reply_that_arrives_after_its_run_was_deleted_is_not_kept(tmp_path):
     database = Database(tmp_path / "mapro.db")
     runs = RunStore(database)
