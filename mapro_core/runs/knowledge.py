@@ -38,8 +38,12 @@ class KnowledgeBase:
         self.harvest()
         return self._lessons(self._store.load())
 
+    def find(self, key: str) -> Lesson | None:
+        """The lesson with this id, or the one that it was merged into."""
+        return self.lessons().get(self._store.load().successor(key))
+
     def entry(self, key: str) -> Entry:
-        if lesson := self.lessons().get(self._store.load().successor(key)):
+        if lesson := self.find(key):
             return lesson.entry
         raise InputError(f"There is no entry {key!r}. `mapro knowledge list --all` shows those there are.")
 

@@ -1,0 +1,100 @@
+"""One entry of the knowledge base: what to do with it, its evidence, and the mutations behind it."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from mapro_core.figures.diff import word_diff
+from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
+from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.records import Entry, Status
+from pages.widgets import knowledge_acts as acts
+from pages.widgets.session import link, workspace
+from pages.widgets.text import show
+
+HEIGHT = 280
+MOST_MUTATIONS = 200
+VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
+
+
+def show_entry(lesson: Lesson, simulated: bool) -> None:
+    entry, seen = lesson.entry, lesson.seen_in(simulated)
+    show(entry.headline, "strong")
+    notes = [entry.status.capitalize(), *(f"for {role}" for role in entry.roles), *(f"#{tag}" for tag in entry.tags)]
+    show(" · ".join(notes), "muted")
+    _buttons(lesson)
+    if seen:
+        _summary(lesson.evidence(simulated), simulated)
+    else:
+        show(f"No evidence from {'practice' if simulated else 'real'} runs yet.", "info")
+    views = ("Where", "Wordings", "Mutations")
+    view = st.segmented_control("Evidence", views, default=views[0], required=True, label_visibility="collapsed")
+    if view == "Wordings":
+        st.dataframe([{"Wording": text, "Seen": n} for text, n in lesson.wordings.items()], height=HEIGHT)
+    elif seen:
+        (_where if view == "Where" else _mutations)(seen)
+
+
+def _buttons(lesson: Lesson) -> None:
+    def decide(entry: Entry, status: Status) -> None:
+        acts.open_entry(entry.id)
+        workspace().knowledge.amend([entry], status=status)
+
+    entry = lesson.entry
+    key = f"{entry.id}-{entry.revisions[-1:]}"
+    with st.container(horizontal=True):
+        if entry.status != "approved":
+            st.button("Approve", key=f"approve-{key}", type="primary", on_click=decide, args=(entry, "approved"))
+        if st.button("Edit", key=f"edit-{key}"):
+            acts.edit(entry)
+        if st.button("Merge", key=f"merge-{key}"):
+            acts.merge(lesson)
+        if st.button("Split", key=f"split-{key}", disabled=len(lesson.wordings) < 2):
+            acts.split(lesson)
+        if entry.status != "retired":
+            st.button("Retire", key=f"retire-{key}", on_click=decide, args=(entry, "retired"))
+
+
+def _summary(evidence: Evidence, simulated: bool) -> None:
+    effect = evidence.effect
+    said = f"{VERDICTS[effect.verdict]}: {effect}." if effect else "Its effect has not been measured."
+    tone = "success" if effect and effect.verdict == "helped" else "quote"
+    show(f"{'Simulated. ' if simulated else ''}{said}\n{evidence.counts}", tone)
+
+
+def _where(seen: Sequence[Seen]) -> None:
+    rows = [
+        {
+            "With": f"{aspect} {name}",
+            "Seen": found.recurrence,
+            "Effect, 95% interval": str(found.effect or ""),
+            "Verdict": found.effect.verdict if found.effect else "",
+        }
+        for aspect, name, found in breakdown(seen)
+    ]
+    st.dataframe(rows, height=HEIGHT if len(rows) > 7 else "content")
+
+
+def _mutations(seen: Sequence[Seen]) -> None:
+    here = {record.id for record in workspace().store.records()}
+    ordered = sorted(seen, key=lambda each: each.run not in here)[:MOST_MUTATIONS]
+    choices = {f"{each.run}/{each.sighting.candidate}": each for each in ordered}
+
+    def name(key: str) -> str:
+        _, harvest, sighting = choices[key]
+        seeded = " · from this entry" if sighting.seeded_by else ""
+        return f"{harvest.task} · {sighting.agent} · {sighting.outcome}{seeded} · {key}"
+
+    chosen = choices[st.selectbox("Mutation", choices, format_func=name, label_visibility="collapsed")]
+    if chosen.run not in here:
+        show(chosen.sighting.text, "quote")
+        show("It was imported, so its diff and blame are in another workspace.", "muted")
+        return
+    run = workspace().open(chosen.run)
+    history = run.history
+    candidate = history.candidates[chosen.sighting.candidate]
+    diff = word_diff(history.candidates[candidate.parent or 0].text, candidate.text)
+    st.html(f'<div class="mapro-text mapro-quote">{diff}</div>')
+    if candidate.blame is not None:
+        show(f"It answers the blame: {history.blames[candidate.blame].text}", "muted")
+    link("review", f"Review of round {candidate.round}", run, round=candidate.round)
