@@ -51,7 +51,7 @@ class Arguments:
     concurrency: int = DEFAULT_CONCURRENCY
     max_calls: int = DEFAULT_CALLS
     max_cost: float | None = None
-    split: str | Sequence[float] = (50, 25, 25)
+    split: str | Sequence[float] = "50,25,25"
     test_data: Data | None = None
     method: str = Options.method
     seed: int = 0

@@ -14,6 +14,7 @@ from mapro_core.execution.rollout import Turn
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
+from mapro_core.models.halt import CancelledError
 from mapro_core.pipeline.graph import Pipeline
 
 WHOLE_PIPELINE = ""  # No agent can have this name.
@@ -46,30 +47,26 @@ def metered_executor(
     gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
     went_around = threading.Event()
 
-    def one_call(client: AgentClient, arguments: list[dict[str, str]], draw: int = 0) -> Any:
-        try:
-            return json.loads(
-                gate.ask(Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)).text
-            )
-        except Exception as error:
-            client.errors.append(error)  # So that a pause or a spent cap is not taken for a fault of the function.
-            raise
+    def one_call(arguments: list[dict[str, str]], draw: int = 0) -> Any:
+        return json.loads(gate.ask(Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)).text)
 
     def metered(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
-        if not takes_client:
-            return one_call(client, [prompts, inputs])
-        result = functions.call(function, prompts, inputs, client)
-        if not client.turns and not client.errors:
-            went_around.set()
-            one_call(client, [], draw=secrets.randbits(64))
-        return result
-
-    def refuse_when_spent() -> None:
-        if went_around.is_set() and gate.sent >= gate.caps.calls:
-            raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
+        try:
+            if not takes_client:
+                return one_call([prompts, inputs])
+            if went_around.is_set() and gate.sent >= gate.caps.calls:
+                raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
+            result = functions.call(function, prompts, inputs, client)
+            if not client.turns and not client.errors:
+                went_around.set()
+                one_call([], draw=secrets.randbits(64))
+            return result
+        except (BudgetError, CancelledError) as error:
+            client.errors.append(error)  # So that the executor does not take it for a fault of the function.
+            raise
 
     metered.__name__ = functions.name_of(function)
-    executor = OwnCodeExecutor(pipeline, metric, gate, metered, refuse_when_spent)
+    executor = OwnCodeExecutor(pipeline, metric, gate, metered)
     if not takes_client:
         executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
     return executor

@@ -167,7 +167,7 @@ def test_retries_that_eat_the_cap_end_the_run_as_spent_until_it_is_raised(worksp
     while run.upcoming != "select":
         run.work("step")
     run.raise_budget(len(server.calls) + 16)
-    server.script = lambda call: Status(500) if call.number % 2 else script(call)
+    server.script = lambda call: Status(500)
     run.work()
     result = report(run)
     assert (result.stopped, result.test, result.calls) == ("budget spent", None, run.caps.calls)
