@@ -46,9 +46,7 @@ def main() -> None:
     for path in options.files:
         labels = labelled(path)
         precision, recall = measure(labels)
-        print(
-            f"{path.stem}: {len(labels)} edits, {len(pairs(labels))} pairs, precision {precision:.2f}, recall {recall:.2f}"
-        )
+        print(f"{path.stem}: {len(labels)} edits, precision {precision:.2f}, recall {recall:.2f}")
         if options.errors:
             true, found = pairs(labels), pairs(grouped(list(labels), 0))
             for kind, wrong in (("wrong", found - true), ("missed", true - found)):

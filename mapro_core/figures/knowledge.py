@@ -12,6 +12,7 @@ from mapro_core.knowledge.evidence import Effect
 from mapro_core.knowledge.lessons import Lesson
 
 MOST_POINTS = 300
+ZERO_LINE = {"color": NEUTRAL, "width": 1, "dash": "dot"}
 KINDS = {
     "suggested": (AGENT_COLOURS[0], "circle"),
     "approved": (AGENT_COLOURS[2], "diamond"),
@@ -32,7 +33,8 @@ def recurrence_chart(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson 
         for marker in [{"color": colour, "symbol": symbol, "size": 10, "opacity": 0.8}]
     ]
     for point in _points([chosen] if chosen else [], simulated):
-        bar = {"array": [100 * (point[2].interval[1] - point[2].mean)], "color": HIGHLIGHT, "thickness": 1.5}
+        below, above = (100 * abs(end - point[2].mean) for end in point[2].interval)
+        bar = {"array": [above], "arrayminus": [below], "color": HIGHLIGHT, "thickness": 1.5}
         ring = {"color": HIGHLIGHT, "symbol": "circle-open", "size": 18, "line": {"width": 2}}
         traces.append(_trace([point], name="shown, with its 95% interval", marker=ring, error_y=bar))
     most = max(count for _, count, _ in points)
@@ -42,13 +44,10 @@ def recurrence_chart(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson 
         "xaxis": {"title": {"text": "Times seen"}, "rangemode": "tozero", "dtick": 1 if most < 12 else None},
         "yaxis": {"title": {"text": "Simulated effect (points)" if simulated else "Effect (points)"}},
         "legend": {"orientation": "h", "y": 1.0, "yanchor": "bottom"},
-        "shapes": [{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 0, "line": _ZERO}],
+        "shapes": [{"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0, "y1": 0, "line": ZERO_LINE}],
         "dragmode": False,
     }
     return go.Figure([trace for trace in traces if trace["x"]], layout)
-
-
-_ZERO = {"color": NEUTRAL, "width": 1, "dash": "dot"}
 
 
 def _points(lessons: Sequence[Lesson], simulated: bool) -> list[Point]:
@@ -57,14 +56,9 @@ def _points(lessons: Sequence[Lesson], simulated: bool) -> list[Point]:
 
 
 def _kind(lesson: Lesson) -> str:
-    entry = lesson.entry
-    return (
-        "retired"
-        if entry.status not in KINDS or entry.status == "retired"
-        else "avoid"
-        if entry.avoid
-        else entry.status
-    )
+    if lesson.entry.status in ("retired", "merged"):
+        return "retired"
+    return "avoid" if lesson.entry.avoid else lesson.entry.status
 
 
 def _trace(points: Sequence[Point], **style: Any) -> dict[str, Any]:

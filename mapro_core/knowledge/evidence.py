@@ -1,6 +1,5 @@
 """What the sightings of a refinement add up to."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -24,16 +23,15 @@ class Seen(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """The pooled effect on the score. `error` is that of the mean, and `spread` how far true effects differ."""
+    """The pooled effect on the score. `error` is the mean's standard error."""
 
     mean: float
     error: float
-    spread: float
     measurements: int
 
     @property
     def interval(self) -> tuple[float, float]:
-        return self.mean - Z * self.error, self.mean + Z * self.error
+        return _possible(self.mean - Z * self.error), _possible(self.mean + Z * self.error)
 
     @property
     def verdict(self) -> Verdict:
@@ -63,12 +61,6 @@ class Evidence:
         return self.proposed + self.deleted
 
     @property
-    def unwanted(self) -> bool:
-        """Whether it was turned down again and again, and more often than it was adopted."""
-        against = self.vetoed + self.deleted
-        return against >= RECURRING and against > self.adopted
-
-    @property
     def counts(self) -> str:
         counts = f"Proposed {self.proposed}, accepted {self.accepted}, adopted {self.adopted}, vetoed {self.vetoed}"
         deleted = f", deleted {self.deleted}" if self.deleted else ""
@@ -94,6 +86,13 @@ def weigh(seen: Sequence[Seen]) -> Evidence:
     )
 
 
+def unwanted(seen: Sequence[Seen]) -> bool:
+    """Whether the text was vetoed or deleted again and again, and more often than it was adopted."""
+    fates = Counter((each.sighting.deleted, each.sighting.outcome) for each in seen)
+    against = fates[False, "vetoed"] + fates[True, "adopted"]
+    return against >= RECURRING and against > fates[False, "adopted"]
+
+
 def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
     """DerSimonian and Laird's random-effects mean: a lesson need not be worth the same everywhere."""
     measured = [(each.sighting.trial or each, each.sighting.effect) for each in seen if each.sighting.effect]
@@ -110,7 +109,7 @@ def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
     scale = sum(weights) - sum(w * w for w in weights) / sum(weights)
     between = max(0.0, excess / scale) if len(effects) > 1 else 0.0
     mean, weights = pool(between)
-    return Effect(mean, sum(weights) ** -0.5, math.sqrt(between), len(effects))
+    return Effect(_possible(mean), sum(weights) ** -0.5, len(effects))
 
 
 def breakdown(seen: Sequence[Seen]) -> list[tuple[str, str, Evidence]]:
@@ -125,3 +124,8 @@ def breakdown(seen: Sequence[Seen]) -> list[tuple[str, str, Evidence]]:
         for aspect, name_of in aspects.items()
         for name, _ in Counter(map(name_of, seen)).most_common()
     ]
+
+
+def _possible(effect: float) -> float:
+    """A noisy estimate can pass the most that a score can change."""
+    return min(1.0, max(-1.0, effect))

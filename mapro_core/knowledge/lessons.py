@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapro_core.knowledge.evidence import RECURRING, Evidence, Seen, weigh
+from mapro_core.knowledge.evidence import RECURRING, Evidence, Seen, unwanted, weigh
 from mapro_core.knowledge.meaning import meaning_of
 from mapro_core.knowledge.records import Base, Entry, wording_of
 
@@ -25,7 +25,7 @@ class Lesson:
 
     @property
     def recurs(self) -> bool:
-        return any(evidence.recurrence >= RECURRING for evidence in self._evidence)
+        return len(self.seen) >= RECURRING and any(each.recurrence >= RECURRING for each in self._evidence)
 
     @property
     def current(self) -> bool:
@@ -88,4 +88,4 @@ def _suggestion(key: str, seen: list[Seen]) -> Entry:
         return Entry(key, seen[0].sighting.text)
     seen = [each for each in seen if not each.harvest.simulated] or seen
     counts = Counter(each.sighting.text for each in seen)
-    return Entry(key, min(counts, key=lambda text: (-counts[text], len(text), text)), avoid=weigh(seen).unwanted)
+    return Entry(key, min(counts, key=lambda text: (-counts[text], len(text), text)), avoid=unwanted(seen))

@@ -37,9 +37,6 @@ class Groups:
         for name, texts in members.items():
             self.add(name, texts)
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._meanings
-
     def add(self, name: str, texts: Sequence[str]) -> None:
         meanings = self._meanings.setdefault(name, [])
         for meaning in map(meaning_of, texts[: COMPARED - len(meanings)]):

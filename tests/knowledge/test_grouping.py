@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.grouping import EDITS, grouped, labelled, measure
+from mapro_core.knowledge.curating import merge
 from mapro_core.knowledge.grouping import regrouped
 from mapro_core.knowledge.records import Base, wording_of
-from tests.knowledge.bases import base_of, harvest
+from tests.knowledge.bases import base_of, harvest, lesson
 
 TUNING = labelled(EDITS / "tuning.yaml")
 
@@ -59,3 +62,10 @@ def test_every_wording_gets_a_home_that_later_runs_do_not_move(first, later):
     after = regrouped(Base(harvests={**before.harvests, "r1": harvest(*later)}, homes=before.homes))
     assert after.homes.keys() == {wording_of(text) for text in first + later}
     assert before.homes.items() <= after.homes.items()
+
+
+def test_after_a_merge_a_paraphrase_of_either_half_joins_the_entry():
+    base = base_of(r1=harvest("Be brief.", "Cite your sources."))
+    base = merge(base, [lesson(base, "Be brief."), lesson(base, "Cite your sources.")])
+    later = harvest("Keep it short.", "Include citations.")
+    assert len(regrouped(replace(base, harvests={**base.harvests, "r2": later})).members) == 1

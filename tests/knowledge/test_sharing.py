@@ -172,7 +172,7 @@ def test_a_file_as_people_type_it_gives_the_same_entry(typed):
             "from 'runs'",
         ),
         (
-            "entries: [{text: a, wordings: {a: {r/1: {agent: a, place: last, model: m, outcome: vetoed, effect: [1, 0]}}}}]",
+            "- {text: a, wordings: {a: {r/1: {agent: a, place: last, model: m, outcome: vetoed, effect: [1, 0]}}}}",
             "'effect'",
         ),
     ],
