@@ -2,6 +2,7 @@
 
 const FAR = 0.72;  // Below this zoom an agent shows only its name, in larger type.
 const ROUTED_EDGES = 400;
+const RETRY_MILLISECONDS = 4000;
 
 class Canvas {
   constructor(root) {
@@ -48,7 +49,14 @@ class Canvas {
     this.held = null;
     this.pending.push({ ...edit, id: ++this.lastId });
     this.part(".canvas").setAttribute("aria-busy", true);
+    this.deliver();
+  }
+
+  deliver() {
+    clearTimeout(this.retry);
+    if (!this.pending.length || !this.svg.isConnected) return;
     this.trigger("edits", [...this.pending]);
+    this.retry = setTimeout(() => this.deliver(), RETRY_MILLISECONDS);
   }
 
   // Drawing

@@ -57,10 +57,11 @@ def uploaded_pipeline(key: str) -> Source | None:
 
 
 def downloads(source: Source) -> None:
+    menu = st.container(gap=None)
     for form, title in DOWNLOADS.items():
         for name, text in export(source, {}, form).items() if form in forms(source) else ():
             shown = f"{title}: {label(name)}" if form == "crewai" else title
-            st.download_button(shown, text, name, "text/plain", on_click="ignore", type="tertiary")
+            menu.download_button(shown, text, name, "text/plain", on_click="ignore", type="tertiary")
 
 
 def _open(source: Source, sample: str | None = None) -> None:

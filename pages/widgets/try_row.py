@@ -47,7 +47,7 @@ def try_dialog(source: Source) -> None:
             _show_answer(tried, pipeline)
             turns = list(_sent(tried))
         else:
-            show("These are the requests, exactly. Run it to fill in the replies.", "muted")
+            show("This is what each agent is sent. Run it to fill in the replies.", "muted")
             turns = list(_planned(pipeline, row))
         with st.container(height=470, border=False):
             for turn in turns:

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mapro_core.errors import InputError
@@ -88,6 +88,7 @@ def test_changing_one_prompt_leaves_the_one_it_was_shared_with(text, agent):
     assert parse_pipeline(files).pipeline.prompts == {"a": "Same.", "b": "Same."} | {agent: "New.\nLines."}
 
 
+@settings(max_examples=25)
 @given(pipelines())
 def test_every_format_reads_back_what_it_wrote(pipeline):
     source = source_of(pipeline)

@@ -112,8 +112,8 @@ def _agent(name: str, entry: Any) -> Agent:
         reason = fault["msg"].replace("tuple", "list").replace("dictionary", "mapping").replace("Input", "It")
         remedy = "Put the text in quotes." if fault["type"] == "string_type" else "Correct it or remove it."
         raise InputError(f"{fault['loc'][0]!r} of agent {name!r} is wrong. {reason}. {remedy}") from None
-    values = read.model_dump(by_alias=True)
-    return Agent(name=name, **values | {"prompt": read.prompt if read.prompt.strip() else ""})
+    agent = Agent(name=name, **read.model_dump(by_alias=True))
+    return agent if agent.prompt.strip() else dataclasses.replace(agent, prompt="")
 
 
 def _entry(agent: Agent) -> str | dict[str, Any]:

@@ -1,0 +1,156 @@
+import pytest
+from playwright.sync_api import expect
+
+from mapro_core.pipeline.formats.read import read_pipeline
+from mapro_core.runs.drafts import Drafts
+from tests.browser.driving import settle
+from tests.model_server import ModelServer
+
+MARKUP = "<img src=http://x.test/a onerror=alert(1)> ![b](http://x.test/b) $c$"
+
+
+@pytest.fixture
+def blank(app, page):
+    """The Pipeline page with an empty canvas, left empty for the tests that follow."""
+    page.goto(app.url("pipeline"))
+    page.get_by_text("0 agents").wait_for()
+    yield page
+    page.reload()
+    page.get_by_role("button", name="Open").first.click()
+    page.get_by_role("button", name="Start from nothing").click()
+    page.get_by_text("0 agents").wait_for()
+
+
+def saved(page, app):
+    expect(page.locator(".canvas")).to_have_attribute("aria-busy", "false")
+    settle(page)
+    return Drafts(app.home).current
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def agent(page, name, part=".box"):
+    found = page.locator(f'.agent[data-name="{name}"] {part}')
+    found.wait_for()
+    expect(page.locator(".canvas")).to_have_attribute("aria-busy", "false")
+    return centre(found)
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=3)
+    page.mouse.up()
+
+
+def type_into(page, label, text):
+    field = page.get_by_role("textbox", name=label, exact=True)
+    field.fill(text)
+    field.blur()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def test_a_diamond_drawn_by_mouse_runs_and_survives_a_reload(app, blank):
+    page = blank
+    page.mouse.dblclick(170, 390)
+    drag(page, agent(page, "agent_1", ".port"), (450, 280))
+    agent(page, "agent_2")
+    drag(page, agent(page, "agent_1", ".port"), (450, 500))
+    agent(page, "agent_3")
+    page.mouse.dblclick(730, 390)
+    end = agent(page, "agent_4")
+    ports = [agent(page, name, ".port") for name in ("agent_2", "agent_3")]
+    for port in ports:  # With no wait between them: neither may be lost.
+        drag(page, port, end)
+    page.mouse.dblclick(*agent(page, "agent_4"))
+    page.keyboard.type("closer\n")
+    prompts = {"closer": "Join.", "agent_1": "Split.", "agent_2": "Left.", "agent_3": "Right."}
+    for name, prompt in prompts.items():
+        page.mouse.click(*agent(page, name))
+        expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value(name)
+        type_into(page, "Prompt", prompt)
+    page.reload()
+    expect(page.locator(".count")).to_have_text("4 agents, 4 hand-offs")
+    assert saved(page, app).pipeline.prompts == prompts
+
+    with ModelServer(lambda call: f"{call.system} {MARKUP}") as server:
+        page.get_by_role("button", name="Try one row").click()
+        type_into(page, "input", "A row.")
+        expect(page.get_by_role("dialog")).to_contain_text("[the reply of agent_3]")
+        choose(page, "Provider", "OpenAI")
+        type_into(page, "Model name", "tiny")
+        page.get_by_role("button", name="Address, key and price").click()
+        type_into(page, "Base URL", server.base_url())
+        page.get_by_role("button", name="Address, key and price").click()
+        page.get_by_role("button", name="Run it: 4 calls").click()
+        expect(page.get_by_text("Output of closer")).to_have_text(f"Output of closer: Join. {MARKUP}")
+    assert server.calls[-1].user == f"A row.\n\nagent_2:\nLeft. {MARKUP}\n\nagent_3:\nRight. {MARKUP}"
+    assert server.calls[-1].user in page.get_by_role("dialog").inner_text()
+
+
+def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app, blank, tmp_path):
+    page = blank
+    path = tmp_path / "loop.dot"
+    path.write_text(f'digraph "{MARKUP}" {{ node [prompt="{MARKUP}"] a -> b -> a; b -> "{MARKUP}" }}', encoding="utf-8")
+    page.get_by_role("tab", name="Upload").click()
+    page.locator("input[type=file]").set_input_files(path)
+    page.get_by_role("button", name="Open the file").click()
+    expect(page.locator(".edge.loop .rounds")).to_have_text("×2")  # noqa: RUF001
+    expect(page.locator(".agent title").last).to_contain_text(MARKUP)
+    start = saved(page, app)
+
+    page.mouse.click(*centre(page.locator(".edge.loop .rounds")))
+    page.keyboard.press("Delete")
+    expect(page.locator(".count")).to_have_text("3 agents, 2 hand-offs")
+    x, y = agent(page, "b")
+    drag(page, (x, y), (x, y + 120))
+    assert saved(page, app).places["b"][1] > start.places["b"][1] + 50
+    page.keyboard.press("Delete")
+    expect(page.locator(".count")).to_have_text("2 agents, 0 hand-offs")
+    for _ in range(3):
+        page.keyboard.press("Control+z")
+    assert saved(page, app) == start
+
+    choose(page, "Agent", "a")
+    type_into(page, "Name", "b")
+    expect(page.get_by_role("alert")).to_contain_text("'b' is used 2 times")
+    type_into(page, "Name", "first")
+    type_into(page, "Prompt", "Read it. Be brief.")
+    choose(page, "Protected text", "Be brief.")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("textbox", name="Prompt", exact=True)).to_have_value("Read it. <keep>Be brief.</keep>")
+    page.get_by_text("Locked: never").click()
+    expect(page.locator(".badge").first).to_have_text("locked")
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Pipeline file").click()
+    download.value.save_as(tmp_path / "back.yaml")
+    back = read_pipeline(tmp_path / "back.yaml").pipeline
+    assert back == saved(page, app).pipeline
+    assert back.edges == (("first", "b"), ("b", "first"), ("b", MARKUP))
+
+
+def test_pasted_text_is_refused_with_its_line_or_opened_and_the_form_wires_it(app, blank):
+    page = blank
+    page.get_by_role("tab", name="Paste").click()
+    for text in ("graph TD\na -> b", "graph TD\na --> b"):
+        page.get_by_role("textbox").fill(text)
+        page.get_by_role("button", name="Open the text").click()
+        page.get_by_text("no prompt, and pass" if "-->" in text else "Line 2 cannot be read").wait_for()
+    page.get_by_role("button", name="Add").press("Enter")
+    expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value("agent_1")
+    page.get_by_role("tab", name="Hand-offs").click()
+    page.get_by_role("combobox", name="Takes hand-offs from").press_sequentially("b")
+    page.get_by_role("option", name="b", exact=True).wait_for()
+    page.keyboard.press("Enter")
+    expect(page.locator(".count")).to_have_text("3 agents, 2 hand-offs")
+    pipeline = saved(page, app).pipeline
+    assert (pipeline.edges, pipeline.output) == ((("a", "b"), ("b", "agent_1")), "agent_1")
