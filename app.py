@@ -27,9 +27,7 @@ def main() -> None:
     st.set_page_config(page_icon=FOLDER / "pages" / "widgets" / "icon.svg", layout="wide")
     st.html(FOLDER / "pages" / "widgets" / "app.css")
     pages = [
-        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:")
-        for name, (title, icon) in PAGES.items()
-        if (FOLDER / "pages" / f"{name}.py").exists()
+        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
     ]
     st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top").run()
 

@@ -3,12 +3,14 @@
 import streamlit as st
 
 from mapro_core.data.rows import Splits
+from mapro_core.figures.blocks import counted
 from mapro_core.figures.graph import agent_graph
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST
+from mapro_core.models.gate import DEFAULT_CONCURRENCY
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import MAX_CANDIDATES
 from mapro_core.runs.outlook import Outlook
-from mapro_core.runs.setup import DEFAULT_CONCURRENCY, Models, Setup
+from mapro_core.runs.setup import Models, Setup
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Review
 from mapro_core.search.task import Options
@@ -62,12 +64,12 @@ def estimate(expected: Outlook, review: Review) -> None:
         "Calls": f"{expected.calls:,}",
         "Cost": "unpriced" if cost is None else f"${cost:,.2f}",
         "Time": f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
-        "Cards": f"{expected.cards * (review != 'none'):,}",
+        "Cards to review": f"{expected.cards * (review != 'none'):,}",
     }
     with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
         for name, figure in figures.items():
             st.metric(name, figure, width="content")
-    rounds = f"{expected.rounds} round{'s' * (expected.rounds != 1)}"
+    rounds = counted(expected.rounds, "round")
     show(f"Estimates for {rounds}; a run that stalls stops sooner. {expected.expectation}", "muted")
     simulated_badge(expected.setup.simulated)
 

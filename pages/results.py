@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from mapro_core.figures.blocks import counted
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
 from mapro_core.figures.trajectory import AXES, gain_chart, runs_chart
@@ -15,7 +16,7 @@ from mapro_core.search.records import Comparison
 from pages.widgets import housekeeping
 from pages.widgets.choose_data import upload_rows
 from pages.widgets.session import current_run, link, workspace
-from pages.widgets.text import errors_shown, show, simulated_badge, verdict_box
+from pages.widgets.text import errors_shown, refusal, show, simulated_badge, verdict_box
 
 BARE = {"displayModeBar": False}
 
@@ -39,10 +40,11 @@ def headline(run: Run, found: Report) -> None:
         show("\n".join(found.notes), "warning")
     with st.container(horizontal=True, vertical_alignment="center"):
         spent = f"{found.calls:,} calls ({dollars(found.spend)})"
-        show(f"Method {run.setup.options.method}, {spent}, round {found.rounds}: {found.stopped}.", "muted")
+        show(f"Method {run.setup.options.method}, {spent}, {counted(found.rounds, 'round')}; {found.stopped}.", "muted")
         housekeeping.rename(run)
         housekeeping.branch(run)
         housekeeping.delete(run)
+    refusal()
 
 
 def rows(run: Run, found: Report) -> None:

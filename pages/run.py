@@ -10,10 +10,9 @@ from mapro_core.models.ledger import total
 from mapro_core.runs.run import Progress, Run
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.statistics import verdict
 from pages.widgets.controls import controls
 from pages.widgets.session import current_run, go
-from pages.widgets.text import show, verdict_box
+from pages.widgets.text import refusal, show
 
 POLL_SECONDS = 0.7
 BARE = {"displayModeBar": False}
@@ -51,10 +50,7 @@ def standing(run: Run, history: History, progress: Progress, status: str) -> Non
     ended = f" <span>({escape(history.stopped)})</span>" if history.stopped else ""
     words = f"<b>Round {progress.round} · {STATUS[status]}</b>{ended}"
     st.html(f'<div class="mapro-stages {status}"><div>{words}</div><ol>{chips}</ol></div>')
-    if cause := run.cause:
-        show(cause, "warning")
-    if history.test:
-        verdict_box(verdict(history.test), history.test)
+    refusal(run.cause)
 
 
 def chart(run: Run, history: History) -> None:
@@ -63,7 +59,7 @@ def chart(run: Run, history: History) -> None:
         axis = st.segmented_control(
             "Along", AXES, default="round", required=True, format_func=str.capitalize, label_visibility="collapsed"
         )
-    figure = trajectory(history, axis, run.simulated, height=390)
+    figure = trajectory(history, axis, run.simulated, height=460)
     if not figure.data:
         show("The trajectory appears here once the first rows have run.", "info")
         return
@@ -88,7 +84,7 @@ def judge(history: History) -> None:
     st.html("<b>How well the judge predicts results</b>")
     if history.selection and (trust := history.selection.trust):
         st.plotly_chart(judge_gauge(trust), key="judge", config={"staticPlot": True})
-        st.caption(f"The correlation of its opinions with measured effects, ± {trust.sd:.2f}. At 0 it is ignored.")
+        st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects. At 0 it is ignored.")
     else:
         st.caption("This method does not measure it." if history.selection else "Known after the first round.")
 

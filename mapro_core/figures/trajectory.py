@@ -88,7 +88,8 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
         layout["xaxis"]["anchor"] = "y2"
         layout["yaxis2"] = {"domain": (0, 0.19), "type": "log", "title": "Judged", "tickformat": ".1~g", "nticks": 3}
     if axis == "round":
-        layout["xaxis"]["dtick"] = max(1, len(history.rounds) // 10)
+        last = max(5, len(history.rounds) - 1)
+        layout["xaxis"] |= {"dtick": 1 if last < 20 else 5, "range": (-0.02 * last, 1.02 * last)}
     return go.Figure(traces, layout)
 
 
@@ -109,7 +110,9 @@ def gain_chart(comparisons: Mapping[str, Comparison]) -> go.Figure:
     """Each change in points with its interval. A gain is reliable when the bar clears the line at zero."""
     found = list(comparisons.values())
     gains = [100 * (c.after - c.before) for c in found]
-    reach = 1.15 * max(5, *(abs(100 * end) for c in found for end in c.interval))
+    ends = [0.0, *(100 * end for c in found for end in c.interval)]
+    room = max(5, 0.1 * (max(ends) - min(ends)))
+    title = {"text": "Change in points, with its 95% interval", "standoff": 4}
     trace = {
         "x": gains,
         "y": [html.escape(name, quote=False) for name in comparisons],
@@ -126,9 +129,9 @@ def gain_chart(comparisons: Mapping[str, Comparison]) -> go.Figure:
     }
     zero = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 2}
     layout = {
-        "height": 60 + 36 * len(found),
-        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
-        "xaxis": {"range": (-reach, reach), "title": "Change in points, with its 95% interval", **zero, **_FIXED},
+        "height": 66 + 34 * len(found),
+        "margin": {"l": 0, "r": 0, "t": 0, "b": 54},
+        "xaxis": {"range": (min(ends) - room, max(ends) + room), "title": title, **zero, **_FIXED},
         "yaxis": {"showgrid": False, **_FIXED},
     }
     return go.Figure([trace], layout)
@@ -172,7 +175,7 @@ def _banded(name: str, points: Sequence[Point], colour: str, symbol: str, dash: 
         "y": [point.high for point in points] + [point.low for point in reversed(points)],
         "mode": "lines",
         "fill": "toself",
-        "fillcolor": _faint(colour, 0.13),
+        "fillcolor": _faint(colour, 0.09 if colour == GREY else 0.14),
         "line": {"width": 0 if len(points) > 1 else 8, "color": _faint(colour, 0.25)},
         "hoverinfo": "skip",
         "showlegend": False,

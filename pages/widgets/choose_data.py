@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mapro_core.data import read as data_files
 from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
+from mapro_core.data.read import read_table
 from mapro_core.data.rows import Row, Splits
 from mapro_core.data.splits import split
 from mapro_core.data.table import Table, as_text
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import wanted_columns
-from mapro_core.pipeline.formats import read as pipeline_files
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.runs.samples import Sample, samples
 from pages.widgets.draft import draft_sample, draft_source
+from pages.widgets.pipeline_files import uploaded_pipeline
 from pages.widgets.text import show
 
 PREVIEW_ROWS = 20
@@ -50,15 +50,7 @@ def choose_pipeline() -> tuple[Source | None, Sample | None]:
         name = st.selectbox("Sample", by_name, format_func=lambda n: by_name[n].title, label_visibility="collapsed")
         show(by_name[name].about, "muted")
         return by_name[name].source, by_name[name]
-    files = st.file_uploader(
-        "Pipeline file",
-        accept_multiple_files=True,
-        max_upload_size=pipeline_files.MAX_BYTES >> 20,
-        help="YAML, JSON, Mermaid, DOT, GraphML, or CrewAI's agents.yaml with tasks.yaml.",
-        key="pipeline-file",
-    )
-    texts = {file.name: pipeline_files.decode(file.name, file.getvalue()) for file in files}
-    return (pipeline_files.parse_pipeline(texts) if texts else None), None
+    return uploaded_pipeline("pipeline-file"), None
 
 
 def choose_splits(source: Source | None, sample: Sample | None) -> Splits | None:
@@ -96,7 +88,7 @@ def preview(splits: Splits) -> None:
     parts = "".join(f'<span style="flex: {size}">{size:,} {name}</span>' for name, size in sizes.items() if size)
     st.html(f'<div class="mapro-split">{parts}</div>')
     rows = splits.train[:PREVIEW_ROWS]
-    shown = {f"Input: {name}": [row.inputs.get(name, "") for row in rows] for name in rows[0].inputs}
+    shown = {f"Input “{name}”": [row.inputs.get(name, "") for row in rows] for name in rows[0].inputs}
     shown["Right answer"] = [as_text(row.target) for row in rows]
     cut = {name: [cell[:PREVIEW_CHARACTERS] for cell in cells] for name, cells in shown.items()}
     st.dataframe(cut, height=178, alt="The first training rows")
@@ -123,7 +115,7 @@ def _ask_columns(table: Table, wanted: Collection[str], key: str) -> tuple[list[
 
 @st.cache_resource(max_entries=3, scope="session", show_spinner="Reading the file")
 def _table(identity: str, _file: UploadedFile) -> Table:
-    return data_files.read_table(_file.name, _file.getvalue())
+    return read_table(_file.name, _file.getvalue())
 
 
 @st.cache_resource(max_entries=3, scope="session", show_spinner=False)

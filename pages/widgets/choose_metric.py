@@ -37,10 +37,9 @@ def choose_metric(usual: str) -> str | None:
 def try_metric(setup: Setup, splits: Splits) -> None:
     with st.spinner("Running the starting prompts"):
         tried = preview_metric(workspace(), setup, splits.train, TRIED_ROWS)
-    rows = {row.id: row for row in splits.train}
     lines = []
-    for rollout in tried.rollouts:
-        row, score = rows[rollout.row], "Unscored" if rollout.score is None else f"{rollout.score:.2g}"
+    for row, rollout in zip(tried.chosen, tried.rollouts, strict=False):
+        score = "Unscored" if rollout.score is None else f"{rollout.score:.2g}"
         cells = (row_text(row.inputs), rollout.output, as_text(row.target), score, rollout.error or rollout.feedback)
         lines.append("<tr>" + "".join(f'<td><div class="mapro-text">{escape(cell)}</div>' for cell in cells))
     simulated_badge(setup.simulated)

@@ -6,6 +6,7 @@ import streamlit as st
 
 from mapro_core.models.calls import Role
 from mapro_core.models.endpoint import USUAL_KEYS
+from mapro_core.models.prices import Price
 from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.tryouts import check_model
 from pages.widgets.session import workspace
@@ -17,7 +18,7 @@ PROVIDERS = {
     "openai": "OpenAI, or a compatible server",
     "ollama": "Ollama",
 }
-EXAMPLES = {"anthropic": "claude-haiku-5-5", "openai": "The model's id", "ollama": "As in `ollama list`"}
+EXAMPLES = {"anthropic": "claude-haiku-5-5", "openai": "The model's id", "ollama": "A name that ollama list shows"}
 
 
 def choose_models(agents: tuple[str, ...]) -> Models | None:
@@ -64,7 +65,9 @@ def _choose_model(part: str, with_practice: bool) -> Model | None:
     with row.popover("Address, key and price"):
         url = st.text_input("Base URL", placeholder="The provider's own", key=f"url-{key}", persist_state="session")
         usual = USUAL_KEYS.get(kind, "") if not url else ""
-        variable = st.text_input("The key's environment variable", placeholder=usual, key=f"variable-{key}")
+        variable = st.text_input(
+            "The key's environment variable", placeholder=usual, key=f"variable-{key}", persist_state="session"
+        )
         # The address is part of this field's identity, so a typed key never follows a change of address.
         secret = st.text_input("Or the key itself", type="password", key=f"key-{key}-{url}", help="It is never stored.")
         left, right = st.columns(2)
@@ -74,10 +77,11 @@ def _choose_model(part: str, with_practice: bool) -> Model | None:
     testing = row.button("Test", key=f"test-{key}", disabled=not name, help="Makes one short call.")
     if not name:
         return None
-    price = None if read is None or written is None else (read, written)
+    price = None if read is None or written is None else Price(read, written)
     model = Model(f"{kind}:{name}", url.strip() or None, variable.strip() or None, price)
-    if secret:
+    if secret or st.session_state.get(f"typed-{key}-{url}"):  # Emptying the field goes back to the environment's key.
         workspace().remember_key(model, secret)
+    st.session_state[f"typed-{key}-{url}"] = bool(secret)
     if testing:
         _test(model)
     return model

@@ -1,61 +1,65 @@
 """The buttons that drive a run."""
 
+from functools import partial
+
 import streamlit as st
 
+from mapro_core.figures.blocks import counted
 from mapro_core.runs.run import Run
+from mapro_core.search.statistics import verdict
 from pages.widgets.session import go, workspace
-from pages.widgets.text import label
+from pages.widgets.text import attempt, label, verdict_box
 
 REVIEW_MODES = {"all": "Review every mutation", "adopted": "Review only those to be adopted", "none": "Review none"}
 
 
 def controls(run: Run, status: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if status == "finished" or run.setup.recorded:
+        if status == "finished":
+            if test := run.history.test:
+                verdict_box(verdict(test), test)
             if st.button("See the results", type="primary", icon=":material/flag:"):
                 go("results", run)
             return
         waiting, working = len(run.waiting), status == "working"
         if status == "review":
-            words = f"Review {waiting} mutation{'s' * (waiting != 1)}"
+            words = f"Review {counted(waiting, 'mutation')}"
             if st.button(words, type="primary", icon=":material/rate_review:", key="to-review"):
                 go("review", run)
         _start_buttons(run, blocked=working or status == "review")
-        st.button("Pause", icon=":material/pause:", on_click=run.pause, disabled=not working)
+        st.button("Pause", icon=":material/pause:", on_click=partial(attempt, run.pause), disabled=not working)
         with st.popover("Stop", icon=":material/stop:"):
-            st.button("Stop now", on_click=run.stop, width="stretch", disabled=status == "stopped")
+            st.button("Stop now", on_click=partial(attempt, run.stop), width="stretch", disabled=status == "stopped")
             st.caption("Spends nothing more. The run can be resumed.")
-            st.button("Stop and test", on_click=run.finish, width="stretch")
+            st.button("Stop and test", on_click=partial(attempt, run.finish), width="stretch")
             st.caption("Ends the search, then runs the final check and the test rows.")
         with st.popover("Raise budget"):
             _budget(run)
         if not run.simulated:
             with st.popover("Key", icon=":material/key:"):
                 _keys(run)
-        _review_mode(run)
+        review_mode(run)
 
 
 def _start_buttons(run: Run, blocked: bool) -> None:
-    st.button("Step", icon=":material/skip_next:", on_click=run.start, args=("step",), disabled=blocked)
+    st.button("Step", icon=":material/skip_next:", on_click=partial(attempt, run.start, "step"), disabled=blocked)
     st.button(
         "Run to next review",
         type="secondary" if blocked else "primary",
         icon=":material/play_arrow:",
-        on_click=run.start,
-        args=("review",),
+        on_click=partial(attempt, run.start, "review"),
         disabled=blocked,
     )
     st.button(
         "Auto",
         icon=":material/fast_forward:",
-        on_click=run.start,
-        args=("auto",),
+        on_click=partial(attempt, run.start, "auto"),
         disabled=blocked,
         help="Goes on by itself each time a review is complete. With Review none, it runs to the end.",
     )
 
 
-def _review_mode(run: Run) -> None:
+def review_mode(run: Run) -> None:
     key = f"review-mode-{run.id}"
     st.session_state[key] = run.steering.review
     st.selectbox(
@@ -63,7 +67,7 @@ def _review_mode(run: Run) -> None:
         REVIEW_MODES,
         format_func=REVIEW_MODES.__getitem__,
         key=key,
-        on_change=lambda: run.set_review(st.session_state[key]),
+        on_change=partial(attempt, lambda: run.set_review(st.session_state[key])),
         label_visibility="collapsed",
         width=255,
     )
@@ -76,7 +80,8 @@ def _budget(run: Run) -> None:
         if not run.simulated:
             st.number_input("Cap in dollars", 0.01, value=caps.cost, step=1.0, key=cost)
         st.form_submit_button(
-            "Set the caps", on_click=lambda: run.raise_budget(st.session_state[calls], st.session_state.get(cost))
+            "Set the caps",
+            on_click=partial(attempt, lambda: run.raise_budget(st.session_state[calls], st.session_state.get(cost))),
         )
 
 

@@ -9,7 +9,7 @@ from mapro_core.pipeline.formats.write import forms
 from mapro_core.runs import archive
 from mapro_core.runs.run import Run
 from pages.widgets.session import go, workspace
-from pages.widgets.text import errors_shown, label, show
+from pages.widgets.text import attempt, errors_shown, label, show
 
 FORMS = {
     "pipeline": "Pipeline file",
@@ -47,7 +47,7 @@ def rename(run: Run) -> None:
     key = f"name-{run.id}"
     with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{run.id}", border=False):
         st.text_input("Name", run.name, key=key)
-        st.form_submit_button("Save the name", on_click=lambda: run.rename(st.session_state[key]))
+        st.form_submit_button("Save the name", on_click=partial(attempt, lambda: run.rename(st.session_state[key])))
 
 
 def branch(run: Run) -> None:

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
@@ -45,6 +45,21 @@ def errors_shown() -> Iterator[None]:
         yield
     except MaproError as error:
         show_fixable(error)
+
+
+def attempt(action: Callable[..., object], *args: object, **options: object) -> None:
+    """Do it in a callback. If it is refused, keep the message for `refusal`, so that the page is still drawn."""
+    try:
+        action(*args, **options)
+    except MaproError as error:
+        st.session_state["refusal"] = str(error)
+
+
+def refusal(otherwise: str = "") -> None:
+    """The container is there with no message too, so that what follows keeps its place and what is typed in it."""
+    with st.container():
+        if message := st.session_state.pop("refusal", otherwise):
+            show(message, "error")
 
 
 def verdict_box(words: str, comparison: Comparison) -> None:

@@ -1,0 +1,59 @@
+import pytest
+
+from mapro_core.execution.rollout import Rollout
+from mapro_core.figures.trajectory import gain_chart, runs_chart, trajectory
+from mapro_core.pipeline.graph import Agent, Pipeline
+from mapro_core.search.history import History
+from mapro_core.search.records import Candidate, Check, Comparison, Estimate, Selection, Step, Tables, Trial
+
+
+def trials(prompts, split, *scores):
+    return tuple(Trial(prompts, split, Rollout(f"row{i}", (), "", score)) for i, score in enumerate(scores))
+
+
+TABLES = Tables({"a": (0.5, 1.0)}, ())
+HISTORY = History(
+    Pipeline("p", (Agent("a", "Start."),), (), "a"),
+    [
+        Step(
+            0, "evaluate", (Candidate(1, "a", "Better.", "given"),), trials=trials((0,), "train", 1, 0, None), calls=3
+        ),
+        Step(1, "select", selection=Selection({"a": (0, 1)}, TABLES, TABLES, (1,), 0.8, predicted=Estimate(0.9, 0.1))),
+        Step(
+            1,
+            "check",
+            trials=trials((0,), "validation", 0, 0, 0, 1) + trials((1,), "validation", 1, 1, 0, 1),
+            check=Check((1,), 4, 0.25, 0.75, "promoted"),
+            calls=11,
+            cost=0.5,
+        ),
+        Step(1, "test", trials=trials((1,), "test", 0, 0), calls=13, cost=0.7),
+    ],
+)
+
+
+def lines(figure):
+    return {trace.name: (list(trace.x), list(trace.y)) for trace in figure.data if trace.name}
+
+
+@pytest.mark.parametrize(("axis", "first", "last"), [("round", 0, 1), ("calls", 3, 11), ("cost", 0, 0.5)])
+def test_the_trajectory_leaves_out_unscored_rows_and_the_final_test(axis, first, last):
+    assert lines(trajectory(HISTORY, axis)) == {
+        "Training": ([first], [0.5]),
+        "Predicted": ([last], [0.9]),
+        "Validation": ([first, last], [0.25, 0.75]),
+        "Judged joint score": ([last], [0.8]),
+    }
+
+
+def test_every_point_names_its_round_and_no_band_leaves_the_scale():
+    figure = trajectory(HISTORY, "calls")
+    assert [list(trace.customdata) for trace in figure.data if trace.name] == [[0], [1], [0, 1], [1]]
+    assert all(0 <= y <= 1 for trace in figure.data for y in trace.y)
+
+
+def test_run_names_stay_text_and_an_interval_is_drawn_in_points():
+    assert list(lines(runs_chart({"<b>x</b>": HISTORY}))) == ["&lt;b&gt;x&lt;/b&gt;"]
+    (trace,) = gain_chart({"<b>x</b>": Comparison((1,), 20, 0, 0.5, 0.75, (-0.05, 0.5))}).data
+    assert (trace.y, trace.x) == (("&lt;b&gt;x&lt;/b&gt;",), (25,))
+    assert (trace.error_x.arrayminus, trace.error_x.array) == ((30,), (25,))
