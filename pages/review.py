@@ -11,7 +11,7 @@ from mapro_core.runs.run import Run
 from mapro_core.search.history import History
 from mapro_core.search.steering import Decision, DecisionKind
 from pages.widgets.board import Act, attempt, board, refusal
-from pages.widgets.controls import _review_mode as review_mode
+from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
 from pages.widgets.review_blames import blames
 from pages.widgets.session import current_run, go, link, workspace

@@ -119,3 +119,34 @@ def screenshots(page, stem):
         settle(page)
         page.wait_for_timeout(900)
         page.screenshot(path=f"{stem}-{scheme}.png")
+
+
+def press(page, name, exact=False):
+    """Click the button that can be seen: Streamlit draws a hidden twin of one that has a tooltip."""
+    page.get_by_role("button", name=name, exact=exact).filter(visible=True).first.click()
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).click()
+    settle(page)
+
+
+def enter(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.blur()
+    settle(page)
+
+
+def upload(page, key, name, text):
+    """Give a file to the uploader with this key."""
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": text.encode("utf-8")}
+    page.locator(f".st-key-{key} input[type=file]").set_input_files(file)
+
+
+def download(page, name):
+    """The file that the button of this name downloads."""
+    with page.expect_download() as started:
+        press(page, name)
+    return started.value.path()

@@ -1,0 +1,64 @@
+from playwright.sync_api import expect
+
+from mapro_core.pipeline.formats.read import parse_pipeline
+from mapro_core.runs.workspace import Workspace
+from tests.browser.driving import choose, download, enter, press, settle
+
+COUNT_CLICKS = (
+    "addEventListener('click', event => { if (event.detail) window.clicks = (window.clicks || 0) + 1 }, true)"
+)
+
+
+def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, page):
+    page.add_init_script(COUNT_CLICKS)
+    page.goto(app.url())
+    press(page, "Start a practice run")
+    press(page, "mutations")
+    press(page, "Veto", exact=True)
+    press(page, "Veto it")
+    expect(page.locator("article.vetoed")).to_have_count(1)
+    assert 0 < page.evaluate("window.clicks") <= 5
+    workspace = Workspace()
+    run = workspace.open(page.url.partition("run=")[2].partition("&")[0])
+    (veto,) = run.steering.decisions
+
+    page.get_by_role("link", name="Run", exact=True).click()
+    expect(page.get_by_text("Waiting for your review")).to_be_visible()
+    choose(page, "Review mode", "Review none")
+    press(page, "Step")
+    expect(page.get_by_text("Round 1 · Paused")).to_be_visible()
+    assert run.history.steps[-1].stage == "score"
+    press(page, "Auto")
+    press(page, "See the results")
+
+    test = run.history.test
+    expect(page.get_by_test_id("stMetricValue")).to_have_text([f"{test.before:.0%}", f"{test.after:.0%}"])
+    expect(page.get_by_text("Simulated: these numbers")).to_be_visible()
+    assert test.after > test.before
+    assert all(veto.candidate not in run.history.lineages[i] for i in run.champion)
+    page.get_by_role("tab", name="Export").click()
+    exported = download(page, "Download pipeline.yaml").read_text(encoding="utf-8")
+    assert parse_pipeline({"pipeline.yaml": exported}).pipeline.prompts == run.prompts != run.pipeline.prompts
+
+    press(page, "Rename")
+    enter(page, "Name", "First try")
+    press(page, "Save the name")
+    expect(page.get_by_role("combobox", name="Run")).to_have_value(f"First try · {run.id}")
+    page.keyboard.press("Escape")
+    press(page, "Branch")
+    enter(page, "Go on from the end of round", "2")
+    press(page, "Make the branch")
+    expect(page.get_by_text("Round 2 · ")).to_be_visible()
+    branch = workspace.runs()[0]
+    assert branch.name == "First try, from round 2"
+
+    settle(page)
+    page.locator(".scatterlayer .point").nth(1).click(force=True)
+    page.wait_for_url("**/rewards?*round=1*")
+    page.get_by_role("link", name="Results").click()
+    press(page, "Delete")
+    expect(page.get_by_text("erased for good")).to_be_visible()
+    assert workspace.runs()[0] == branch
+    press(page, "Delete for good")
+    expect(page.get_by_text("Your runs")).to_be_visible()
+    assert branch.id not in [summary.id for summary in workspace.runs()]
