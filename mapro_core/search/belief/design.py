@@ -25,7 +25,7 @@ CARRY = 0.7  # the share of a refinement's earlier effect that is expected to re
 class Design:
     """Rows of `loadings` are terms; its columns are independent standard normal effects, the drift first."""
 
-    def __init__(self, task: Task, history: History, sets: Sequence[PromptSet], pools: Pools, priors: bool) -> None:
+    def __init__(self, task: Task, history: History, sets: Sequence[PromptSet], pools: Pools) -> None:
         self.task, self.history = task, history
         at = {name: i for i, name in enumerate(task.pipeline.names)}
         self.edges = [(at[a], at[b]) for a, b in task.pipeline.handoffs] if task.options.handoff_effects else []
@@ -41,7 +41,7 @@ class Design:
         self.sizes = {e: _size(edit) for e, edit in edits.items()}
         self.column_of = {e: self.columns.setdefault(_identity(c), len(self.columns)) for e, c in edits.items()}
         self.edit_columns = len(self.columns)
-        facts = self._facts(edits, priors)
+        facts = self._facts(edits)
         place = {e: i for i, e in enumerate(edits)}
         holds = _sparse([dict.fromkeys((place[e] for e in own), 1.0) for own in held.values()], len(edits))
         proposed, self.judged, self.known = np.pad(holds @ facts, ((0, len(pairs)), (0, 0))).T
@@ -61,19 +61,15 @@ class Design:
         columns = np.array([known[s] for s in sets], dtype=np.int32).ravel()
         return csr_array((np.ones(columns.size), columns, width * np.arange(len(sets) + 1)), (len(sets), len(terms)))
 
-    def drift_of(self, edit: int, learned: float) -> float:
-        """The part of an edit's effect that it shares with all that the mutator proposes."""
-        return (DRIFT + DRIFT_SD * learned) * (self.history.candidates[edit].origin == "mutator")
-
     @cached_property
     def opinion_scale(self) -> float:
         """The judge's typical opinion of an edit, so that a timid judge and a bold one count alike."""
         opinions = np.array([opinion.mean for opinion in self.history.opinions.values()])
         return float(np.sqrt((opinions @ opinions + 0.05) / (opinions.size + 1)))
 
-    def _facts(self, edits: dict[int, Candidate], priors: bool) -> Array:
+    def _facts(self, edits: dict[int, Candidate]) -> Array:
         """For each edit: whether the drift applies, the judge's opinion, and its effect in earlier runs."""
-        lessons = {(r.id, name): r.prior.mean for r in self.task.refinements if r.prior and priors for name in r.agents}
+        lessons = {(r.id, name): r.prior.mean for r in self.task.refinements if r.prior for name in r.agents}
         facts = np.zeros((len(edits), 3))
         for line, edit in zip(facts, edits.values(), strict=True):
             opinion = self.history.opinions.get(edit.id)

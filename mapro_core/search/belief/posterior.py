@@ -25,7 +25,7 @@ from mapro_core.search.task import Task
 SCALES, SCALE_PRIOR = np.array([0.012, 0.025, 0.055, 0.12]), np.array([0.3, 0.35, 0.25, 0.1])
 TRUSTS, TRUST_PRIOR = np.array([-0.2, 0.0, 0.2, 0.45, 0.8]), np.array([0.05, 0.15, 0.25, 0.35, 0.2])
 BLIND = 1  # the index of no trust at all: the fit that is shown as "measured"
-LEVEL_SD = 0.3
+LEVEL_SD, WIDE = 0.3, 0.25
 ROW_SHARE, LIKENESS = 0.2, 0.85  # two sets share this much of a row's noise at least, and lose the rest edit by edit
 WINDOW, OLDEST = 480, 80  # the fit keeps the first and the latest rollouts, so a round costs the same all run long
 
@@ -67,20 +67,19 @@ class Belief:
         results: Sequence[Result],
         pools: Pools,
         asked: Sequence[PromptSet] = (),
-        priors: bool = True,
     ) -> None:
         if len(results) > WINDOW:
             results = [*results[:OLDEST], *results[OLDEST - WINDOW :]]
         results = results or [Result(history.start, "", 0.5)]  # one result alone says nothing about any effect
         sets, scores = [r.prompts for r in results], np.array([r.score for r in results])
-        self.design = design = Design(task, history, [*sets, *asked], pools, priors)
-        self.rollouts = len(results)
+        self.design = design = Design(task, history, [*sets, *asked], pools)
+        self.rollouts, self.scores = len(results), scores
         terms = design.of_sets(sets)
         self.features = terms @ design.loadings
         self.variance = float((np.var(scores) * len(scores) + 0.2 * 4) / (len(scores) + 4))
-        signal, self.noise = self._covariances([r.row for r in results])
+        self.signal, self.noise = self._covariances([r.row for r in results])
         self.factors = [
-            cholesky(s * s * signal + self.noise + LEVEL_SD**2, lower=True, check_finite=False) for s in SCALES
+            cholesky(s * s * self.signal + self.noise + LEVEL_SD**2, lower=True, check_finite=False) for s in SCALES
         ]
         unexplained, drift, judged = scores - 0.5 - terms @ design.known, terms @ design.drift, terms @ design.judged
         evidence, self.solved = [], []
@@ -150,19 +149,19 @@ class Belief:
 
     @_on_one_thread
     def measured_edits(self) -> dict[int, Estimate]:
-        """What the rollouts alone say of each edit that they bear on: its posterior with its own prior divided out."""
-        design, at = self.design, int(self.weights[:, BLIND].argmax())
-        scale, seen = SCALES[at], self.features[:, : design.edit_columns].toarray()
-        mean = scale * seen.T @ self.solved[at][:, BLIND]
-        learned = ((scale * solve_triangular(self.factors[at], seen, lower=True)) ** 2).sum(axis=0)
+        """What the rollouts alone say of each edit that they bear on, with its own prior divided out.
+
+        The prior on the other edits is wide. If they were shrunk, their gains would land on whatever came with them.
+        """
+        design, seen = self.design, self.features[:, : self.design.edit_columns].toarray()
+        factor = cholesky(WIDE**2 * self.signal + self.noise + LEVEL_SD**2, lower=True)
+        means = WIDE * seen.T @ cho_solve((factor, True), self.scores - 0.5)
+        learned = ((WIDE * solve_triangular(factor, seen, lower=True)) ** 2).sum(axis=0)
         effects = {}
         for edit, column in design.column_of.items():
-            if (share := float(learned[column])) > 1e-4 and design.history.candidates[edit].edit:
-                size = scale * design.sizes[edit]
-                drift = scale * design.drift_of(edit, mean[0])
-                effects[edit] = Estimate(
-                    float(drift + size * mean[column] / share), float(size * np.sqrt(1 / share - 1))
-                )
+            if (share := float(learned[column])) > 1e-3 and design.history.candidates[edit].edit:
+                size = WIDE * design.sizes[edit]
+                effects[edit] = Estimate(float(size * means[column] / share), size * (1 / share - 1) ** 0.5)
         return effects
 
     @cached_property

@@ -10,7 +10,6 @@ from mapro_core.search.statistics import filled
 
 PROMOTE = 0.65  # at the last row; before it the probability must pass SURE or fall under HOPELESS
 SURE, HOPELESS = 0.97, 0.35
-FIRST_LOOK = 2
 MIDWAY = (2 / 3, 1 / 3)  # the shares of the budget left at which a long run is also checked
 LONG_RUN = 12  # rounds
 
@@ -22,11 +21,12 @@ def check_by_belief(search: Search) -> Step | None:
     seen = last.rows if last and last.challenger == challenger else 0
     if challenger == champion or (last and last.outcome != "open") or not (history.stopped or last or _due(search)):
         return None
+    first = max(2, len(search.validation_rows) // 4)
     if history.stopped:
         rows = affordable_rows(search, search.task.splits.validation[:100], search.check_calls)
     else:
-        rows = affordable_rows(search, search.validation_rows[: 4 * FIRST_LOOK], search.spare)
-    if not (looked := rows[: max(FIRST_LOOK, seen + -(-seen // 2))]):
+        rows = affordable_rows(search, search.validation_rows[: 2 * first], search.spare)
+    if not (looked := rows[: max(first, seen + -(-seen // 2))]):
         return None
     result = duel(search, champion, challenger, looked, "validation")
     evidence = [

@@ -14,7 +14,7 @@ def stop(search: Search) -> Step | None:
     """The last word on each edit's measured effect is kept for the knowledge base."""
     if not (reason := _reason(search)):
         return None
-    belief = Belief(search.task, search.history, results_of(search.history.trials), {}, priors=False)
+    belief = Belief(search.task, search.history, results_of(search.history.trials), {})
     return search.step(stopped=reason, effects=belief.measured_edits())
 
 
