@@ -4,15 +4,13 @@ from datetime import datetime
 
 import streamlit as st
 
-from mapro_core.data.splits import split
 from mapro_core.runs import archive
-from mapro_core.runs.samples import recorded, samples
-from mapro_core.runs.setup import Model, Models, Setup
-from pages.widgets.session import go, workspace
+from mapro_core.runs.samples import recorded
+from pages.widgets.session import go, practice_button, workspace
 from pages.widgets.text import errors_shown, show
 
 LOOP = {
-    "Score": "A judge ranks each agent's candidate prompts, and each hand-off between two agents.",
+    "Score": "A judge ranks each agent's candidate prompts, and each hand-off.",
     "Select": "Max-product belief propagation finds the set of prompts that works best together.",
     "Blame": "A failure is passed upstream, to the agent that caused it.",
     "Review": "Small edits answer the blames. You accept, edit or veto each one.",
@@ -20,20 +18,12 @@ LOOP = {
 }
 
 
-def practise() -> None:
-    sample = samples()[0]
-    run = workspace().create(Setup(sample.source, sample.metric, Models(Model("practice"))), split(sample.rows))
-    run.start("review")
-    go("run", run)
-
-
 def ways_in() -> None:
     first, second, third = st.columns(3, border=True)
     with first, errors_shown():
         st.subheader("Try it with no key")
         show("A simulated model plays three agents, the judge and the mutator. You review its edits.")
-        if st.button("Start a practice run", type="primary", icon=":material/play_arrow:"):
-            practise()
+        practice_button()
     with second, errors_shown():
         st.subheader("Look inside a real run")
         show("A finished run, recorded on a small local model. Its rewards, messages and blames are all there.")

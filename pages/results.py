@@ -5,7 +5,7 @@ import streamlit as st
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
-from mapro_core.figures.trajectory import AXES, gain_chart, runs_chart
+from mapro_core.figures.trajectory import AXES, SCORES, gain_chart, runs_chart
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.pipeline.requests import row_text
@@ -14,11 +14,10 @@ from mapro_core.runs.report import Report, report
 from mapro_core.runs.run import Run
 from mapro_core.search.records import Comparison
 from pages.widgets import housekeeping
+from pages.widgets.charts import BARE, switch
 from pages.widgets.choose_data import upload_rows
 from pages.widgets.session import current_run, link, workspace
 from pages.widgets.text import errors_shown, refusal, show, simulated_badge, verdict_box
-
-BARE = {"displayModeBar": False}
 
 
 def scores(comparison: Comparison, name: str, words: str) -> None:
@@ -88,13 +87,12 @@ def other_runs(run: Run, found: Report) -> None:
     names = {s.id: f"{s.name} · {s.id}" + " (simulated)" * s.simulated for s in workspace().runs()}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Runs", names, [run.id], format_func=names.__getitem__, label_visibility="collapsed")
-        axis = st.segmented_control(
-            "Along", AXES, default="calls", required=True, format_func=str.capitalize, label_visibility="collapsed"
-        )
+        score = switch("Score", {name: name for name in SCORES})
+        axis = switch("Along", AXES, "calls")
     runs = {names[i]: workspace().open(i) for i in chosen}
     histories = {name: other.history for name, other in runs.items()}
     simulated_badge(any(other.simulated for other in runs.values()))
-    st.plotly_chart(runs_chart(histories, axis), config=BARE)
+    st.plotly_chart(runs_chart(histories, axis, score), config=BARE)
     if tests := {name: history.test for name, history in histories.items() if history.test}:
         st.plotly_chart(gain_chart(tests), config=BARE, key="gains")
 

@@ -7,15 +7,16 @@ import streamlit as st
 from mapro_core.figures.report import dollars
 from mapro_core.figures.trajectory import AXES, judge_gauge, trajectory
 from mapro_core.models.ledger import total
+from mapro_core.runs import metering
 from mapro_core.runs.run import Progress, Run
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
+from pages.widgets.charts import BARE, switch
 from pages.widgets.controls import controls
 from pages.widgets.session import current_run, go
 from pages.widgets.text import refusal, show
 
 POLL_SECONDS = 0.7
-BARE = {"displayModeBar": False}
 STATUS = {
     "ready": "Not started",
     "working": "Working",
@@ -56,9 +57,7 @@ def standing(run: Run, history: History, progress: Progress, status: str) -> Non
 def chart(run: Run, history: History) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Bands are 95% intervals. Click a point to open its round.", width="stretch")
-        axis = st.segmented_control(
-            "Along", AXES, default="round", required=True, format_func=str.capitalize, label_visibility="collapsed"
-        )
+        axis = switch("Along", AXES)
     figure = trajectory(history, axis, run.simulated, height=460)
     if not figure.data:
         show("The trajectory appears here once the first rows have run.", "info")
@@ -78,6 +77,8 @@ def spending(run: Run, progress: Progress) -> None:
         for role, spend in sorted(by_role.items(), key=lambda item: -item[1].calls)
     )
     st.html(f'<table class="mapro-figures"><tr><th>Role<th>Calls<th>Tokens<th>Cost{lines}</table>')
+    if run.setup.executor:
+        show(metering.NOTE, "muted")
 
 
 def judge(history: History) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
+from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
 from mapro_core.search.history import History, Round
 from mapro_core.search.records import Comparison, Estimate
 from mapro_core.search.statistics import Z, mean_band
@@ -16,7 +17,7 @@ Axis = Literal["round", "calls", "cost"]
 Trace = dict[str, Any]
 
 AXES: dict[Axis, str] = {"round": "Round", "calls": "Model calls", "cost": "Cost ($)"}
-BLUE, ORANGE, GREEN, PINK, GREY = "#4a7fe8", "#e69f00", "#009e73", "#cc79a7", "#8c94a5"
+BLUE, ORANGE, GREEN, PINK, GREY = *AGENT_COLOURS[:4], NEUTRAL
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "hexagon")
 
 
@@ -61,6 +62,9 @@ def predicted_points(history: History, axis: Axis) -> list[Point]:
     ]
 
 
+SCORES = {"Validation": validation_points, "Predicted": predicted_points, "Training": training_points}
+
+
 def trajectory(history: History, axis: Axis = "round", simulated: bool = False, height: int = 400) -> go.Figure:
     """Each point carries its round as `customdata`. The judged joint score is a product, so it has a log panel."""
     traces = [
@@ -93,16 +97,16 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
     return go.Figure(traces, layout)
 
 
-def runs_chart(histories: Mapping[str, History], axis: Axis = "calls") -> go.Figure:
-    """The validation scores of several runs, by the name to show for each."""
-    styles = zip(cycle((BLUE, ORANGE, GREEN, PINK, GREY)), cycle(SYMBOLS))
+def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", score: str = "Validation") -> go.Figure:
+    """One kind of score of several runs, by the name to show for each."""
+    styles = zip(cycle(AGENT_COLOURS), cycle(SYMBOLS))
     traces = [
         trace
         for (name, history), style in zip(histories.items(), styles, strict=False)
-        for trace in _banded(html.escape(name, quote=False), validation_points(history, axis), *style)
+        for trace in _banded(html.escape(name, quote=False), SCORES[score](history, axis), *style)
     ]
     layout = _layout(axis, False, 300)
-    layout["yaxis"]["title"] = "Validation score"
+    layout["yaxis"]["title"] = f"{score} score"
     return go.Figure(traces, layout)
 
 

@@ -2,7 +2,10 @@
 
 import streamlit as st
 
+from mapro_core.data.splits import split
 from mapro_core.runs.run import Run
+from mapro_core.runs.samples import samples
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.history import Round
 from pages.widgets.text import show, simulated_badge
@@ -21,7 +24,9 @@ def current_run(title: str = "") -> Run:
         bar.title(title, width="stretch")
     if not names:
         show("There are no runs yet. A practice run needs no key and takes seconds.", "info")
-        st.page_link("pages/new_run.py", label="Start a run", icon=":material/add_circle:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            practice_button()
+            link("new_run", "Set up a run of your own")
         st.stop()
     asked = st.query_params.get("run")
     if asked and asked not in names:
@@ -63,6 +68,14 @@ def current_round(run: Run) -> Round:
         st.session_state["round-picker"] = chosen
         st.select_slider("Round", list(rounds), key="round-picker", on_change=_switch_round)
     return rounds[chosen]
+
+
+def practice_button() -> None:
+    if st.button("Start a practice run", type="primary", icon=":material/play_arrow:"):
+        sample = samples()[0]
+        run = workspace().create(Setup(sample.source, sample.metric, Models(Model("practice"))), split(sample.rows))
+        run.start("review")
+        go("run", run)
 
 
 def link(page: str, label: str, run: Run | None = None, **query: object) -> None:
