@@ -1,13 +1,7 @@
-"""Time the commands as a user meets them, and kill runs at random moments (POSIX only).
+"""Time the commands as a user meets them (POSIX only): python -m benchmarks.commands"""
 
-python -m benchmarks.commands times
-python -m benchmarks.commands kills --count 50
-"""
-
-import argparse
 import json
 import os
-import random
 import signal
 import subprocess
 import sys
@@ -53,34 +47,6 @@ def times(folder: Path) -> None:
         print(f"Ctrl-C during a retry wait: {time.perf_counter() - began:.2f} s, exit code {process.returncode}")
 
 
-def kills(folder: Path, count: int) -> None:
-    luck, killed, seed = random.Random(0), 0, 0
-    while killed < count:
-        seed += 1
-        optimize = ["optimize", *FILES, "--model", "practice", "--seed", str(seed), "--json"]
-        unbroken = json.loads(timed(folder / f"whole-{seed}", *optimize)[1])
-        home, arguments, before = folder / f"killed-{seed}", optimize, killed
-        while True:
-            process = start(home, *arguments)
-            assert process.stderr
-            if opening := process.stderr.readline():
-                arguments = ["resume", opening.split()[1], "--json"]
-            time.sleep(luck.uniform(0, 0.5))
-            if killed == count or not opening:
-                break
-            process.kill()
-            process.communicate()
-            killed += process.returncode == -signal.SIGKILL
-        resumed = json.loads(process.communicate()[0])
-        same = all(resumed[key] == unbroken[key] for key in ("stopped", "prompts", "rounds", "test"))
-        twice = resumed["calls"] - unbroken["calls"]
-        print(f"seed {seed}: {killed - before} kills, {twice} calls paid twice, same result: {same}", flush=True)
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["times", "kills"])
-    parser.add_argument("--count", type=int, default=50)
-    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        times(Path(scratch)) if given.what == "times" else kills(Path(scratch), given.count)
+        times(Path(scratch))

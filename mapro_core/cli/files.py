@@ -7,9 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from mapro_core.cli.options import Inputs, Json, PipelineFile, Target
-from mapro_core.cli.output import show, show_json, show_table, tell
-
-ROWS_SHOWN = 10
+from mapro_core.cli.output import ROWS_SHOWN, brief, show, show_json, show_table, tell
 
 
 def inspect(pipeline: PipelineFile, json: Json = False) -> None:
@@ -23,7 +21,7 @@ def inspect(pipeline: PipelineFile, json: Json = False) -> None:
         show_json({**graph, "loop_edges": list(found.loop_edges), "format": source.format, "notes": source.notes})
         return
     show(f"{found.name}: {len(found.agents)} agents, {len(found.edges)} hand-offs, output from {found.output}", "")
-    lines = ((a.name, ", ".join(found.parents(a.name)) or "-", _brief(a.prompt) or "(no prompt)") for a in found.agents)
+    lines = ((a.name, ", ".join(found.parents(a.name)) or "-", brief(a.prompt) or "(no prompt)") for a in found.agents)
     show_table(("Agent", "Reads", "Prompt"), lines)
     if source.notes:
         show("", *source.notes)
@@ -46,7 +44,7 @@ def rows(
         return
     first = found[:ROWS_SHOWN]
     show(f"{len(found):,} rows, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
-    show_table(("Input", "Target"), ((_brief(row_text(row.inputs)), _brief(as_text(row.target))) for row in first))
+    show_table(("Input", "Target"), ((brief(row_text(row.inputs)), brief(as_text(row.target))) for row in first))
 
 
 def solve(
@@ -81,8 +79,3 @@ def samples(json: Json = False) -> None:
         show(
             f"{sample.title}. {sample.about}", f"  mapro optimize {files} --metric {sample.metric} --model {model}", ""
         )
-
-
-def _brief(text: str, width: int = 70) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else f"{line[: width - 3]}..."

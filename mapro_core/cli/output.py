@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mapro_core.errors import InputError
 
+ROWS_SHOWN = 10
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -41,6 +42,11 @@ def write_file(path: Path, content: bytes) -> None:
 
 def spent(calls: int, cost: float) -> str:
     return f"{calls:,} calls" + (f", ${cost:.{2 if cost >= 0.1 else 4}f}" if cost else "")
+
+
+def brief(text: str, width: int = 70) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= width else f"{line[: width - 3]}..."
 
 
 def _inert(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from mapro_core.cli.options import Inputs, Json, MaxCalls, MaxCost, Review, RunId, Target, scoring, searching, taking
-from mapro_core.cli.output import show, show_json, show_table, spent, write_file
+from mapro_core.cli.output import ROWS_SHOWN, brief, show, show_json, show_table, spent, write_file
 
 if TYPE_CHECKING:
     from mapro_core.runs.contest import Standing
@@ -18,18 +18,24 @@ METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
 
 @taking(scoring)
 def evaluate(
-    rows: Annotated[int | None, Option(metavar="N", help="Score only a fair sample of so many rows.")] = None,
+    rows: Annotated[int | None, Option(metavar="N", help="Score a fair sample. Up to 10 rows are shown.")] = None,
     json: Json = False,
     **options: Any,
 ) -> None:
     """Score a pipeline's prompts on rows."""
     from mapro_core.cli.progress import count_rows
+    from mapro_core.pipeline.requests import row_text
     from mapro_core.runs import api
 
     result = api.evaluate(rows=rows, on_rows=count_rows(), **options)
     if json:
         show_json(result.to_json())
         return
+    if result.rows <= ROWS_SHOWN:
+        for row, rollout in zip(result.chosen, result.rollouts, strict=True):
+            verdict = "unscored" if rollout.score is None else f"{rollout.score:.0%}"
+            show(f"Input:  {brief(row_text(row.inputs), 200)}", f"Output: {brief(rollout.output, 200)}")
+            show(f"Score:  {verdict}. {rollout.error or rollout.feedback}", "")
     score = "No score"
     if result.score is not None and result.interval:
         score = f"Score {result.score:.1%} (95% band {result.interval[0]:.0%} to {result.interval[1]:.0%})"

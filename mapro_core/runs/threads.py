@@ -35,8 +35,8 @@ class Threads:
                         raise CancelledError
                 future.result()
             return [future.result() for future in futures]
-        except BaseException:
-            self._gate.cancel()
+        except BaseException as error:
+            self._gate.cancel(error)  # With its cause, which an enclosing call must raise too.
             raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

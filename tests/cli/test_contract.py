@@ -42,6 +42,8 @@ def test_evaluate_leaves_failures_and_rows_past_the_cap_unscored(mapro, moods, s
     write("moods.csv", as_csv(records(4, first=100)))
     server.script = lambda call: Status(400, "Too long") if "100" in call.user else "positive"
     failing = mapro("evaluate", *moods, "--json")
+    preview = mapro("evaluate", *moods).stdout
+    assert preview.count("Output:") == 4 and "Too long" in preview
     assert (failing["score"], failing["unscored"]) == (pytest.approx(2 / 3), 1)
 
 

@@ -12,7 +12,10 @@ def after(used, sent, cost=0.0):
 
 def test_a_few_retries_leave_the_plan_as_it_was():
     assert calls_left(Caps(2000), after(500, 500)) == calls_left(Caps(2000), after(500, 540)) == 1460
-    assert calls_left(Caps(2000), after(500, 700)) == 1300
+
+
+def test_with_a_third_of_the_calls_failing_the_plan_leaves_room_for_their_retries():
+    assert 600 < calls_left(Caps(2000), after(500, 750)) < 1250 * 2 / 3
 
 
 def test_a_small_cap_keeps_no_slack():

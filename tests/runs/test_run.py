@@ -6,11 +6,15 @@ import pytest
 
 from mapro_core.data.splits import split
 from mapro_core.errors import InputError, MaproError
+from mapro_core.models.calls import Request
+from mapro_core.models.gate import Gate
 from mapro_core.models.prices import Price
+from mapro_core.models.providers import connect
 from mapro_core.runs import tryouts
 from mapro_core.runs.arguments import Arguments
 from mapro_core.runs.report import report
 from mapro_core.runs.setup import Model, Models
+from mapro_core.runs.threads import Threads
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from tests.model_server import HANG, Status
@@ -222,3 +226,17 @@ def test_rows_of_a_deleted_run_are_erased(workspace):
     assert stored()
     workspace.delete(run.id)
     assert not stored() and workspace.runs() == []
+
+
+def test_a_failure_inside_nested_work_keeps_its_cause(server):
+    gate = Gate(connect("openai:test-model", server.base_url()))
+    each = Threads(gate, 2)
+    server.script = lambda call: HANG
+
+    def work(number):
+        if number == 0:
+            return gate.ask(Request("agent", "", "Wait."))
+        return each(lambda _: 1 / 0, [0])
+
+    with pytest.raises(ZeroDivisionError):
+        each(work, [0, 1])
