@@ -10,12 +10,12 @@ from mapro_core.figures.cards import Deck, mutated_rounds
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
 from mapro_core.search.steering import Decision, DecisionKind
-from pages.widgets.board import Act, attempt, board, refusal
+from pages.widgets.board import Act, board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
 from pages.widgets.review_blames import blames
 from pages.widgets.session import current_run, go, link, workspace
-from pages.widgets.text import show
+from pages.widgets.text import attempt, refusal, show
 
 VERDICTS: dict[str, DecisionKind] = {"accept": "accept", "edit": "edit", "veto": "veto"}
 NOTHING = {

@@ -5,21 +5,22 @@ from functools import partial
 
 import streamlit as st
 
-from mapro_core.figures.rewards import MOST_HANDOFFS, heatmaps, shown_handoffs
+from mapro_core.figures.rewards import Heatmaps
 from mapro_core.figures.rewards_pool import pool_blocks, steering_blocks
 from mapro_core.figures.rewards_round import Cell, RoundRewards
 from mapro_core.runs.run import Run
 from pages.widgets import what_if
-from pages.widgets.board import Act, board, refusal
+from pages.widgets.board import Act, board
 from pages.widgets.following import follow
 from pages.widgets.session import current_round, current_run
+from pages.widgets.text import refusal
 
+RELATIVE = " Each table's best is 1; ± is the effect's standard deviation in points of score."
 ABOUT = {
     "Judged": "The judge's scores, from one probe row.",
-    "Measured": "What the rollouts show, with no trust in the judge.",
+    "Measured": "What rollouts show alone.",
     "Combined": "What the choice is made from.",
 }
-RELATIVE = " In each table the best is 1; ± is the standard deviation of the effect, in points of score."
 
 
 def inspected(rewards: RoundRewards) -> Cell:
@@ -34,9 +35,7 @@ def inspected(rewards: RoundRewards) -> Cell:
 
 
 def inspect(*cell: int) -> None:
-    """For a choice made outside the heatmap, which must then be drawn anew to lose its own mark."""
     st.query_params["cell"] = "-".join(map(str, cell))
-    st.session_state["heatmap-draws"] = st.session_state.get("heatmap-draws", 0) + 1
 
 
 def on_card(run: Run, rewards: RoundRewards, act: Act) -> None:
@@ -46,24 +45,6 @@ def on_card(run: Run, rewards: RoundRewards, act: Act) -> None:
         run.undo(*act.about)
     else:
         what_if.try_out(run, rewards, act)
-
-
-def figure(rewards: RoundRewards, view: str, cell: Cell) -> None:
-    key, handoffs = f"heatmap-{st.session_state.get('heatmap-draws', 0)}", rewards.history.pipeline.handoffs
-
-    def clicked() -> None:
-        for point in st.session_state[key].selection.points:
-            st.query_params["cell"] = point["customdata"]
-
-    shown = shown_handoffs(handoffs, rewards.agents(cell))
-    relative = RELATIVE if rewards.views[view][1] else ""
-    st.caption(f"{ABOUT[view]}{relative} Chosen cells are outlined, unscored ones grey. Click any cell.")
-    drawing = heatmaps(rewards, view, shown)
-    st.plotly_chart(drawing, key=key, on_select=clicked, selection_mode="points", config={"displayModeBar": False})
-    if len(handoffs) > MOST_HANDOFFS:
-        st.caption(f"{len(shown)} of {len(handoffs)} hand-offs are shown: those of the agent that you inspect.")
-    if shown:
-        st.caption("In a hand-off's table the rows are the sender's candidates, and the columns the receiver's.")
 
 
 def pool(run: Run, rewards: RoundRewards, cell: Cell) -> None:
@@ -85,6 +66,7 @@ shown_run = current_run("Rewards")
 busy, revision = shown_run.working, shown_run.revision
 follow(shown_run, busy, len(shown_run.history.rounds))
 left, right = st.columns([1.55, 1], gap="medium")
+left = left.container(gap="xxsmall")
 with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
     turn = current_round(shown_run)
     assert turn.selection
@@ -93,10 +75,13 @@ with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
         "Rewards", table.views, default="Combined", required=True, key="reward-view", label_visibility="collapsed"
     )
 focus = inspected(table)
-with left.container():
+with left.container(gap="xxsmall"):
     refusal()
     what_if.preview(shown_run, table, revision)
 with right:
     pool(shown_run, table, focus)
 with left:
-    figure(table, kind if kind in table.views else "Combined", focus)
+    view = kind if kind in table.views else "Combined"
+    st.caption(ABOUT[view] + RELATIVE * bool(table.views[view][1]))
+    cells = Heatmaps(table, view, focus).blocks()
+    board(f"heatmaps-{shown_run.id}", cells, partial(on_card, shown_run, table), height="calc(100vh - 245px)")

@@ -13,7 +13,7 @@ from mapro_core.search.history import History
 from mapro_core.search.records import Blame
 from mapro_core.search.steering import Steering
 
-MOST_DRAWN = 10
+MOST_DRAWN = 7
 
 
 def blame_graph(pipeline: Pipeline, blames: Sequence[Blame]) -> tuple[str, dict[str, int]]:
@@ -33,9 +33,13 @@ def blame_graph(pipeline: Pipeline, blames: Sequence[Blame]) -> tuple[str, dict[
         edge_labels=edges,
         highlight_nodes={b.agent for b in blames},
         highlight_edges=edges,
-        direction="LR" if len(drawn) <= 4 else "TB",
+        direction="LR" if len(drawn) <= 3 else "TB",
     )
     shape = {name: f"n{index}" for index, name in enumerate(part.names)}
+    # In a graph that is cut down, each agent keeps the colour that it has in the whole one.
+    colours = agent_colours(pipeline.names)
+    fills = "".join(f'\t{shape[name]} [fillcolor="{colours[name]}"]\n' for name in shape)
+    dot = f"{dot.rstrip().removesuffix('}')}{fills}}}\n"
     links = {shape[b.agent]: b.id for _, b in shown}
     return dot, links | {f"{shape[b.agent]}->{shape[b.accuser]}": b.id for _, b in shown if b.accuser}
 

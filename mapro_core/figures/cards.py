@@ -32,11 +32,13 @@ class Deck:
 
     @cached_property
     def proposed(self) -> list[Candidate]:
-        """The round's sound mutations, and in the newest round any older one that still waits."""
-        newest = self.round == mutated_rounds(self.history)[-1]
-        return [
-            c for c in self._mutations if not c.stopped and (c.round == self.round or (newest and c.id in self.waiting))
-        ]
+        """The round's sound mutations and any older one that waits; or only those that are up for adoption."""
+        history = self.history
+        newest = self.round == mutated_rounds(history)[-1]
+        waiting = self.waiting if newest else frozenset()
+        if newest and self.steering.review == "adopted" and history.steps and (asks := history.steps[-1].asks):
+            return [c for c in self._mutations if c.id in asks or c.id in waiting]
+        return [c for c in self._mutations if not c.stopped and (c.round == self.round or c.id in waiting)]
 
     @cached_property
     def stopped(self) -> list[Candidate]:
@@ -104,12 +106,9 @@ class Deck:
         if status == "stopped":
             return ""
         if status == "pending":
-            asked = self.steering.review == "adopted" and candidate.id in self.waiting
-            return (
-                ""
-                if candidate.id in self.waiting and not asked
-                else tag("About to be adopted" if asked else "Undecided", "end")
-            )
+            if candidate.id not in self.waiting:
+                return tag("Undecided", "end")
+            return tag("About to be adopted", "end") if self.steering.review == "adopted" else ""
         if status == "vetoed" and candidate.id in self.history.adopted:
             return tag("↩ Rolled back", "end vetoed")
         if not self.steering.allows(self.history, candidate.id) and status == "accepted":

@@ -18,7 +18,7 @@ def word_diff(before: str, after: str, context: int | None = None) -> str:
     parts = []
     for place, (old, new) in enumerate(pieces):
         if old != new:
-            parts += [form.format(escape("".join(words))) for form, words in ((DELETED, old), (INSERTED, new)) if words]
+            parts += [_marked(DELETED, old), _marked(INSERTED, new)]
         elif context is None:
             parts.append(escape("".join(old)))
         else:
@@ -26,6 +26,12 @@ def word_diff(before: str, after: str, context: int | None = None) -> str:
             cut = len(old) > head + tail + 4
             parts.append(escape("".join([*old[:head], " … ", *old[len(old) - tail :]] if cut else old)))
     return "".join(parts)
+
+
+def _marked(form: str, tokens: list[str]) -> str:
+    """The gap before a sentence that is added or deleted is left unmarked."""
+    gap = tokens[0] if tokens[1:] and tokens[0].isspace() else ""
+    return gap + form.format(escape("".join(tokens).removeprefix(gap))) if tokens else ""
 
 
 def _tokens(text: str) -> list[str]:

@@ -1,193 +1,115 @@
-"""The heatmaps of a round in one figure: the agents' candidates on top, and under them a table per hand-off."""
+"""The heatmaps of a round: the agents' candidates, and a table per hand-off.
 
-import math
-from collections.abc import Sequence
+They are HTML, each cell a button: Plotly took over half a second to redraw those of ten agents, and has no keys.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
-from itertools import zip_longest
-from typing import Any
 
-import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
-from mapro_core.figures.palette import HIGHLIGHT, INK, NEUTRAL, SCORE_SCALE
+from mapro_core.figures.blocks import Block
+from mapro_core.figures.palette import INK, SCORE_SCALE, agent_colours
 from mapro_core.figures.rewards_round import Cell, RoundRewards, cell_name
 from mapro_core.pipeline.graph import Edge
 
-MOST_HANDOFFS = 12
-MOST_LABELLED = 12
-"""With more columns than this, the numbers are shown on hover only."""
-ROW, TITLE = 36, 46
-"""Heights in pixels."""
-
-Part = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Grid:
-    """One heatmap. `across` is its span as shares of the width, and `top` is in pixels. A short pool leaves gaps."""
-
-    title: str
-    cells: Sequence[Sequence[Cell | None]]
-    columns: Sequence[str]
-    rows: Sequence[str]
-    across: tuple[float, float]
-    top: int
-
-    @property
-    def bottom(self) -> int:
-        return self.top + ROW * len(self.cells)
+MOST_HANDOFFS = 15
+MOST_LABELLED = 11
+"""With more agents than this, their numbers are shown on hover only."""
 
 
 def shown_handoffs(handoffs: Sequence[Edge], agents: tuple[str, ...]) -> list[Edge]:
-    """All of them if they fit, and else those of the agents being inspected."""
+    """All of them if they are few, and else those of the agents being inspected."""
     if len(handoffs) <= MOST_HANDOFFS:
         return list(handoffs)
     touching = [edge for edge in handoffs if set(edge) & set(agents)]
-    return sorted(touching, key=lambda edge: edge != agents)[:MOST_HANDOFFS]
+    nearest = set(sorted(touching, key=lambda edge: edge != agents)[:MOST_HANDOFFS])
+    return [edge for edge in touching if edge in nearest]
 
 
-def heatmaps(rewards: RoundRewards, view: str, handoffs: Sequence[Edge]) -> go.Figure:
-    """A point's `customdata` is its cell, as ids joined by hyphens."""
-    grids = _grids(rewards, handoffs)
-    height = max(grid.bottom for grid in grids) + 4
-    bar = {"thickness": 10, "lenmode": "pixels", "len": 150, "y": 1 - grids[0].top / height, "yanchor": "top"}
-    layout: Part = {
-        "height": height,
-        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
-        "coloraxis": {"colorscale": SCORE_SCALE, "cmin": 0, "cmax": 1, "colorbar": bar | {"dtick": 0.5}},
-        "showlegend": False,
-        "dragmode": False,
-        "hovermode": "closest",
-        "hoverdistance": 400,
-        "shapes": [],
-        "annotations": [],
-    }
-    traces: list[Part] = []
-    for number, grid in enumerate(grids, 1):
-        x, y = (f"x{number}", f"y{number}") if number > 1 else ("x", "y")
-        down = (1 - grid.bottom / height, 1 - grid.top / height)
-        layout[f"xaxis{number}"] = _axis(grid.columns, grid.across, y) | {
-            "side": "top",
-            "tickangle": _slant(grid.columns),
+@dataclass(frozen=True)
+class Heatmaps:
+    """`view` is one of `RoundRewards.views`."""
+
+    rewards: RoundRewards
+    view: str
+    inspected: Cell
+
+    def blocks(self) -> Iterator[Block]:
+        handoffs = self.rewards.history.pipeline.handoffs
+        shown = shown_handoffs(handoffs, self.rewards.agents(self.inspected))
+        yield "legend", _legend()
+        yield "nodes", self._nodes()
+        if handoffs:
+            some = f" Of {len(handoffs)}, those of the inspected agent are shown." * (len(shown) < len(handoffs))
+            yield "handoffs", f"<h3>Hand-offs<small>The sender's candidates are the rows.{some}</small></h3>"
+        yield from ((f"handoff-{edge}", self._handoff(*edge)) for edge in shown)
+
+    def _nodes(self) -> str:
+        pipeline, pools = self.rewards.history.pipeline, self.rewards.selection.pools
+        colours, labelled = agent_colours(pipeline.names), len(pools) <= MOST_LABELLED
+        columns = (
+            f'<div><b style="--agent:{colours[name]}" title="{escape(name)}">{escape(name)}</b>'
+            f"{''.join(self._cell((i,), self._label(i, labelled)) for i in pools[name])}</div>"
+            for name in pipeline.order
+        )
+        return f'<section class="nodes{" narrow" * (not labelled)}">{"".join(columns)}</section>'
+
+    def _handoff(self, source: str, target: str) -> str:
+        above, below = (self.rewards.selection.pools[name] for name in (source, target))
+        title = escape(f"{source} → {target}")
+        head = "".join(f"<th>#{i}" for i in below)
+        lines = "".join(
+            f"<tr><th>#{a}{''.join(f'<td>{self._cell((a, b), self._value((a, b)))}' for b in below)}" for a in above
+        )
+        return (
+            f'<section class="handoff{" wide" * (len(below) > 7)}"><b title="{title}">{title}</b>'
+            f"<table><tr><td>{head}{lines}</table></section>"
+        )
+
+    def _cell(self, cell: Cell, label: str) -> str:
+        rewards, reward = self.rewards, self.rewards.reward(self.view, cell)
+        chosen = all(i in rewards.chosen for i in cell)
+        states = {
+            "chosen": chosen,
+            "displaced": not chosen and all(i in rewards.selection.chosen for i in cell),
+            "unscored": reward.value is None,
+            "inspected": cell == self.inspected,
         }
-        layout[f"yaxis{number}"] = _axis(grid.rows, down, x) | {"range": (len(grid.rows) - 0.5, -0.5)}
-        title = {"text": grid.title, "x": sum(grid.across) / 2, "y": down[1], "yshift": 20, "showarrow": False}
-        layout["annotations"].append(
-            title | {"xref": "paper", "yref": "paper", "xanchor": "center", "yanchor": "bottom"}
+        classes = " ".join(state for state, holds in states.items() if holds)
+        about = escape(f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}{', chosen' * chosen}")
+        style = "" if reward.value is None else _shade(round(reward.value, 2))
+        return (
+            f'<button class="cell {classes}" data-act="inspect" data-about="{" ".join(map(str, cell))}" '
+            f'title="{about}" style="{style}">{label}</button>'
         )
-        layout["shapes"] += [outline | {"xref": x, "yref": y} for outline in _outlines(rewards, grid)]
-        traces += [trace | {"xaxis": x, "yaxis": y} for trace in _traces(rewards, view, grid)]
-    return go.Figure(traces, layout)
+
+    def _value(self, cell: Cell) -> str:
+        value = self.rewards.reward(self.view, cell).value
+        overridden = self.view == "Combined" and cell in self.rewards.overrides
+        return "n/a" if value is None else f"{value:.2f}{'*' * overridden}"
+
+    def _label(self, i: int, labelled: bool) -> str:
+        rewards, reward = self.rewards, self.rewards.reward(self.view, (i,))
+        mark = "✕" if not rewards.steering.allows(rewards.history, i) else "◉" * (i in rewards.pinned)
+        if not labelled:
+            return mark
+        spread = "" if reward.spread is None else f" <small>±{reward.points}<i> points</i></small>"
+        return f"<b>#{i} {mark}</b><span>{self._value((i,))}{spread}</span>"
 
 
-def _grids(rewards: RoundRewards, handoffs: Sequence[Edge]) -> list[Grid]:
-    pools, names = rewards.selection.pools, rewards.history.pipeline.order
-    cells = list(zip_longest(*([(i,) for i in pools[name]] for name in names)))
-    room = max(9, 90 // len(names)) if len(names) <= MOST_LABELLED else 12
-    columns = [_short(name, room) for name in names]
-    grids = [Grid("", cells, columns, [""] * len(cells), (0.04, 1), 80 if _slant(columns) else 24)]
-    widest = max((len(pools[target]) for _, target in handoffs), default=1)
-    abreast = max(1, min(len(handoffs), 16 // widest, 3))
-    top = 0
-    for place, (source, target) in enumerate(handoffs):
-        if not place % abreast:
-            top = max(grid.bottom for grid in grids) + TITLE + 12
-        left = place % abreast / abreast
-        grids.append(
-            Grid(
-                f"<b>{_short(source, 42 // abreast)} → {_short(target, 42 // abreast)}</b>",
-                [[(a, b) for b in pools[target]] for a in pools[source]],
-                [f"#{i}" for i in pools[target]],
-                [f"#{i}" for i in pools[source]],
-                (left + 0.055, min(1, left + 1 / abreast)),
-                top,
-            )
-        )
-    return grids
+@cache
+def _shade(value: float) -> str:
+    return f"background:{sample_colorscale(SCORE_SCALE, value)[0]};color:{'white' if value < 0.5 else INK}"
 
 
-def _axis(labels: Sequence[str], domain: tuple[float, float], anchor: str) -> Part:
-    every = math.ceil(len(labels) / 50)
-    return {
-        "domain": domain,
-        "anchor": anchor,
-        "range": (-0.5, len(labels) - 0.5),
-        "tickvals": list(range(len(labels)))[::every],
-        "ticktext": labels[::every],
-        "tickfont": {"size": 12 if len(labels) <= MOST_LABELLED else 10},
-        "fixedrange": True,
-        "automargin": False,
-        "showgrid": False,
-        "zeroline": False,
-    }
-
-
-def _traces(rewards: RoundRewards, view: str, grid: Grid) -> list[Part]:
-    """A click on a heatmap selects nothing, so each cell also has a point, which carries its text."""
-    placed = [(x, y, cell) for y, line in enumerate(grid.cells) for x, cell in enumerate(line) if cell]
-    found = {cell: rewards.reward(view, cell) for _, _, cell in placed}
-    values = [[found[cell].value if cell else None for cell in line] for line in grid.cells]
-    tile = {"type": "heatmap", "hoverinfo": "skip", "xgap": 2, "ygap": 2}
-    traces = [tile | {"z": values, "coloraxis": "coloraxis"}]
-    if any(reward.value is None for reward in found.values()):
-        unscored = [[0 if cell and found[cell].value is None else None for cell in line] for line in grid.cells]
-        traces.append(tile | {"z": unscored, "colorscale": [[0, NEUTRAL], [1, NEUTRAL]], "showscale": False})
-    labelled = len(grid.columns) <= MOST_LABELLED
-    inks = ["white" if reward.value is not None and reward.value < 0.55 else INK for reward in found.values()]
-    points = {
-        "type": "scatter",
-        "mode": "markers+text",
-        "x": [x for x, _, _ in placed],
-        "y": [y for _, y, _ in placed],
-        "customdata": ["-".join(map(str, cell)) for cell in found],
-        "text": [_label(rewards, view, cell, labelled, len(grid.columns) <= 6) for cell in found],
-        "textfont": {"color": inks, "size": 11.5},
-        "hovertext": [
-            f"{' → '.join(_short(name, 40) for name in rewards.agents(cell))}: {cell_name(cell)}<br>{view} {reward}"
-            for cell, reward in found.items()
-        ],
-        "hoverinfo": "text",
-        "marker": {"symbol": "square-open", "size": 31 if labelled else 9, "opacity": 0, "color": inks},
-        "selected": {"marker": {"opacity": 1}},
-        "unselected": {"marker": {"opacity": 0}},
-    }
-    return [*traces, points]
-
-
-def _label(rewards: RoundRewards, view: str, cell: Cell, labelled: bool, roomy: bool) -> str:
-    reward = rewards.reward(view, cell)
-    out = len(cell) == 1 and not rewards.steering.allows(rewards.history, cell[0])
-    if not labelled:
-        return "✕" if out else "?" if reward.value is None else ""
-    value = "n/a" if reward.value is None else f"{reward.value:.2f}"
-    value += "*" * (view == "Combined" and cell in rewards.overrides)
-    spread = "" if reward.spread is None else f"±{100 * reward.spread:.0f}"
-    if len(cell) == 2:
-        return f"{value}<br>{spread}" if spread else value
-    state = (
-        ("banned or vetoed" if roomy else "✕") if out else ("pinned" if roomy else "pin") * (cell[0] in rewards.pinned)
+@cache
+def _legend() -> str:
+    scale = f"linear-gradient(90deg,{','.join(sample_colorscale(SCORE_SCALE, 9))})"
+    return (
+        f'<h3>Candidates<small class="legend end">0 <i style="width:5em;background:{scale}"></i> 1'
+        ' <i class="chosen"></i> chosen <i class="displaced"></i> was chosen <i class="unscored"></i> unscored'
+        " &ensp;◉ pinned &ensp;✕ out &ensp;* overridden</small></h3>"
     )
-    return f"<b>#{cell[0]}</b> {state}<br>{value} {spread}"
-
-
-def _outlines(rewards: RoundRewards, grid: Grid) -> list[Part]:
-    """Solid around the chosen cells, and dotted around those that the steering has displaced."""
-    now, before = set(rewards.chosen), set(rewards.selection.chosen)
-    return [
-        {
-            "type": "rect",
-            **{"x0": x - 0.48, "x1": x + 0.48, "y0": y - 0.46, "y1": y + 0.46},
-            "line": {"color": HIGHLIGHT, "width": 3, "dash": "solid" if now.issuperset(cell) else "dot"},
-        }
-        for y, line in enumerate(grid.cells)
-        for x, cell in enumerate(line)
-        if cell and (now.issuperset(cell) or before.issuperset(cell))
-    ]
-
-
-def _slant(columns: Sequence[str]) -> int:
-    return -90 if len(columns) > MOST_LABELLED else 0
-
-
-def _short(name: str, most: int) -> str:
-    return escape(name if len(name) <= most else f"{name[: most // 2]}…{name[1 - (most + 1) // 2 :]}", quote=False)

@@ -21,10 +21,16 @@ class Reward:
     value: float | None
     spread: float | None = None
 
+    @property
+    def points(self) -> str:
+        """The spread in points of score."""
+        points = 100 * (self.spread or 0)
+        return f"{points:.1f}" if points < 9.95 else f"{points:.0f}"
+
     def __str__(self) -> str:
         if self.value is None:
             return "unscored"
-        return f"{self.value:.2f}" + ("" if self.spread is None else f" (effect ± {100 * self.spread:.0f} points)")
+        return f"{self.value:.2f}" + ("" if self.spread is None else f" (effect ± {self.points} points)")
 
 
 @dataclass(frozen=True)

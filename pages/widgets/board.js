@@ -17,7 +17,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   function act(control, text) {
     const block = control.closest(".board > *");
     if (block.classList.contains("busy")) return;
-    block.classList.add("busy");
+    block.classList.toggle("busy", control.dataset.act !== "inspect");
     send(control.dataset.act, control.dataset.about.split(" ").map(Number), text);
     if (block.matches(".pending") && control.dataset.act !== "save") neighbour(board, block, 1, ".pending")?.focus();
   }
@@ -47,6 +47,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
 function draw(board, state, blocks) {
   const focused = board.getRootNode().activeElement?.closest(".board > *");
   const drawn = new Map();
+  const first = state.drawn.keys().next().value;
   let refocus;
   for (const [key, html] of blocks) {
     const old = state.drawn.get(key);
@@ -63,9 +64,8 @@ function draw(board, state, blocks) {
     else board.insertBefore(element, next);
   }
   state.drawn = drawn;
-  refocus?.focus({ preventScroll: true });
-  const marked = fresh && board.querySelector(".marked");
-  if (fresh) board.scrollTop = marked ? marked.offsetTop : 0;
+  (refocus?.querySelector(".inspected") ?? refocus)?.focus({ preventScroll: true });
+  if (fresh || blocks[0]?.[0] !== first) board.scrollTop = board.querySelector(".marked")?.offsetTop ?? 0;
 }
 
 function openForm(card, name) {

@@ -8,8 +8,8 @@ from mapro_core.figures.blames import MOST_DRAWN, blame_blocks, blame_graph, rol
 from mapro_core.figures.cards import Deck
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Decision
-from pages.widgets.board import Act, attempt, board
-from pages.widgets.text import show
+from pages.widgets.board import Act, board
+from pages.widgets.text import attempt, show
 
 GRAPH_STYLE = """<style>
 .st-key-blame-graph svg { max-height: 230px; }

@@ -9,8 +9,8 @@ from mapro_core.figures.rewards_round import RoundRewards
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Decision, DecisionKind
-from pages.widgets.board import Act, attempt
-from pages.widgets.text import show
+from pages.widgets.board import Act
+from pages.widgets.text import attempt, show
 
 KINDS: dict[str, DecisionKind] = {"pin": "pin", "ban": "ban", "write": "write", "override": "override"}
 

@@ -1,0 +1,198 @@
+import json
+from dataclasses import replace
+
+from playwright.sync_api import expect
+
+from mapro_core.data.splits import split
+from mapro_core.pipeline.formats.read import parse_pipeline
+from mapro_core.runs.samples import sample
+from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.steering import Decision
+from tests.model_server import MODEL, ModelServer
+
+CHAIN = sample("review-verdict")
+MARKUP = '<img src="http://localhost:9/x" onerror="alert(1)"> ![](http://localhost:9/y) </textarea> __a__ $x$'
+
+
+def practice_run(rounds=0):
+    """A run that waits for review after so many rounds in which everything was accepted."""
+    run = Workspace().create(
+        Setup(CHAIN.source, "label", Models(Model("practice")), knowledge=False), split(CHAIN.rows)
+    )
+    run.work()
+    for _ in range(rounds):
+        run.decide(*(Decision("accept", i) for i in run.waiting))
+        run.work()
+    return run
+
+
+def card(page, number):
+    return page.locator(f'article[data-card="{number}"]')
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def verdicts(run):
+    return {i: (decision.kind, decision.text) for i, decision in run.steering.verdicts.items()}
+
+
+def cell(page, *candidates):
+    return page.locator(f'.cell[data-about="{" ".join(map(str, candidates))}"]')
+
+
+def test_cards_are_accepted_edited_vetoed_and_undone_and_the_run_goes_on(app, page):
+    run = practice_run()
+    first, second, third, fourth, *rest = run.waiting
+    page.goto(app.url("review", run=run.id))
+    press(card(page, first), "Accept")
+    press(card(page, second), "Edit")
+    typed = run.history.prompts(run.history.start)[run.history.candidates[second].agent] + " Mind any sarcasm."
+    card(page, second).get_by_label("The whole prompt").fill(typed + " {context}")
+    press(card(page, second), "Accept my version")
+    expect(page.get_by_role("alert")).to_contain_text("invents the placeholder {context}")
+    expect(card(page, second).get_by_label("The whole prompt")).to_have_value(typed + " {context}")
+    card(page, second).get_by_label("The whole prompt").fill(typed)
+    press(card(page, second), "Accept my version")
+    expect(card(page, second).locator("ins")).to_have_text("Mind any sarcasm.")
+    card(page, third).press("v")
+    page.keyboard.type("Too vague, rather")
+    page.keyboard.press("Enter")
+    expect(card(page, third)).to_contain_text("Your reason: Too vague, rather")
+    assert verdicts(run) == {first: ("accept", ""), second: ("edit", typed), third: ("veto", "Too vague, rather")}
+
+    press(card(page, first), "Undo")
+    page.get_by_role("button", name=f"Accept all {len(rest) + 2}").click()
+    expect(page.get_by_text("Nothing to decide")).to_be_visible()
+    page.get_by_role("button", name="Undo last").click()
+    expect(card(page, fourth)).to_have_class("pending")
+    assert set(verdicts(run)) == {second, third}
+
+    page.get_by_role("button", name="Accept all").click()
+    page.get_by_role("button", name="Run to next review").click()
+    expect(page.get_by_text("in round 1").first).to_be_visible()
+    tried = {i for trial in run.history.trials for i in trial.prompts}
+    assert third not in tried | set(run.history.rounds[1].selection.pools[run.history.candidates[third].agent])
+    assert typed in [candidate.text for candidate in run.history.candidates]
+
+
+def test_a_review_survives_a_reload_and_a_restart(fresh_app, page):
+    page.goto(fresh_app.url("review"))
+    expect(page.get_by_text("There are no runs yet")).to_be_visible()
+    run = practice_run()
+    first, second, *rest = run.waiting
+    page.goto(fresh_app.url("review", run=run.id))
+    press(card(page, first), "Accept")
+    expect(card(page, first)).to_contain_text("Accepted")
+    fresh_app.restart()
+    page.reload()
+    expect(card(page, first)).to_contain_text("Accepted")
+    press(card(page, second), "Accept")
+    expect(page.get_by_text(f"{len(rest)} mutations to decide")).to_be_visible()
+    assert list(run.waiting) == rest
+
+
+def test_of_two_tabs_that_decide_one_card_the_second_is_refused(app, page):
+    run = practice_run()
+    first, other = run.waiting[0], page.context.new_page()
+    for tab in (page, other):
+        tab.goto(app.url("review", run=run.id))
+        expect(card(tab, first)).to_be_visible()
+    press(card(page, first), "Veto")
+    press(card(page, first), "Veto it")
+    expect(card(page, first)).to_contain_text("Vetoed")
+    press(card(other, first), "Accept")
+    expect(other.get_by_role("alert")).to_contain_text("already decided elsewhere")
+    expect(card(other, first)).to_contain_text("Vetoed")
+    assert verdicts(run) == {first: ("veto", "")}
+
+
+def test_a_blame_opens_its_rollout_and_an_adopted_edit_is_saved_and_rolled_back(app, page):
+    run = practice_run(rounds=1)
+    history = run.history
+    blame = next(blame for blame in history.blames if blame.round == 1 and not blame.accuser)
+    page.goto(app.url("review", run=run.id))
+    page.locator("g.node", has_text="blame 1").click()
+    expect(page.get_by_role("dialog")).to_contain_text(history.trials[blame.trial].rollout.turns[0].output)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    page.get_by_role("button", name="Add a blame").click()
+    page.get_by_label("What does it do wrong?").fill("It rambles.")
+    press(page, "Add the blame")
+    expect(page.locator("article", has_text="You blame reader")).to_contain_text("It rambles.")
+    page.keyboard.press("Escape")
+
+    adopted = min(history.adopted)
+    page.get_by_text("Adopted edits (").click()
+    press(card(page, adopted), "Save to knowledge")
+    expect(card(page, adopted)).to_contain_text("Saved to knowledge")
+    press(card(page, adopted), "Roll back")
+    press(card(page, adopted), "Roll it back")
+    expect(card(page, adopted)).to_contain_text("Rolled back")
+    assert adopted not in run.steering.rolled_back(history, history.incumbent)
+    knowledge = run.workspace.knowledge
+    assert knowledge.refinements_for(run.pipeline, True)
+    knowledge.undo()  # The workspace is shared with other tests.
+
+
+def test_a_heatmap_click_shows_the_judges_reason_and_a_ban_is_previewed_then_applied(app, page):
+    run = practice_run(rounds=1)
+    turn = run.history.rounds[1]
+    pools, judged = turn.selection.pools, turn.judgements["critic"]
+    page.goto(app.url("rewards", run=run.id))
+    page.get_by_text("Judged", exact=True).click()
+    expect(page.get_by_text("The judge's scores")).to_be_visible()
+    expect(cell(page, pools["critic"][1])).to_contain_text(f"{judged.scores[1]:.2f}")
+    cell(page, pools["critic"][1]).click()
+    detail = page.locator("article.marked")
+    expect(detail).to_contain_text(f"#{pools['critic'][1]} wrote: {judged.outputs[1]}")
+    for words in (f"Judged: {judged.scores[1]:.2f}", judged.reasons[1], "Measured:", "±", "Demonstrations"):
+        expect(detail).to_contain_text(words)
+    cell(page, pools["reader"][0], pools["critic"][1]).click()
+    expect(detail).to_contain_text(f"Hand-off #{pools['reader'][0]} → #{pools['critic'][1]}")
+
+    chosen = max(turn.selection.chosen)
+    cell(page, chosen).click()
+    expect(detail).to_contain_text(f"#{chosen} wrote")
+    press(detail, "Ban")
+    expect(page.get_by_text("Not applied yet")).to_contain_text(f"{run.history.candidates[chosen].agent} #{chosen} → #")
+    expect(cell(page, chosen)).to_contain_class("displaced")
+    assert not run.steering.banned
+    press(page, "Apply")
+    expect(page.get_by_text("With your decisions")).to_be_visible()
+    assert run.steering.banned == {chosen}
+    press(page.locator("article", has_text=f"Ban #{chosen}"), "Undo")
+    expect(page.get_by_text("With your decisions")).to_have_count(0)
+    assert not run.steering.banned
+
+
+def test_markup_in_names_prompts_and_replies_stays_text(app, page):
+    def reply(call):
+        words = f"{MARKUP} {call.number}"
+        entry = {"reason": words, "score": 0.5, "complaint": words, "at_fault": True}
+        fields = {"why": words, "instruction": words, "action": "add", "M1": entry, "C1": entry, "C2": entry}
+        return json.dumps(fields) if call.schema else MARKUP
+
+    name = "<b onclick=alert(1)>x</b>"
+    files = {"p.json": json.dumps({"agents": {name: MARKUP, "last": MARKUP}, "edges": [[name, "last"]]})}
+    with ModelServer(reply) as server:
+        setup = Setup(parse_pipeline(files), "label", Models(Model(f"openai:{MODEL}", server.base_url("openai"))))
+        setup = replace(setup, options=replace(setup.options, method="paper", pool_size=2), knowledge=False)
+        run = Workspace().create(setup, split(CHAIN.rows[:12]))
+        run.work()
+        run.decide(*(Decision("accept", i) for i in run.waiting))
+        run.work()
+    page.goto(app.url("review", run=run.id))
+    expect(page.locator("article[data-card] ins").first).to_contain_text(MARKUP)
+    expect(page.locator("h3 .agent", has_text=name)).to_be_visible()
+    page.get_by_role("button", name="See rollout").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"Wrote: {MARKUP}")
+    expect(page.locator("img[src*='localhost:9'], [onclick]")).to_have_count(0)
+    page.goto(app.url("rewards", run=run.id))
+    expect(page.locator("article.marked")).to_contain_text(f"The judge: {MARKUP}")
+    expect(page.locator(".nodes b", has_text=name)).to_be_visible()
+    expect(page.locator(".cell.unscored", has_text="n/a").first).to_be_visible()
+    expect(page.locator("img[src*='localhost:9'], [onclick]")).to_have_count(0)

@@ -1,0 +1,35 @@
+import html
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mapro_core.figures.diff import word_diff
+
+TEXTS = st.lists(st.sampled_from(["a", "b", "<ins>", "</del>", "&amp;", " ", " ", "\n"]), max_size=40).map("".join)
+
+
+def without(tag, diff):
+    return html.unescape(re.sub(r"<[^>]*>", "", re.sub(rf"<{tag} .*?</{tag}>", "", diff, flags=re.DOTALL)))
+
+
+def marked(tag, diff):
+    return re.findall(rf"<{tag} [^>]*>(.*?)</{tag}>", diff)
+
+
+@given(TEXTS, TEXTS)
+def test_a_diff_holds_the_words_of_both_texts_as_text(before, after):
+    diff = word_diff(before, after)
+    assert without("ins", diff).split() == before.split()
+    assert without("del", diff).split() == after.split()
+
+
+def test_a_word_shared_by_chance_does_not_split_a_change():
+    diff = word_diff("Be fair. Retell the plot.", "Be fair. Give the verdict.")
+    assert (marked("del", diff), marked("ins", diff)) == (["Retell the plot."], ["Give the verdict."])
+
+
+def test_context_keeps_the_change_and_its_neighbours_in_a_long_prompt():
+    words = [f"w{n}" for n in range(2000)]
+    diff = word_diff(" ".join(words), " ".join([*words[:900], "new", *words[900:]]), context=2)
+    assert without("del", diff).split() == ["…", "w898", "w899", "new", "w900", "w901", "…"]
