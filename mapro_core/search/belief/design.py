@@ -19,7 +19,8 @@ from mapro_core.search.task import Task
 WHOLE = 2.5  # how much more a different prompt matters than an edit of one sentence
 PAIR = 0.25  # the size of a hand-off's own effect, over the product of its two candidates' sizes
 DRIFT, DRIFT_SD = -0.2, 0.25  # the mean effect of a proposed edit: most are a little harmful
-CARRY = 0.7  # the share of a refinement's earlier effect that is expected to recur
+# A refinement's prior only tips the balance: trusted further, an irrelevant base outweighs the judge and does harm.
+CARRY, MOST_CARRIED = 4.0, 0.3
 
 
 class Design:
@@ -44,8 +45,8 @@ class Design:
         facts = self._facts(edits)
         place = {e: i for i, e in enumerate(edits)}
         holds = _sparse([dict.fromkeys((place[e] for e in own), 1.0) for own in held.values()], len(edits))
-        proposed, self.judged, self.known = np.pad(holds @ facts, ((0, len(pairs)), (0, 0))).T
-        self.drift = DRIFT * proposed
+        proposed, self.judged, promised = np.pad(holds @ facts, ((0, len(pairs)), (0, 0))).T
+        self.drift = DRIFT * proposed + promised
         lines = [
             {0: DRIFT_SD * count, **{self.column_of[e]: self.sizes[e] for e in own}}
             for own, count in zip(held.values(), proposed.tolist(), strict=False)
@@ -73,9 +74,10 @@ class Design:
         facts = np.zeros((len(edits), 3))
         for line, edit in zip(facts, edits.values(), strict=True):
             opinion = self.history.opinions.get(edit.id)
-            line[0] = edit.origin == "mutator"
+            line[0] = edit.origin in ("mutator", "knowledge")
             line[1] = self.sizes[edit.id] * opinion.mean / self.opinion_scale if opinion else 0.0
-            line[2] = CARRY * lessons.get((edit.refinement or "", edit.agent), 0.0)
+            promise = CARRY * lessons.get((edit.refinement or "", edit.agent), 0.0)
+            line[2] = min(MOST_CARRIED, max(-MOST_CARRIED, promise))
         return facts
 
     def _rival_root(self, candidate: int) -> tuple[int, ...]:

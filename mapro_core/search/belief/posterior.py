@@ -1,6 +1,6 @@
 """What the rollouts say about every term, about the size of effects, and about how far to trust the judge.
 
-    score = level + known + scale * sum over the set's terms of (drift + trust * judged + effect) + row noise
+    score = level + scale * sum over the set's terms of (drift + trust * judged + effect) + row noise
 
 Given a scale and a trust the model is Gaussian, so the posterior is an exact mixture over a small grid of both.
 """
@@ -81,7 +81,7 @@ class Belief:
         self.factors = [
             cholesky(s * s * self.signal + self.noise + LEVEL_SD**2, lower=True, check_finite=False) for s in SCALES
         ]
-        unexplained, drift, judged = scores - 0.5 - terms @ design.known, terms @ design.drift, terms @ design.judged
+        unexplained, drift, judged = scores - 0.5, terms @ design.drift, terms @ design.judged
         evidence, self.solved = [], []
         for scale, factor in zip(SCALES, self.factors, strict=True):
             residuals = unexplained[:, None] - scale * (drift[:, None] + judged[:, None] * TRUSTS)
@@ -112,7 +112,7 @@ class Belief:
         prior = design.drift + TRUSTS[:, None] * design.judged
         learned = design.loadings @ (self.features.T @ np.hstack(self.solved))
         scales = SCALES[:, None, None]
-        return np.asarray(design.known + scales * prior + scales**2 * learned.T.reshape(len(SCALES), len(TRUSTS), -1))
+        return np.asarray(scales * prior + scales**2 * learned.T.reshape(len(SCALES), len(TRUSTS), -1))
 
     def expected(self, measured: bool = False) -> Array:
         return np.asarray(np.tensordot(self._mixture(measured), self.means, 2))

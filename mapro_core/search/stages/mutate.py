@@ -37,7 +37,7 @@ def mutate_incumbent(search: Search, count: int, kept: Mapping[str, Sequence[int
     survivors: dict[str, Sequence[int]] = {}
     for name, parent in zip(history.pipeline.names, history.incumbent, strict=True):
         if name in search.task.mutable and name not in pins:
-            seeds = [Order(parent, refinement=lesson) for lesson in _untried(search, parent)[: max(1, count - 1)]]
+            seeds = [Order(parent, refinement=lesson) for lesson in _untried(search, parent)[: max(1, count // 2)]]
             orders += [*seeds, *(Order(parent, variant) for variant in range(count - len(seeds)))]
             survivors[name] = (parent, *(kept or {}).get(name, ()), *_never_selected_from(search, name))
     return mutate(search, orders, survivors)
@@ -76,6 +76,10 @@ def _untried(search: Search, parent: int) -> list[Refinement]:
     offered = [c for c in history.candidates if c.refinement and c.agent == base.agent] if lessons else []
     offers = Counter(c.refinement for c in offered)
     closed = {c.refinement for c in offered if c.parent == parent or not search.steering.allows(history, c.id)}
+    liking: Counter[str | None] = Counter()
+    for offer in (c for c in offered if c.id in history.opinions):
+        liking[offer.refinement] += 1 if history.opinions[offer.id].mean > 0 else -1
+    closed |= {lesson for lesson, votes in liking.items() if votes <= 0}
 
     def promise(lesson: Refinement) -> float:
         return lesson.prior.mean if lesson.prior else 0.0
