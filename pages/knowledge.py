@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from mapro_core.figures.knowledge import recurrence_chart
+from mapro_core.knowledge.fitting import most_promising
 from mapro_core.knowledge.lessons import Lesson, ranked
 from pages.widgets import knowledge_acts as acts
 from pages.widgets.knowledge_entry import show_entry
@@ -51,10 +52,10 @@ def narrowed(lessons: Sequence[Lesson]) -> list[Lesson]:
     return [lesson for lesson in lessons if FILTERS[name](lesson) and lesson.matches(query)]
 
 
-def chart(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> None:
+def chart(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> bool:
     if not (figure := recurrence_chart(listed, simulated, chosen)):
         show("None of these has a measured effect yet. A run measures its edits when its search ends.", "muted")
-        return
+        return False
 
     def clicked() -> None:
         for point in st.session_state["knowledge-chart"].selection.points[:1]:
@@ -62,9 +63,10 @@ def chart(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> N
 
     config = {"displayModeBar": False}
     st.plotly_chart(figure, key="knowledge-chart", on_select=clicked, selection_mode="points", config=config)
+    return True
 
 
-def table(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> None:
+def table(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None, rows_high: int) -> None:
     shown = listed[:MOST_LISTED]
     key = f"knowledge-table-{hash(tuple(lesson.entry.id for lesson in shown))}"
 
@@ -77,26 +79,27 @@ def table(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> N
             "Refinement": ("▶ " if lesson is chosen else "") + lesson.entry.headline,
             "Status": lesson.entry.status,
             "Seen": evidence.recurrence,
+            "Adopted": evidence.adopted,
             "Effect": evidence.effect and 100 * evidence.effect.mean,
         }
         for lesson in shown
         for evidence in [lesson.evidence(simulated)]
     ]
     columns = {
-        "Refinement": st.column_config.TextColumn(width=420),
-        "Effect": st.column_config.NumberColumn(format="%+.1f", help="In points of the score."),
+        "Refinement": st.column_config.TextColumn(width=350),
+        "Effect": st.column_config.NumberColumn(width=95, format="%+.1f", help="In points of the score."),
     }
     st.dataframe(
         rows,
-        height=280,
+        height=35 * (min(rows_high, len(rows)) + 1) + 3,
         column_config=columns,
-        placeholder="",
+        placeholder="unmeasured",
         key=key,
         on_select=clicked,
         selection_mode="single-cell",
     )
     if len(listed) > len(shown):
-        st.caption(f"The {len(shown)} most seen of {len(listed):,}. Search to find the others.")
+        st.caption(f"The {len(shown)} most promising of {len(listed):,}. Search to find the others.")
 
 
 def main() -> None:
@@ -110,11 +113,11 @@ def main() -> None:
         return
     left, right = st.columns([11, 9], gap="medium")
     with left:
-        listed = narrowed(everything)
+        listed = most_promising(narrowed(everything), simulated)
         chosen = workspace().knowledge.find(st.query_params.get("entry", "")) or next(iter(listed), None)
         if listed:
-            chart(listed, simulated, chosen)
-            table(listed, simulated, chosen)
+            charted = chart(listed, simulated, chosen)
+            table(listed, simulated, chosen, rows_high=7 if charted else 13)
         else:
             show(f"Nothing here. Choose “Everything” and clear the search to see all {len(lessons):,}.", "info")
     if chosen:

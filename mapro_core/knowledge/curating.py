@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 from mapro_core.errors import InputError
 from mapro_core.knowledge.grouping import regrouped, unused_id
 from mapro_core.knowledge.lessons import Lesson
-from mapro_core.knowledge.records import MOST_CHARACTERS, Base, Entry, Status, id_of, wording_of
+from mapro_core.knowledge.records import MOST_CHARACTERS, Base, Entry, Status, id_of, one_line, wording_of
 from mapro_core.search.edits import words
 
 
@@ -21,7 +21,7 @@ class Amendments(TypedDict, total=False):
 
 def tidied(entry: Entry) -> Entry:
     """The entry in the one form that is stored and compared."""
-    text = " ".join(entry.text.split())
+    text = one_line(entry.text)
     if not words(text):
         raise InputError("The entry has no text. Write the sentence that it would add to a prompt.")
     if len(text) > MOST_CHARACTERS:
@@ -110,4 +110,4 @@ def _refuse_twin(base: Base, entry: Entry) -> None:
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({" ".join(name.casefold().split()) for name in names} - {""}))
+    return tuple(sorted({one_line(name).casefold() for name in names} - {""}))

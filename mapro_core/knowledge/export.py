@@ -10,7 +10,7 @@ from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Base
 
 _BARE = re.compile(r"(?!(?:null|true|false|yes|no|on|off|y|n)$)[a-z][\w-]*", re.ASCII | re.IGNORECASE)
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
 _MARKUP = re.compile(r"([\\`*_\[\]<>!|#$~&])")
 _LONGEST_KEY = 1000  # YAML wants a longer one marked with "?"
 

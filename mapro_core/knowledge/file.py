@@ -65,7 +65,9 @@ def read_shared(name: str, content: bytes) -> Shared:
     try:
         if len(content) > MOST_BYTES:
             raise InputError(f"The file is over {MOST_BYTES // 10**6} MB, which is the limit. Split its entries.")
-        return _shared(plain(load(content.decode("utf-8-sig"), scale=5)))
+        # A key pasted from a web page may be followed by a space that YAML does not take for one.
+        text = content.decode("utf-8-sig").replace(":\N{NO-BREAK SPACE}", ": ")
+        return _shared(plain(load(text, scale=5)))
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except InputError as error:

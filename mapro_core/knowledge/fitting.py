@@ -40,6 +40,14 @@ def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bo
     return tuple(sorted(fitting, key=lambda each: (-each.prior.mean if each.prior else 0.0, each.id)))
 
 
+def most_promising(lessons: Iterable[Lesson], simulated: bool) -> list[Lesson]:
+    def promise(lesson: Lesson) -> float:
+        prior = prior_from(lesson.seen_in(simulated))
+        return prior.mean * (-1 if lesson.entry.avoid else 1) if prior else 0.0
+
+    return sorted(lessons, key=promise, reverse=True)
+
+
 def prior_from(seen: Sequence[Seen], share: float = 1.0) -> Estimate | None:
     """The effect to expect, given how it measured and how often it was adopted. Thin evidence counts for little."""
     readings = []

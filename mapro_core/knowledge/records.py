@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -20,10 +21,14 @@ def digest(*parts: object, length: int = 10) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:length]
 
 
+def one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
 @lru_cache(maxsize=2**17)
 def wording_of(text: str) -> str:
     """What two sentences share if they differ only in spacing, letter case or a closing stop."""
-    return " ".join(text.casefold().split()).rstrip(".! ")
+    return one_line(text).casefold().rstrip(".! ")
 
 
 def id_of(text: str) -> str:
@@ -94,7 +99,7 @@ class Entry:
 
     def revised(self, *others: "Entry") -> Self:
         """The entry as a new version, which descends from its own earlier versions and those of `others`."""
-        earlier = tuple(dict.fromkeys(name for entry in (self, *others) for name in entry.revisions))
+        earlier = tuple(dict.fromkeys((*self.revisions, *(name for other in others for name in other.revisions))))
         return replace(self, revisions=(*earlier, f"{self.fingerprint}-{digest(earlier, length=4)}"))
 
 
@@ -118,7 +123,7 @@ class Base:
     def successor(self, entry: str) -> str:
         """The entry that stands for this one after its merges. Of a ring, which imports can make, one stands."""
         path = [entry]
-        while (found := self.entries.get(path[-1])) and found.merged_into in self.entries:
+        while (found := self.entries.get(path[-1])) and found.merged_into and found.merged_into in self.entries:
             if found.merged_into in path:
                 return min(path[path.index(found.merged_into) :])
             path.append(found.merged_into)

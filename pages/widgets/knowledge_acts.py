@@ -65,13 +65,14 @@ def merge(lesson: Lesson) -> None:
     base = workspace().knowledge
     show(lesson.entry.headline, "quote")
     others = {other.entry.id: other for other in most_like(lesson, base.lessons().values())[:MERGE_CHOICES]}
-    chosen = st.multiselect(
+    line = st.container(horizontal=True, vertical_alignment="bottom")
+    chosen = line.multiselect(
         "Entries to fold into this one, the most alike first",
         others,
         format_func=lambda key: f"{others[key].entry.headline} (seen {len(others[key].seen)})",
         select_all=False,
     )
-    if st.button("Merge them", type="primary", disabled=not chosen):
+    if line.button("Merge them", type="primary", disabled=not chosen):
         with errors_shown():
             base.merge([lesson.entry, *(others[key].entry for key in chosen)])
             _close(lesson.entry.id)
@@ -79,8 +80,9 @@ def merge(lesson: Lesson) -> None:
 
 @st.dialog("Split", width="medium")
 def split(lesson: Lesson) -> None:
-    chosen = st.multiselect("Wordings that mean something else", list(lesson.wordings), select_all=False)
-    if st.button("Split them off", type="primary", disabled=not chosen):
+    line = st.container(horizontal=True, vertical_alignment="bottom")
+    chosen = line.multiselect("Wordings that mean something else", list(lesson.wordings), select_all=False)
+    if line.button("Split them off", type="primary", disabled=not chosen):
         with errors_shown():
             workspace().knowledge.split(lesson.entry, chosen)
             _close(lesson.entry.id)

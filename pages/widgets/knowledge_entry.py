@@ -12,7 +12,7 @@ from pages.widgets import knowledge_acts as acts
 from pages.widgets.session import link, workspace
 from pages.widgets.text import show
 
-HEIGHT = 280
+HEIGHT = 318
 MOST_MUTATIONS = 200
 VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
 
@@ -67,17 +67,17 @@ def _where(seen: Sequence[Seen]) -> None:
         {
             "With": f"{aspect} {name}",
             "Seen": found.recurrence,
-            "Effect, 95% interval": str(found.effect or ""),
+            "Effect, 95% interval": str(found.effect or "not measured"),
             "Verdict": found.effect.verdict if found.effect else "",
         }
         for aspect, name, found in breakdown(seen)
     ]
-    st.dataframe(rows, height=HEIGHT if len(rows) > 7 else "content")
+    st.dataframe(rows, height=HEIGHT if len(rows) > 8 else "content")
 
 
 def _mutations(seen: Sequence[Seen]) -> None:
     here = {record.id for record in workspace().store.records()}
-    ordered = sorted(seen, key=lambda each: each.run not in here)[:MOST_MUTATIONS]
+    ordered = sorted(seen, key=lambda each: (each.run not in here, each.sighting.outcome != "adopted"))[:MOST_MUTATIONS]
     choices = {f"{each.run}/{each.sighting.candidate}": each for each in ordered}
 
     def name(key: str) -> str:

@@ -9,7 +9,7 @@ from mapro_core.errors import InputError
 from mapro_core.knowledge.curating import amend, merge, split, write
 from mapro_core.knowledge.export import to_playbook
 from mapro_core.knowledge.lessons import lessons_of, ranked
-from mapro_core.knowledge.records import Base
+from mapro_core.knowledge.records import Base, one_line
 from mapro_core.knowledge.sharing import news, settle
 from mapro_core.search.records import Estimate
 from tests.knowledge.bases import base_of, exported, harvest, imported, lesson, seen
@@ -133,7 +133,7 @@ def test_any_text_survives_the_file(text, name):
     base = base_of(r=replace(harvest(sighting), task=name))
     base = changed(base, text, status="approved", tags=(name,))
     assert imported(Base(), base) == base
-    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == " ".join(text.split())
+    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == one_line(text)
 
 
 def test_one_more_mutation_is_one_more_line_of_the_file():
@@ -146,6 +146,7 @@ def test_one_more_mutation_is_one_more_line_of_the_file():
     [
         "\ufeffEntries:\r\n  - Text: Be brief.\r\n",
         "entries:\n  - Be brief.\n  -\n",
+        "entries:\n  - text:\N{NO-BREAK SPACE}Be brief.\n",
         "- text: >\n    Be\n    brief.\n  status: Approved\n  tags:\n",
         '{"entries": [{"text": "Be brief."}, {"text": "Be brief."}]}',
     ],
@@ -189,3 +190,7 @@ def test_the_playbook_lists_approved_entries_as_text_and_labels_simulated_eviden
     assert "+10.0 points (+8.0 to +12.0)" in playbook and "Helped: role critic" in playbook
     assert "- Simulated, from practice runs: Proposed 1" in playbook and "Cite it" not in playbook
     assert "## Avoid\n\n### \\!\\[x\\](http://a.test) \\<b\\>" in playbook
+
+
+def test_composed_and_decomposed_accents_are_one_entry():
+    assert imported(Base(), "- Re\N{COMBINING ACUTE ACCENT}ponds.") == imported(Base(), "- Réponds.")
