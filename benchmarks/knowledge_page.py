@@ -63,9 +63,9 @@ def time_page(home: Path) -> None:
                 page.wait_for_function(IDLE)
 
             def search() -> None:
-                page.get_by_role("textbox", name="Search").fill("cite sources")
+                page.get_by_role("textbox", name="Search").fill("emoji")
                 page.keyboard.press("Enter")
-                page.locator(".mapro-strong", has_text="ite").wait_for()
+                page.locator(".mapro-strong", has_text="emoji").wait_for()
                 page.wait_for_function(IDLE)
 
             page.goto(server.url("learn"))

@@ -135,8 +135,8 @@ def _sighting(text: str, link: str, fields: dict[str, Any], where: str) -> tuple
     if not (candidate.isdecimal() and len(candidate) < 10):
         raise InputError(f"The key {where} is not a run and a number, such as r1a2b3c4d/17. Export the file again.")
     read = _read(_Sighting, fields, where)
-    effect = Estimate(*read.effect) if read.effect else None
-    return run, Sighting(int(candidate), text, **(dict(read) | {"effect": effect}))
+    values: dict[str, Any] = dict(read) | {"effect": Estimate(*read.effect) if read.effect else None}
+    return run, Sighting(int(candidate), text, **values)
 
 
 def _read(form: type[Form], fields: dict[str, Any], where: str) -> Form:

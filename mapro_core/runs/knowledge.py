@@ -14,7 +14,8 @@ from mapro_core.knowledge.lessons import Lesson, lessons_of
 from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.task import Refinement
-from mapro_core.store.knowledge import Act, KnowledgeStore
+from mapro_core.store.knowledge import Act as Act
+from mapro_core.store.knowledge import KnowledgeStore
 from mapro_core.store.runs import RunRecord
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from mapro_core.knowledge.lessons import Lesson, most_like
 from mapro_core.knowledge.records import MOST_CHARACTERS, Entry
+from mapro_core.runs.knowledge import Act
 from pages.widgets.session import workspace
 from pages.widgets.text import errors_shown, show
 
@@ -17,10 +18,9 @@ def open_entry(key: str | None = None) -> None:
 
 
 def toolbar() -> None:
-    base = workspace().knowledge
-    act = base.last_act()
+    act = workspace().knowledge.last_act()
     label, key = (f"Undo {act.label}", f"undo-{act.id}") if act else ("Undo", "undo")
-    st.button(label, icon=":material/undo:", key=key, disabled=not act, on_click=base.undo, args=(act,))
+    st.button(label, icon=":material/undo:", key=key, disabled=not act, on_click=_undo, args=(act,))
     if st.button("Write an entry", icon=":material/edit_note:"):
         _write()
     if st.button("Share", icon=":material/share:"):
@@ -121,6 +121,10 @@ def _form(entry: Entry, submit: str) -> tuple[str, bool, tuple[str, ...], tuple[
         )
         sent = st.form_submit_button(submit, type="primary")
     return (text, avoid, tuple(tags.split(",")), tuple(roles.split(","))) if sent else None
+
+
+def _undo(act: Act) -> None:
+    workspace().knowledge.undo(act)
 
 
 def _close(entry: str | None) -> None:

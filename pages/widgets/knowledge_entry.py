@@ -10,7 +10,7 @@ from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Entry, Status
 from pages.widgets import knowledge_acts as acts
 from pages.widgets.session import link, workspace
-from pages.widgets.text import show
+from pages.widgets.text import Tone, show
 
 HEIGHT = 318
 MOST_MUTATIONS = 200
@@ -58,7 +58,7 @@ def _buttons(lesson: Lesson) -> None:
 def _summary(evidence: Evidence, simulated: bool) -> None:
     effect = evidence.effect
     said = f"{VERDICTS[effect.verdict]}: {effect}." if effect else "Its effect has not been measured."
-    tone = "success" if effect and effect.verdict == "helped" else "quote"
+    tone: Tone = "success" if effect and effect.verdict == "helped" else "quote"
     show(f"{'Simulated. ' if simulated else ''}{said}\n{evidence.counts}", tone)
 
 
