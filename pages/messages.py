@@ -6,11 +6,12 @@ from mapro_core.figures.messages import story
 from mapro_core.figures.messages_round import round_board
 from mapro_core.inference.solve import solve
 from pages.widgets.session import current_round, current_run, link
+from pages.widgets.text import show
 from pages.widgets.viewer import show_viewer
 
 run = current_run("Messages")
 bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-with bar:
+with bar.container(width=360):
     turn = current_round(run)
 assert turn.selection is not None  # The slider offers only rounds that have one.
 
@@ -26,11 +27,12 @@ with bar:
     link("rewards", "These rewards", run, round=turn.number)
     link("learn", "Learn the method")
 
-notes = {
-    "start": "These are the round's combined rewards; an unscored cell takes its table's mean. "
+about = (
+    "These are the round's combined rewards; an unscored cell takes its table's mean. "
     "Hover over a candidate's number to read its prompt."
-}
-if solve(board.nodes, board.edges, prefer=board.prefer).assignment != board.prefer:
+)
+told = story(board, {"start": about})
+if told is None or {agent.name: agent.chosen for agent in told.agents} != board.prefer:
     recorded = ", ".join(f"#{i}" for i in turn.selection.chosen)
-    notes["result"] = f"The round itself chose {recorded}, under the decisions that stood then."
-show_viewer(story(board, notes), f"{run.id} {turn.number}")
+    show(f"Under the decisions that stood then, this round chose {recorded}.", "muted")
+show_viewer(told, f"{run.id} {turn.number}", simulated=run.simulated)

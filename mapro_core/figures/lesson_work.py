@@ -52,15 +52,21 @@ def growth(shape: str, agents: int, size: int) -> go.Figure:
             marker={"size": [11 * (n == agents) for n in known], "opacity": 1},
             text=[count(amount) if n == agents else "" for n, amount in known.items()],
             textposition="top left" if dash == "dash" else "bottom right",
+            textfont={"size": 18, "color": colour},
             cliponaxis=False,
             hovertext=[count(amount) for amount in known.values()],
             hoverinfo="text+name",
         )
+        if len(known) < len(work):
+            end = max(known)
+            note = "past the solver's limit from here"
+            figure.add_annotation(x=end, y=math.log10(known[end]), text=note, ax=90, ay=45, arrowcolor=NEUTRAL)
     figure.add_vline(agents, line={"color": NEUTRAL, "width": 1, "dash": "dot"})
     return figure.update_layout(
         xaxis={"title": "Agents", "range": [0.5, MOST_AGENTS + 1.5]},
         yaxis={"type": "log", "exponentformat": "power", "range": [-1, math.log10(size) * MOST_AGENTS + 1]},
         legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+        font={"size": 15},
         hovermode="x unified",
         hoverlabel={"namelength": -1},
         margin={"l": 10, "r": 10, "t": 30, "b": 10},

@@ -182,14 +182,14 @@ class _Teller:
 
     def down(self, clique: Clique) -> Frame:
         fixed = [self.agents[i] for i in clique.separator]
-        given = listed([f"{agent.name} on {agent.labels[agent.chosen]}" for agent in fixed])
+        given = listed([f"{agent.name} on “{agent.labels[agent.chosen]}”" for agent in fixed])
         name = self.agents[clique.agent].name
         sentence = f"With {given}, {name} looks up that row and {self._takes(clique, 'the winner there')}."
         return self._frame("down", clique, sentence, f"With {given}, which candidate does {name} take?")
 
     def _takes(self, clique: Clique, reason: str) -> str:
         agent, turn = self.agents[clique.agent], self.sheets[clique.agent]
-        label = agent.labels[agent.chosen]
+        label = f"“{agent.labels[agent.chosen]}”"
         if self.hopeless:
             return f"takes {label}, though every set scores 0 whatever it does"
         return f"takes {label}, {reason} ({turn.message[turn.row]})"

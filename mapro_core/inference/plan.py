@@ -77,7 +77,7 @@ def arrange(sizes: Sequence[int], pairs: Pairs) -> tuple[tuple[Clique, ...] | No
     """The cliques and their cells, or None if no order that we try keeps within the limits."""
     # A hand-off to an agent with one candidate ties nothing together. The first try keeps such hand-offs all the
     # same, so that on a tree every one of them carries a message.
-    tying = [(a, b) for a, b in pairs if sizes[a] > 1 and sizes[b] > 1]
+    tying = [(a, b) for a, b in pairs if sizes[a] > 1 and sizes[b] > 1] if 1 in sizes else pairs
     for kept, cost in ((pairs, triangulate.degree), (tying, triangulate.fill)):
         near = triangulate.skeleton(len(sizes), kept)
         last = triangulate.roots(near, {b for _, b in kept})
@@ -121,11 +121,15 @@ def _cliques(sizes: Sequence[int], pairs: Pairs, order: list[int], near: triangu
     for slot, agent in enumerate(order, len(sizes) + len(pairs)):
         separator = tuple(sorted(near[agent], key=turn.__getitem__))
         # Summing from the last axis to the first lets the table grow gradually, with long contiguous inner loops.
-        factors[agent].sort(key=lambda factor: -turn[factor[2][0]] if factor[2] else -len(order))
-        terms = [
-            Term(source, flip, others, (sizes[agent], *[sizes[a] if a in others else 1 for a in separator], -1))
-            for source, flip, others in ((agent, False, ()), *factors[agent], *inbox[agent])
-        ]
+        if len(separator) > 1:
+            factors[agent].sort(key=lambda factor: -turn[factor[2][0]] if factor[2] else -len(order))
+        own_shape = (sizes[agent], *(1,) * len(separator), -1)
+        terms = [Term(agent, False, (), own_shape)]
+        for source, flip, others in factors[agent] + inbox[agent]:
+            shape = list(own_shape)
+            for other in others:
+                shape[1 + separator.index(other)] = sizes[other]
+            terms.append(Term(source, flip, others, tuple(shape)))
         cliques.append(Clique(agent, separator, tuple(terms)))
         if separator:
             inbox[separator[0]].append((slot, False, separator[1:]))

@@ -1,6 +1,7 @@
 """Check a caller's reward tables and lay them out as the passes want them."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from numbers import Integral
 
 import numpy as np
@@ -33,7 +34,7 @@ def prepare(nodes: Nodes[Name], edges: Edges[Name]) -> tuple[Plan[Name], Tables]
     least = np.minimum.reduce(flat)
     if not (least >= 0 and np.maximum.reduce(flat) < np.inf):
         raise _bad_reward((*nodes, *edges), arrays)
-    with np.errstate(divide="ignore"):
+    with nullcontext() if least else np.errstate(divide="ignore"):
         np.log(flat, out=flat)
     tables, start = [], 0
     for array in arrays:

@@ -60,8 +60,9 @@ def eliminate(near: Neighbours, last: set[int], cost: Cost, sizes: Sequence[int]
         order.append(agent)
         costs[agent] = -1
         for other in around:
-            near[other] |= around
-            near[other] -= {other, agent}
+            near[other].remove(agent)
+            if len(around) > 1:
+                near[other] |= around - {other}
         touched = around if cost is degree else around.union(*(near[other] for other in around))
         for other in touched - last:
             if (price := cost(near, other)) != costs[other]:

@@ -14,6 +14,8 @@ from mapro_core.inference.passes import Array
 SIZE_LIMIT = 20_000_000
 """The most bytes in a file. 200 agents with 20 candidates and 2,000 hand-offs take about 8 MB."""
 
+VARIABLE_LIMIT = 10_000
+
 VALUE_LIMIT = 2_000_000
 """The most values of all variables together. A variable with no factor costs memory and no bytes."""
 
@@ -46,7 +48,7 @@ def parse_uai(text: str, source: str = "The network") -> Network:
     words = _Words(text, source)
     if words.next("the word MARKOV or BAYES").upper() not in ("MARKOV", "BAYES"):
         raise words.fault("the word MARKOV or BAYES")
-    count = words.whole("the number of variables", 1)
+    count = words.whole("the number of variables", 1, VARIABLE_LIMIT)
     sizes = [words.whole(f"the number of values of variable {i}", 1) for i in range(count)]
     if sum(sizes) > VALUE_LIMIT:
         raise InputError(f"{source} has more than {VALUE_LIMIT:,} values in all. Solve it with toulbar2 directly.")

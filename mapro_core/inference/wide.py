@@ -10,8 +10,11 @@ from mapro_core.errors import InputError
 from mapro_core.inference.passes import Tables, log_score, ties
 from mapro_core.inference.plan import CLIQUE_LIMIT, Name, Plan, arrange
 
-BACKTRACK_LIMIT = 1_000_000
-"""Where the search gives up. A count, not a time, so that a run gives the same result on every machine."""
+SEARCH_LIMIT = 200_000_000
+"""The search gives up when its backtracks times the tables' cells reach this, after some tens of seconds.
+
+It is a count and not a time, so that a run gives the same result on every machine.
+"""
 
 DIGITS = 9
 """toulbar2 counts in whole numbers: logs are rounded to this many decimals."""
@@ -28,10 +31,11 @@ def search(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> list[
     scopes = [(agent,) for agent in range(len(plan.sizes))] + list(plan.pairs)
     if any(table.max() == -np.inf for table in tables):
         return [0] * len(plan.sizes)
+    backtracks = max(1, SEARCH_LIMIT // sum(table.size for table in tables))
     with _turn:
         pytoulbar2.pytb2.init()  # Its options are per thread, and importing it sets only those of one.
         network = pytoulbar2.CFN(resolution=DIGITS)
-        network.Option.backtrackLimit = BACKTRACK_LIMIT
+        network.Option.backtrackLimit = backtracks
         try:
             for agent, size in enumerate(plan.sizes):
                 network.AddVariable(f"x{agent}", range(size))
@@ -41,7 +45,7 @@ def search(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> list[
         except network.Contradiction:
             found = None
         if network.Option.limited:
-            raise _refusal(plan, f"toulbar2 proved no answer within {BACKTRACK_LIMIT:,} backtracks")
+            raise _refusal(plan, f"toulbar2 proved no answer within {backtracks:,} backtracks")
     chosen = list(found[0]) if found else [0] * len(plan.sizes)
     return _toward(prefer, chosen, partial(log_score, plan, tables)) if prefer else chosen
 

@@ -8,10 +8,10 @@ from pages.widgets.text import show
 
 _MOUNT = """
 export default function ({ parentElement, data, setTriggerValue }) {
-  const { story, topic, teaching, edits } = data;
+  const { story, topic, teaching, caveat, edits } = data;
   const onEdit = teaching ? (edits) => setTriggerValue("edit", { topic, edits }) : null;
   const root = parentElement.querySelector(".viewer");
-  showStory(root, JSON.parse(story), { topic, teaching, edits, onEdit });
+  showStory(root, JSON.parse(story), { topic, teaching, caveat, edits, onEdit });
   return () => root.stop();
 }
 """
@@ -24,7 +24,7 @@ def edits_of(topic: str) -> dict[str, float]:
     return edits
 
 
-def show_viewer(told: Story | None, topic: str, *, teaching: bool = False) -> None:
+def show_viewer(told: Story | None, topic: str, *, teaching: bool = False, simulated: bool = False) -> None:
     """The viewer keeps its step while `topic` stays the same. With `teaching`, it takes edits and predictions."""
     if told is None:
         show(
@@ -35,7 +35,7 @@ def show_viewer(told: Story | None, topic: str, *, teaching: bool = False) -> No
         return
     viewer = st.components.v2.component("message_viewer", html='<div class="viewer"></div>', css=_CSS, js=_JS)
     data = {"story": told.to_json(), "topic": topic, "teaching": teaching, "edits": edits_of(topic)}
-    viewer(key="viewer", data=data, on_edit_change=_keep_edits)
+    viewer(key="viewer", data=data | {"caveat": "Simulated" if simulated else None}, on_edit_change=_keep_edits)
 
 
 def _keep_edits() -> None:

@@ -122,7 +122,7 @@ def test_an_unproved_answer_is_refused_and_the_next_search_is_unharmed(monkeypat
     network = complete(11, 5)
     expected = solve(*network)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="proved no answer"):
-        patch.setattr(wide, "BACKTRACK_LIMIT", 5)
+        patch.setattr(wide, "SEARCH_LIMIT", 5000)
         solve(*network)
     assert solve(*network) == expected
 

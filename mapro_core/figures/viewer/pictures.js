@@ -5,7 +5,8 @@ const SVG = "http://www.w3.org/2000/svg";
 function picture(svg, title, legend) {
   const pane = h("div.pane", { role: "img", "aria-label": title });
   pane.innerHTML = svg; // Graphviz wrote this, and escaped the names in it.
-  return h("figure", {}, h("figcaption", {}, title), pane, h("div.legend", {}, legend));
+  const style = `flex: ${Math.min(Math.max(pane.firstElementChild.viewBox.baseVal.width, 140), 320)} 1 0`;
+  return h("figure", { style }, h("figcaption", {}, title), pane, h("div.legend", {}, legend));
 }
 
 function pictures(story, goToAgent) {

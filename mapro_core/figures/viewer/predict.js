@@ -46,7 +46,7 @@ function numbersQuestion(view, sheet, phase) {
     const wrong = blanks.find((blank) => !blank.right);
     if (!wrong) return view.reveal(true);
     const hint = Number.isNaN(wrong.guess) ? "Type a number." : slip(story, sheet, wrong.row, wrong.columns, wrong.guess);
-    feedback.textContent = `Not yet for ${wrong.name}. ${hint}`;
+    feedback.textContent = `Not yet for “${wrong.name}”. ${hint}`;
     wrong.input.select();
   }
   const grid = table(story, sheet.product, phase === "up"
@@ -61,7 +61,7 @@ function choiceQuestion(view, sheet) {
   const feedback = h("p.feedback", { role: "status" });
   const check = (c) => () => {
     if (c === agent.chosen || sheet.product.cells[sheet.row][c] === sheet.message[sheet.row]) return view.reveal(true);
-    feedback.textContent = `Not ${agent.labels[c]}. Find the row of the choices already made, and take its largest cell.`;
+    feedback.textContent = `Not “${agent.labels[c]}”. Find the row of the choices already made, and take its largest cell.`;
   };
   const grid = table(view.story, sheet.product, { cell: (r, c) => h("td", {}, sheet.product.cells[r][c]) });
   const buttons = agent.labels.map((label, c) => h("button.primary", { onclick: check(c) }, label));

@@ -9,10 +9,11 @@ function stepBody(view, frame, asking) {
   if (frame.phase === "start") {
     const hint = story.rewards.length ? null : "There are too many tables to show at once. Step forward, or click an agent.";
     const kind = (wanted) => h("div.overview", {}, story.rewards.filter((g) => g.kind === wanted).map((g) => termTable(view, g)));
-    return [h("div.tables.stacked", {}, hint, kind("own"), kind("handoff"))];
+    const help = `${view.onEdit ? "Type over any reward and every step is worked out again. " : ""}The arrow keys step.`;
+    return [h("div.tables.stacked", {}, hint, kind("own"), kind("handoff")), h("p.muted", {}, help)];
   }
   const sheet = story.sheets[frame.agent];
-  const row = frame.phase === "up" ? (state.row ?? 0) : sheet.row;
+  const row = frame.phase === "up" ? (state.row ?? (view.teaching ? 0 : sheet.row)) : sheet.row;
   const column = frame.phase === "up" ? sheet.pointers[row] : story.agents[frame.agent].chosen;
   const terms = sheet.terms.map((term) => termTable(view, term, asking ? [] : [termRow(term, sheet.product, row), column]));
   const question = frame.phase === "down" ? choiceQuestion : numbersQuestion;
@@ -23,7 +24,7 @@ function stepBody(view, frame, asking) {
       h(`div.outcome.${frame.phase}`, { marks: { asking } },
         asking ? question(view, sheet, frame.phase) : productTable(view, sheet, frame.phase, row),
         shown < sheet.total && h("p.muted", {}, `${shown} of ${sheet.total.toLocaleString("en")} rows, around the one that wins.`),
-        !asking && frame.phase === "up" && h("p.muted", {}, "Each row's winner is boxed. Click a row to see its numbers."),
+        !asking && frame.phase === "up" && h("p.muted", {}, "Winners are boxed. Click a row for its numbers."),
         state.answers.get(state.step) && state.predict && h("p.feedback.right", { role: "status" }, "✓ Right."))),
     equation(story, sheet, frame.phase, row, asking),
   ];
@@ -48,6 +49,7 @@ function controls(view) {
       oninput: ({ target }) => view.go(Number(target.value)),
     }),
     h("span.position"),
+    view.caveat && h("span.caveat", {}, view.caveat),
     view.teaching && toggle("Predict first", "predict", "Work each step out before you see it"),
     view.onEdit && Object.keys(view.edits).length > 0 && button("Reset tables", null, () => view.onEdit({})),
     toggle("Whole graph", "whole", "Shrink the pictures to fit"),
@@ -101,12 +103,30 @@ function fit({ root, state }) {
   let top = root.getBoundingClientRect().top;
   for (let above = root; above; above = above.parentElement ?? above.getRootNode().host) top += above.scrollTop;
   root.style.setProperty("--above", `${Math.round(top)}px`);
+  fitTables(root, state.large ? [1, 0.9, 0.8, 0.7] : [1, 0.9]);
   frameLit(root.querySelector(".pictures"), state.whole);
   root.querySelector('[data-toggles="whole"]').hidden = !root.querySelector('.pane[data-large="true"]');
 }
 
+// Where a step's tables do not fit, each term shows only its row in use, and then the type shrinks. The rest scrolls.
+function fitTables(root, scales) {
+  const [body, tables, terms, equation] = [".body", ".tables", ".terms", ".equation"].map((part) => root.querySelector(part));
+  const crowded = () => terms.offsetHeight > tables.clientHeight + 1;
+  const clipped = () => [...body.querySelectorAll(".scroll")].some((box) => box.scrollWidth > box.clientWidth + 1);
+  for (const scale of scales) {
+    body.style.fontSize = `${scale}em`;
+    if (!terms) return;
+    body.style.setProperty("--room", `${body.clientHeight - equation.offsetHeight}px`);
+    tables.classList.remove("tight");
+    tables.classList.toggle("tight", crowded() && !body.querySelector(".asking"));
+    if (!crowded() && !clipped()) return;
+  }
+}
+
+const OWN_KEYS = 'input:not(.scrub, [type="checkbox"]), textarea, select, [role="slider"], [role="dialog"], [role="listbox"]';
+
 function onKey(view, event) {
-  const typing = event.composedPath()[0].closest?.('input, textarea, select, [role="slider"], [role="dialog"], [role="listbox"]');
+  const typing = event.composedPath()[0].closest?.(OWN_KEYS);
   if (typing || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const { step } = view.state;
   // A presenter's clicker sends Page Up and Page Down.
@@ -117,8 +137,9 @@ function onKey(view, event) {
   view.go(to);
 }
 
-// Show `story` in `root`. Called again with the same `topic`, it keeps its place. Returns a function that stops it.
-function showStory(root, story, { topic = "", teaching = false, edits = {}, onEdit = null } = {}) {
+// Show `story` in `root`. Called again with the same `topic`, it keeps its place. `root.stop()` ends it.
+// `caveat` is shown in full screen, which hides the page's own labels.
+function showStory(root, story, { topic = "", teaching = false, caveat = null, edits = {}, onEdit = null } = {}) {
   root.stop?.();
   const state = (root.state ??= { large: false, whole: false, predict: false });
   if (state.topic !== topic) Object.assign(state, { topic, step: 0, row: null });
@@ -126,7 +147,7 @@ function showStory(root, story, { topic = "", teaching = false, edits = {}, onEd
   if (state.tables !== tables) Object.assign(state, { tables, answers: new Map(), guesses: {} });
   const last = story.frames.length - 1;
   state.step = Math.min(state.step, last);
-  const view = { root, story, state, teaching, edits, onEdit };
+  const view = { root, story, state, teaching, caveat, edits, onEdit };
   view.change = (changes) => (Object.assign(state, changes), draw(view));
   view.go = (step) => view.change({ step: Math.max(0, Math.min(step, last)), row: null });
   view.pickRow = (row) => view.change({ row });
@@ -158,5 +179,4 @@ function showStory(root, story, { topic = "", teaching = false, edits = {}, onEd
     resizing.disconnect();
     state.timer = clearInterval(state.timer);
   };
-  return root.stop;
 }
