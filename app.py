@@ -1,6 +1,8 @@
 """The router. The server's settings and the theme are in .streamlit/config.toml, beside this file."""
 
+import importlib
 import sys
+import threading
 from pathlib import Path
 
 import streamlit as st
@@ -22,6 +24,10 @@ PAGES = {
     "learn": ("Learn", "school"),
 }
 
+# Every page needs the core, whose import takes a second. This does it while the browser is still loading.
+_importing = threading.Thread(target=importlib.import_module, args=("mapro_core.runs.workspace",), daemon=True)
+_importing.start()
+
 
 def main() -> None:
     st.set_page_config(page_icon=FOLDER / "pages" / "widgets" / "icon.svg", layout="wide")
@@ -29,6 +35,7 @@ def main() -> None:
     pages = [
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
     ]
+    _importing.join()
     st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top").run()
 
 

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
+from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
-from mapro_core.figures.trajectory import AXES, SCORES, gain_chart, runs_chart
+from mapro_core.figures.trajectory import AXES, SCORES, runs_chart
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.pipeline.requests import row_text
@@ -25,7 +26,7 @@ def scores(comparison: Comparison, name: str, words: str) -> None:
     before, after, change = st.columns([1, 1, 4], vertical_alignment="center")
     before.metric("Starting prompts", f"{comparison.before:.0%}", border=True)
     after.metric("Champion", f"{comparison.after:.0%}", border=True)
-    change.plotly_chart(gain_chart({name: comparison}), config=BARE)
+    change.html(gain_chart({name: comparison}))
 
 
 def headline(run: Run, found: Report) -> None:
@@ -94,7 +95,7 @@ def other_runs(run: Run, found: Report) -> None:
     simulated_badge(any(other.simulated for other in runs.values()))
     st.plotly_chart(runs_chart(histories, axis, score), config=BARE)
     if tests := {name: history.test for name, history in histories.items() if history.test}:
-        st.plotly_chart(gain_chart(tests), config=BARE, key="gains")
+        st.html(gain_chart(tests))
 
 
 shown = current_run("Results")

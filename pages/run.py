@@ -4,8 +4,9 @@ from html import escape
 
 import streamlit as st
 
+from mapro_core.figures.gauges import judge_gauge
 from mapro_core.figures.report import dollars
-from mapro_core.figures.trajectory import AXES, judge_gauge, trajectory
+from mapro_core.figures.trajectory import AXES, trajectory
 from mapro_core.models.ledger import total
 from mapro_core.runs import metering
 from mapro_core.runs.run import Progress, Run
@@ -84,7 +85,7 @@ def spending(run: Run, progress: Progress) -> None:
 def judge(history: History) -> None:
     st.html("<b>How well the judge predicts results</b>")
     if history.selection and (trust := history.selection.trust):
-        st.plotly_chart(judge_gauge(trust), key="judge", config={"staticPlot": True})
+        st.html(judge_gauge(trust))
         st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects. At 0 it is ignored.")
     else:
         st.caption("This method does not measure it." if history.selection else "Known after the first round.")

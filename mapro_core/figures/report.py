@@ -2,10 +2,9 @@
 
 from html import escape
 
-import plotly.graph_objects as go
-
+from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
-from mapro_core.figures.trajectory import gain_chart, trajectory
+from mapro_core.figures.trajectory import trajectory
 from mapro_core.models.ledger import Spend
 from mapro_core.runs.report import Report, report
 from mapro_core.runs.run import Run
@@ -29,12 +28,12 @@ def html_report(run: Run, with_rows: bool = False) -> str:
     """The text of rows, and of the replies to them, is left out unless `with_rows` asks for it."""
     found = report(run)
     title = escape(found.name) + " (simulated)" * found.simulated
-    figures = [gain_chart({"Test rows": found.test})] if found.test else []
-    figures.append(trajectory(run.history, simulated=found.simulated))
+    figure = trajectory(run.history, simulated=found.simulated).update_layout(template="plotly_white")
     body = [
         f'<h1>{title}</h1><p class="verdict">{escape(found.verdict)}</p>',
         *(f'<p class="note">{escape(note)}</p>' for note in found.notes),
-        *(_embedded(figure, first=not place) for place, figure in enumerate(figures)),
+        gain_chart({"Test rows": found.test}) if found.test else "",
+        figure.to_html(full_html=False, include_plotlyjs=True, config={"displayModeBar": False}),
         f"<h2>Prompts</h2>{prompt_changes(found)}",
         f"<h2>Rows</h2>{_rows(found, with_rows)}" if found.test else "",
         f"<h2>The run</h2><dl>{_facts(run, found)}</dl>",
@@ -47,11 +46,6 @@ def dollars(spend: Spend) -> str:
     if spend.unpriced:
         return f"over ${spend.cost:,.2f}" if spend.cost else "unpriced"
     return f"${spend.cost:,.{3 if 0 < spend.cost < 0.1 else 2}f}"
-
-
-def _embedded(figure: go.Figure, first: bool) -> str:
-    figure.update_layout(template="plotly_white")
-    return str(figure.to_html(full_html=False, include_plotlyjs=first, config={"displayModeBar": False}))
 
 
 def _rows(found: Report, with_rows: bool) -> str:

@@ -1,4 +1,4 @@
-"""How scores moved over a run: the trajectory, several runs on one chart, and the gauge of the judge."""
+"""How scores moved over a run: the trajectory, and several runs on one chart."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -10,14 +10,13 @@ import plotly.graph_objects as go
 
 from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
 from mapro_core.search.history import History, Round
-from mapro_core.search.records import Comparison, Estimate
 from mapro_core.search.statistics import Z, mean_band
 
 Axis = Literal["round", "calls", "cost"]
 Trace = dict[str, Any]
 
 AXES: dict[Axis, str] = {"round": "Round", "calls": "Model calls", "cost": "Cost ($)"}
-BLUE, ORANGE, GREEN, PINK, GREY = *AGENT_COLOURS[:4], NEUTRAL
+BLUE, ORANGE, _, PINK, GREY = *AGENT_COLOURS[:4], NEUTRAL
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "hexagon")
 
 
@@ -90,7 +89,13 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
         )
         layout["yaxis"]["domain"] = (0.27, 1)
         layout["xaxis"]["anchor"] = "y2"
-        layout["yaxis2"] = {"domain": (0, 0.19), "type": "log", "title": "Judged", "tickformat": ".1~g", "nticks": 3}
+        layout["yaxis2"] = {
+            "domain": (0, 0.19),
+            "type": "log",
+            "title": "Judged",
+            "tickformat": ".1~g",
+            "nticks": 3,
+        } | _FIXED
     if axis == "round":
         last = max(5, len(history.rounds) - 1)
         layout["xaxis"] |= {"dtick": 1 if last < 20 else 5, "range": (-0.02 * last, 1.02 * last)}
@@ -110,54 +115,8 @@ def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", score: st
     return go.Figure(traces, layout)
 
 
-def gain_chart(comparisons: Mapping[str, Comparison]) -> go.Figure:
-    """Each change in points with its interval. A gain is reliable when the bar clears the line at zero."""
-    found = list(comparisons.values())
-    gains = [100 * (c.after - c.before) for c in found]
-    ends = [0.0, *(100 * end for c in found for end in c.interval)]
-    room = max(5, 0.1 * (max(ends) - min(ends)))
-    title = {"text": "Change in points, with its 95% interval", "standoff": 4}
-    trace = {
-        "x": gains,
-        "y": [html.escape(name, quote=False) for name in comparisons],
-        "mode": "markers",
-        "marker": {"size": 14, "symbol": "diamond", "color": [GREEN if c.interval[0] > 0 else GREY for c in found]},
-        "error_x": {
-            "array": [100 * c.interval[1] - gain for c, gain in zip(found, gains, strict=True)],
-            "arrayminus": [gain - 100 * c.interval[0] for c, gain in zip(found, gains, strict=True)],
-            "color": GREY,
-            "thickness": 3,
-            "width": 7,
-        },
-        "hovertemplate": "%{x:+.1f} points<extra></extra>",
-    }
-    zero = {"zeroline": True, "zerolinecolor": GREY, "zerolinewidth": 2}
-    layout = {
-        "height": 66 + 34 * len(found),
-        "margin": {"l": 0, "r": 0, "t": 0, "b": 54},
-        "xaxis": {"range": (min(ends) - room, max(ends) + room), "title": title, **zero, **_FIXED},
-        "yaxis": {"showgrid": False, **_FIXED},
-    }
-    return go.Figure([trace], layout)
-
-
-def judge_gauge(trust: Estimate) -> go.Figure:
-    """The learned correlation between the judge's opinion of an edit and its effect, one deviation either way."""
-    band = (max(0, trust.mean - trust.sd), min(1, trust.mean + trust.sd))
-    gauge = {
-        "axis": {"range": (0, 1), "tickvals": (0, 0.5, 1)},
-        "bar": {"color": BLUE, "thickness": 0.35},
-        "bgcolor": "rgba(140,148,165,0.15)",
-        "borderwidth": 0,
-        "steps": [{"range": band, "color": _faint(BLUE, 0.3)}],
-    }
-    number = {"valueformat": ".2f", "font": {"size": 24}}
-    indicator = go.Indicator(mode="gauge+number", value=trust.mean, number=number, gauge=gauge)
-    return go.Figure([indicator], {"height": 115, "margin": {"l": 20, "r": 20, "t": 22, "b": 6}})
-
-
 _OUTCOMES = {"promoted": "became the champion", "kept": "the champion stayed", "open": "still being checked"}
-_FIXED = {"fixedrange": True, "automargin": True}
+_FIXED = {"fixedrange": True, "automargin": False}  # Plotly draws a figure again for each margin that it fits.
 
 
 def _at(turn: Round, axis: Axis) -> float:
@@ -203,7 +162,7 @@ def _banded(name: str, points: Sequence[Point], colour: str, symbol: str, dash: 
 def _layout(axis: Axis, simulated: bool, height: int) -> dict[str, Any]:
     return {
         "height": height,
-        "margin": {"l": 0, "r": 10, "t": 30, "b": 0},
+        "margin": {"l": 72, "r": 10, "t": 40, "b": 54},
         "showlegend": True,
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
         "hovermode": "closest",

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 from mapro_core.execution.rollout import Rollout
-from mapro_core.figures.trajectory import gain_chart, runs_chart, trajectory
+from mapro_core.figures.gauges import gain_chart, judge_gauge
+from mapro_core.figures.trajectory import runs_chart, trajectory
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate, Check, Comparison, Estimate, Selection, Step, Tables, Trial
@@ -54,6 +57,12 @@ def test_every_point_names_its_round_and_no_band_leaves_the_scale():
 
 def test_run_names_stay_text_and_an_interval_is_drawn_in_points():
     assert list(lines(runs_chart({"<b>x</b>": HISTORY}))) == ["&lt;b&gt;x&lt;/b&gt;"]
-    (trace,) = gain_chart({"<b>x</b>": Comparison((1,), 20, 0, 0.5, 0.75, (-0.05, 0.5))}).data
-    assert (trace.y, trace.x) == (("&lt;b&gt;x&lt;/b&gt;",), (25,))
-    assert (trace.error_x.arrayminus, trace.error_x.array) == ((30,), (25,))
+    chart = gain_chart({"<b>x</b>": Comparison((1,), 20, 0, 0.5, 0.75, (-0.05, 0.5))})
+    assert "&lt;b&gt;x&lt;/b&gt;" in chart
+    assert "+25.0 points" in chart
+    zero, bar, middle, *_ = map(float, re.findall(r"left:([\d.]+)%", chart))
+    assert (middle - zero) / (zero - bar) == pytest.approx(5, rel=0.02)
+
+
+def test_the_gauge_keeps_its_band_on_the_dial():
+    assert re.findall(r"(-?\d+)deg", judge_gauge(Estimate(0.9, 0.3)))[1:] == ["108", "160", "164", "180"]
