@@ -9,6 +9,8 @@ The practice model plays them from a script made up here, so the app can show an
 import argparse
 import itertools
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -49,23 +51,31 @@ def stretched(agents: int) -> tuple[Pipeline, Script]:
 
 
 def build(workspace: Workspace, agents: int, rounds: int) -> tuple[Run, Run]:
-    """A run that waits for review after so many rounds, and a finished branch of it."""
+    """A run that waits for review after so many rounds, and a finished branch of it. A build that was cut goes on."""
     pipeline, script = stretched(agents)
-    options = Options(patience=rounds + 2)
-    setup = Setup(source_of(pipeline), "label", Models(Model("practice")), options, 100 * agents * (rounds + 10))
+    options = Options(patience=rounds + 10)
+    calls = 100 * agents * (rounds + 10)
+    setup = Setup(source_of(pipeline), "label", Models(Model("practice")), options, calls, concurrency=1)
+    known = {summary.name: workspace.open(summary.id) for summary in workspace.runs()}
+    waiting, ended = (f"{agents} agents, {rounds} rounds, {state}" for state in ("in review", "finished"))
+    with playing(script), patch("mapro_core.search.stages.stop._reason", _only_on_request):
+        run = known.get(waiting) or workspace.create(setup, split(sample(SAMPLE).rows), waiting, review="none")
+        if not run.waiting:
+            run.work(on_step=lambda step: run.set_review("all") if step.round >= rounds else None)
+        finished = known.get(ended) or workspace.branch(run.id)
+        workspace.store.update(finished.id, name=ended, review="none", finish=True)
+        finished.work()
+    return run, finished
+
+
+@contextmanager
+def playing(script: Script) -> Iterator[None]:
+    """Teach the practice model this script, and enough idle edits that its mutator never runs out."""
     with (
         patch("mapro_core.practice.provider.scripts", return_value=(script,)),
         patch("mapro_core.practice.advisers.stock_edits", return_value=replace(stock_edits(), useless=FILLERS)),
-        patch("mapro_core.search.stages.stop._reason", _only_on_request),
     ):
-        run = workspace.create(setup, split(sample(SAMPLE).rows), f"{agents} agents, in review", review="none")
-        run.work(on_step=lambda step: run.set_review("all") if step.round == rounds else None)
-        finished = workspace.branch(run.id)
-        finished.rename(f"{agents} agents, finished")
-        finished.set_review("none")
-        workspace.store.update(finished.id, finish=True)
-        finished.work()
-    return run, finished
+        yield
 
 
 def _only_on_request(search) -> str | None:
