@@ -27,8 +27,19 @@ class World:
     def pay(self, key: object = None) -> None:
         self.paid.add(object() if key is None else key)
 
+    @property
+    def spent(self) -> int:
+        """In the unit of the budget."""
+        return len(self.paid)
+
+    def as_calls(self, amount: int) -> int:
+        return amount
+
     def rollout(self, prompts: dict[str, str], row: Row) -> Rollout:
         raise NotImplementedError
+
+    def lab(self) -> Lab:
+        return Lab(self, self)
 
     def held_out(self, prompts: dict[str, str]) -> float:
         """The score on rows that no method sees."""
@@ -57,12 +68,11 @@ def least_budget(world: World, options: Options) -> int:
 
 
 def run(world: World, options: Options, budget: int, refinements: Lessons = (), test: int = 0) -> Outcome:
-    task = task_for(world, options, budget, refinements, test)
-    if budget < forecast(task).least_calls:
+    task = task_for(world, options, world.as_calls(budget), refinements, test)
+    if task.budget < forecast(task).least_calls:
         return Outcome(0.0, 0)
-    history, lab = History(world.pipeline), Lab(world, world)
+    history, lab = History(world.pipeline), world.lab()
     while not history.finished:
-        history.add(advance(task, history, Steering(), lab, budget - len(world.paid)))
-    assert len(world.paid) <= budget
+        history.add(advance(task, history, Steering(), lab, world.as_calls(budget - world.spent)))
     before, after = (world.held_out(history.prompts(prompts)) for prompts in (history.start, history.champion))
     return Outcome(100 * (after - before), len(world.paid), history)

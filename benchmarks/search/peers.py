@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.search.harness import Outcome, World
 from mapro_core.data.rows import Row
+from mapro_core.execution.rollout import Rollout
 
 
 class _SpentError(BaseException):
@@ -21,14 +22,17 @@ class Meter:
         self.outcomes: list[Outcome] = []
 
     def scores(self, prompts: dict[str, str], rows: Sequence[Row]) -> list[float]:
-        scores = []
+        return [rollout.score for rollout in self.rollouts(prompts, rows)]
+
+    def rollouts(self, prompts: dict[str, str], rows: Sequence[Row]) -> list[Rollout]:
+        rollouts = []
         for row in rows:
-            scores.append(self.world.rollout(prompts, row).score)
-            while len(self.world.paid) > self.marks[len(self.outcomes)]:
+            rollouts.append(self.world.rollout(prompts, row))
+            while self.world.spent > self.marks[len(self.outcomes)]:
                 self.note()
                 if len(self.outcomes) == len(self.marks):
                     raise _SpentError
-        return scores
+        return rollouts
 
     def note(self) -> None:
         gain = self.world.held_out(self.pick) - self.world.held_out(self.world.pipeline.prompts)
@@ -56,17 +60,18 @@ def gepa(meter: Meter, seed: int, validation: int, selector: str = "round_robin"
     class Adapter:
         def evaluate(self, batch, candidate, capture_traces=False):
             prompts = {name: candidate[name] for name in world.pipeline.names}
-            scores = meter.scores(prompts, batch)
+            rollouts = meter.rollouts(prompts, batch)
+            scores = [rollout.score for rollout in rollouts]
             if len(batch) == validation:
                 means[tuple(prompts.values())] = fmean(scores)
                 meter.pick = dict(zip(prompts, max(means, key=means.get), strict=True))
-            return EvaluationBatch(scores, scores, scores if capture_traces else None)
+            return EvaluationBatch(scores, scores, rollouts if capture_traces else None)
 
         def make_reflective_dataset(self, candidate, batch, components):
-            return {name: [{}] for name in components}
+            return {name: [{"worst": min(batch.trajectories, key=lambda r: r.score)}] for name in components}
 
         def propose_new_texts(self, candidate, reflections, components):
-            return {name: world.mutated(candidate[name]) for name in components}
+            return {name: world.mutated(candidate[name], name, reflections[name][0]["worst"]) for name in components}
 
     class Silent:
         def log(self, message):

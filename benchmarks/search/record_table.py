@@ -9,33 +9,17 @@ import argparse
 import itertools
 import json
 import tempfile
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.search.journal import Journal
 from mapro_core.data.read import read_rows
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
-from mapro_core.models.calls import Provider, Reply, Request
 from mapro_core.models.providers import connect
 from mapro_core.pipeline.formats.read import read_pipeline
-
-
-class Journal:
-    def __init__(self, provider: Provider, path: Path) -> None:
-        self.provider, self.path, self.lock = provider, path, threading.Lock()
-        lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
-        self.replies = {(system, user): text for system, user, text in map(json.loads, lines)}
-
-    def ask(self, request: Request) -> Reply:
-        if (key := (request.system, request.user)) not in self.replies:
-            text = self.provider.send(request).text
-            with self.lock, self.path.open("a", encoding="utf-8") as journal:
-                self.replies[key] = text
-                journal.write(json.dumps([*key, text]) + "\n")
-        return Reply(self.replies[key])
 
 
 def main() -> None:

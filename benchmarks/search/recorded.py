@@ -60,7 +60,7 @@ class Recorded(World):
             self.pay()  # the one retry of a malformed judgement
         return Ruling(tuple(scores and scores[k] for k in _indices(prompts)), ())
 
-    def mutated(self, prompt: str) -> str:
+    def mutated(self, prompt: str, *reflection: object) -> str:
         """For gepa, whose proposals come from the same pools, free of charge."""
         return str(self.rng.choice([text for text in self.pools[prompt.split()[0]] if text != prompt]))
 

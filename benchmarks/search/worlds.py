@@ -139,7 +139,7 @@ class Evolving(World):
 
         return tuple(_ruling([cell(output, prompt) for prompt in case.prompts]) for output in case.outputs)
 
-    def mutated(self, prompt: str) -> str:
+    def mutated(self, prompt: str, *reflection: object) -> str:
         """The one mutator that every method shares. It takes no notice of blames or reflection."""
         self.pay()
         old, rng = self.versions[prompt], self.rng
