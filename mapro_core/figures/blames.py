@@ -39,6 +39,7 @@ def blame_graph(pipeline: Pipeline, blames: Sequence[Blame]) -> tuple[str, dict[
     # In a graph that is cut down, each agent keeps the colour that it has in the whole one.
     colours = agent_colours(pipeline.names)
     fills = "".join(f'\t{shape[name]} [fillcolor="{colours[name]}"]\n' for name in shape)
+    fills += "".join(f"\t{shape[name]} [penwidth=0]\n" for name in shape if all(b.agent != name for b in blames))
     dot = f"{dot.rstrip().removesuffix('}')}{fills}}}\n"
     links = {shape[b.agent]: b.id for _, b in shown}
     return dot, links | {f"{shape[b.agent]}->{shape[b.accuser]}": b.id for _, b in shown if b.accuser}

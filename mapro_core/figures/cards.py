@@ -89,7 +89,8 @@ class Deck:
         status = self.steering.status(history, candidate.id)
         before = history.candidates[candidate.parent or 0].text
         after = verdict.text if verdict and verdict.kind == "edit" else candidate.text
-        facts = f"{len(after.split()) - len(before.split()):+d} words".replace("-", "\N{MINUS SIGN}")
+        grown = len(after.split()) - len(before.split())
+        facts = f"{grown:+d} word{'s' * (abs(grown) != 1)}".replace("-", "\N{MINUS SIGN}")
         if effect := history.effects.get(candidate.id):
             facts += f" · measured {100 * effect.mean:+.0f} ± {100 * effect.sd:.0f} points"
         body = ""

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 from html import escape
 
-DELETED = '<del style="background:rgb(225 75 65/.2);border-radius:3px">{}</del>'
+DELETED = '<del style="background:rgb(225 75 65/.2);border-radius:3px;margin-right:2px">{}</del>'
 INSERTED = '<ins style="background:rgb(0 158 115/.22);border-radius:3px;text-underline-offset:3px">{}</ins>'
 LEAST_SHARED = 3
 """Fewer words than this between two changes are shared by chance, and read better as part of one change."""
