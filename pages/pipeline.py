@@ -7,7 +7,7 @@ from pages.widgets.agent_form import agent_form
 from pages.widgets.canvas import canvas
 from pages.widgets.pipeline_files import downloads, open_dialog, openers
 from pages.widgets.session import go
-from pages.widgets.text import show
+from pages.widgets.text import refusal, show
 from pages.widgets.try_row import try_dialog
 
 source, name = draft.draft_source(), draft.selected()
@@ -34,10 +34,7 @@ with picture:
         show("\n".join(f"• {note}" for note in source.notes), "info")
 
 with form:
-    # The slot is always there, so that a refusal does not shift the fields and reset the open tab.
-    with st.container():
-        if refusal := st.session_state.pop("draft-refusal", None):
-            show(f"Not saved. {refusal}", "error")
+    refusal()
     if source and name:
         agent_form(source.pipeline, source.pipeline.agent(name))
     else:

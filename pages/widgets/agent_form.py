@@ -13,6 +13,7 @@ from mapro_core.pipeline.formats.document import load
 from mapro_core.pipeline.graph import MAX_LOOP_ROUNDS, Agent, Pipeline
 from mapro_core.pipeline.template import passages, placeholder_name, protected, protecting
 from pages.widgets import draft
+from pages.widgets.text import attempt
 
 Save = Callable[[Any], None]
 
@@ -21,9 +22,9 @@ def agent_form(pipeline: Pipeline, agent: Agent) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         picker = _bound("agent", agent.name, draft.select)
         st.selectbox("Agent", pipeline.order, label_visibility="collapsed", **picker)
-        st.button("Add", icon=":material/add:", on_click=_saving, args=(lambda: draft.add_agent(),))
+        st.button("Add", icon=":material/add:", on_click=attempt, args=(draft.add_agent,))
         remove = (lambda: draft.edit(lambda now: edits.remove_agent(now, agent.name)),)
-        st.button("Remove", icon=":material/delete:", on_click=_saving, args=remove)
+        st.button("Remove", icon=":material/delete:", on_click=attempt, args=remove)
     prompt, wiring, settings, whole = st.tabs(["Prompt", "Hand-offs and input", "Settings", "Pipeline"])
     with prompt:
         _prompt_fields(agent)
@@ -127,9 +128,4 @@ def _bound(name: str, value: Any, save: Save) -> dict[str, Any]:
     if key not in st.session_state or (shown.get(key) != value and st.session_state[key] != value):
         st.session_state[key] = value
     shown[key] = value
-    return {"key": key, "on_change": _saving, "args": (lambda: save(st.session_state[key]),)}
-
-
-def _saving(change: Callable[[], None]) -> None:
-    with draft.refusal_kept():
-        change()
+    return {"key": key, "on_change": attempt, "args": (lambda: save(st.session_state[key]),)}

@@ -10,6 +10,7 @@ from mapro_core.pipeline import edits
 from mapro_core.pipeline.graph import Agent
 from mapro_core.pipeline.layout import arrange
 from pages.widgets import draft
+from pages.widgets.text import attempt
 
 _FOLDER = Path(__file__).parent
 _HTML, _CSS, _SHAPES, _JS = (
@@ -55,8 +56,7 @@ def _apply_edits() -> None:
     for edit in st.session_state["canvas"].get("edits") or ():
         if edit["id"] > st.session_state.get("canvas-done", 0):
             st.session_state["canvas-done"] = edit["id"]
-            with draft.refusal_kept():
-                _apply(edit)
+            attempt(_apply, edit)
 
 
 def _apply(edit: dict[str, Any]) -> None:

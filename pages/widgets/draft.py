@@ -1,14 +1,13 @@
 """The drawn pipeline as the pages see it, and the edits that the canvas and the form share."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from mapro_core.errors import InputError, MaproError
+from mapro_core.errors import InputError
 from mapro_core.pipeline import edits
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Agent, Pipeline
@@ -50,15 +49,6 @@ def select(name: str | None) -> None:
 def refit() -> None:
     """Have the canvas bring every agent into view."""
     st.session_state["draft-fit"] = st.session_state.get("draft-fit", 0) + 1
-
-
-@contextmanager
-def refusal_kept() -> Iterator[None]:
-    """For callbacks: keep the reason why an edit was refused, for the page to show beside the form."""
-    try:
-        yield
-    except MaproError as error:
-        st.session_state["draft-refusal"] = str(error)
 
 
 def edit(change: Callable[[Pipeline], Pipeline]) -> None:

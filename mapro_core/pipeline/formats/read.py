@@ -132,7 +132,7 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
     if swapped == stem or syntax_of(path.name, text) != "yaml":
         return None
     with _naming(path.name):
-        document = load(text)
+        document = load(_unfenced(text))
     if not (crewai.tasks_in(document) or crewai.members_in(document)) or "agents" in map(usual_key, document):
         return None
     for other in sorted(path.parent.glob("*")):
