@@ -37,12 +37,15 @@ COMMAND = (shutil.which("mapro", path=Path(sys.executable).parent), "--no-browse
 STOPWATCH = """marker => {
     const find = root => root.querySelector(marker)
         || [...root.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')]
-            .some(host => host.shadowRoot && find(host.shadowRoot));
+            .map(host => host.shadowRoot && find(host.shadowRoot)).find(Boolean);
+    // A board that is there already must change, since a working run's polling also runs the script.
+    const words = () => find(document)?.getRootNode().textContent, before = words();
+    const drawn = () => find(document) && (!before || words() !== before);
     const app = document.querySelector('[data-testid=stApp]');
     let ran = false;
     new MutationObserver(() => { ran = true }).observe(app, {attributeFilter: ['data-test-script-state']});
     window.timed = new Promise(done => addEventListener('click', event => {
-        const look = () => ran && app.dataset.testScriptState === 'notRunning' && find(document)
+        const look = () => ran && app.dataset.testScriptState === 'notRunning' && drawn()
             ? setTimeout(() => done(performance.now() - event.timeStamp))
             : performance.now() - event.timeStamp > 20000 ? done(null) : requestAnimationFrame(look);
         requestAnimationFrame(look);

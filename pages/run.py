@@ -9,7 +9,7 @@ from mapro_core.figures.report import dollars
 from mapro_core.figures.trajectory import AXES, trajectory
 from mapro_core.models.ledger import total
 from mapro_core.runs import metering
-from mapro_core.runs.run import Progress, Run
+from mapro_core.runs.run import Run
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
 from pages.widgets.charts import BARE, switch
@@ -40,17 +40,18 @@ STAGES = {
 }
 
 
-def standing(run: Run, history: History, progress: Progress, status: str) -> None:
+def standing(run: Run, history: History, status: str) -> None:
+    number, stage_due = max(0, len(history.rounds) - 1), None if history.finished else run.upcoming
     method = METHODS[run.setup.options.method]
-    stages = ("check", "test") if history.stopped else (*(method.round if progress.round else method.opening), "review")
+    stages = ("check", "test") if history.stopped else (*(method.round if number else method.opening), "review")
     stages = tuple(stage for stage in dict.fromkeys(stages) if stage in STAGES)
-    now = stages.index(progress.stage) if progress.stage in stages else len(stages)
+    now = stages.index(stage_due) if stage_due in stages else len(stages)
     chips = "".join(
         f'<li class="{"done" if place < now else "now" if place == now else ""}" title="{STAGES[stage]}">{stage}</li>'
         for place, stage in enumerate(stages)
     )
     ended = f" <span>({escape(history.stopped)})</span>" if history.stopped else ""
-    words = f"<b>Round {progress.round} · {STATUS[status]}</b>{ended}"
+    words = f"<b>Round {number} · {STATUS[status]}</b>{ended}"
     st.html(f'<div class="mapro-stages {status}"><div>{words}</div><ol>{chips}</ol></div>')
     refusal(run.cause)
 
@@ -68,11 +69,12 @@ def chart(run: Run, history: History) -> None:
         go("rewards" if history.rounds[clicked[0]].selection else "review", run, round=clicked[0])
 
 
-def spending(run: Run, progress: Progress) -> None:
-    by_role = run.spend
-    cap = f" of ${progress.max_cost:g}" if progress.max_cost and not run.simulated else ""
-    st.html(f"<b>{progress.calls:,} of {progress.max_calls:,} calls</b> · {dollars(total(by_role.values()))}{cap}")
-    st.progress(min(1.0, max(progress.calls / progress.max_calls, progress.cost / (progress.max_cost or float("inf")))))
+def spending(run: Run) -> None:
+    by_role, caps = run.spend, run.caps
+    spent = total(by_role.values())
+    cap = f" of ${caps.cost:g}" if caps.cost and not run.simulated else ""
+    st.html(f"<b>{spent.calls:,} of {caps.calls:,} calls</b> · {dollars(spent)}{cap}")
+    st.progress(min(1.0, max(spent.calls / caps.calls, spent.cost / caps.cost if caps.cost else 0)))
     lines = "".join(
         f"<tr><td>{role}<td>{spend.calls:,}<td>{spend.input_tokens + spend.output_tokens:,}<td>{dollars(spend)}"
         for role, spend in sorted(by_role.items(), key=lambda item: -item[1].calls)
@@ -94,11 +96,11 @@ def judge(history: History) -> None:
 def live(run: Run, drawn_as: str) -> None:
     if run.status != drawn_as:
         st.rerun()  # The buttons change with the status, and polling ends with the work.
-    history, progress = run.history, run.progress
-    standing(run, history, progress, drawn_as)
+    history = run.history
+    standing(run, history, drawn_as)
     left, right = st.columns([2.7, 1], gap="medium")
     with right.container(border=True, gap="xsmall"):
-        spending(run, progress)
+        spending(run)
     with right.container(border=True, gap="xsmall"):
         judge(history)
     with left:

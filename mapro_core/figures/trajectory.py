@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
 from mapro_core.search.history import History, Round
+from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z, mean_band
 
 Axis = Literal["round", "calls", "cost"]
@@ -55,7 +56,7 @@ def validation_points(history: History, axis: Axis) -> list[Point]:
 
 def predicted_points(history: History, axis: Axis) -> list[Point]:
     return [
-        Point(turn.number, _at(turn, axis), *(min(1, max(0, guess.mean + z * guess.sd)) for z in (0, -Z, Z)))
+        Point(turn.number, _at(turn, axis), *_within_scale(guess))
         for turn in history.rounds
         if turn.selection and (guess := turn.selection.predicted)
     ]
@@ -122,6 +123,11 @@ _FIXED = {"fixedrange": True, "automargin": False}  # Plotly draws a figure agai
 def _at(turn: Round, axis: Axis) -> float:
     last = next((step for step in reversed(turn.steps) if step.stage != "test"), turn.steps[-1])
     return {"round": turn.number, "calls": last.calls, "cost": last.cost}[axis]
+
+
+def _within_scale(guess: Estimate) -> tuple[float, float, float]:
+    mean, low, high = (min(1, max(0, guess.mean + z * guess.sd)) for z in (0, -Z, Z))
+    return mean, low, high
 
 
 def _faint(colour: str, opacity: float) -> str:

@@ -25,7 +25,7 @@ def choose_models(agents: tuple[str, ...]) -> Models | None:
     """None until every model has a name."""
     default = _choose_model("default", with_practice=True)
     if default is None or default.simulated:
-        return default and Models(default)
+        return Models(default) if default else None
     parts = {f"role-{role}": f"The {role}" for role in get_args(Role) if role != "agent"}
     parts |= {f"agent-{name}": f"Agent {name}" for name in agents}
     own: dict[str, Model | None] = {}

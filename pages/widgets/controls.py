@@ -7,10 +7,15 @@ import streamlit as st
 from mapro_core.figures.blocks import counted
 from mapro_core.runs.run import Run
 from mapro_core.search.statistics import verdict
+from mapro_core.search.steering import Review
 from pages.widgets.session import go, workspace
 from pages.widgets.text import attempt, label, verdict_box
 
-REVIEW_MODES = {"all": "Review every mutation", "adopted": "Review only those to be adopted", "none": "Review none"}
+REVIEW_MODES: dict[Review, str] = {
+    "all": "Review every mutation",
+    "adopted": "Review only those to be adopted",
+    "none": "Review none",
+}
 
 
 def controls(run: Run, status: str) -> None:
