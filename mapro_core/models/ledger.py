@@ -80,12 +80,12 @@ class MemoryLedger:
     def enter(self, role: Role, cost: float | None) -> int:
         with self._lock:
             entry = next(self._numbers)
-            self._entries[entry] = (role, _attempt(cost, None))
+            self._entries[entry] = (role, attempt(cost, None))
         return entry
 
     def settle(self, entry: int, cost: float | None, reply: Reply | None) -> bool:
         with self._lock:
-            self._entries[entry] = (self._entries[entry][0], _attempt(cost, reply))
+            self._entries[entry] = (self._entries[entry][0], attempt(cost, reply))
         return True
 
     def strike(self, entry: int) -> None:
@@ -99,6 +99,7 @@ class MemoryLedger:
         return {role: total(spend for its, spend in entries if its == role) for role in roles}
 
 
-def _attempt(cost: float | None, reply: Reply | None) -> Spend:
+def attempt(cost: float | None, reply: Reply | None) -> Spend:
+    """What one attempt adds to the accounts."""
     tokens = (reply.all_input_tokens, reply.output_tokens) if reply else (0, 0)
     return Spend(1, int(reply is not None), *tokens, cost or 0.0, int(cost is None))

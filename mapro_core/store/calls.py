@@ -3,7 +3,7 @@
 import json
 
 from mapro_core.models.calls import Reply, Role
-from mapro_core.models.ledger import Spend
+from mapro_core.models.ledger import Spend, attempt
 from mapro_core.store.database import Database
 
 
@@ -45,10 +45,10 @@ class StoredLedger:
         return int(entry)
 
     def settle(self, entry: int, cost: float | None, reply: Reply | None) -> bool:
-        tokens = (reply.all_input_tokens, reply.output_tokens) if reply else (0, 0)
+        spent = attempt(cost, reply)
         found = self._database.query(
             "UPDATE ledger SET cost = ?, answered = ?, input_tokens = ?, output_tokens = ? WHERE id = ? RETURNING id",
-            (cost, reply is not None, *tokens, entry),
+            (cost, spent.answered, spent.input_tokens, spent.output_tokens, entry),
         )
         return bool(found)
 

@@ -49,12 +49,12 @@ def test_a_server_that_goes_down_pauses_the_run_and_nothing_is_charged(create, s
     assert (run.status, run.progress.calls) == ("paused", 0)
 
 
-def test_a_cap_of_200_holds_at_concurrency_16_while_calls_fail(server, workspace, mapro, tmp_path):
+def test_a_cap_of_200_holds_at_concurrency_16_and_covers_the_test_while_calls_fail(server, workspace, mapro, tmp_path):
     server.script = lambda call: play(call) if call.number % 3 else Status(500)
     files = scenario.write_files(tmp_path, rows=200)
     result = mapro("optimize", *files, *server.options(), "--max-calls", 200, "--concurrency", 16, "--json")
     report = json.loads(result.stdout)
-    assert result.exit_code == 0
+    assert (result.exit_code, report["test"]["rows"] > 0) == (0, True)
     assert 100 < len(server.calls) == report["calls"] == workspace.open(report["run"]).progress.calls <= 200
 
 
