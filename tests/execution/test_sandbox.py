@@ -101,7 +101,17 @@ def test_a_sleeping_program_times_out_and_a_failed_test_is_quoted():
     assert "`assert add(2, 2) == 4`" in Code()("def add(a, b): return 3", TESTS).feedback
 
 
-@pytest.mark.parametrize("source", ["import heapq", "def f():\n    yield 1", "class A(dict): pass", "import numpy"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import heapq",
+        "def f():\n    yield 1",
+        "class A(dict): pass",
+        "import numpy",
+        "next(x for x in [1])",
+        "import collections\nmax([1], key=collections.Counter().get)",
+    ],
+)
 def test_what_the_portable_sandbox_cannot_run_is_unscored(portable, source):
     with pytest.raises(UnansweredError, match="portable sandbox"):
         Code()(f"{source}\n{ADD}", TESTS)

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import collections
 import re
 import sys
 import warnings
@@ -100,8 +101,12 @@ def _is_shortcoming(error: BaseException, source: str) -> bool:
     if isinstance(error, NameError):
         return hasattr(builtins, names[0])
     if isinstance(error, AttributeError):
-        owner = vars(builtins).get(names[0]) or sys.modules.get(names[0].rpartition(".")[0] or names[0])
+        owner = (vars(collections) | vars(builtins)).get(names[0]) or sys.modules.get(
+            names[0].rpartition(".")[0] or names[0]
+        )
         return owner is not None and ("." in names[0] or hasattr(owner, names[-1]))
+    if isinstance(error, TypeError):
+        return message == "'list' object is not an iterator"  # Monty's generator expressions are lists.
     if isinstance(error, NotImplementedError):
         return "NotImplementedError" not in source
     return isinstance(error, SyntaxError) and _is_python(source)
