@@ -104,8 +104,15 @@ def round_picker(deck: Deck) -> None:
             del st.query_params["round"]
 
     st.session_state["review-round"] = deck.round
-    options = {"format_func": "Round {}".format, "label_visibility": "collapsed", "width": 130}
-    st.selectbox("Round", rounds[::-1], key="review-round", on_change=switch, **options)
+    st.selectbox(
+        "Round",
+        rounds[::-1],
+        key="review-round",
+        on_change=switch,
+        format_func="Round {}".format,
+        label_visibility="collapsed",
+        width=130,
+    )
 
 
 def cards(run: Run, deck: Deck, seen: int) -> None:
