@@ -24,6 +24,7 @@ def gain_chart(comparisons: Mapping[str, Comparison]) -> str:
         colour = GREEN if low > 0 else NEUTRAL
         return (
             f'<div>{escape(name)}</div><div style="position:relative;height:3.4em">'
+            f'<i style="position:absolute;width:100%;top:2.2em;border-top:1px solid {NEUTRAL}55"></i>'
             f'<i style="position:absolute;left:{at(0)};height:100%;border-left:2px solid {NEUTRAL}"></i>'
             f'<i style="position:absolute;left:{at(low)};width:{(high - low) / width:.1%};top:1.85em;height:.7em;'
             f'border-radius:1em;background:{colour}66" title="{100 * low:+.1f} to {100 * high:+.1f} points"></i>'
