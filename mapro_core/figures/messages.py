@@ -20,7 +20,7 @@ from mapro_core.inference.trace import Trace, trace
 
 Phase = Literal["start", "up", "root", "down", "result"]
 
-OVERVIEW_LIMIT = 1500
+OVERVIEW_LIMIT = 600
 """The first step shows all rewards if they are this few."""
 
 
