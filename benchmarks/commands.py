@@ -1,14 +1,14 @@
 """Time the commands as a user meets them (POSIX only): python -m benchmarks.commands"""
 
-import json
+import csv
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
-from statistics import median
 
 from mapro_core.runs.samples import sample
 from tests.model_server import ModelServer, Status
@@ -22,20 +22,35 @@ def start(home: Path, *arguments: str) -> subprocess.Popen[str]:
     return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
 
 
-def timed(home: Path, *arguments: str) -> tuple[float, str]:
-    began = time.perf_counter()
-    process = start(home, *arguments)
-    printed, told = process.communicate()
-    if process.returncode:
-        raise SystemExit(told)
-    return time.perf_counter() - began, printed
+def timed(label: str, home: Path, *arguments: str, repeats: int = 1) -> None:
+    """The best of the repeats, by the clock and in processor time."""
+    taken = []
+    for _ in range(repeats):
+        began, before = time.perf_counter(), sum(os.times()[2:4])
+        process = start(home, *arguments)
+        told = process.communicate()[1]
+        if process.returncode:
+            raise SystemExit(told)
+        taken.append((time.perf_counter() - began, sum(os.times()[2:4]) - before))
+    print("{}: {:.2f} s, {:.2f} s of CPU".format(label, *min(taken)), flush=True)
+
+
+def many_rows(path: Path, count: int) -> str:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = (
+            (f"{' '.join(row.inputs.values())} ({n})", row.target) for n, row in zip(range(count), cycle(CHAIN.rows))
+        )
+        csv.writer(file).writerows([("input", "target"), *rows])
+    return str(path)
 
 
 def times(folder: Path) -> None:
-    for arguments in (["--help"], ["inspect", FILES[0]], ["rows", FILES[2]], ["runs"]):
-        print(f"{arguments[0]}: {median(timed(folder, *arguments)[0] for _ in range(3)):.2f} s")
-    seconds, printed = timed(folder, "optimize", *FILES, "--model", "practice", "--json")
-    print(f"optimize on the practice model, {json.loads(printed)['calls']} calls: {seconds:.1f} s")
+    timed("--help", folder, "--help", repeats=5)
+    for arguments in (["inspect", FILES[0]], ["rows", FILES[2]], ["runs"]):
+        timed(arguments[0], folder, *arguments, repeats=2)
+    optimize = ["optimize", *FILES, "--model", "practice", "--max-calls", "500"]
+    timed("optimize, 120 rows", folder, *optimize)
+    timed("optimize, 100,000 rows", folder, *optimize, "--data", many_rows(folder / "many.csv", 100_000))
     with ModelServer(lambda call: Status(429, headers={"retry-after": "60"})) as server:
         process = start(folder, "optimize", *FILES, *server.options())
         while not server.calls and process.poll() is None:

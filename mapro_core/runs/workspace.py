@@ -82,7 +82,8 @@ class Workspace:
         expected = self.forecast(setup, splits)
         if expected.refusal:
             raise InputError(expected.refusal)
-        check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
+        if not setup.simulated:
+            check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
         executor = setup.executor and reference(setup.executor)
         setup = replace(expected.setup, metric=storable(setup.metric), executor=executor)
         if setup.knowledge:
