@@ -20,8 +20,6 @@ def rows(numbers):
 
 
 def reply(call):
-    if "Polite" in call.system + call.user:
-        return json.dumps({"reason": "Polite enough.", "score": 1})
     right = ("even", "odd")[call.user.rstrip()[-1] in "13579"]
     return f"{MARKUP} {right if call.system.startswith('Think') else 'unsure'}"
 
