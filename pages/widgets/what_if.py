@@ -5,7 +5,7 @@ import streamlit as st
 from mapro_core.errors import InputError
 from mapro_core.figures.diff import word_diff
 from mapro_core.figures.rewards_pool import in_words
-from mapro_core.figures.rewards_round import RoundRewards
+from mapro_core.figures.rewards_round import RoundRewards, cell_of
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Decision, DecisionKind
@@ -28,7 +28,8 @@ def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:
         check_decision(run.history, rewards.steering, decision)
     elif kind == "write":
         raise InputError("The run has finished, so a new candidate would never be scored. Branch from it in Results.")
-    st.session_state[f"what-if-{run.id}"] = (*drafts(run), decision)
+    others = (d for d in drafts(run) if (d.kind, cell_of(d)) != (kind, cell_of(decision)))
+    st.session_state[f"what-if-{run.id}"] = (*others, decision)
 
 
 def preview(run: Run, rewards: RoundRewards, seen: int) -> None:
