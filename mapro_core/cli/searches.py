@@ -109,7 +109,8 @@ def compare(
     if chart:
         from mapro_core.figures.trajectory import runs_chart
 
-        write_file(chart, runs_chart(result.histories, "calls", result.simulated).to_html().encode())
+        named = {name + result.simulated * " (simulated)": history for name, history in result.histories.items()}
+        write_file(chart, runs_chart(named).to_html().encode())
 
 
 def confirm(

@@ -98,7 +98,8 @@ def test_compare_shares_one_cap_among_methods_and_seeds(mapro, tmp_path):
     refusal = mapro("compare", *options, "--max-calls", 40, code=2).stderr
     least = int(refusal.split("--max-calls ")[1].split(")")[0])
     assert mapro("runs", "--json")["runs"] == []
-    result = mapro("compare", *options, "--max-calls", least, "--json")
+    result = mapro("compare", *options, "--max-calls", least, "--chart", tmp_path / "chart.html", "--json")
+    assert "Validation score" in (tmp_path / "chart.html").read_text(encoding="utf-8")
     assert [(found["method"], len(found["scores"])) for found in result["methods"]] == [("mapro", 2), ("direct", 2)]
     assert result["calls"] <= least and all(found["calls"] <= least / 4 for found in result["methods"])
 
