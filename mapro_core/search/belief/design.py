@@ -21,6 +21,7 @@ PAIR = 0.25  # the size of a hand-off's own effect, over the product of its two 
 DRIFT, DRIFT_SD = -0.2, 0.25  # the mean effect of a proposed edit: most are a little harmful
 # A refinement's prior only tips the balance: trusted further, an irrelevant base outweighs the judge and does harm.
 CARRY, MOST_CARRIED = 4.0, 0.3
+GROWTH = {"add": 1.0, "delete": -0.5}  # in sentences; a deletion is credited with half, since it may lose something
 
 
 class Design:
@@ -45,7 +46,7 @@ class Design:
         facts = self._facts(edits)
         place = {e: i for i, e in enumerate(edits)}
         holds = _sparse([dict.fromkeys((place[e] for e in own), 1.0) for own in held.values()], len(edits))
-        proposed, self.judged, promised = np.pad(holds @ facts, ((0, len(pairs)), (0, 0))).T
+        proposed, self.judged, promised, self.added = np.pad(holds @ facts, ((0, len(pairs)), (0, 0))).T
         self.drift = DRIFT * proposed + promised
         lines = [
             {0: DRIFT_SD * count, **{self.column_of[e]: self.sizes[e] for e in own}}
@@ -69,15 +70,16 @@ class Design:
         return float(np.sqrt((opinions @ opinions + 0.05) / (opinions.size + 1)))
 
     def _facts(self, edits: dict[int, Candidate]) -> Array:
-        """For each edit: whether the drift applies, the judge's opinion, and its effect in earlier runs."""
+        """For each edit: whether the drift applies, the judge's opinion, its record in earlier runs, and its growth."""
         lessons = {(r.id, name): r.prior.mean for r in self.task.refinements if r.prior for name in r.agents}
-        facts = np.zeros((len(edits), 3))
+        facts = np.zeros((len(edits), 4))
         for line, edit in zip(facts, edits.values(), strict=True):
             opinion = self.history.opinions.get(edit.id)
             line[0] = edit.origin in ("mutator", "knowledge")
             line[1] = self.sizes[edit.id] * opinion.mean / self.opinion_scale if opinion else 0.0
             promise = CARRY * lessons.get((edit.refinement or "", edit.agent), 0.0)
             line[2] = min(MOST_CARRIED, max(-MOST_CARRIED, promise))
+            line[3] = line[0] * GROWTH.get(edit.edit.kind if edit.edit else "", 0.0)
         return facts
 
     def _rival_root(self, candidate: int) -> tuple[int, ...]:

@@ -22,8 +22,9 @@ from mapro_core.search.records import Estimate, Pools, PromptSet, Trial
 from mapro_core.search.selection import Array
 from mapro_core.search.task import Task
 
-SCALES, SCALE_PRIOR = np.array([0.012, 0.025, 0.055, 0.12]), np.array([0.3, 0.35, 0.25, 0.1])
-TRUSTS, TRUST_PRIOR = np.array([-0.2, 0.0, 0.2, 0.45, 0.8]), np.array([0.05, 0.15, 0.25, 0.35, 0.2])
+SCALES = np.array([0.012, 0.025, 0.055, 0.12])
+SHARED_SCALE = 0.13  # the likeliest scale is this over the number of agents, since each has its share of the score
+TRUSTS, TRUST_PRIOR = np.array([-0.2, 0.0, 0.2, 0.45, 0.8]), np.array([0.03, 0.1, 0.17, 0.35, 0.35])
 BLIND = 1  # the index of no trust at all: the fit that is shown as "measured"
 LEVEL_SD, WIDE = 0.3, 0.25
 ROW_SHARE, LIKENESS = 0.2, 0.85  # two sets share this much of a row's noise at least, and lose the rest edit by edit
@@ -87,7 +88,8 @@ class Belief:
             residuals = unexplained[:, None] - scale * (drift[:, None] + judged[:, None] * TRUSTS)
             self.solved.append(cho_solve((factor, True), residuals, check_finite=False))
             evidence.append(-0.5 * (residuals * self.solved[-1]).sum(axis=0) - np.log(factor.diagonal()).sum())
-        weights = np.exp(np.array(evidence) - np.max(evidence)) * np.outer(SCALE_PRIOR, TRUST_PRIOR)
+        scale_prior = 0.1 + np.exp(-0.5 * np.log(SCALES * len(history.start) / SHARED_SCALE) ** 2)
+        weights = np.exp(np.array(evidence) - np.max(evidence)) * np.outer(scale_prior, TRUST_PRIOR)
         self.weights: Array = weights / weights.sum()
 
     def _covariances(self, rows: list[str]) -> tuple[Array, Array]:

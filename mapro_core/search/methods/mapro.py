@@ -18,7 +18,7 @@ from mapro_core.search.task import Task
 LEAST_TRUST = 0.1
 REST = 3  # a judge that is distrusted or gives no scores is asked only once in so many rounds
 PATIENCE = 6
-RIVALS = 1
+RIVALS = 2
 
 
 def _score(search: Search) -> Step | None:
@@ -42,7 +42,7 @@ def _evaluate(search: Search) -> Step | None:
 
 
 def _mutate(search: Search) -> Step | None:
-    """Beside the incumbent a pool keeps its best rival, given prompts, and the start while no gain is clear."""
+    """Beside the incumbent a pool keeps its best rivals, given prompts, and the start while no gain is clear."""
     history, selection = search.history, search.history.selection
     kept: dict[str, list[int]] = {name: [] for name in search.task.mutable}
     for name, current, start in zip(history.pipeline.names, history.incumbent, history.start, strict=True):
@@ -52,13 +52,17 @@ def _mutate(search: Search) -> Step | None:
             whole = [i for i in rivals if history.candidates[i].origin in ("given", "person")][:2]
             astray = selection.gain is not None and selection.gain.mean < selection.gain.sd
             kept[name] += search.allowed([*rivals[:RIVALS], *whole, *[start] * astray])
-    return mutate_incumbent(search, affordable(search, search.task.options.pool_size - 1), kept)
+    probes = sum(len(set(candidates)) for candidates in kept.values()) * search.task.probe_calls
+    poorer = replace(search, calls_left=search.calls_left - probes)
+    if poorer.spare < _round_calls(search.task, 1):
+        return mutate_incumbent(search, 1)
+    return mutate_incumbent(search, affordable(poorer, search.task.options.pool_size - 1), kept)
 
 
 def _stalled(search: Search) -> str | None:
     patience = (search.task.options.patience or PATIENCE) if search.task.mutable else 2
     progress = [turn.selection.progress or 0.0 for turn in search.history.rounds if turn.selection]
-    if len(progress) >= patience and max(progress[-patience:]) < NEGLIGIBLE:
+    if len(progress) >= patience and sum(progress[-patience:]) < patience * NEGLIGIBLE:
         return f"stalled: the expected gain has been negligible for {patience} rounds"
     return None
 
@@ -88,6 +92,6 @@ MAPRO = Method(
     stalled=_stalled,
     round_calls=_round_calls,
     cards=lambda task: (task.options.pool_size - 1) * len(task.mutable),
-    validation_share=0.06,
+    validation_share=0.09,
     least_validation_rows=2,
 )

@@ -8,7 +8,7 @@ from mapro_core.search.records import Step
 from mapro_core.search.stages.check import affordable_rows, duel
 from mapro_core.search.statistics import filled
 
-PROMOTE = 0.65  # at the last row; before it the probability must pass SURE or fall under HOPELESS
+PROMOTE = 0.75  # at the last row; before it the probability must pass SURE or fall under HOPELESS
 SURE, HOPELESS = 0.97, 0.35
 MIDWAY = (2 / 3, 1 / 3)  # the shares of the budget left at which a long run is also checked
 LONG_RUN = 12  # rounds

@@ -24,9 +24,10 @@ MOST_ROUNDS = 25  # a budget for more rounds than this goes into measuring inste
 FIXED_POOL_TRIALS = 8
 STUCK_TRIALS = 6
 NEGLIGIBLE = 0.005  # a gain in score
-EXPLORE = 0.7  # the share of a draw's departure from the mean that is kept
-SETS_PER_ROW = 4
+EXPLORE = 0.6  # the share of a draw's departure from the mean that is kept
+SETS_PER_ROW = 6
 JUDGED_INTERPLAY = 0.25
+SENTENCE_COST = 0.3  # users pay for every token, so an added sentence must promise this share of a typical effect
 
 
 def try_sets(search: Search) -> Step | None:
@@ -54,7 +55,8 @@ def select_by_belief(search: Search) -> Step:
     belief = Belief(task, history, results_of(history.trials), pools, [history.start, history.incumbent])
     design, judged = belief.design, judged_tables(search)
     extra = _judged_interplay(search, belief, judged)
-    combined = effect_tables(design, pools, belief.expected()[None], extra)
+    tokens = SENTENCE_COST * float(SCALES @ belief.weights.sum(axis=1)) * design.added
+    combined = effect_tables(design, pools, (belief.expected() - tokens)[None], extra)
     measured = effect_tables(design, pools, belief.expected(measured=True)[None], {})
     temperature = max(combined.widest, measured.widest, 0.01) / 3
     draws = belief.draws(search.rng, 48)
@@ -72,7 +74,8 @@ def select_by_belief(search: Search) -> Step:
 
     def forecast(chosen: PromptSet) -> dict[str, object]:
         overall, now = belief.gains([(history.start, chosen), (history.incumbent, chosen)])
-        progress = now.estimate.mean
+        # A linear model promises gains even near a perfect score.
+        progress = now.estimate.mean * min(1.0, 4 * (1 - float(belief.scores[-30:].mean())))
         if not task.mutable:
             regrets = design.of_sets(possible.best_sets()).toarray() - design.of_sets([chosen]).toarray()
             progress = float((regrets * draws).sum(axis=1).mean())
