@@ -15,6 +15,7 @@ MOST_WORDS_CHANGED = 50
 MOST_WORDS_GROWN = 120  # or half the starting prompt, if that is more
 PHRASE_WORDS = 4
 ROWS_SAMPLED = 500
+DUPLICATE = "it duplicates another candidate"
 _NAME_OR_CODE = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}\b|\b(?=\w*\d)\w{4,}\b")
 
 
@@ -50,7 +51,7 @@ def objection_to_repeat(text: str, edit: Edit, known: Iterable[Candidate], vetoe
     if any(_same_edit(edit, other) for other in vetoed):
         return "it repeats a vetoed edit"
     if any(text.split() == other.text.split() for other in known if abs(len(other.text) - len(text)) < 9):
-        return "it duplicates another candidate"
+        return DUPLICATE
     return None
 
 

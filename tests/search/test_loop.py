@@ -166,3 +166,11 @@ def test_finishing_on_request_goes_straight_to_the_final_checks():
     history = world.go(Steering(finish=True))
     assert {step.stage for step in history.steps[done:]} <= {"stop", "check", "test"}
     assert history.stopped == "finished on request"
+
+
+def test_proposing_a_dropped_candidate_again_brings_it_back():
+    world = Hopeless({"a": "Go."}, method="paper", rounds=2, pool_size=2)
+    world.edit = lambda case: Edit("add", new="Hum.")
+    history = world.go()
+    assert [c.stopped for c in history.candidates[1:]] == [None, "it duplicates another candidate"]
+    assert history.rounds[2].selection.pools == {"a": (0, 1)}

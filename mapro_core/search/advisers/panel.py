@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Client, Reply, Request, UnansweredError
 from mapro_core.search.advisers import answers, questions
-from mapro_core.search.edits import sentences
+from mapro_core.search.edits import sentences, words
 from mapro_core.search.lab import BlameCase, HandoffCase, MutationCase, PoolCase, Proposal, Ruling
 from mapro_core.search.records import Example
 
@@ -59,7 +59,10 @@ class ModelAdvisers:
         reply = self._ask(questions.about_mutation(case))
         if reply is None:
             return Proposal(None, fault="the mutator's model did not answer")
-        return answers.proposal(reply, sentences(case.prompt))
+        proposal = answers.proposal(reply, sentences(case.prompt))
+        if proposal.edit and proposal.edit.kind in ("add", "replace") and _echoes_a_direction(proposal.edit.new):
+            return Proposal(None, proposal.why, "it only echoes the mutator's own instructions")
+        return proposal
 
     def vary(self, strategy: str, draw: int) -> str | None:
         return answers.words(self._fields(questions.about_strategy(strategy, draw)), "instruction") or None
@@ -95,3 +98,9 @@ def _places(order: Sequence[int]) -> list[int]:
 
 def _unscored(rulings: Rulings) -> int:
     return sum(ruling.scores.count(None) for ruling in rulings)
+
+
+def _echoes_a_direction(sentence: str) -> bool:
+    """Small models hand the hint back instead of following it."""
+    said = words(sentence)
+    return bool(said) and f" {' '.join(said)} " in f" {' '.join(words(questions.instruction('directions')))} "

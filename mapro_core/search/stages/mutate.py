@@ -55,8 +55,11 @@ def mutate(search: Search, orders: Sequence[Order], survivors: Mapping[str, Sequ
         for i, ((brief, order, _), proposal) in enumerate(zip(jobs, proposals, strict=True), len(history.candidates))
     )
     sound = [candidate for candidate in made if not candidate.stopped]
+    # A duplicate is not a new candidate, but proposing it again brings the old one back for another chance.
+    again = {(c.agent, c.text) for c in made if c.stopped == guards.DUPLICATE}
+    fresh = [*(c for c in history.candidates if (c.agent, c.text) in again and search.allowed([c.id])), *sound]
     pools = {
-        name: tuple(dict.fromkeys((*kept, *(c.id for c in sound if c.agent == name))))
+        name: tuple(dict.fromkeys((*kept, *(c.id for c in fresh if c.agent == name))))
         for name, kept in survivors.items()
     }
     accepted = tuple(c.id for c in sound) if search.steering.review == "none" else ()

@@ -102,7 +102,9 @@ def _worthwhile(search: Search, belief: Belief) -> int:
         return max(FIXED_POOL_TRIALS, belief.rollouts // 4)
     size = float(np.mean([len(search.pools[name]) for name in task.mutable]))
     counts = np.array([0, 2, 4, 8, 12, 16, 24, 32, 48, 64, 96])[:, None, None]
-    learned = counts / size * SCALES[:, None] ** 2
+    untried = [i for pool in search.pools.values() for i in pool if i not in search.history.incumbent]
+    weight = float(np.mean([belief.design.sizes.get(i, 1.0) ** 2 for i in untried] or [1.0]))
+    learned = counts / size * weight * SCALES[:, None] ** 2
     judged_now = any(score is not None for j in search.history.rounds[-1].judgements.values() for score in j.scores)
     known = TRUSTS.clip(0) ** 2 * judged_now + learned / (learned + belief.variance * 0.6)
     gain = SCALES[:, None] * np.maximum(0, np.sqrt(known) + DRIFT / 2)
