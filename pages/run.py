@@ -88,7 +88,7 @@ def judge(history: History) -> None:
     st.html("<b>How well the judge predicts results</b>")
     if history.selection and (trust := history.selection.trust):
         st.html(judge_gauge(trust))
-        st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects. At 0 it is ignored.")
+        st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects. It starts at 0.4.")
     else:
         st.caption("This method does not measure it." if history.selection else "Known after the first round.")
 

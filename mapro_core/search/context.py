@@ -36,7 +36,7 @@ class Method:
 
     def validation_rows(self, task: Task) -> tuple[Row, ...]:
         suited = max(self.least_validation_rows, int(self.validation_share * task.budget / task.rollout_calls))
-        return task.splits.validation[: task.options.validation_rows or min(suited, 100)]
+        return task.validation_rows[: task.options.validation_rows or suited]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.records import Estimate
 
 TEST_SHARE = 0.3
+MOST_VALIDATION_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,15 @@ class Task:
     @cached_property
     def test_rows(self) -> tuple[Row, ...]:
         """As many as suit the budget, so that a large file does not eat it."""
-        return self.splits.test[: max(4, int(TEST_SHARE * self.budget / (2 * self.rollout_calls)))]
+        return _distinct(self.splits.test, max(4, int(TEST_SHARE * self.budget / (2 * self.rollout_calls))))
+
+    @cached_property
+    def validation_rows(self) -> tuple[Row, ...]:
+        return _distinct(self.splits.validation, self.options.validation_rows or MOST_VALIDATION_ROWS)
 
     @cached_property
     def train_rows(self) -> dict[str, Row]:
-        return {row.id: row for row in self.splits.train[: max(30, self.budget // (4 * self.rollout_calls))]}
+        return {row.id: row for row in _distinct(self.splits.train, max(30, self.budget // (4 * self.rollout_calls)))}
 
     @cached_property
     def mutable(self) -> tuple[str, ...]:
@@ -76,3 +81,13 @@ class Task:
     def pool_sizes(self, fresh: int) -> dict[str, int]:
         """The pools of a first round with so many mutations an agent."""
         return {name: 1 + len(given) + fresh * (name in self.mutable) for name, given in self.given.items()}
+
+
+def _distinct(rows: tuple[Row, ...], count: int) -> tuple[Row, ...]:
+    """The first so many different rows. A copy has the same cached result, so counting it would overstate a gain."""
+    found: dict[str, Row] = {}
+    for row in rows:
+        if len(found) == count:
+            break
+        found.setdefault(row.id, row)
+    return tuple(found.values())

@@ -174,3 +174,10 @@ def test_proposing_a_dropped_candidate_again_brings_it_back():
     history = world.go()
     assert [c.stopped for c in history.candidates[1:]] == [None, "it duplicates another candidate"]
     assert history.rounds[2].selection.pools == {"a": (0, 1)}
+
+
+def test_copies_of_a_test_row_count_once():
+    world = Scripted()
+    world.task = replace(world.task, splits=replace(world.task.splits, test=world.task.splits.test[:2] * 20))
+    test = world.go().test
+    assert (test.rows, test.after) == (2, 1) and test.interval[0] < 0

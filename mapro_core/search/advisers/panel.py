@@ -101,6 +101,7 @@ def _unscored(rulings: Rulings) -> int:
 
 
 def _echoes_a_direction(sentence: str) -> bool:
-    """Small models hand the hint back instead of following it."""
-    said = words(sentence)
-    return bool(said) and f" {' '.join(said)} " in f" {' '.join(words(questions.instruction('directions')))} "
+    """Small models hand the hint back instead of following it. Borrowing its example is fine."""
+    said = set(words(sentence))
+    hints = (set(words(line.partition(":")[0])) for line in questions.instruction("directions").splitlines())
+    return bool(said) and any(len(said & hint) >= 0.9 * min(len(said), len(hint)) for hint in hints)

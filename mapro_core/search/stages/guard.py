@@ -23,7 +23,7 @@ def check_by_belief(search: Search) -> Step | None:
         return None
     first = max(2, len(search.validation_rows) // 4)
     if history.stopped:
-        rows = affordable_rows(search, search.task.splits.validation[:100], search.check_calls)
+        rows = affordable_rows(search, search.task.validation_rows, search.check_calls)
     else:
         rows = affordable_rows(search, search.validation_rows[: 2 * first], search.spare)
     if not (looked := rows[: max(first, seen + -(-seen // 2))]):

@@ -110,7 +110,13 @@ def _worthwhile(search: Search, belief: Belief) -> int:
     gain = SCALES[:, None] * np.maximum(0, np.sqrt(known) + DRIFT / 2)
     fixed = search.method.round_calls(task, round(size) - 1)
     worth = (gain * belief.weights).sum(axis=(1, 2)) / (fixed + counts.ravel() * task.rollout_calls)
-    return max(int(counts.ravel()[worth.argmax()]), min(96, (task.budget // MOST_ROUNDS - fixed) // task.rollout_calls))
+
+    def room(rounds: int) -> int:
+        return (task.budget // rounds - fixed) // task.rollout_calls
+
+    # Calls that no later round could use may as well measure.
+    unused = max(min(96, room(MOST_ROUNDS)), min(16, room(2 * (task.options.rounds or MOST_ROUNDS))))
+    return max(int(counts.ravel()[worth.argmax()]), unused)
 
 
 def _judged_interplay(search: Search, belief: Belief, judged: Tables) -> dict[Edge, Array]:

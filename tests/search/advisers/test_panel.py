@@ -148,7 +148,7 @@ def test_the_mutator_points_at_a_sentence_by_number(reply, text):
         (edit("improve", 1, "Uno."), "not an edit"),
         (edit("delete", 4), "no sentence"),
         (edit("add", 0, "..."), "no text"),
-        (edit("replace", 1, "State whether"), "echoes"),
+        (edit("replace", 1, "Say exactly what the reply must look like."), "echoes"),
         (edit("add", 0, "<your new sentence>"), "no text"),
         (edit("add", 0, "Two."), "repeats"),
         (None, "did not answer"),
