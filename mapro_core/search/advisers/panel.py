@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Client, Reply, Request, UnansweredError
 from mapro_core.search.advisers import answers, questions
+from mapro_core.search.advisers.sheet import instruction
 from mapro_core.search.edits import sentences, words
 from mapro_core.search.lab import BlameCase, HandoffCase, MutationCase, PoolCase, Proposal, Ruling
 from mapro_core.search.records import Example
@@ -103,5 +104,5 @@ def _unscored(rulings: Rulings) -> int:
 def _echoes_a_direction(sentence: str) -> bool:
     """Small models hand the hint back instead of following it. Borrowing its example is fine."""
     said = set(words(sentence))
-    hints = (set(words(line.partition(":")[0])) for line in questions.instruction("directions").splitlines())
+    hints = (set(words(line.partition(":")[0])) for line in instruction("directions").splitlines())
     return bool(said) and any(len(said & hint) >= 0.9 * min(len(said), len(hint)) for hint in hints)
