@@ -21,6 +21,7 @@ THINKING_TOKENS = 4096
 CONNECT_SECONDS = 10.0
 CHECK_SECONDS = 15.0
 BASE_SECONDS = 60.0
+OLLAMA_SECONDS = 600.0  # It loads a model on first use and queues calls, and a retry would only join the queue.
 SECONDS_PER_TOKEN = 0.1
 
 
@@ -57,7 +58,8 @@ class RemoteProvider(ABC):
 
     def send(self, request: Request) -> Reply:
         optional = {name: value for name, value in self._optional(request).items() if name not in self._rejected}
-        seconds = self._timeout or BASE_SECONDS + SECONDS_PER_TOKEN * self.output_limit(request)
+        base = OLLAMA_SECONDS if self.endpoint.kind == "ollama" else BASE_SECONDS
+        seconds = self._timeout or base + SECONDS_PER_TOKEN * self.output_limit(request)
         try:
             answer = self._create(request, optional, httpx2.Timeout(seconds, connect=CONNECT_SECONDS))
         except self.sdk.APIConnectionError as error:

@@ -4,25 +4,23 @@ agents:
   definer:
     prompt: You explain a word.
     input: "Word: {input}"
-    max_tokens: 10
+    max_tokens: 5
     candidates:
-      - Give one synonym of the word. Reply with one word.
-      - Say in a few words what the opposite of the word would mean.
+      - Give one synonym. Reply with one word.
   guesser:
     prompt: You think about opposites.
     input: "Word: {input}"
-    max_tokens: 10
+    max_tokens: 5
     candidates:
-      - Give the antonym of the word. Reply with one word.
-      - "Complete the sentence 'The opposite of the word is'."
+      - Give the antonym. Reply with one word.
+      - Add un- or in- to the word.
   chooser:
     prompt: You give the opposite of a word.
-    input: "Notes: {definer}\nGuess: {guesser}\nWhat is the opposite of {input}?"
-    max_tokens: 10
+    input: "{definer}\n{guesser}\nOpposite of {input}:"
+    max_tokens: 5
     candidates:
-      - You give the opposite of a word. Reply with one word and nothing else.
-      - "You are a dictionary of antonyms. For 'hot' you reply 'cold'. For 'happy' you reply 'unhappy'."
-      - Check the guess, and explain which word is the opposite.
+      - Reply with one word only.
+      - "hot: cold. big: small. happy: sad."
 edges:
   - [definer, chooser]
   - [guesser, chooser]
