@@ -9,12 +9,10 @@ agents:
     prompt: You decide whether a film review is positive or negative.
     input: "Review: {input}\nNotes: {reader}"
     max_tokens: 8
-    candidates: ["What is the sentiment of this review? Answer with one word."]
   reporter:
     prompt: You report the verdict.
     input: "Critic: {critic}\nIs the review positive or negative?"
     max_tokens: 8
-    candidates: ["Answer with one word: positive or negative."]
 edges:
   - [reader, critic]
   - [critic, reporter]
