@@ -181,3 +181,16 @@ def test_copies_of_a_test_row_count_once():
     world.task = replace(world.task, splits=replace(world.task.splits, test=world.task.splits.test[:2] * 20))
     test = world.go().test
     assert (test.rows, test.after) == (2, 1) and test.interval[0] < 0
+
+
+def test_a_judge_that_gives_no_scores_is_asked_about_one_pool_at_a_time():
+    class Mute(Scripted):
+        def judge_pool(self, case):
+            self.asked(case)
+            return Ruling((None,) * len(case.prompts), ())
+
+    world = Mute(rounds=7, patience=99)
+    world.edit = lambda case: Edit("add", new=f"Note {case.draw}.")
+    asked = [(turn.number, *turn.judgements) for turn in world.go().rounds if turn.judgements]
+    assert asked == [(1, "a"), (4, "b"), (7, "c")]
+    assert not any(turn.handoff_judgements for turn in world.history.rounds)

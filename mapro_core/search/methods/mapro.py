@@ -10,7 +10,7 @@ from mapro_core.search.stages.check import final_test
 from mapro_core.search.stages.evaluate import BATCH, evaluate
 from mapro_core.search.stages.guard import check_by_belief
 from mapro_core.search.stages.mutate import affordable, mutate_incumbent
-from mapro_core.search.stages.score import score, score_calls
+from mapro_core.search.stages.score import last_judged, score, score_calls, spoke
 from mapro_core.search.stages.stop import stop
 from mapro_core.search.stages.trials import NEGLIGIBLE, select_by_belief, try_sets
 from mapro_core.search.task import Task
@@ -23,16 +23,14 @@ RIVALS = 2
 
 def _score(search: Search) -> Step | None:
     history = search.history
-    last = next((turn for turn in reversed(history.rounds) if turn.judgements), None)
-    if last:
+    if last := last_judged(history):
         judged = {i for judgement in last.judgements.values() for i in judgement.pool}
         if all(len(pool) == 1 or judged.issuperset(pool) for pool in search.pools.values()):
             return None
         trust = history.selection.trust if history.selection else None
-        mute = all(score is None for judgement in last.judgements.values() for score in judgement.scores)
-        if (mute or (trust and trust.mean < LEAST_TRUST)) and search.round - last.number < REST:
+        if (not spoke(last) or (trust and trust.mean < LEAST_TRUST)) and search.round - last.number < REST:
             return None
-    step = score(search, whole_tables=True)
+    step = score(search, thrifty=True)
     return step and replace(step, opinions=updated_opinions(history, step))
 
 

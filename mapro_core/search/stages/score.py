@@ -1,11 +1,12 @@
 """Score: run each candidate on a probe row, and have the judge rank pools (4) and hand-offs (5)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Turn
 from mapro_core.search.context import Search
+from mapro_core.search.history import History, Round
 from mapro_core.search.lab import HandoffCase, PoolCase, Ruling
 from mapro_core.search.records import Demonstrations, HandoffJudgement, PoolJudgement, Step
 from mapro_core.search.stages.evaluate import passed
@@ -22,26 +23,46 @@ def score_calls(task: Task, sizes: Mapping[str, int], whole_tables: bool) -> int
     return probes + 2 * (sum(size > 1 for size in sizes.values()) + tables)
 
 
-def score(search: Search, whole_tables: bool = False) -> Step | None:
-    """With `whole_tables` a hand-off takes one call; otherwise it takes one per upstream candidate."""
+def score(search: Search, thrifty: bool = False) -> Step | None:
+    """As published, a hand-off takes a call per upstream candidate. If `thrifty`, it takes one.
+
+    Then too, a judge that has not just given scores is tried on one pool before the rest is paid for.
+    """
     history, pools = search.history, search.pools
-    needed = score_calls(search.task, {name: len(pool) for name, pool in pools.items()}, whole_tables)
+    needed = score_calls(search.task, {name: len(pool) for name, pool in pools.items()}, thrifty)
     if not (search.task.options.judge and 0 < needed <= search.spare and (row := _probe_row(search))):
         return None
-    probes = _probe(search, row)
+    seeds = {name: search.seed() for name in pools if len(pools[name]) > 1}
+    probes, judged = dict[int, Turn | None](), list[PoolJudgement | HandoffJudgement]()
+    if thrifty and not spoke(last_judged(history)):
+        name = list(seeds)[sum(bool(turn.judgements) for turn in history.rounds) % len(seeds)]
+        probes |= _probe(search, row, pools[name])
+        judged.append(first := _judge_pool(search, name, row, probes, seeds.pop(name)))
+        if all(score is None for score in first.scores):
+            return search.step(judgements=(first,))
+    probes |= _probe(search, row, [i for pool in pools.values() for i in pool if i not in probes])
     jobs: list[Callable[[], PoolJudgement | HandoffJudgement]] = [
-        partial(_judge_pool, search, name, row, probes, search.seed()) for name in pools if len(pools[name]) > 1
+        partial(_judge_pool, search, name, row, probes, seed) for name, seed in seeds.items()
     ]
     jobs += [
-        partial(_judge_handoff, search, source, target, probes, whole_tables, search.seed())
+        partial(_judge_handoff, search, source, target, probes, thrifty, search.seed())
         for source, target in history.pipeline.handoffs
         if len(pools[source]) * len(pools[target]) > 1
     ]
-    judged = list(search.lab.each(lambda job: job(), jobs))
+    judged += search.lab.each(lambda job: job(), jobs)
     return search.step(
         judgements=tuple(j for j in judged if isinstance(j, PoolJudgement)),
         handoff_judgements=tuple(j for j in judged if isinstance(j, HandoffJudgement)),
     )
+
+
+def last_judged(history: History) -> Round | None:
+    return next((turn for turn in reversed(history.rounds) if turn.judgements), None)
+
+
+def spoke(turn: Round | None) -> bool:
+    """Whether the judge gave any score in that round."""
+    return turn is not None and any(score is not None for j in turn.judgements.values() for score in j.scores)
 
 
 def _probe_row(search: Search) -> Row | None:
@@ -52,7 +73,7 @@ def _probe_row(search: Search) -> Row | None:
     return search.task.train_rows.get(row) if row else None
 
 
-def _probe(search: Search, row: Row) -> Probes:
+def _probe(search: Search, row: Row, candidates: Sequence[int]) -> Probes:
     history = search.history
     prompts, known = history.prompts(history.incumbent), history.results["train", history.incumbent][row.id].rollout
 
@@ -62,7 +83,6 @@ def _probe(search: Search, row: Row) -> Probes:
             return next((turn for turn in known.turns if turn.agent == candidate.agent), None)
         return search.lab.executor.probe({**prompts, candidate.agent: candidate.text}, row, candidate.agent)
 
-    candidates = [i for pool in search.pools.values() for i in pool]
     return dict(zip(candidates, search.lab.each(run, candidates), strict=True))
 
 

@@ -18,6 +18,7 @@ from mapro_core.search.history import Round
 from mapro_core.search.records import PromptSet, Selection, Step, Tables, Trial
 from mapro_core.search.selection import Array
 from mapro_core.search.stages.evaluate import BATCH
+from mapro_core.search.stages.score import spoke
 from mapro_core.search.stages.select import adopt, judged_tables
 
 MOST_ROUNDS = 25  # a budget for more rounds than this goes into measuring instead
@@ -105,8 +106,7 @@ def _worthwhile(search: Search, belief: Belief) -> int:
     untried = [i for pool in search.pools.values() for i in pool if i not in search.history.incumbent]
     weight = float(np.mean([belief.design.sizes.get(i, 1.0) ** 2 for i in untried] or [1.0]))
     learned = counts / size * weight * SCALES[:, None] ** 2
-    judged_now = any(score is not None for j in search.history.rounds[-1].judgements.values() for score in j.scores)
-    known = TRUSTS.clip(0) ** 2 * judged_now + learned / (learned + belief.variance * 0.6)
+    known = TRUSTS.clip(0) ** 2 * spoke(search.history.rounds[-1]) + learned / (learned + belief.variance * 0.6)
     gain = SCALES[:, None] * np.maximum(0, np.sqrt(known) + DRIFT / 2)
     fixed = search.method.round_calls(task, round(size) - 1)
     worth = (gain * belief.weights).sum(axis=(1, 2)) / (fixed + counts.ravel() * task.rollout_calls)
