@@ -16,6 +16,7 @@ YES_OR_NO: Schema = {"type": "boolean", "description": "true or false"}
 SCORE: Schema = {"type": "number", "description": "0.0 to 1.0"}
 REASON: Schema = {"type": "string", "description": "a few words"}
 ACTIONS = ("add", "replace", "delete", "move to start", "move to end")
+"""A prompt of one sentence is offered only the first two."""
 SHORT = 400
 """The characters shown of a demonstration, a complaint or a lesson."""
 LISTED = 8
@@ -110,7 +111,7 @@ def about_mutation(case: MutationCase) -> Request:
         {
             "why": REASON,
             "instruction": _text("your new sentence, for any input"),
-            "action": _text("the action") | {"enum": list(ACTIONS)},
+            "action": _text("the action") | {"enum": list(ACTIONS if len(numbered) > 1 else ACTIONS[:2])},
             "sentence": {"type": "integer", "description": "number"},
         }
     )
