@@ -39,8 +39,8 @@ STOPWATCH = """marker => {
         || [...root.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')]
             .map(host => host.shadowRoot && find(host.shadowRoot)).find(Boolean);
     // A board that is there already must change, since a working run's polling also runs the script.
-    const words = () => find(document)?.getRootNode().textContent, before = words();
-    const drawn = () => find(document) && (!before || words() !== before);
+    const markup = () => find(document)?.getRootNode().innerHTML, before = markup();
+    const drawn = () => find(document) && (!before || markup() !== before);
     const app = document.querySelector('[data-testid=stApp]');
     let ran = false;
     new MutationObserver(() => { ran = true }).observe(app, {attributeFilter: ['data-test-script-state']});
@@ -61,7 +61,7 @@ def clicks(page: Page, reviewing: bool) -> Iterator[tuple[str, Locator, str]]:
 
     yield "Open Rewards", link("Rewards"), "button.cell"
     yield "Switch the heatmaps", page.get_by_role("radio", name="Judged"), "button.cell"
-    yield "Inspect a cell", page.locator("button.cell").nth(1), "button.cell"
+    yield "Inspect a cell", page.locator("button.cell:not(.inspected)").first, "button.cell"
     yield "Open Messages", link("Messages"), ".position"
     yield "Open Review", link("Review"), "article[data-card]"
     if reviewing:
