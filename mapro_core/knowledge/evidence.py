@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from mapro_core.knowledge.records import Harvest, Sighting
+from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z
 
 Verdict = Literal["helped", "hurt", "unclear"]
@@ -94,8 +95,13 @@ def unwanted(seen: Sequence[Seen]) -> bool:
 
 
 def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
+    found = pooled((each, each.sighting.effect) for each in seen)
+    return found and replace(found, mean=_possible(found.mean))
+
+
+def pooled(readings: Iterable[tuple[Seen, Estimate | None]]) -> Effect | None:
     """DerSimonian and Laird's random-effects mean: a lesson need not be worth the same everywhere."""
-    measured = [(each.sighting.trial or each, each.sighting.effect) for each in seen if each.sighting.effect]
+    measured = [(each.sighting.trial or each, reading) for each, reading in readings if reading]
     effects = dict(sorted(measured, key=lambda pair: (-pair[1].sd, pair[1].mean))).values()
     if not effects:
         return None
@@ -109,7 +115,7 @@ def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
     scale = sum(weights) - sum(w * w for w in weights) / sum(weights)
     between = max(0.0, excess / scale) if len(effects) > 1 else 0.0
     mean, weights = pool(between)
-    return Effect(_possible(mean), sum(weights) ** -0.5, len(effects))
+    return Effect(mean, sum(weights) ** -0.5, len(effects))
 
 
 def breakdown(seen: Sequence[Seen]) -> list[tuple[str, str, Evidence]]:

@@ -8,6 +8,7 @@ from mapro_core.knowledge.evidence import Seen, breakdown
 from mapro_core.knowledge.file import FORMAT
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Base
+from mapro_core.search.records import Estimate
 
 _BARE = re.compile(r"(?!(?:null|true|false|yes|no|on|off|y|n)$)[a-z][\w-]*", re.ASCII | re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]")
@@ -62,8 +63,7 @@ def _entry_lines(lesson: Lesson) -> Iterator[str]:
     for text, sightings in sorted(seen.items()):
         yield f"      {key}:" if len(key := _flow(text)) < _LONGEST_KEY else f"      ? {key}\n      :"
         for run, _, sighting in sightings:
-            effect = sighting.effect and (sighting.effect.mean, sighting.effect.sd)
-            fields = vars(sighting) | {"candidate": None, "text": None, "effect": effect}
+            fields = vars(sighting) | {"candidate": None, "text": None}
             yield f"        {run}/{sighting.candidate}: {_flow(fields)}"
 
 
@@ -74,6 +74,8 @@ def _flow(value: object) -> str:
             f"{name}: {_flow(item)}" for name, item in value.items() if item or name in ("task", "agent", "model")
         )
         return "{" + ", ".join(filled) + "}"
+    if isinstance(value, Estimate):
+        return _flow((value.mean, value.sd))
     if isinstance(value, tuple):
         return "[" + ", ".join(map(_flow, value)) + "]"
     if isinstance(value, str) and _BARE.fullmatch(value):

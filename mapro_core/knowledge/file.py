@@ -21,6 +21,7 @@ _lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value
 _split = BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value)
 Id = Annotated[str, _lower, Field(pattern=r"^[\w.-]{1,60}$")]
 Names = Annotated[tuple[str, ...], _split]
+Reading = tuple[Annotated[float, Field(ge=-1e3, le=1e3)], Annotated[float, Field(ge=1e-4, le=1e3)]]
 
 
 class _Run(BaseModel):
@@ -35,9 +36,10 @@ class _Sighting(BaseModel):
     model: str
     outcome: Annotated[Outcome, _lower]
     deleted: bool = False
-    effect: tuple[Annotated[float, Field(ge=-1e3, le=1e3)], Annotated[float, Field(ge=1e-4, le=1e3)]] | None = None
+    effect: Reading | None = None
     trial: str = ""
     seeded_by: Id | None = None
+    judged: Reading | None = None
 
 
 class _Entry(BaseModel):
@@ -135,7 +137,7 @@ def _sighting(text: str, link: str, fields: dict[str, Any], where: str) -> tuple
     if not (candidate.isdecimal() and len(candidate) < 10):
         raise InputError(f"The key {where} is not a run and a number, such as r1a2b3c4d/17. Export the file again.")
     read = _read(_Sighting, fields, where)
-    values: dict[str, Any] = dict(read) | {"effect": Estimate(*read.effect) if read.effect else None}
+    values: dict[str, Any] = {name: Estimate(*value) if isinstance(value, tuple) else value for name, value in read}
     return run, Sighting(int(candidate), text, **values)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from mapro_core.knowledge.evidence import Seen, pooled_effect
+from mapro_core.knowledge.evidence import Seen, pooled, pooled_effect
 from mapro_core.knowledge.harvest import place_of
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.meaning import Groups
@@ -49,12 +49,15 @@ def most_promising(lessons: Iterable[Lesson], simulated: bool) -> list[Lesson]:
 
 
 def prior_from(seen: Sequence[Seen], share: float = 1.0) -> Estimate | None:
-    """The effect to expect, given how it measured and how often it was adopted. Thin evidence counts for little."""
+    """The effect to expect, from how it measured, was judged and was adopted. Thin evidence counts for little."""
     readings = []
     if effect := pooled_effect(seen):
         readings.append((effect.mean, effect.error**2))
+    if judged := pooled((each, each.sighting.judged) for each in seen):
+        readings.append((TYPICAL_EFFECT * judged.mean, (TYPICAL_EFFECT * judged.error) ** 2))
     # A seeded edit is adopted partly because of its prior, so counting that would feed the prior on itself.
-    decided = [s.outcome for _, _, s in seen if not (s.seeded_by or s.deleted or s.outcome == "pending")]
+    # A judged one is adopted mostly for that judgement, which has been counted.
+    decided = [s.outcome for _, _, s in seen if not (s.seeded_by or s.judged or s.deleted or s.outcome == "pending")]
     if decided:
         scale = TYPICAL_EFFECT / ADOPTION_TELLS
         surplus = decided.count("adopted") / len(decided) - USUAL_ADOPTION

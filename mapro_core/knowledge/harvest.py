@@ -5,6 +5,7 @@ from functools import cache
 
 from mapro_core.knowledge.records import MOST_CHARACTERS, Outcome, Place, Sighting, digest, wording_of
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.search.belief.opinions import LEAST_TRUST, typical_opinion
 from mapro_core.search.edits import sentences, words
 from mapro_core.search.guards import objection_to_copying
 from mapro_core.search.history import History
@@ -44,7 +45,7 @@ def sightings(
     task: Task, history: History, steering: Steering, model_of: Callable[[str], str], inherited: int = 0
 ) -> Iterator[Sighting]:
     """The run's mutations, but for those a guard stopped and those of the steps that a branch `inherited`."""
-    quotes_a_row = quotation_check(task, history)
+    quotes_a_row, readings = quotation_check(task, history), _judge_readings(history)
     rows = digest([row.id for row in task.splits.train[:UNUSED_ROWS_CHECKED]])
     places = {name: place_of(task.pipeline, name) for name in task.pipeline.names}
     for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
@@ -55,7 +56,9 @@ def sightings(
         # The guards have seen only what the mutator wrote: a person's words and the starting prompts may quote rows.
         if (deleted or found.origin == "person") and quotes_a_row(text):
             continue
-        effect, model = history.effects.get(found.id), model_of(found.agent)
+        effect, judged = (_of_having(each.get(found.id), deleted) for each in (history.effects, readings))
+        model = model_of(found.agent)
+        trial = digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8)
         yield Sighting(
             found.id,
             text,
@@ -64,10 +67,24 @@ def sightings(
             model,
             _outcome(history, steering, found.id),
             deleted,
-            effect and Estimate(round(-effect.mean if deleted else effect.mean, 4), max(round(effect.sd, 4), 1e-4)),
-            digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8) if effect else "",
+            effect,
+            trial if effect or judged else "",
             found.refinement,
+            judged,
         )
+
+
+def _judge_readings(history: History) -> dict[int, Estimate]:
+    """What the judge's opinions say of each edit's effect. The less it has agreed with results, the less they say."""
+    trust = history.selection.trust.mean if history.selection and history.selection.trust else 0.0
+    if trust < LEAST_TRUST:
+        return {}
+    scale, error = trust * typical_opinion(history), (1 - trust**2) ** 0.5 / trust
+    return {edit: Estimate(opinion.mean / scale, error) for edit, opinion in history.opinions.items()}
+
+
+def _of_having(effect: Estimate | None, deleted: bool) -> Estimate | None:
+    return effect and Estimate(round(-effect.mean if deleted else effect.mean, 4), max(round(effect.sd, 4), 1e-4))
 
 
 def _outcome(history: History, steering: Steering, candidate: int) -> Outcome:

@@ -40,6 +40,7 @@ def id_of(text: str) -> str:
 class Sighting:
     """One mutation, which added `text` to a prompt or `deleted` it. `effect` is that of having the text.
 
+    `judged` is the judge's reading of that effect, in typical effects, and as sure as its run found the judge to be.
     Sightings with the same `trial` made the same edit for the same model and rows, so their effect counts once.
     """
 
@@ -53,6 +54,7 @@ class Sighting:
     effect: Estimate | None = None
     trial: str = ""
     seeded_by: str | None = None
+    judged: Estimate | None = None
 
 
 @dataclass(frozen=True)

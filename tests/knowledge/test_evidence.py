@@ -1,15 +1,19 @@
 import random
+from dataclasses import replace
 
 import pytest
 
 from mapro_core.knowledge.curating import amend, write
 from mapro_core.knowledge.evidence import breakdown
 from mapro_core.knowledge.fitting import refinements_for
+from mapro_core.knowledge.harvest import sightings
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Estimate
+from mapro_core.search.steering import Steering
 from tests.knowledge.bases import base_of, harvest, lesson, seen
+from tests.search.scripted import FIX, Scripted
 
 BRIEF = "Be brief."
 GOOD, BAD = Estimate(0.2, 0.02), Estimate(-0.2, 0.02)
@@ -72,6 +76,27 @@ def test_evidence_from_another_name_in_the_same_place_counts_for_less():
 def test_a_noisy_measurement_gives_a_small_prior():
     [found] = fitted(base_of(a=harvest(seen(BRIEF, "pending", effect=Estimate(0.6, 0.4)))))
     assert 0 < found.prior.mean < 0.01
+
+
+def test_a_judgement_stands_in_for_the_adoption_that_it_caused_and_counts_once_a_trial():
+    def prior(outcome, judged, trials="xyz"):
+        sightings = (seen(BRIEF, outcome, judged=judged, trial=trial) for trial in trials)
+        return fitted(base_of(a=harvest(*sightings)))[0].prior.mean
+
+    liked = Estimate(2.0, 1.0)
+    assert prior("adopted", liked) == prior("accepted", liked) == pytest.approx(0.06)
+    assert prior("adopted", liked, "xxx") == pytest.approx(0.04)
+    assert prior("adopted", Estimate(-2.0, 1.0)) < 0 < prior("adopted", Estimate(2.0, 9.0)) < 0.005
+
+
+@pytest.mark.parametrize("trust", [0.6, 0.05])
+def test_a_run_hands_on_its_judgements_only_if_it_trusts_its_judge(trust):
+    world = Scripted(rounds=1)
+    history = world.go()
+    history.selection = replace(history.selection, trust=Estimate(trust, 0.1))
+    found = sightings(world.task, history, Steering(), str)
+    liked = {each.text == FIX: each.judged.mean > 0 for each in found if each.agent == "b" and each.judged}
+    assert liked == ({True: True, False: False} if trust > 0.1 else {})
 
 
 def test_being_adopted_raises_the_prior_unless_the_entry_seeded_it():

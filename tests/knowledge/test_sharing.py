@@ -129,7 +129,8 @@ def test_whatever_three_people_do_nothing_is_counted_twice_and_importing_again_c
 
 @given(st.text(min_size=1, max_size=40), st.text(max_size=9) | st.sampled_from(["no", "null", "007", "a: b"]))
 def test_any_text_survives_the_file(text, name):
-    sighting = seen(text := f"x{text}", agent=name, effect=Estimate(-0.0001, 0.5), deleted=True, seeded_by="k1")
+    readings = {"effect": Estimate(-0.0001, 0.5), "judged": Estimate(2.5, 1.9)}
+    sighting = seen(text := f"x{text}", agent=name, deleted=True, seeded_by="k1", **readings)
     base = base_of(r=replace(harvest(sighting), task=name))
     base = changed(base, text, status="approved", tags=(name,))
     assert imported(Base(), base) == base

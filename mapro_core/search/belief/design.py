@@ -5,12 +5,12 @@ ancestry, so evidence outlives a round. Everything here is in units of the unkno
 """
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate, Pools, PromptSet
 from mapro_core.search.selection import Array
@@ -19,8 +19,8 @@ from mapro_core.search.task import Task
 WHOLE = 2.5  # how much more a different prompt matters than an edit of one sentence
 PAIR = 0.25  # the size of a hand-off's own effect, over the product of its two candidates' sizes
 DRIFT, DRIFT_SD = -0.2, 0.25  # the mean effect of a proposed edit: most are a little harmful
-# A refinement's prior only tips the balance: trusted further, an irrelevant base outweighs the judge and does harm.
-CARRY, MOST_CARRIED = 4.0, 0.3
+# A refinement may not suit this task: about half of its prior carries over, and no more than the judge can overrule.
+CARRY, MOST_CARRIED = 12.0, 0.7
 GROWTH = {"add": 1.0, "delete": -0.5}  # in sentences; a deletion is credited with half, since it may lose something
 
 
@@ -28,7 +28,7 @@ class Design:
     """Rows of `loadings` are terms; its columns are independent standard normal effects, the drift first."""
 
     def __init__(self, task: Task, history: History, sets: Sequence[PromptSet], pools: Pools) -> None:
-        self.task, self.history = task, history
+        self.task, self.history, self.opinion_scale = task, history, typical_opinion(history)
         at = {name: i for i, name in enumerate(task.pipeline.names)}
         self.edges = [(at[a], at[b]) for a, b in task.pipeline.handoffs] if task.options.handoff_effects else []
         candidates = dict.fromkeys(chain(*sets, *pools.values()))
@@ -62,12 +62,6 @@ class Design:
         width = len(self.history.start) + len(self.edges)
         columns = np.array([known[s] for s in sets], dtype=np.int32).ravel()
         return csr_array((np.ones(columns.size), columns, width * np.arange(len(sets) + 1)), (len(sets), len(terms)))
-
-    @cached_property
-    def opinion_scale(self) -> float:
-        """The judge's typical opinion of an edit, so that a timid judge and a bold one count alike."""
-        opinions = np.array([opinion.mean for opinion in self.history.opinions.values()])
-        return float(np.sqrt((opinions @ opinions + 0.05) / (opinions.size + 1)))
 
     def _facts(self, edits: dict[int, Candidate]) -> Array:
         """For each edit: whether the drift applies, the judge's opinion, its record in earlier runs, and its growth."""

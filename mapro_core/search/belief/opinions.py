@@ -7,6 +7,7 @@ from mapro_core.search.records import Estimate, HandoffJudgement, PoolJudgement,
 from mapro_core.search.selection import Array
 
 NOISE = 1.5  # the variance of one judgement, over that of the judge's settled opinion of an edit
+LEAST_TRUST = 0.1  # a judge whose opinions correlate less than this with results is not worth hearing
 UNJUDGED = Estimate(0.0, 1.0)
 
 
@@ -30,6 +31,12 @@ def updated_opinions(history: History, step: Step) -> dict[int, Estimate]:
         variance *= 1 - np.einsum("ij,ji->i", gain, holds)
         opinions.update(zip(edits, map(Estimate, mean.tolist(), np.sqrt(variance).tolist()), strict=True))
     return opinions
+
+
+def typical_opinion(history: History) -> float:
+    """The size of the judge's opinions, by which a timid judge and a bold one are made to count alike."""
+    opinions = np.array([opinion.mean for opinion in history.opinions.values()])
+    return float(np.sqrt((opinions @ opinions + 0.05) / (opinions.size + 1)))
 
 
 def log_odds(scores: Scores | tuple[Scores, ...]) -> Array:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapro_core.search.belief.opinions import updated_opinions
+from mapro_core.search.belief.opinions import LEAST_TRUST, updated_opinions
 from mapro_core.search.context import Method, Search
 from mapro_core.search.records import Step
 from mapro_core.search.stages.blame import blame, blame_calls
@@ -15,7 +15,6 @@ from mapro_core.search.stages.stop import stop
 from mapro_core.search.stages.trials import NEGLIGIBLE, select_by_belief, try_sets
 from mapro_core.search.task import Task
 
-LEAST_TRUST = 0.1
 REST = 3  # a judge that is distrusted or gives no scores is asked only once in so many rounds
 PATIENCE = 6
 RIVALS = 2
