@@ -87,7 +87,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     for name in ("--metric", "--model", "--base-url"):
         parser.add_argument(name)
-    for name, default in (("--tokens", 25_000), ("--test-rows", 50), ("--seeds", 3)):
+    for name, default in (("--tokens", 40_000), ("--test-rows", 50), ("--seeds", 3)):
         parser.add_argument(name, type=int, default=default)
     args = parser.parse_args()
     path = Path(tempfile.gettempdir()) / f"live-{args.model.replace(':', '-')}.journal"
