@@ -194,3 +194,13 @@ def test_a_judge_that_gives_no_scores_is_asked_about_one_pool_at_a_time():
     asked = [(turn.number, *turn.judgements) for turn in world.go().rounds if turn.judgements]
     assert asked == [(1, "a"), (4, "b"), (7, "c")]
     assert not any(turn.handoff_judgements for turn in world.history.rounds)
+
+
+def test_candidates_that_the_judge_scores_all_alike_are_measured_before_they_are_dropped():
+    class Flat(Scripted):
+        def judge_pool(self, case):
+            self.asked(case)
+            return Ruling((0.0,) * len(case.prompts), ())
+
+    history = Flat(budget=300).go()
+    assert "try" in [step.stage for step in history.rounds[1].steps]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import combinations, takewhile
 
 import networkx as nx
 import numpy as np
@@ -18,7 +18,6 @@ from mapro_core.search.history import Round
 from mapro_core.search.records import PromptSet, Selection, Step, Tables, Trial
 from mapro_core.search.selection import Array
 from mapro_core.search.stages.evaluate import BATCH
-from mapro_core.search.stages.score import spoke
 from mapro_core.search.stages.select import adopt, judged_tables
 
 MOST_ROUNDS = 25  # a budget for more rounds than this goes into measuring instead
@@ -106,7 +105,7 @@ def _worthwhile(search: Search, belief: Belief) -> int:
     untried = [i for pool in search.pools.values() for i in pool if i not in search.history.incumbent]
     weight = float(np.mean([belief.design.sizes.get(i, 1.0) ** 2 for i in untried] or [1.0]))
     learned = counts / size * weight * SCALES[:, None] ** 2
-    known = TRUSTS.clip(0) ** 2 * spoke(search.history.rounds[-1]) + learned / (learned + belief.variance * 0.6)
+    known = TRUSTS.clip(0) ** 2 * _told_apart(search.history.rounds[-1]) + learned / (learned + belief.variance * 0.6)
     gain = SCALES[:, None] * np.maximum(0, np.sqrt(known) + DRIFT / 2)
     fixed = search.method.round_calls(task, round(size) - 1)
     worth = (gain * belief.weights).sum(axis=(1, 2)) / (fixed + counts.ravel() * task.rollout_calls)
@@ -117,6 +116,12 @@ def _worthwhile(search: Search, belief: Belief) -> int:
     # Calls that no later round could use may as well measure.
     unused = max(min(96, room(MOST_ROUNDS)), min(16, room(2 * (task.options.rounds or MOST_ROUNDS))))
     return max(int(counts.ravel()[worth.argmax()]), unused)
+
+
+def _told_apart(turn: Round) -> float:
+    """The share of pairs of rivals that the judge ranked in this round. A tie says nothing, however good the judge."""
+    pairs = [pair for judgement in turn.judgements.values() for pair in combinations(judgement.scores, 2)]
+    return sum(None not in pair and pair[0] != pair[1] for pair in pairs) / max(1, len(pairs))
 
 
 def _judged_interplay(search: Search, belief: Belief, judged: Tables) -> dict[Edge, Array]:
