@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mapro_core.models.calls import Reply
+from mapro_core.search import edits
 from mapro_core.search.lab import Proposal, Ruling
 from mapro_core.search.records import Edit, Scores
 
@@ -77,11 +78,13 @@ def proposal(reply: Reply, sentences: Sequence[str]) -> Proposal:
     why, action, new = words(fields, "why"), words(fields, "action").lower(), words(fields, "instruction")
     if action in ("add", "replace") and not new:
         return Proposal(None, why, "the edit has no text")
-    if action in ("add", "replace") and new in sentences:
+    old = {str(number): text for number, text in enumerate(sentences, 1)}.get(str(fields.get("sentence")), "")
+    for kept in (text for text in edits.sentences(new) if text in sentences and (action, text) != ("replace", old)):
+        new = edits.apply(new, Edit("delete", kept))  # Some models hand back the whole prompt around their edit.
+    if action in ("add", "replace") and new in ("", old):
         return Proposal(None, why, "it repeats a sentence of the prompt")
     if action == "add":
         return Proposal(Edit("add", new=new), why)
-    old = {str(number): text for number, text in enumerate(sentences, 1)}.get(str(fields.get("sentence")), "")
     if not old:
         return Proposal(None, why, "the edit names no sentence of the prompt")
     edit = {

@@ -245,3 +245,17 @@ def test_the_only_sentence_of_a_prompt_cannot_be_moved_or_deleted():
     alone, several = (request.schema["properties"]["action"]["enum"] for request in client.requests)
     assert alone == ["add", "replace"]
     assert "delete" in several
+
+
+@pytest.mark.parametrize(
+    ("reply", "made"),
+    [
+        (edit("add", 0, "One. Two. Three."), Edit("add", new="Three.")),
+        (edit("replace", 1, "First. Two."), Edit("replace", "One.", "First.")),
+        (edit("replace", 1, "One. More."), Edit("replace", "One.", "One. More.")),
+        (edit("replace", 1, "One. Two."), None),
+        (edit("add", 0, "One. Two."), None),
+    ],
+)
+def test_a_prompt_handed_back_around_an_edit_is_not_said_twice(reply, made):
+    assert ModelAdvisers(Scripted(reply)).mutate(replace(MUTATION, prompt="One. Two.")).edit == made
