@@ -74,6 +74,13 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path
         press(page, "Compare on these rows")
         expect(page.get_by_text("from 0% to 100% on 8 held-out rows")).to_be_visible()
 
+    for name in ("Run", "Rewards", "Messages", "Review", "Results"):
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+        settle(page)
+        assert KEY not in page.content()
+        expect(page.get_by_text(KEY)).to_have_count(0)  # This looks inside the components too.
+
     page.get_by_role("tab", name="Export").click()
     page.get_by_text("Include the text of rows").click()
     settle(page)

@@ -62,3 +62,13 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     press(page, "Delete for good")
     expect(page.get_by_text("Your runs")).to_be_visible()
     assert branch.id not in [summary.id for summary in workspace.runs()]
+
+
+def test_the_recorded_run_opens_on_every_page_and_is_not_called_simulated(app, page):
+    page.goto(app.url())
+    press(page, "Open the recorded run")
+    shown = {"Run": ".scatterlayer", "Rewards": "button.cell", "Messages": ".position", "Results": ".part"}
+    for name, marker in shown.items():
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.locator(marker).first).to_be_attached()
+    expect(page.get_by_text("Simulated")).to_have_count(0)
