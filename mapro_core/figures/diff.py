@@ -3,6 +3,7 @@
 import re
 from difflib import SequenceMatcher
 from html import escape
+from itertools import pairwise
 
 DELETED = '<del style="background:rgb(225 75 65/.2);border-radius:3px;margin-right:2px">{}</del>'
 INSERTED = '<ins style="background:rgb(0 158 115/.22);border-radius:3px;text-underline-offset:3px">{}</ins>'
@@ -43,13 +44,18 @@ def _alike(old: list[str], new: list[str]) -> int:
     return next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
+def _keys(tokens: list[str]) -> list[str]:
+    """A gap is known by the word before it, so that it does not match every other gap."""
+    return [last + token if token.isspace() else token for last, token in pairwise(["", *tokens])]
+
+
 def _pieces(old: list[str], new: list[str]) -> list[Piece]:
     """Stretches that are by turns the same and different. The shared ends are set aside first, which is most of it."""
     head = _alike(old, new)
     tail = _alike(old[head:][::-1], new[head:][::-1])
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     pieces, i, j = [(old[:head], new[:head])], 0, 0
-    for x, y, size in SequenceMatcher(str.isspace, a, b).get_matching_blocks():
+    for x, y, size in SequenceMatcher(None, _keys(a), _keys(b)).get_matching_blocks():
         if size >= 2 * LEAST_SHARED or not size:
             pieces += [(a[i:x], b[j:y]), (a[x : x + size], b[y : y + size])]
             i, j = x + size, y + size

@@ -33,3 +33,9 @@ def test_context_keeps_the_change_and_its_neighbours_in_a_long_prompt():
     words = [f"w{n}" for n in range(2000)]
     diff = word_diff(" ".join(words), " ".join([*words[:900], "new", *words[900:]]), context=2)
     assert without("del", diff).split() == ["…", "w898", "w899", "new", "w900", "w901", "…"]
+
+
+def test_a_sentence_that_stays_is_unmarked_even_if_its_words_recur():
+    kept = "Give your view of the film in one sentence."
+    diff = word_diff(f"You weigh a film review and a reader's notes on it. {kept}", f"{kept} Give your answer first.")
+    assert marked("ins", diff) == ["Give your answer first."]
