@@ -58,7 +58,6 @@ def sightings(
             continue
         effect, judged = (_of_having(each.get(found.id), deleted) for each in (history.effects, readings))
         model = model_of(found.agent)
-        trial = digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8)
         yield Sighting(
             found.id,
             text,
@@ -68,7 +67,9 @@ def sightings(
             _outcome(history, steering, found.id),
             deleted,
             effect,
-            trial if effect or judged else "",
+            digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8)
+            if effect or judged
+            else "",
             found.refinement,
             judged,
         )

@@ -65,6 +65,10 @@ class History:
     def finished(self) -> bool:
         return bool(self.steps) and self.steps[-1].stage == "test"
 
+    @property
+    def last_judged(self) -> Round | None:
+        return next((turn for turn in reversed(self.rounds) if turn.judgements), None)
+
     def prompts(self, prompt_set: PromptSet) -> dict[str, str]:
         return {name: self.candidates[i].text for name, i in zip(self.pipeline.names, prompt_set, strict=True)}
 

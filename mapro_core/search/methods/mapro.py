@@ -10,7 +10,7 @@ from mapro_core.search.stages.check import final_test
 from mapro_core.search.stages.evaluate import BATCH, evaluate
 from mapro_core.search.stages.guard import check_by_belief
 from mapro_core.search.stages.mutate import affordable, mutate_incumbent
-from mapro_core.search.stages.score import last_judged, score, score_calls, spoke
+from mapro_core.search.stages.score import score, score_calls, spoke
 from mapro_core.search.stages.stop import stop
 from mapro_core.search.stages.trials import NEGLIGIBLE, select_by_belief, try_sets
 from mapro_core.search.task import Task
@@ -22,12 +22,13 @@ RIVALS = 2
 
 def _score(search: Search) -> Step | None:
     history = search.history
-    if last := last_judged(history):
+    if last := history.last_judged:
         judged = {i for judgement in last.judgements.values() for i in judgement.pool}
         if all(len(pool) == 1 or judged.issuperset(pool) for pool in search.pools.values()):
             return None
         trust = history.selection.trust if history.selection else None
-        if (not spoke(last) or (trust and trust.mean < LEAST_TRUST)) and search.round - last.number < REST:
+        mute = not spoke(last.judgements.values())
+        if (mute or (trust and trust.mean < LEAST_TRUST)) and search.round - last.number < REST:
             return None
     step = score(search, thrifty=True)
     return step and replace(step, opinions=updated_opinions(history, step))

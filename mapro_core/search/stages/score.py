@@ -1,12 +1,11 @@
 """Score: run each candidate on a probe row, and have the judge rank pools (4) and hand-offs (5)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Turn
 from mapro_core.search.context import Search
-from mapro_core.search.history import History, Round
 from mapro_core.search.lab import HandoffCase, PoolCase, Ruling
 from mapro_core.search.records import Demonstrations, HandoffJudgement, PoolJudgement, Step
 from mapro_core.search.stages.evaluate import passed
@@ -34,11 +33,12 @@ def score(search: Search, thrifty: bool = False) -> Step | None:
         return None
     seeds = {name: search.seed() for name in pools if len(pools[name]) > 1}
     probes, judged = dict[int, Turn | None](), list[PoolJudgement | HandoffJudgement]()
-    if thrifty and not spoke(last_judged(history)):
+    last = history.last_judged
+    if thrifty and not (last and spoke(last.judgements.values())):
         name = list(seeds)[sum(bool(turn.judgements) for turn in history.rounds) % len(seeds)]
         probes |= _probe(search, row, pools[name])
         judged.append(first := _judge_pool(search, name, row, probes, seeds.pop(name)))
-        if all(score is None for score in first.scores):
+        if not spoke([first]):
             return search.step(judgements=(first,))
     probes |= _probe(search, row, [i for pool in pools.values() for i in pool if i not in probes])
     jobs: list[Callable[[], PoolJudgement | HandoffJudgement]] = [
@@ -56,13 +56,9 @@ def score(search: Search, thrifty: bool = False) -> Step | None:
     )
 
 
-def last_judged(history: History) -> Round | None:
-    return next((turn for turn in reversed(history.rounds) if turn.judgements), None)
-
-
-def spoke(turn: Round | None) -> bool:
-    """Whether the judge gave any score in that round."""
-    return turn is not None and any(score is not None for j in turn.judgements.values() for score in j.scores)
+def spoke(judgements: Iterable[PoolJudgement]) -> bool:
+    """Whether the judge gave any score."""
+    return any(score is not None for judgement in judgements for score in judgement.scores)
 
 
 def _probe_row(search: Search) -> Row | None:

@@ -9,7 +9,6 @@ from mapro_core.search.context import Search
 from mapro_core.search.history import Round
 from mapro_core.search.records import PromptSet, Scores, Selection, Step, Tables
 from mapro_core.search.selection import as_arrays, as_tables, choose
-from mapro_core.search.stages.score import last_judged
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference
 
@@ -37,7 +36,7 @@ def adopt(search: Search, selection: Selection, forecast: Callable[[PromptSet], 
 def judged_tables(search: Search) -> Tables:
     """The judge's latest scores, laid out by the present pools."""
     history, pools = search.history, search.pools
-    turn = last_judged(history) or Round(0)
+    turn = history.last_judged or Round(0)
     replaces = {history.written.get(d.id): i for i, d in search.steering.verdicts.items() if d.kind == "edit"}
 
     def pick(pool: tuple[int, ...], judged: tuple[int, ...], scores: Scores) -> Scores:
