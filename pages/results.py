@@ -66,7 +66,10 @@ def fresh_rows(run: Run, found: Report) -> None:
     if run.setup.recorded:
         show("This run was opened from a file, so it makes no calls.", "muted")
         return
-    spare, key = len(run.splits.test) - len(run.task.test_rows), f"fresh-{run.id}-{found.champion}"
+    spare, key = (
+        len(run.splits.test) - len(run.spent_test_rows),
+        f"fresh-{run.id}-{hash(tuple(found.prompts.values()))}",
+    )
     left, right = st.columns([1, 2], gap="medium")
     with left, errors_shown():
         upload = upload_rows("Rows that this run has never used", f"fresh-{run.id}", wanted_columns(run.pipeline))

@@ -17,7 +17,7 @@ PipelineFile = Annotated[
 ]
 Inputs = Annotated[list[str] | None, Option(metavar="COL", help="An input column. Repeat it for several.")]
 Target = Annotated[str | None, Option(metavar="COL", help="The column of right answers.")]
-MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls, retries included.")]
+MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls, with retries but for those turned away.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The most dollars. Default: 5 where the price is known.")]
 Review = Annotated[
     bool | None, Option("--review/--no-review", help="Wait for a person to decide each mutation in the app.")
@@ -74,6 +74,12 @@ def searching(
     validation_rows: Annotated[
         int | None, Option(metavar="N", help="Validation rows to use. Default: as many as suit the budget.")
     ] = None,
+    examples: Annotated[
+        bool, Option("--examples", help="Let a mutation copy training rows into a prompt, as examples.")
+    ] = False,
+    always_judge: Annotated[
+        bool, Option("--always-judge", help="Ask the judge in every round, not only where that saves money.")
+    ] = False,
     no_mutations: Annotated[bool, Option("--no-mutations", help="Only choose among the given candidates.")] = False,
     no_judge: Annotated[bool, Option("--no-judge", help="Ablation: no judged rewards.")] = False,
     no_handoff_effects: Annotated[bool, Option("--no-handoff-effects", help="Ablation: no hand-off rewards.")] = False,

@@ -4,15 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from statistics import fmean
 
 from mapro_core.cli.output import spent, tell
 from mapro_core.errors import MaproError
 from mapro_core.runs.evaluation import OnRows
-from mapro_core.runs.outlook import expectation
+from mapro_core.runs.outlook import expectation, expected_test_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.run import Run
-from mapro_core.search.records import Step
+from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
 
 ROWS_EVERY_SECONDS = 2.0
 
@@ -23,7 +22,7 @@ def watch(run: Run) -> Iterator[Callable[[Step], None]]:
         caps, setup = run.caps, run.setup
         most = spent(caps.calls, 0 if run.simulated else caps.cost or 0)
         tell(f"Run {run.id} ({run.name}): method {setup.options.method}, at most {most}.")
-        tell(*setup.source.notes, *setup_notes(setup), expectation(len(run.task.test_rows)))
+        tell(*setup.source.notes, *setup_notes(setup), expectation(expected_test_rows(setup, run.splits, caps)))
     try:
         with _live_count(run):
             yield lambda step: tell(f"  round {step.round} {step.stage:8} {spent(step.sent, step.cost)}{_news(step)}")
@@ -46,16 +45,22 @@ def count_rows() -> OnRows:
 
 def _news(step: Step) -> str:
     scores = [trial.rollout.score for trial in step.trials if trial.rollout.score is not None]
-    if step.stopped:
-        return f": {step.stopped}"
-    if (check := step.check) and check.before is not None and check.after is not None:
-        outcome = {"promoted": "new champion", "kept": "champion kept", "open": "undecided"}[check.outcome]
-        return f": {check.after:.0%} against {check.before:.0%} on {check.rows} validation rows, {outcome}"
-    if step.stage == "evaluate" and scores:
-        return f": {fmean(scores):.0%} on {len(scores)} training rows"
-    if step.stage == "mutate":
-        stopped = sum(bool(candidate.stopped) for candidate in step.candidates)
-        return f": {len(step.candidates)} proposed, {stopped} stopped by a guard"
+    match step:
+        case Stopped():
+            return f": {step.stopped}"
+        case Checked(check=check) if check.before is not None and check.after is not None:
+            outcome = "new champion" if check.outcome == "promoted" else "champion kept"
+            return f": {check.after:.0%} against {check.before:.0%} on {check.rows} validation rows, {outcome}"
+        case Surveyed() if scores:
+            return f": {sum(score < 1 for score in scores)} of {len(scores)} training rows fail"
+        case Blamed() if step.shown:
+            trouble = f", grouped without the blamer: {step.trouble}" if step.trouble else ""
+            return f": {len(step.faults)} faults in {len(step.shown)} failures{trouble}"
+        case Mutated():
+            stopped = sum(bool(candidate.stopped) for candidate in step.candidates)
+            return f": {len(step.candidates)} proposed, {stopped} stopped by a guard"
+        case Tried() if step.evidence:
+            return f": {sum(evidence.worked for evidence in step.evidence.values())} of {len(step.evidence)} worked"
     return ""
 
 

@@ -142,12 +142,16 @@ def show_report(report: "Report", json: bool) -> None:
         return
     for agent, prompt in report.prompts.items():
         show(f"{agent}: unchanged" if prompt == report.before[agent] else f"{agent}:\n{indent(prompt.rstrip(), '  ')}")
+    if report.faults:
+        show("")
+        faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
+        show_table(("Fault", "Rows", "Agent", ""), faults)
     cost = spent(report.calls, report.spend.cost)
     show("", f"Run {report.run}: {report.stopped}. {report.rounds} rounds, {cost}.", report.verdict, *report.notes)
     hints = {
         "finished": f"To get the prompts: mapro export {report.run}",
         "review": f"Decide the mutations on the Review page (run `mapro`), then: mapro resume {report.run}",
-        "spent": f"To run the final checks, raise the cap: mapro resume {report.run} --max-calls N (or --max-cost)",
+        "spent": f"To go on, raise the cap: mapro resume {report.run} --max-calls N (or --max-cost)",
     }
     show(hints.get(report.status, f"To go on: mapro resume {report.run}"))
 

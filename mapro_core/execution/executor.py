@@ -1,13 +1,14 @@
 """Run a pipeline's agents on a row through the model client, and score the result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextvars import copy_context
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.programs import with_printed
-from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.execution.scoring import check_graded_agents, scored, unscored
+from mapro_core.execution.rollout import REDRAW, Rollout, Turn
+from mapro_core.execution.scoring import check_graded_agents, costed, scored, unscored
 from mapro_core.models.calls import Client, Request, UnansweredError
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.pipeline.requests import turn_text
@@ -41,8 +42,11 @@ class PipelineExecutor:
         self._probes = _first_turns_with_ancestors(pipeline)
         self.rollout_calls = agent_calls(pipeline) + metric.calls
 
-    def rollout(self, prompts: Mapping[str, str], row: Row) -> Rollout:
-        outcomes = self._play(prompts, row, range(len(self._schedule)))
+    def rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> Rollout:
+        return costed(lambda: self._rollout(prompts, row, redrawn))
+
+    def _rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str]) -> Rollout:
+        outcomes = self._play(prompts, row, range(len(self._schedule)), redrawn)
         turns = tuple(outcome for outcome in outcomes if isinstance(outcome, Turn))
         for outcome in outcomes:
             if isinstance(outcome, UnansweredError):
@@ -54,7 +58,9 @@ class PipelineExecutor:
         outcome = self._play(prompts, row, self._probes[agent])[-1]
         return outcome if isinstance(outcome, Turn) else None
 
-    def _play(self, prompts: Mapping[str, str], row: Row, places: Sequence[int]) -> list[Turn | UnansweredError]:
+    def _play(
+        self, prompts: Mapping[str, str], row: Row, places: Sequence[int], redrawn: Collection[str] = ()
+    ) -> list[Turn | UnansweredError]:
         """A failure stops only the turns that depend on it, so the outcome never depends on timing."""
         outcomes: Outcomes = {}
 
@@ -65,20 +71,21 @@ class PipelineExecutor:
                 if isinstance(outcome := outcomes[source], UnansweredError):
                     return outcome
                 heard[parent] = outcome.output
+            draw = slot.loop_round + (REDRAW if slot.agent in redrawn else 0)
             try:
-                return self._turn(slot.agent, prompts[slot.agent], row, heard, slot.loop_round)
+                return self._turn(slot.agent, prompts[slot.agent], row, heard, draw)
             except UnansweredError as error:
                 return error
 
         _when_ready({place: {source for _, source in self._schedule[place].reads} for place in places}, play, outcomes)
         return [outcomes[place] for place in places]
 
-    def _turn(self, name: str, prompt: str, row: Row, heard: Mapping[str, str], loop_round: int) -> Turn:
+    def _turn(self, name: str, prompt: str, row: Row, heard: Mapping[str, str], draw: int) -> Turn:
         system, user = turn_text(self._pipeline, name, prompt, row.inputs, heard)
         if not prompt:
             return Turn(name, user, user)
         agent = self._pipeline.agent(name)
-        reply = self._client.ask(agent_request(agent, system, user, loop_round))
+        reply = self._client.ask(agent_request(agent, system, user, draw))
         return Turn(name, user, with_printed(reply.text) if agent.runs_code else reply.text, reply.stop)
 
 
@@ -95,7 +102,7 @@ def _when_ready(needs: dict[int, set[int]], play: Callable[[int], Turn | Unanswe
             if len(ready) == 1 and not running:
                 finished = {ready[0]: play(ready[0])}
             else:
-                running.update((threads.submit(play, place), place) for place in ready)
+                running.update((threads.submit(copy_context().run, play, place), place) for place in ready)
                 finished = {running.pop(turn): turn.result() for turn in wait(running, None, FIRST_COMPLETED).done}
             done.update(finished)
             ready = []

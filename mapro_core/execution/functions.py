@@ -22,6 +22,15 @@ Function = Callable[..., Any]
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)")
 _UNSAVED = "unsaved"
+_PARSING_ERRORS = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError)
+
+
+class UnreadableError(InputError):
+    """The function raised what code raises on text that it did not expect. `cause` leaves out the file."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 def is_reference(text: str) -> bool:
@@ -110,4 +119,7 @@ def _reporting(what: str) -> Iterator[None]:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
         own = [frame for frame in frames if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix))]
         where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
-        raise InputError(f"{what} raised {type(error).__name__}{where}: {error}. Correct it and go on.") from error
+        message = f"{what} raised {type(error).__name__}{where}: {error}. Correct it and go on."
+        if isinstance(error, _PARSING_ERRORS):
+            raise UnreadableError(message, f"{type(error).__name__}: {error}") from error
+        raise InputError(message) from error

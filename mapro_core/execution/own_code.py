@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextvars import copy_context
 from typing import Any
 
 from mapro_core.data.rows import Row
@@ -10,8 +11,8 @@ from mapro_core.errors import InputError
 from mapro_core.execution import functions
 from mapro_core.execution.executor import agent_calls, agent_request
 from mapro_core.execution.metrics.verdict import Metric
-from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.execution.scoring import check_graded_agents, scored, unscored
+from mapro_core.execution.rollout import REDRAW, Rollout, Turn
+from mapro_core.execution.scoring import check_graded_agents, costed, scored, unreadable, unscored
 from mapro_core.models.calls import Client, UnansweredError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
@@ -21,7 +22,11 @@ from mapro_core.pipeline.template import without_tags
 class AgentClient:
     """What the function is offered for one row. Its calls are cached, counted and capped like any other."""
 
-    def __init__(self, pipeline: Pipeline, prompts: Mapping[str, str], client: Client) -> None:
+    def __init__(
+        self, pipeline: Pipeline, prompts: Mapping[str, str], client: Client, redrawn: Collection[str] = ()
+    ) -> None:
+        self.redrawn = redrawn
+        self._context = copy_context()  # The function may ask from threads of its own, which must share the bill.
         self._pipeline = pipeline
         self._prompts = prompts
         self._client = client
@@ -35,10 +40,11 @@ class AgentClient:
         _check_known(self._pipeline, agent)
         system = self._prompts[agent] if system is None else system
         with self._lock:
-            draw = self._asked[agent, system, text]
+            draw = self._asked[agent, system, text] + (REDRAW if agent in self.redrawn else 0)
             self._asked[agent, system, text] += 1
+        request = agent_request(self._pipeline.agent(agent), system, text, draw)
         try:
-            reply = self._client.ask(agent_request(self._pipeline.agent(agent), system, text, draw))
+            reply = self._context.copy().run(self._client.ask, request)
         except Exception as error:
             self.errors.append(error)
             raise
@@ -59,25 +65,35 @@ class OwnCodeExecutor:
         self.probe_calls = max(1, agent_calls(pipeline))
         self.rollout_calls = self.probe_calls + metric.calls
 
-    def rollout(self, prompts: Mapping[str, str], row: Row) -> Rollout:
-        try:
-            turns = self._run(prompts, row)
-        except UnansweredError as error:
+    def rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> Rollout:
+        return costed(lambda: self._rollout(prompts, row, redrawn))
+
+    def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
+        return next((turn for turn in self._played(prompts, row)[0] if turn.agent == agent), None)
+
+    def _rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str]) -> Rollout:
+        turns, error = self._played(prompts, row, redrawn)
+        if isinstance(error, functions.UnreadableError):
+            return unreadable(row, turns, error)
+        if error:
             return unscored(row, (), error)
         final = next((turn for turn in reversed(turns) if turn.agent == self._pipeline.output), turns[-1])
         return scored(self._metric, row, turns, final.output)
 
-    def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
-        try:
-            return next((turn for turn in self._run(prompts, row) if turn.agent == agent), None)
-        except UnansweredError:
-            return None
-
-    def _run(self, prompts: Mapping[str, str], row: Row) -> tuple[Turn, ...]:
+    def _played(
+        self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()
+    ) -> tuple[tuple[Turn, ...], Exception | None]:
+        """The turns, as far as they got, and what ended them early."""
         sent = {name: without_tags(prompt) for name, prompt in prompts.items()}
-        client = AgentClient(self._pipeline, sent, self._client)
+        client = AgentClient(self._pipeline, sent, self._client, redrawn)
         try:
-            result = functions.call(self._function, *(dict(sent), dict(row.inputs), client)[: self._arguments])
+            return self._run(sent, row, client), None
+        except (UnansweredError, functions.UnreadableError) as error:
+            return tuple(client.turns), error
+
+    def _run(self, prompts: Mapping[str, str], row: Row, client: AgentClient) -> tuple[Turn, ...]:
+        try:
+            result = functions.call(self._function, *(dict(prompts), dict(row.inputs), client)[: self._arguments])
         finally:
             # A pause or a spent budget must get through even if the function caught or wrapped it.
             if client.errors:

@@ -1,10 +1,13 @@
 """The record of one pass of a prompt set over one row, and the interface that produces it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from mapro_core.data.rows import Row
+from mapro_core.models.cost import Cost
+
+REDRAW = 1000  # Added to a request's `draw` to ask again, clear of the draws of loops and repeated calls.
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,11 @@ class Turn:
 
 @dataclass(frozen=True)
 class Rollout:
-    """The turns of the agents that ran, and the metric's verdict. An unscored rollout has `error` and no score."""
+    """The turns of the agents that ran, and the metric's verdict. An unscored rollout has `error` and no score.
+
+    `cost` is that of the whole pass with nothing cached, and `most` what the gate set aside for its dearest call.
+    `raised` is the error of the user's own code, where that is why the score is 0.
+    """
 
     row: str
     turns: tuple[Turn, ...]
@@ -27,6 +34,9 @@ class Rollout:
     score: float | None
     feedback: str = ""
     error: str | None = None
+    cost: Cost = field(default_factory=Cost)
+    most: float = 0.0
+    raised: str | None = None
 
     def turn(self, agent: str) -> Turn | None:
         """The agent's last turn, or None if it did not run."""
@@ -36,8 +46,8 @@ class Rollout:
 class Executor(Protocol):
     """Runs a pipeline with given prompts. Safe to call from many threads."""
 
-    def rollout(self, prompts: Mapping[str, str], row: Row) -> Rollout:
-        """Run every agent on the row and score the result."""
+    def rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> Rollout:
+        """Run every agent on the row and score the result. The `redrawn` give a second reply, not the cached one."""
 
     def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
         """Run only as far as the agent's first turn; None if it failed or did not run."""

@@ -36,7 +36,7 @@ class Deck:
         history = self.history
         newest = self.round == mutated_rounds(history)[-1]
         waiting = self.waiting if newest else frozenset()
-        if newest and self.steering.review == "adopted" and history.steps and (asks := history.steps[-1].asks):
+        if newest and self.steering.review == "adopted" and (asks := history.asks):
             return [c for c in self._mutations if c.id in asks or c.id in waiting]
         return [c for c in self._mutations if not c.stopped and (c.round == self.round or c.id in waiting)]
 
@@ -67,7 +67,7 @@ class Deck:
 
     @cached_property
     def _held(self) -> set[int]:
-        return {edit for i in (*self.history.incumbent, *self.history.champion) for edit in self.history.lineages[i]}
+        return self.history.held((*self.history.incumbent, *self.history.champion))
 
     @cached_property
     def _blamed(self) -> Counter[str]:

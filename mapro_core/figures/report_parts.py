@@ -8,9 +8,9 @@ from mapro_core.data.table import as_text
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.figures.diff import word_diff
 from mapro_core.figures.palette import agent_colours
+from mapro_core.knowledge.sentences import sentences
 from mapro_core.pipeline.requests import row_text
 from mapro_core.runs.report import Report, RowChange
-from mapro_core.search.edits import sentences
 
 STYLE = """<style>
 .part { border: 1px solid #8c94a555; border-left: 5px solid var(--agent, #8c94a5); border-radius: 8px;

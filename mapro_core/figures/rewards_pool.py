@@ -77,7 +77,7 @@ def _handoff_card(rewards: RoundRewards, cell: Cell) -> str:
 
 
 def _ancestry(rewards: RoundRewards, i: int) -> str:
-    line = [f"#{step}" for step in (rewards.history.root(i), *rewards.history.lineages[i])]
+    line = [f"#{step}" for step in (rewards.history.roots[i], *rewards.history.parts[i])]
     shown = line if len(line) <= MOST_ANCESTORS else [line[0], "…", *line[2 - MOST_ANCESTORS :]]
     return f'<small title="Ancestry: {" ▸ ".join(line)}">{" ▸ ".join(shown)}</small>' if len(line) > 1 else ""
 

@@ -116,7 +116,12 @@ def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", score: st
     return go.Figure(traces, layout)
 
 
-_OUTCOMES = {"promoted": "became the champion", "kept": "the champion stayed", "open": "still being checked"}
+_OUTCOMES = {
+    "promoted": "became the champion",
+    "kept": "the champion stayed",
+    "lost": "did worse, and was given up",
+    "open": "still being checked",
+}
 _FIXED = {"fixedrange": True, "automargin": False}  # Plotly draws a figure again for each margin that it fits.
 
 

@@ -8,7 +8,7 @@ from mapro_core.errors import InputError
 from mapro_core.knowledge.grouping import regrouped, unused_id
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import MOST_CHARACTERS, Base, Entry, Status, id_of, one_line, wording_of
-from mapro_core.search.edits import words
+from mapro_core.knowledge.sentences import words
 
 
 class Amendments(TypedDict, total=False):

@@ -7,9 +7,9 @@ from mapro_core.knowledge.evidence import Seen, pooled, pooled_effect
 from mapro_core.knowledge.harvest import place_of
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.meaning import Groups
+from mapro_core.knowledge.sentences import sentences
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.template import placeholders
-from mapro_core.search.edits import sentences
 from mapro_core.search.records import Estimate
 from mapro_core.search.task import Refinement
 

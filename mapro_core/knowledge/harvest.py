@@ -3,17 +3,20 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from mapro_core.knowledge.quoting import quotes_a_row
 from mapro_core.knowledge.records import MOST_CHARACTERS, Outcome, Place, Sighting, digest, wording_of
+from mapro_core.knowledge.sentences import sentences, words
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.belief.opinions import LEAST_TRUST, typical_opinion
-from mapro_core.search.edits import sentences, words
-from mapro_core.search.guards import objection_to_copying
+from mapro_core.search.belief.constants import LEAST_TRUST
+from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
 from mapro_core.search.records import Estimate
 from mapro_core.search.steering import Steering
+from mapro_core.search.steps import Blamed
 from mapro_core.search.task import Task
 
 UNUSED_ROWS_CHECKED = 500
+NO_LESSON = ("examples", "tidy", "variant")  # They hold rows, or say nothing that the prompt did not.
 
 
 def place_of(pipeline: Pipeline, agent: str) -> Place:
@@ -25,7 +28,7 @@ def place_of(pipeline: Pipeline, agent: str) -> Place:
 def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
     """The text that a mutation brought in, or else the text that it deleted and True. A reordering has none."""
     found = history.candidates[candidate]
-    if found.parent is None or found.stopped:
+    if found.parent is None or found.stopped or not found.edit or found.edit.kind in NO_LESSON:
         return None
     before, after = sentences(history.candidates[found.parent].text), sentences(found.text)
     added = [sentence for sentence in after if sentence not in before]
@@ -36,16 +39,17 @@ def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
 def quotation_check(task: Task, history: History) -> Callable[[str], bool]:
     """A test of whether a text quotes a row: any that the run has used, or one of the first of each split."""
     used = {trial.rollout.row for trial in history.trials}
+    used.update(row for event in history.events(Blamed) for row in event.read)
     splits = (task.splits.train, task.splits.validation, task.splits.test)
     rows = [row for split in splits for i, row in enumerate(split) if i < UNUSED_ROWS_CHECKED or row.id in used]
-    return cache(lambda text: objection_to_copying("", text, rows, task.splits.train) is not None)
+    return cache(lambda text: quotes_a_row(text, rows, task.splits.train))
 
 
 def sightings(
     task: Task, history: History, steering: Steering, model_of: Callable[[str], str], inherited: int = 0
 ) -> Iterator[Sighting]:
     """The run's mutations, but for those a guard stopped and those of the steps that a branch `inherited`."""
-    quotes_a_row, readings = quotation_check(task, history), _judge_readings(history)
+    is_quotation, readings = quotation_check(task, history), _judge_readings(history)
     rows = digest([row.id for row in task.splits.train[:UNUSED_ROWS_CHECKED]])
     places = {name: place_of(task.pipeline, name) for name in task.pipeline.names}
     for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
@@ -53,8 +57,7 @@ def sightings(
         if withdrawn or not (lesson := lesson_of(history, found.id)):
             continue
         text, deleted = lesson
-        # The guards have seen only what the mutator wrote: a person's words and the starting prompts may quote rows.
-        if (deleted or found.origin == "person") and quotes_a_row(text):
+        if found.origin != "knowledge" and is_quotation(text):
             continue
         effect, judged = (_of_having(each.get(found.id), deleted) for each in (history.effects, readings))
         model = model_of(found.agent)

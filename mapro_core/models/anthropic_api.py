@@ -43,7 +43,7 @@ class AnthropicProvider(RemoteProvider):
         return self._client.messages.create(
             model=self.endpoint.model,
             max_tokens=self.output_limit(request),
-            messages=[{"role": "user", "content": request.user}],
+            messages=[{"role": message.role, "content": message.text} for message in request.messages],
             extra_body=body,
             timeout=timeout,
         )

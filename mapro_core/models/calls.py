@@ -9,8 +9,18 @@ Stop = Literal["done", "cut off", "refused"]
 
 
 @dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
 class Request:
-    """`draw` tells apart requests that are the same but want independent replies; it is never sent."""
+    """`earlier` holds the turns of a conversation that come before `user`, its last.
+
+    `draw` tells apart requests that are the same but want independent replies; it is never sent. A new field needs a
+    default, so that the replies already stored keep their keys.
+    """
 
     role: Role
     system: str
@@ -20,6 +30,16 @@ class Request:
     schema: Mapping[str, Any] | None = None
     agent: str | None = None
     draw: int = 0
+    earlier: tuple[Message, ...] = ()
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return (*self.earlier, Message("user", self.user))
+
+    @property
+    def text(self) -> str:
+        """All that the model reads."""
+        return self.system + "".join(message.text for message in self.messages)
 
 
 @dataclass(frozen=True)
@@ -60,7 +80,8 @@ class TransientError(Exception):
 class Provider(Protocol):
     """One model at one endpoint.
 
-    It may also have a `price`, and an `output_limit(request)` if it allows more tokens than a request asks for.
+    It may also have a `price`, a `context` in tokens, and an `output_limit(request)` if it allows more tokens than a
+    request asks for.
     """
 
     @property

@@ -5,14 +5,17 @@ import json
 import random
 import threading
 from collections import Counter
+from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Budget, Caps
 from mapro_core.models.calls import Provider, Reply, Request, Role, TransientError, UnansweredError
+from mapro_core.models.cost import Cost, charge
 from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import Cache, Ledger, MemoryCache, MemoryLedger, Spend, total
 from mapro_core.models.roster import Roster
@@ -21,6 +24,7 @@ from mapro_core.models.slots import Slots
 DEFAULT_CONCURRENCY = 8
 MOST_CONCURRENCY = 256
 OUTAGE = 8  # Requests given up on in a row, after which the fault is the server's and not theirs.
+ALWAYS_KEYED = ("role", "system", "user", "max_tokens", "temperature", "schema", "agent", "draw")
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Gate:
 
     @property
     def sent(self) -> int:
-        """The run's attempts, retries included. The cap binds this."""
+        """The run's attempts, but for those that a busy or failing server turned away. The cap binds this."""
         return self._budget.calls
 
     @property
@@ -106,7 +110,17 @@ class Gate:
     def ask(self, request: Request) -> Reply:
         self._halt.check()
         provider = self.roster.provider(request)
-        key = cache_key(provider, request)
+        key, most = cache_key(provider, request), self.roster.most(provider, request)
+        try:
+            reply = self._answer(provider, request, key)
+        except UnansweredError:
+            charge(key, request.role, Cost(calls=1), most)
+            raise
+        cost = self.roster.cost(provider, reply)
+        charge(key, request.role, cost if reply.all_input_tokens else Cost(1, cost.tokens, most), most)
+        return reply
+
+    def _answer(self, provider: Provider, request: Request, key: str) -> Reply:
         mine: Future[Reply] = Future()
         with self._lock:
             flight = self._flights.setdefault(key, mine)
@@ -188,8 +202,9 @@ class Gate:
             try:
                 reply = provider.send(request)
             except Exception as error:
-                fate = error.fate if isinstance(error, TransientError) else "rejected"
-                cost, sent = most if fate == "lost" else 0.0, fate != "unsent"
+                if isinstance(error, TransientError):
+                    sent = error.fate == "lost"  # Only then may the provider have billed it.
+                    cost = most if sent else 0.0
                 if sent:
                     self._ledger.settle(entry, cost if price else None, None)
                 else:
@@ -204,8 +219,18 @@ class Gate:
 
 
 def cache_key(provider: Provider, request: Request) -> str:
-    whole = json.dumps([provider.identity, vars(request)], default=dict)
+    """Any other field enters only where it is set, so adding one leaves the keys of stored replies as they are."""
+    keyed = {
+        field.name: value
+        for field in fields(request)
+        if (value := getattr(request, field.name)) != field.default or field.name in ALWAYS_KEYED
+    }
+    whole = json.dumps([provider.identity, keyed], default=_as_json)
     return hashlib.sha256(whole.encode()).hexdigest()[:32]
+
+
+def _as_json(value: Any) -> dict[str, Any]:
+    return dict(value) if isinstance(value, Mapping) else asdict(value)
 
 
 def _failure(state: RetryCallState) -> TransientError:

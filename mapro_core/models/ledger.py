@@ -48,7 +48,7 @@ class Ledger(Protocol):
         """Record how the attempt ended. False means that the run was deleted while the call was out."""
 
     def strike(self, entry: int) -> None:
-        """Remove an attempt that never reached the server."""
+        """Remove an attempt that the server never got, or turned away unbilled."""
 
     def by_role(self) -> dict[Role, Spend]: ...
 

@@ -38,9 +38,10 @@ class OpenAIProvider(RemoteProvider):
         if request.schema and request.role == "agent":
             body |= _format(request, strict=False)
         system = [{"role": "system", "content": request.system}] if request.system else []
+        turns = [{"role": message.role, "content": message.text} for message in request.messages]
         return self._client.chat.completions.create(
             model=self.endpoint.model,
-            messages=[*system, {"role": "user", "content": request.user}],
+            messages=[*system, *turns],
             extra_body=body,
             timeout=timeout,
         )

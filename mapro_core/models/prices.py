@@ -42,7 +42,7 @@ class Price:
 
     def most(self, request: Request, output_limit: int) -> float:
         """A bound on the request's cost: no token is shorter than a byte."""
-        text = request.system + request.user + (json.dumps(request.schema, default=dict) if request.schema else "")
+        text = request.text + (json.dumps(request.schema, default=dict) if request.schema else "")
         tokens = len(text.encode(errors="replace")) + FRAMING_TOKENS
         plain = Reply("", input_tokens=tokens, output_tokens=output_limit)
         written = Reply("", cache_write_tokens=tokens, output_tokens=output_limit)

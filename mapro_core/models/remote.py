@@ -23,6 +23,7 @@ CHECK_SECONDS = 15.0
 BASE_SECONDS = 60.0
 OLLAMA_SECONDS = 600.0  # It loads a model on first use and queues calls, and a retry would only join the queue.
 SECONDS_PER_TOKEN = 0.1
+OLLAMA_CONTEXT = 4096  # Its default, past which it drops the start of a request without a word.
 
 
 class RemoteProvider(ABC):
@@ -37,6 +38,7 @@ class RemoteProvider(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.identity = f"{endpoint.spec} at {endpoint.url}"
+        self.context = OLLAMA_CONTEXT if endpoint.kind == "ollama" else None
         self._rejected: set[str] = set()
         self._timeout = _chosen_timeout()
         http = self.sdk.DefaultHttpxClient(

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 
 from mapro_core.errors import InputError
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST, Caps
-from mapro_core.models.calls import Provider, Request, Role
+from mapro_core.models.calls import Provider, Reply, Request, Role
+from mapro_core.models.cost import Cost
 from mapro_core.models.prices import Price
+
+USUAL_CONTEXT = 32_000  # tokens: what nearly every served model takes, for a provider that does not say
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,18 @@ class Roster:
         price = self.price(provider)
         limit = provider.output_limit(request) if hasattr(provider, "output_limit") else request.max_tokens
         return price.most(request, limit) if price else 0.0
+
+    def cost(self, provider: Provider, reply: Reply) -> Cost:
+        price = self.price(provider)
+        return Cost(1, reply.all_input_tokens + reply.output_tokens, price.cost(reply) if price else 0.0)
+
+    def expected(self, role: Role, read: int, written: int, agent: str | None = None) -> Cost:
+        """The cost of one call that reads and writes so many tokens."""
+        provider = self.provider(Request(role, "", "", agent=agent))
+        return self.cost(provider, Reply("", input_tokens=read, output_tokens=written))
+
+    def context(self, role: Role) -> int:
+        return getattr(self.provider(Request(role, "", "")), "context", None) or USUAL_CONTEXT
 
     def caps(self, calls: int | None = None, cost: float | None = None) -> Caps:
         """The caps with their defaults. A cap on cost is refused unless every price is known."""

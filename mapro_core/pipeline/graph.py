@@ -49,13 +49,17 @@ class Slot:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """`edges` includes those that close a loop; a loop is unrolled `loop_rounds` times."""
+    """`edges` includes those that close a loop; a loop is unrolled `loop_rounds` times.
+
+    `goal` is what the user wants of the pipeline. The advisers read it, and the agents never do.
+    """
 
     name: str
     agents: tuple[Agent, ...]
     edges: tuple[Edge, ...]
     output: str
     loop_rounds: int = 2
+    goal: str = ""
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -30,6 +30,11 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     return _BRACED.sub(value, without_tags(text))
 
 
+def literal(text: str) -> str:
+    """The text written so that `fill` finds no placeholder in it."""
+    return _BRACED.sub(lambda match: f"\\{match['whole']}" if _name_in(match) else match[0], without_tags(text))
+
+
 @lru_cache(maxsize=4096)
 def placeholder_name(name: str) -> str:
     """How a column or an agent is spelled between braces: "Review text" is {Review_text}, and "2" is {_2}."""

@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 
+from mapro_core.knowledge.sentences import sentences
 from mapro_core.pipeline.graph import Edge
-from mapro_core.search.edits import sentences
 
 SAMPLES = ("review-verdict", "ticket-routing", "scam-screening")
 NEGATION = re.compile(r"\b(not|never|avoid|without)\b|n't\b", re.IGNORECASE)

@@ -18,8 +18,8 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.services import loading_own_code
 from mapro_core.runs.setup import Model
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.records import Step
 from mapro_core.search.steering import Review
+from mapro_core.search.steps import Step
 
 Home = str | Path | None
 Watch = Callable[[Run], AbstractContextManager[Callable[[Step], None] | None]]

@@ -19,8 +19,8 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.records import Step
 from mapro_core.search.steering import Decision, Review
+from mapro_core.store.steps import StoredStep
 
 MAX_BYTES = 300_000_000
 MAX_DECISIONS = 100_000
@@ -29,13 +29,13 @@ NOT_A_RUN = "This is not a run that this release saved, or it is damaged. Save i
 
 @dataclass(frozen=True)
 class Archive:
-    format: Literal[1]
+    format: Literal[1, 2]
     name: str
     setup: Setup
     caps: Caps
     review: Review
     splits: Splits
-    steps: tuple[Step, ...]
+    steps: tuple[StoredStep, ...]
     decisions: tuple[Decision, ...]
 
 
@@ -52,7 +52,7 @@ def save(run: Run) -> bytes:
         recorded_spend=run.spend,
     )
     steering = run.steering
-    archive = Archive(1, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
+    archive = Archive(2, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
     return gzip.compress(_codec().dump_json(archive), mtime=0)
 
 
@@ -62,7 +62,11 @@ def load(workspace: Workspace, content: bytes) -> Run:
     setup = replace(archive.setup, models=_without_endpoints(archive.setup.models), recorded=True)
     for record in workspace.store.records():
         known = workspace.open(record.id)
-        if known.setup == setup and tuple(known.history.steps) == archive.steps:
+        if (
+            known.setup == setup
+            and tuple(known.history.steps) == archive.steps
+            and known.steering.decisions == archive.decisions
+        ):
             return known
     try:
         with workspace.database.transaction():

@@ -59,6 +59,8 @@ class Arguments:
     pool_size: int = Options.pool_size
     patience: int | None = None
     validation_rows: int | None = None
+    examples: bool = False
+    always_judge: bool = False
     no_mutations: bool = False
     no_judge: bool = False
     no_handoff_effects: bool = False
@@ -90,6 +92,8 @@ class Arguments:
             rounds=self.rounds,
             mutations=not self.no_mutations,
             pool_size=self.pool_size,
+            examples=self.examples,
+            always_judge=self.always_judge,
             judge=not self.no_judge,
             handoff_effects=not self.no_handoff_effects,
             demonstrations=not self.no_demonstrations,

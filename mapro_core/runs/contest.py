@@ -12,6 +12,7 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.history import History
+from mapro_core.search.steps import Checked
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,10 @@ def enter(workspace: Workspace, setup: Setup, splits: Splits, methods: Sequence[
     count = len(methods) * seeds
     caps = workspace.forecast(setup, splits).caps
     share = replace(setup, max_calls=max(1, caps.calls // count), max_cost=caps.cost and caps.cost / count)
-    entries = [replace(share, options=replace(setup.options, method=method), knowledge=False) for method in methods]
+    entries = [
+        replace(share, options=replace(setup.options, method=method, always_test=True), knowledge=False)
+        for method in methods
+    ]
     outlooks = [workspace.forecast(entry, splits) for entry in entries]
     if (least := max(outlook.least_calls for outlook in outlooks)) > share.max_calls:
         raise InputError(
@@ -109,7 +113,7 @@ def _standing(method: str, runs: Sequence[Run]) -> Standing:
 
 
 def _trajectory(history: History) -> tuple[tuple[int, float], ...]:
-    checks = [(step.calls, step.check) for step in history.steps if step.check and step.check.outcome != "open"]
+    checks = [(step.calls, step.check) for step in history.events(Checked) if step.check.outcome != "open"]
     points = [(0, check.before) for _, check in checks[:1]]
     points += [(calls, check.after if check.outcome == "promoted" else check.before) for calls, check in checks]
     return tuple((calls, score) for calls, score in points if score is not None)

@@ -3,8 +3,9 @@
 from typing import get_args
 
 from mapro_core.errors import InputError
-from mapro_core.search.guards import objection_to_person
 from mapro_core.search.history import History
+from mapro_core.search.mutations.guards import objection_to_person
+from mapro_core.search.mutations.written import parent_of
 from mapro_core.search.steering import Decision, DecisionKind, Steering
 
 
@@ -24,7 +25,7 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
         return "the run has finished. Branch from a round to go on."
     if candidate.stopped:
         return f"a guard stopped this mutation, because {candidate.stopped}. Write a candidate of your own instead."
-    if kind in ("accept", "edit", "veto") and candidate.parent is None:
+    if kind in ("accept", "edit", "veto") and candidate.edit is None:
         return "this prompt is no mutation. Pin it, ban it or write a new one."
     if kind == "ban" and candidate.origin == "start":
         return "the starting prompt is what every rollback returns to. Pin another candidate instead."
@@ -36,14 +37,13 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
         return _override_fault(history, decision)
     if kind == "blame" and not decision.text.strip():
         return "it is empty. Say what the agent does wrong."
-    if kind == "blame" and decision.other is not None and not _is_training_trial(history, decision.other):
+    if kind == "blame" and decision.other is not None and decision.other not in history.training:
         return "the mutator would see a held-out row. Tie the blame to a training rollout, or to none."
     return None
 
 
 def _text_fault(history: History, decision: Decision) -> str | None:
-    candidate = history.candidates[decision.candidate]
-    parent = candidate.parent if decision.kind == "edit" and candidate.parent is not None else candidate.id
+    parent = parent_of(history, decision).id
     if objection := objection_to_person(history, parent, decision.text):
         return f"{objection}. Change the text and try again."
     if decision.text.strip() == history.candidates[parent].text.strip():
@@ -59,7 +59,3 @@ def _override_fault(history: History, decision: Decision) -> str | None:
     source = history.candidates[decision.candidate].agent
     target = history.candidates[decision.other].agent if 0 <= decision.other < len(history.candidates) else None
     return None if (source, target) in history.pipeline.handoffs else "no hand-off joins these two candidates."
-
-
-def _is_training_trial(history: History, trial: int) -> bool:
-    return 0 <= trial < len(history.trials) and history.trials[trial].split == "train"

@@ -8,7 +8,7 @@ from typing import Any
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution.rollout import Rollout
-from mapro_core.execution.scoring import unscored
+from mapro_core.execution.scoring import check_own_code, unscored
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
@@ -117,11 +117,14 @@ def evaluate_on(
     bench = Bench(workspace, setup, rows)
     played = bench.roll_out([setup.pipeline.prompts], [rows[place] for place in places], on_rows)
     found = {place: rollout for place, (rollout,) in zip(places, played, strict=False)}
+    check_own_code(list(found.values()))
     notes = setup_notes(setup)
     if len(found) < len(places):
         notes.append(f"The budget was spent after {len(found)} of {len(places)} rows; the rest are unscored.")
     if errors := [rollout.error for rollout in found.values() if rollout.error]:
         notes.append(f"{len(errors)} rows could not be scored. The first: {errors[0]}")
+    if raised := [rollout.raised for rollout in found.values() if rollout.raised]:
+        notes.append(f"{len(raised)} rows scored 0 because your code raised an error. The first: {raised[0]}")
     places.sort()
     rollouts = tuple(found.get(place) or unscored(rows[place], (), "The budget was spent.") for place in places)
     return Evaluation(tuple(rows[place] for place in places), rollouts, bench.spend, setup.simulated, tuple(notes))

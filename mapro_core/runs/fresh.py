@@ -40,10 +40,10 @@ def compare_on(
     on_rows: OnRows | None = None,
 ) -> Fresh:
     """With no `rows`, take the test rows that the run's budget left unused."""
-    champion, history, splits = run.champion, run.history, run.splits
-    if champion == history.start:
+    champion, history, splits = run.prompts, run.history, run.splits
+    if champion == run.pipeline.prompts:
         raise InputError(f"The champion of run {run.id} is its starting prompts, so there is nothing to compare.")
-    used = {row.id for row in (*splits.train, *splits.validation, *run.task.test_rows)}
+    used = {row.id for row in (*splits.train, *splits.validation)} | run.spent_test_rows
     offered = splits.test if rows is None else rows
     fresh = sorted({row.id: row for row in offered if row.id not in used}.values(), key=lambda row: row.id)
     if not fresh:
@@ -56,8 +56,8 @@ def compare_on(
     bench = Bench(
         run.workspace, replace(run.setup, max_calls=max_calls, max_cost=max_cost), (*fresh, *all_rows(splits))
     )
-    pairs = bench.roll_out([history.prompts(history.start), history.prompts(champion)], fresh, on_rows)
-    comparison = compare(champion, [before.score for before, _ in pairs], [after.score for _, after in pairs])
+    pairs = bench.roll_out([run.pipeline.prompts, champion], fresh, on_rows)
+    comparison = compare(history.champion, [before.score for before, _ in pairs], [after.score for _, after in pairs])
     if comparison is None:
         raise MaproError(f"No row could be scored: {pairs[0][0].error if pairs else 'the cap is too small for one'}.")
     scored = [before.row for before, _ in pairs]

@@ -10,7 +10,7 @@ from typing import Any
 from mapro_core.execution import functions
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
-from mapro_core.execution.rollout import Turn
+from mapro_core.execution.rollout import REDRAW, Turn
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
@@ -24,6 +24,10 @@ NOTE = (
 )
 
 
+class _UnreadableError(Exception):
+    """Carries an UnreadableError past the gate, which would take it for a reason to halt the run."""
+
+
 class FunctionProvider:
     """A `Provider` for which one rollout is one call, so that the gate caps it, and keeps its result for a resume.
 
@@ -35,7 +39,10 @@ class FunctionProvider:
         self.identity = f"own function in {scope}"
 
     def send(self, request: Request) -> Reply:
-        result = functions.call(self._function, *json.loads(request.user))
+        try:
+            result = functions.call(self._function, *json.loads(request.user))
+        except functions.UnreadableError as error:
+            raise _UnreadableError(error) from None
         return Reply(json.dumps(result, default=_plain))
 
 
@@ -53,7 +60,7 @@ def metered_executor(
     def metered(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
         try:
             if not takes_client:
-                return one_call([prompts, inputs])
+                return one_call([prompts, inputs], REDRAW if client.redrawn else 0)
             if went_around.is_set() and gate.sent >= gate.caps.calls:
                 raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
             result = functions.call(function, prompts, inputs, client)
@@ -61,6 +68,8 @@ def metered_executor(
                 went_around.set()
                 one_call([], draw=secrets.randbits(64))
             return result
+        except _UnreadableError as error:
+            raise error.args[0] from None
         except (BudgetError, CancelledError) as error:
             client.errors.append(error)  # So that the executor does not take it for a fault of the function.
             raise

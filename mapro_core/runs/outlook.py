@@ -1,35 +1,33 @@
 """Check a set-up, and forecast what it will take, before anything is spent."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import InputError
 from mapro_core.models.budget import Caps
-from mapro_core.models.calls import Reply, Request, Role
+from mapro_core.models.cost import Bill
 from mapro_core.models.gate import Gate
-from mapro_core.models.roster import Roster
 from mapro_core.pipeline.checks import check_inputs, suggestion
 from mapro_core.pipeline.graph import MAX_CANDIDATES
-from mapro_core.runs.budget import COST_MARGIN, affordable
+from mapro_core.runs.funds import LOST_SHARE, SMALL_CAP, funds
 from mapro_core.runs.services import Memory, executor_for, roster_for
 from mapro_core.runs.setup import Setup
+from mapro_core.search.budget import Budget
+from mapro_core.search.forecast import forecast, least_cost
+from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.plan import forecast
 from mapro_core.search.statistics import detectable_gain
 from mapro_core.search.task import Options
 
-REPLY_TOKENS = 200
-ADVISER_TOKENS = 1200
-ADVISER_SHARE: dict[Role, float] = {"judge": 0.1, "mutator": 0.05, "blamer": 0.03, "critic": 0.02}
 REPLY_SECONDS = 3.0
 PRACTICE_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
 class Outlook:
-    """The most that a run is expected to take; one that stalls takes less.
+    """What a run is expected to take. One that finds little to fix takes less.
 
     `cost` is None where no price is known. `cost` and `seconds` rest on a guess at the length of replies.
     `refusal` says why the caps are too small. `setup` has its workspace's fields filled in.
@@ -68,29 +66,35 @@ def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float |
     roster = roster_for(setup.models, setup.pipeline, rows)
     caps = roster.caps(setup.max_calls, setup.max_cost)
     executor = executor_for(setup, rows, Gate(roster, caps, concurrency=setup.concurrency), memory)
-    per_call = _cost_per_call(setup, roster, splits.train)
-    budget = min(caps.calls, affordable(caps.cost, per_call)) if caps.cost and per_call else caps.calls
-    sized = replace(setup, budget=budget, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
-    plan = forecast(sized.task(splits))
-    calls = budget
-    if plan.rounds == setup.options.rounds:
-        calls = min(
-            budget, plan.least_calls + (plan.rounds + 1) * plan.round_calls + 2 * plan.test_rows * sized.rollout_calls
-        )
+    sized = replace(setup, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
+    method, budget = METHODS[setup.options.method], _guessed_budget(sized, splits, caps)
+    plan = forecast(method, budget)
+    # Only a cap that is too small for replies of one token is refused on a guess. Any other is left to a few rollouts.
+    least = least_cost(method, replace(budget, reply_tokens=1))
+    least_calls = math.ceil(least.calls if least.calls < SMALL_CAP else least.calls / (1 - LOST_SHARE))
     pace = PRACTICE_SECONDS if setup.simulated else (reply_seconds or REPLY_SECONDS) / setup.concurrency
     return Outlook(
-        calls,
-        None if per_call is None else calls * per_call,
-        calls * pace,
+        round(plan.cost.calls),
+        None if len(roster.unpriced) == len(roster.providers) else plan.cost.dollars,
+        plan.cost.calls * pace,
         plan.rounds,
         plan.cards,
-        plan.least_calls,
-        plan.test_rows,
-        plan.detectable_gain,
-        _refusal(caps, budget, plan.least_calls, per_call or 0.0),
+        least_calls,
+        budget.test_rows,
+        detectable_gain(budget.test_rows),
+        _refusal(caps, least_calls, least.dollars),
         caps,
         sized,
     )
+
+
+def expected_test_rows(setup: Setup, splits: Splits, caps: Caps) -> int:
+    return _guessed_budget(setup, splits, caps).test_rows
+
+
+def _guessed_budget(setup: Setup, splits: Splits, caps: Caps) -> Budget:
+    roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
+    return Budget(setup.task(splits), History(setup.pipeline), roster, funds(caps), Bill())
 
 
 def all_rows(splits: Splits) -> tuple[Row, ...]:
@@ -118,35 +122,16 @@ def _check_options(options: Options) -> None:
         raise InputError(f"The pool size is {options.pool_size}. Give a number from 2 to {MAX_CANDIDATES}.")
 
 
-def _refusal(caps: Caps, budget: int, least: int, per_call: float) -> str | None:
-    if caps.calls < least:
+def _refusal(caps: Caps, calls: int, dollars: float) -> str | None:
+    if caps.calls < calls:
         return (
             f"A cap of {caps.calls:,} calls is too small for one round and the final checks. "
-            f"The least that would do is {least} (--max-calls {least})."
+            f"The least that would do is {calls} (--max-calls {calls})."
         )
-    if budget < least:
-        dollars = least * per_call * COST_MARGIN + 0.01
+    if caps.cost is not None and caps.cost < dollars:
+        enough = math.ceil(100 * dollars) / 100
         return (
-            f"A cap of ${caps.cost:g} buys about {budget:,} calls, too few for one round and the final checks. "
-            f"The least that would do is about ${dollars:.2f} (--max-cost {dollars:.2f})."
+            f"A cap of ${caps.cost:g} is too small for one round and the final checks, however short the replies. "
+            f"The least that could do is ${enough:.2f} (--max-cost {enough:.2f})."
         )
     return None
-
-
-def _cost_per_call(setup: Setup, roster: Roster, rows: Sequence[Row]) -> float | None:
-    """The dollars of an average call, at four characters a token."""
-    pipeline = setup.pipeline
-    row_tokens = int(fmean(len("".join(row.inputs.values())) for row in rows[:100]) / 4)
-    speaking = [agent for agent in pipeline.agents if agent.prompt]
-    reply = {agent.name: min(agent.max_tokens or REPLY_TOKENS, REPLY_TOKENS) for agent in pipeline.agents}
-    agent_share = (1 - sum(ADVISER_SHARE.values())) / len(speaking)
-    calls = [(share, role, "", ADVISER_TOKENS + row_tokens, REPLY_TOKENS) for role, share in ADVISER_SHARE.items()]
-    for agent in speaking:
-        read = len(agent.prompt) // 4 + row_tokens + sum(reply[parent] for parent in pipeline.parents(agent.name))
-        calls.append((agent_share, "agent", agent.name, read, reply[agent.name]))
-    costs = [
-        share * price.cost(Reply("", input_tokens=read, output_tokens=written))
-        for share, role, name, read, written in calls
-        if (price := roster.price(roster.provider(Request(role, "", "", agent=name))))
-    ]
-    return sum(costs) if costs else None

@@ -21,8 +21,8 @@ from mapro_core.runs.setup import Setup
 from mapro_core.runs.worker import Until, Worker
 from mapro_core.search.history import History
 from mapro_core.search.loop import upcoming
-from mapro_core.search.records import PromptSet, Stage, Step
 from mapro_core.search.steering import Decision, Review, Steering
+from mapro_core.search.steps import Stage, Step
 from mapro_core.search.task import Task
 from mapro_core.store.calls import StoredLedger
 from mapro_core.store.runs import RunRecord
@@ -112,15 +112,18 @@ class Run:
         return upcoming(self.task, self.history, self.steering)
 
     @property
-    def champion(self) -> PromptSet:
-        """The set that a user gets, less any edit that has been rolled back."""
+    def prompts(self) -> dict[str, str]:
+        """The champion, which a user gets: with their pins in it, and less any mutation that they rolled back."""
         history = self.history
-        return self.steering.rolled_back(history, history.champion)
+        return self.steering.prompts(history, history.champion)
 
     @property
-    def prompts(self) -> dict[str, str]:
-        champion = self.champion
-        return self.history.prompts(champion)
+    def spent_test_rows(self) -> set[str]:
+        """Those that the test has run or, until the run has finished, may still run."""
+        history = self.history
+        if history.finished:
+            return set(history.results.get(("test", history.start), ()))
+        return {row.id for row in self.task.test_rows}
 
     @property
     def working(self) -> bool:

@@ -75,7 +75,6 @@ class Setup:
 
     # The workspace fills in the rest.
     refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
-    budget: int = 0  # the calls that both caps are expected to allow, which sizes the batches
     rollout_calls: int = 1
     probe_calls: int = 1
     inherited: int = 0  # the steps that a branch took over from another run
@@ -91,8 +90,7 @@ class Setup:
         return self.models.simulated
 
     def task(self, splits: Splits) -> Task:
-        calls = (self.budget, self.rollout_calls, self.probe_calls)
-        return Task(self.pipeline, splits, self.options, *calls, self.refinements)
+        return Task(self.pipeline, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
 
     def to_json(self) -> str:
         return _codec().dump_json(self).decode()

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from mapro_core.models.gate import Gate
@@ -28,7 +29,7 @@ class Threads:
         # A pool per call, so that work may itself call `each`.
         pool = ThreadPoolExecutor(self._width)
         try:
-            futures = [pool.submit(work, item) for item in items]
+            futures = [pool.submit(copy_context().run, work, item) for item in items]
             for future in futures:
                 while not wait([future], POLL_SECONDS).done:
                     if self.cancelled.is_set():

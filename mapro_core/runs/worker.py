@@ -10,15 +10,14 @@ from mapro_core.errors import MaproError
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.halt import POLL_SECONDS, CancelledError
-from mapro_core.runs.budget import calls_left
+from mapro_core.runs.funds import funds
 from mapro_core.runs.outlook import all_rows
 from mapro_core.runs.services import executor_for, roster_for
 from mapro_core.runs.threads import Threads
-from mapro_core.search.advisers.panel import ModelAdvisers
+from mapro_core.search.context import Services
 from mapro_core.search.history import History
-from mapro_core.search.lab import Lab
 from mapro_core.search.loop import advance
-from mapro_core.search.records import Step
+from mapro_core.search.steps import Event, Step
 from mapro_core.store.calls import StoredCache
 
 if TYPE_CHECKING:
@@ -40,7 +39,8 @@ class Worker:
             self._gate = Gate(roster, run.caps, cache=cache, ledger=run.ledger, concurrency=setup.concurrency)
             self._threads = Threads(self._gate, setup.concurrency)
             executor = executor_for(setup, rows, self._gate, workspace.memory, run.id)
-            self._lab = Lab(executor, ModelAdvisers(self._gate), self._threads)
+            paid = run.ledger.first_used(steps[-1].calls if (steps := run.history.steps) else 0)
+            self._services = Services(executor, self._gate, self._gate.roster, self._threads, paid)
             # Only the lease says "working", so a worker that is killed leaves its run paused.
             self._store.update(run.id, status="paused", cause="", control="")
             self._held = held.pop_all()
@@ -72,8 +72,8 @@ class Worker:
             if self._threads.cancelled.is_set():
                 raise CancelledError
             self._gate.caps = run.caps
-            left = calls_left(self._gate.caps, history.steps[-1] if history.steps else None)
-            step = advance(run.task, history, run.steering, self._lab, left)
+            left = funds(self._gate.caps, history.steps[-1] if history.steps else None)
+            step = advance(run.task, history, run.steering, self._services, left)
             if step is None:
                 self._store.update(run.id, status="review")
                 return
@@ -91,7 +91,7 @@ class Worker:
     def _stamped(self, step: Step, history: History) -> Step:
         """A branch has a ledger of its own, but its totals go on from those of the steps it inherited."""
         inherited = self._run.setup.inherited
-        base = history.steps[inherited - 1] if inherited else Step(0, "review")
+        base = history.steps[inherited - 1] if inherited else Event()
         return replace(step, calls=self._gate.used, sent=base.sent + self._gate.sent, cost=base.cost + self._gate.cost)
 
     def _commit(self, step: Step, position: int) -> None:

@@ -101,7 +101,7 @@ class Workspace:
         round = last if round is None else round
         if not 0 <= round <= last:
             raise InputError(f"Run {run} has no round {round}. It has done {last + 1} rounds, counted from 0.")
-        ends = (place for place, step in enumerate(history.steps) if step.round > round or step.stopped)
+        ends = (place for place, step in enumerate(history.steps) if step.round > round or step.stage == "stop")
         kept = next(ends, len(history.steps))
         rounds = parent.setup.options.rounds
         setup = replace(

@@ -1,52 +1,73 @@
-"""What a stage works with: the task, the state so far, the services, and the calls it may spend."""
+"""What a stage works with: the task, the state so far, the services, and the money."""
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from mapro_core.data.rows import Row
+from mapro_core.data.rows import Row, Splits
+from mapro_core.execution.rollout import Executor
+from mapro_core.models.calls import Client
+from mapro_core.models.cost import Cost
+from mapro_core.models.roster import Roster
+from mapro_core.search.budget import Budget
 from mapro_core.search.history import History
-from mapro_core.search.lab import Lab
-from mapro_core.search.records import PromptSet, Split, Stage, Step, Trial
+from mapro_core.search.records import Candidate, PromptSet, Split, Trial
 from mapro_core.search.steering import Steering
+from mapro_core.search.steps import Stage, Step
 from mapro_core.search.task import Task
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Each(Protocol):
+    def __call__(self, work: Callable[[Item], Result], items: Iterable[Item], /) -> Iterable[Result]:
+        """Like `map`, in order, and concurrent if it can be."""
+
+
+@dataclass(frozen=True)
+class Services:
+    """`client` reaches the advisers. `paid` holds the keys of the requests that earlier steps made."""
+
+    executor: Executor
+    client: Client
+    roster: Roster
+    each: Each = map
+    paid: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class Method:
     """A configuration of the loop. A stage that returns None has nothing to do in this round.
 
-    `round_calls` is the most that a round with so many new candidates an agent costs, validation aside.
-    `validation_share` is the part of the budget that one validation pass of one prompt set may take.
+    `least_round` is the cost of the smallest round, and `usual_round` of one that money does not limit.
+    `usual_rounds` is how many a run takes that stops by itself, and `cards` the most mutations in one.
     """
 
     summary: str
     opening: tuple[Stage, ...]
     round: tuple[Stage, ...]
     stages: Mapping[Stage, Callable[["Search"], Step | None]]
-    stalled: Callable[["Search"], str | None]
-    round_calls: Callable[[Task, int], int]
+    least_round: Callable[[Budget], Cost]
+    usual_round: Callable[[Budget], Cost]
     cards: Callable[[Task], int]
-    validation_share: float
-    least_validation_rows: int
-
-    def validation_rows(self, task: Task) -> tuple[Row, ...]:
-        suited = max(self.least_validation_rows, int(self.validation_share * task.budget / task.rollout_calls))
-        return task.validation_rows[: task.options.validation_rows or suited]
+    usual_rounds: int | None = None
 
 
 @dataclass(frozen=True)
 class Search:
+    """`history` is a draft. The candidates and trials that a stage adds to it are stored with its step."""
+
     task: Task
     method: Method
     history: History
     steering: Steering
-    lab: Lab
-    calls_left: int
+    services: Services
+    budget: Budget
     round: int
     stage: Stage
 
@@ -65,39 +86,70 @@ class Search:
         }
 
     @cached_property
+    def editable(self) -> tuple[str, ...]:
+        pins = self.steering.pins(self.history)
+        return tuple(name for name in self.task.mutable if name not in pins)
+
+    @cached_property
     def champion(self) -> PromptSet:
-        return self.steering.rolled_back(self.history, self.history.champion)
+        return self.steered(self.history.champion)
 
-    @cached_property
-    def validation_rows(self) -> tuple[Row, ...]:
-        return self.method.validation_rows(self.task)
-
-    @cached_property
-    def check_calls(self) -> int:
-        """What is left once the test is paid for."""
-        return self.calls_left - 2 * len(self.task.test_rows) * self.task.rollout_calls
-
-    @cached_property
-    def spare(self) -> int:
-        """What is left once the test and a last validation are paid for."""
-        known = len(self.history.results.get(("validation", self.champion), ()))
-        rows = len(self.validation_rows)
-        return self.check_calls - (rows + max(0, rows - known)) * self.task.rollout_calls
+    def current(self, agent: str) -> Candidate:
+        """The agent's candidate in the incumbent."""
+        return self.history.candidates[self.history.incumbent[self.task.pipeline.names.index(agent)]]
 
     def allowed(self, candidates: Iterable[int]) -> tuple[int, ...]:
         return tuple(i for i in dict.fromkeys(candidates) if self.steering.allows(self.history, i))
 
+    def steered(self, prompt_set: PromptSet) -> PromptSet:
+        """The set with a person's pins in it, and without what they turned down."""
+        return tuple(self.bundle(root, parts) for root, parts in self.steering.applied(self.history, prompt_set))
+
+    def bundle(self, root: int, mutations: Iterable[int]) -> int:
+        """The candidate that holds as many of these mutations as go together. It is made if there is none."""
+        history, wanted = self.history, tuple(sorted(set(mutations)))
+        parts = wanted if history.holding(root, wanted) is not None else history.weave(root).combined(wanted)
+        if (known := history.holding(root, parts)) is not None:
+            return known
+        agent = history.candidates[root].agent
+        parent = current.id if history.roots[(current := self.current(agent)).id] == root else root
+        text = history.weave(root).text(parts)
+        history.add_candidate(
+            Candidate(len(history.candidates), agent, text, "bundle", self.round, parent, parts=parts)
+        )
+        return len(history.candidates) - 1
+
+    def with_mutations(self, mutations: Collection[int]) -> PromptSet:
+        """The incumbent with these mutations added. One that stands on another whole prompt brings that in."""
+        history, prompts = self.history, list(self.history.incumbent)
+        for at, name in enumerate(history.pipeline.names):
+            if own := [m for m in mutations if history.candidates[m].agent == name]:
+                root = history.roots[own[0]]
+                if history.candidates[own[0]].origin == "person" and len(own) == 1:
+                    prompts[at] = own[0]
+                    continue
+                held = history.parts[prompts[at]] if history.roots[prompts[at]] == root else ()
+                prompts[at] = self.bundle(root, (*held, *(m for m in own if history.roots[m] == root)))
+        return tuple(prompts)
+
     def seed(self) -> int:
         return int(self.rng.integers(2**31))
 
-    def roll_out(self, jobs: Iterable[tuple[PromptSet, Row]], split: Split = "train") -> tuple[Trial, ...]:
-        """Run each set on its row, unless the history already holds that rollout."""
+    def roll_out(self, jobs: Iterable[tuple[PromptSet, Row]], split: Split = "train") -> None:
+        """Run each set on its row, unless the history holds a score for that. An unscored row is tried again."""
 
         def run(job: tuple[PromptSet, Row]) -> Trial:
-            return Trial(job[0], split, self.lab.executor.rollout(self.history.prompts(job[0]), job[1]))
+            return Trial(job[0], split, self.services.executor.rollout(self.history.prompts(job[0]), job[1]))
 
-        new = {(s, row.id): (s, row) for s, row in jobs if row.id not in self.history.results.get((split, s), ())}
-        return tuple(self.lab.each(run, new.values()))
+        new = {(prompts, row.id): (prompts, row) for prompts, row in jobs if self.score(prompts, row.id, split) is None}
+        for trial in list(self.services.each(run, new.values())):
+            self.history.add_trial(trial)
 
-    def step(self, **results: Any) -> Step:
-        return Step(self.round, self.stage, **results)
+    def score(self, prompts: PromptSet, row: str, split: Split = "train") -> float | None:
+        trial = self.history.results.get((split, prompts), {}).get(row)
+        return trial.rollout.score if trial else None
+
+    def training_only(self) -> "Search":
+        """What a stage that calls advisers is handed: no held-out row is anywhere in it."""
+        self.history.forget_held_out()
+        return replace(self, task=replace(self.task, splits=Splits(self.task.splits.train, (), ())))

@@ -1,9 +1,13 @@
 """The state of a search: everything that its steps have produced so far."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import copy
+from collections.abc import Collection, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.search.prompts.replacements import difference, wording
+from mapro_core.search.prompts.weave import Weave
 from mapro_core.search.records import (
     Blame,
     Candidate,
@@ -11,19 +15,38 @@ from mapro_core.search.records import (
     Comparison,
     Demonstrations,
     Estimate,
+    Evidence,
+    Fault,
     HandoffJudgement,
+    Mutation,
+    Origin,
     PoolJudgement,
     PromptSet,
     Selection,
     Split,
-    Step,
     Trial,
 )
+from mapro_core.search.steps import (
+    Blamed,
+    Checked,
+    Event,
+    Mutated,
+    Reviewed,
+    Scored,
+    Selected,
+    Step,
+    Stopped,
+    Surveyed,
+    Tested,
+    Tried,
+)
+
+Kind = TypeVar("Kind", bound=Event)
 
 
 @dataclass
 class Round:
-    """One turn of the loop. Round 0 only rolls out the starting prompts and fills the pools."""
+    """One turn of the loop. Round 0 opens the search."""
 
     number: int
     steps: list[Step] = field(default_factory=list)
@@ -35,29 +58,44 @@ class Round:
 
 
 class History:
-    """A fold over steps. `opinions` and `effects` hold the judged and the measured worth of each edit."""
+    """A fold over steps.
+
+    By candidate: `roots` is the whole prompt from which it descends, `parts` the mutations that it holds, oldest first,
+    and `changes` what it changes, which is the same for two mutations of the same wording. By mutation: `evidence`,
+    and `opinions` and `effects`, its judged and its measured worth.
+    """
 
     def __init__(self, pipeline: Pipeline, steps: Iterable[Step] = ()) -> None:
         self.pipeline = pipeline
-        self.candidates = [Candidate(i, agent.name, agent.prompt, "start") for i, agent in enumerate(pipeline.agents)]
-        self.lineages: list[tuple[int, ...]] = [() for _ in self.candidates]
-        self.start: PromptSet = tuple(range(len(self.candidates)))
+        self.candidates: list[Candidate] = []
+        self.roots: list[int] = []
+        self.parts: list[tuple[int, ...]] = []
+        self.changes: list[Hashable] = []
+        self.start: PromptSet = tuple(range(len(pipeline.agents)))
         self.incumbent = self.champion = self.start
         self.pools: dict[str, tuple[int, ...]] = {name: (i,) for i, name in enumerate(pipeline.names)}
         self.steps: list[Step] = []
         self.rounds: list[Round] = []
         self.trials: list[Trial] = []
+        self.training: dict[int, Trial] = {}  # by place in `trials`
         self.results: dict[tuple[Split, PromptSet], dict[str, Trial]] = {}
+        self.faults: dict[int, Fault] = {}
         self.blames: list[Blame] = []
         self.demonstrations: dict[str, Demonstrations] = {}
+        self.evidence: dict[int, Evidence] = {}
         self.opinions: dict[int, Estimate] = {}
         self.effects: dict[int, Estimate] = {}
         self.accepted: set[int] = set()
-        self.written: dict[int, int] = {}  # decision -> the candidate that a person wrote by it
         self.adopted: set[int] = set()
+        self.refuted: set[int] = set()  # the mutations of challengers that lost on validation rows
+        self.written: dict[int, int] = {}  # decision -> the candidate that a person wrote by it
         self.selection: Selection | None = None
         self.stopped: str | None = None
         self.test: Comparison | None = None
+        self._holding: dict[tuple[int, tuple[int, ...]], int] = {}
+        self._weaves: dict[int, Weave] = {}
+        for i, agent in enumerate(pipeline.agents):
+            self.add_candidate(Candidate(i, agent.name, agent.prompt, "start"))
         for step in steps:
             self.add(step)
 
@@ -67,54 +105,153 @@ class History:
 
     @property
     def last_judged(self) -> Round | None:
-        return next((turn for turn in reversed(self.rounds) if turn.judgements), None)
+        return next((past for past in reversed(self.rounds) if past.judgements), None)
+
+    @property
+    def asks(self) -> tuple[int, ...]:
+        """The mutations that the latest selection wants to adopt, if it is still waiting for a person."""
+        last = next((step for step in reversed(self.steps) if step.stage != "review"), None)
+        return last.asks if isinstance(last, Selected) else ()
+
+    def events(self, kind: type[Kind]) -> list[Kind]:
+        return [step for step in self.steps if isinstance(step, kind)]
 
     def prompts(self, prompt_set: PromptSet) -> dict[str, str]:
         return {name: self.candidates[i].text for name, i in zip(self.pipeline.names, prompt_set, strict=True)}
 
-    def root(self, candidate: int) -> int:
-        """The starting or given prompt from which the candidate descends."""
-        first = self.candidates[next(iter(self.lineages[candidate]), candidate)]
-        return first.id if first.parent is None else first.parent
+    def held(self, candidates: Iterable[int]) -> set[int]:
+        return {mutation for i in candidates for mutation in self.parts[i]}
+
+    def holding(self, root: int, parts: tuple[int, ...]) -> int | None:
+        """The candidate that holds just these mutations, if there is one."""
+        return self._holding.get((root, parts))
 
     def scores(self, split: Split, prompt_set: PromptSet) -> dict[str, float]:
         """The set's score on each row of the split that it has a score for."""
         trials = self.results.get((split, prompt_set), {})
         return {row: trial.rollout.score for row, trial in trials.items() if trial.rollout.score is not None}
 
-    def add(self, step: Step) -> None:
-        for candidate in step.candidates:
-            above = () if candidate.parent is None else self.lineages[candidate.parent]
-            self.lineages.append((*above, candidate.id))
-            self.candidates.append(candidate)
-            if candidate.decision is not None:
-                self.written[candidate.decision] = candidate.id
-        for trial in step.trials:
+    def weave(self, root: int) -> Weave:
+        """Every version of a whole prompt. It is not to be changed."""
+        if root not in self._weaves:
+            weave = Weave(self.candidates[root].text)
+            for found in self.candidates:
+                if found.edit and not found.stopped and self.roots[found.id] == root:
+                    _weave_in(weave, found, self.parts[found.id][:-1])
+            self._weaves[root] = weave
+        return self._weaves[root]
+
+    def mutated_text(self, parent: int, edit: Mutation, origin: Origin) -> str:
+        """The text of the candidate that this mutation of the parent would make."""
+        weave, seen = self.weave(self.roots[parent]).copy(), self.parts[parent]
+        _weave_in(weave, Candidate(len(self.candidates), "", "", origin, edit=edit), seen)
+        return weave.text({*seen, len(self.candidates)})
+
+    def draft(self) -> "History":
+        """A copy for a stage to add its candidates and trials to, until they are stored with its step."""
+        draft = copy.copy(self)
+        for name in ("candidates", "roots", "parts", "changes", "trials", "training", "written", "_holding", "_weaves"):
+            setattr(draft, name, copy.copy(getattr(self, name)))
+        draft.results = {key: dict(trials) for key, trials in self.results.items()}
+        draft.evidence = dict(self.evidence)
+        return draft
+
+    def forget_held_out(self) -> None:
+        """Leave a draft with no rollout of a validation or test row."""
+
+        def training(steps: Collection[Step]) -> list[Step]:
+            return [step for step in steps if not isinstance(step, Checked | Tested)]
+
+        self.trials = []
+        self.results = {key: trials for key, trials in self.results.items() if key[0] == "train"}
+        self.steps = training(self.steps)
+        self.rounds = [replace(past, steps=training(past.steps)) for past in self.rounds]
+
+    def add_candidate(self, candidate: Candidate) -> None:
+        parent, edit = candidate.parent, candidate.edit
+        root, parts = candidate.id, candidate.parts
+        if parent is not None:
+            root = self.roots[parent]
+            if edit and not edit.replacements:  # It came as a whole text.
+                edit = replace(edit, replacements=difference(self.candidates[parent].text, candidate.text))
+            if candidate.origin != "bundle":
+                parts = (*self.parts[parent], candidate.id)
+        self.candidates.append(replace(candidate, edit=edit))
+        if edit and not candidate.stopped and root in self._weaves:
+            self._weaves[root] = self._weaves[root].copy()  # Other drafts share it.
+            _weave_in(self._weaves[root], self.candidates[-1], parts[:-1])
+        self.roots.append(root)
+        self.parts.append(parts)
+        self.changes.append((candidate.agent, wording(edit.replacements)) if edit else candidate.id)
+        if not candidate.stopped:
+            self._holding.setdefault((root, parts), candidate.id)
+        if candidate.decision is not None:
+            self.written[candidate.decision] = candidate.id
+
+    def add_trial(self, trial: Trial) -> None:
+        if trial.split == "train":
+            self.training[len(self.trials)] = trial
+        self.trials.append(trial)
+        if not trial.rerun:
             self.results.setdefault((trial.split, trial.prompts), {})[trial.rollout.row] = trial
-        self.trials += step.trials
-        self.blames += step.blames
-        self.pools.update(step.pools or {})
-        self.opinions.update(step.opinions)
-        self.effects.update(step.effects)
-        self.accepted.update(step.accepted)
-        if step.incumbent:
-            self.incumbent = step.incumbent
-            self.adopted.update(edit for i in step.incumbent for edit in self.lineages[i])
-        if step.check and step.check.outcome == "promoted":
-            self.champion = step.check.challenger
-        self.selection = step.selection or self.selection
-        self.stopped = step.stopped or self.stopped
-        self.test = step.test or self.test
-        self._add_to_round(step)
-        self.demonstrations.update(step.demonstrations)
+
+    def add(self, step: Step) -> None:
+        while step.round >= len(self.rounds):  # A round in which no stage had work stored no step.
+            self.rounds.append(Round(len(self.rounds), demonstrations=dict(self.demonstrations)))
+        now = self.rounds[step.round]
+        for candidate in step.candidates:
+            self.add_candidate(candidate)
+        for trial in step.trials:
+            self.add_trial(trial)
+        self._add_findings(step, now)
+        self._add_choices(step, now)
+        now.steps.append(step)
         self.steps.append(step)
 
-    def _add_to_round(self, step: Step) -> None:
-        if step.round == len(self.rounds):
-            self.rounds.append(Round(step.round, demonstrations=dict(self.demonstrations)))
-        turn = self.rounds[step.round]
-        turn.steps.append(step)
-        turn.judgements.update((j.agent, j) for j in step.judgements)
-        turn.handoff_judgements.update(((j.source, j.target), j) for j in step.handoff_judgements)
-        turn.selection = step.selection or turn.selection
-        turn.check = step.check or turn.check
+    def _add_findings(self, step: Step, now: Round) -> None:
+        if isinstance(step, Surveyed | Blamed | Tried):
+            self.demonstrations.update(step.demonstrations)
+        if isinstance(step, Blamed | Tried | Reviewed):
+            self.faults.update((fault.id, fault) for fault in step.faults)
+        if isinstance(step, Blamed | Reviewed):
+            self.blames += step.blames
+        if isinstance(step, Tried):
+            self.evidence.update(step.evidence)
+        if isinstance(step, Tried | Stopped):
+            self.effects.update(step.effects)
+        if isinstance(step, Scored | Reviewed):
+            self.opinions.update(step.opinions)
+        if isinstance(step, Scored):
+            now.judgements.update((j.agent, j) for j in step.judgements)
+            now.handoff_judgements.update(((j.source, j.target), j) for j in step.handoff_judgements)
+
+    def _add_choices(self, step: Step, now: Round) -> None:
+        if isinstance(step, Mutated | Tried | Reviewed):
+            self.pools.update(step.pools or {})
+        if isinstance(step, Mutated | Reviewed):
+            self.accepted.update(step.accepted)
+        if isinstance(step, Selected):
+            self.selection = now.selection = step.selection
+        if isinstance(step, Selected | Reviewed) and step.incumbent:
+            self.incumbent = step.incumbent
+            self.adopted |= self.held(step.incumbent)
+        if isinstance(step, Checked):
+            now.check = step.check
+            if step.check.outcome == "promoted":
+                self.champion = step.check.challenger
+            if step.check.outcome == "lost":
+                self.refuted |= self.held(step.check.challenger) - self.held(self.champion)
+                self.incumbent = self.champion
+        if isinstance(step, Stopped):
+            self.stopped = step.stopped
+        if isinstance(step, Tested):
+            self.test = step.test
+
+
+def _weave_in(weave: Weave, candidate: Candidate, seen: tuple[int, ...]) -> None:
+    """List items are renumbered in what the search proposes, and never in what a person typed."""
+    assert candidate.edit
+    renumber = candidate.edit.kind in ("rule", "pair", "refinement", "tidy", "edit")
+    weave.add(candidate.id, set(seen), candidate.edit.replacements, renumber and candidate.origin != "person")
+    if candidate.edit.kind == "sentence":  # Format 1 took every later edit out with an earlier one.
+        weave.needs[candidate.id].update(seen)

@@ -1,10 +1,11 @@
-"""What a step of the loop can produce. These values are stored, so a new field needs a default."""
+"""The values that a search produces. They are stored, so a new field needs a default."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 from mapro_core.execution.rollout import Rollout
+from mapro_core.search.prompts.replacements import Replacement
 
 PromptSet = tuple[int, ...]
 """One candidate id per agent, in the order of `Pipeline.names`."""
@@ -12,23 +13,37 @@ PromptSet = tuple[int, ...]
 Pools = Mapping[str, tuple[int, ...]]
 Scores = tuple[float | None, ...]
 Split = Literal["train", "validation", "test"]
-EditKind = Literal["add", "replace", "delete", "reorder", "rewrite"]
-Origin = Literal["start", "given", "mutator", "knowledge", "person"]
-Stage = Literal["score", "try", "select", "evaluate", "blame", "mutate", "review", "check", "stop", "test"]
+Origin = Literal["start", "given", "mutator", "rows", "knowledge", "person", "bundle"]
+MutationKind = Literal["rule", "pair", "examples", "tidy", "refinement", "written", "edit", "variant", "sentence"]
+"""`paper` and the baselines make an edit or a variant. A sentence is an edit of store format 1."""
+
+PROPOSED: tuple[Origin, ...] = ("mutator", "rows", "knowledge")
+"""The origins of the mutations that a person may be asked about."""
 
 
 @dataclass(frozen=True)
-class Edit:
-    """Append `new`, replace `old` with `new`, delete `old`, move `old` before `new` (or last), or rewrite all."""
+class Mutation:
+    """One change that a person can decide on: replacements in the text of its candidate's parent."""
 
-    kind: EditKind
-    old: str = ""
-    new: str = ""
+    kind: MutationKind
+    replacements: tuple[Replacement, ...] = ()
+
+    @property
+    def old(self) -> str:
+        return "\n".join(filter(None, (replacement.old.strip() for replacement in self.replacements)))
+
+    @property
+    def new(self) -> str:
+        return "\n".join(filter(None, (replacement.new.strip() for replacement in self.replacements)))
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One prompt for an agent. `stopped` is a guard's reason; `decision` is the one by which a person wrote it."""
+    """One prompt for an agent: a whole prompt, its parent with one more mutation (`edit`), or a bundle of `parts`.
+
+    A mutation goes by the id of the candidate that brought it in. The halves of a pair share `pair`, the id of the
+    first. `stopped` is a guard's reason, and `decision` is the one by which a person wrote it.
+    """
 
     id: int
     agent: str
@@ -36,19 +51,67 @@ class Candidate:
     origin: Origin
     round: int = 0
     parent: int | None = None
-    edit: Edit | None = None
+    edit: Mutation | None = None
     why: str = ""
     blame: int | None = None
     refinement: str | None = None
     stopped: str | None = None
     decision: int | None = None
+    fault: int | None = None
+    pair: int | None = None
+    parts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A `rerun` is a second rollout of the same prompts, which shows whether replies vary."""
+
     prompts: PromptSet
     split: Split
     rollout: Rollout
+    rerun: bool = False
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One kind of failure, the training rows that show it, and the agent with which it starts.
+
+    `accuser` is the downstream agent that it misleads. `share` is the part of all rows that it is thought to spoil.
+    `round` is the latest in which it was found, and `decision` the one by which a person stated it.
+    """
+
+    id: int
+    text: str
+    agent: str
+    rows: tuple[str, ...]
+    round: int
+    share: float = 0.0
+    accuser: str | None = None
+    decision: int | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How a mutation did on failing rows that it was meant for, and on passing rows that it might break.
+
+    `aim` is all the rows on which it should act, and `share` the part of all rows that they stand for.
+    `unexplained` rows broke when it ran together with others, and were not traced to any one of them.
+    """
+
+    worked: bool
+    failing: tuple[str, ...]
+    fixed: tuple[str, ...]
+    passing: tuple[str, ...] = ()
+    broken: tuple[str, ...] = ()
+    unexplained: tuple[str, ...] = ()
+    aim: tuple[str, ...] = ()
+    share: float = 0.0
+
+    def __str__(self) -> str:
+        fixes = [f"fixes {len(self.fixed)} of {len(self.failing)}"] if self.failing else []
+        breaks = [f"breaks {len(self.broken)} of {len(self.passing)}"] if self.passing else []
+        together = [f"{len(self.unexplained)} broke with other mutations in place"] if self.unexplained else []
+        return ", ".join([*fixes, *breaks, *together]) or "could not be tried"
 
 
 @dataclass(frozen=True)
@@ -84,8 +147,11 @@ class HandoffJudgement:
 
 @dataclass(frozen=True)
 class Example:
+    """A demonstration: a prompt, and what it wrote on an input where that is known."""
+
     input: str
     output: str
+    prompt: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,6 +174,7 @@ class Blame:
     trial: int | None
     round: int
     decision: int | None = None
+    fault: int | None = None
 
 
 @dataclass(frozen=True)
@@ -144,13 +211,16 @@ class Selection:
 
 @dataclass(frozen=True)
 class Check:
-    """A challenger against the champion, on the same validation rows."""
+    """A challenger against the champion, on the same validation rows.
+
+    After "kept" the search goes on from the challenger, and after "lost" from the champion.
+    """
 
     challenger: PromptSet
     rows: int
     before: float | None
     after: float | None
-    outcome: Literal["promoted", "kept", "open"]
+    outcome: Literal["promoted", "kept", "lost", "open"]
     probability: float | None = None
 
 
@@ -164,35 +234,3 @@ class Comparison:
     before: float
     after: float
     interval: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One stored stage of a round. A field left at its default changes nothing.
-
-    `accepted` lists the mutations let through because nobody was reviewing, and `asks` those that wait for a
-    person before they are adopted. `calls` (distinct requests), `sent` (attempts) and `cost` are running totals.
-    """
-
-    round: int
-    stage: Stage
-    candidates: tuple[Candidate, ...] = ()
-    pools: Pools | None = None
-    trials: tuple[Trial, ...] = ()
-    judgements: tuple[PoolJudgement, ...] = ()
-    handoff_judgements: tuple[HandoffJudgement, ...] = ()
-    opinions: Mapping[int, Estimate] = field(default_factory=dict)
-    effects: Mapping[int, Estimate] = field(default_factory=dict)
-    selection: Selection | None = None
-    incumbent: PromptSet | None = None
-    demonstrations: Mapping[str, Demonstrations] = field(default_factory=dict)
-    blames: tuple[Blame, ...] = ()
-    strategies: tuple[str, ...] = ()
-    accepted: tuple[int, ...] = ()
-    asks: tuple[int, ...] = ()
-    check: Check | None = None
-    stopped: str | None = None
-    test: Comparison | None = None
-    calls: int = 0
-    sent: int = 0
-    cost: float = 0.0

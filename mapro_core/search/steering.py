@@ -1,11 +1,12 @@
 """What a person has decided about a run, and what that means for each candidate."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from mapro_core.search.history import History
-from mapro_core.search.records import PromptSet
+from mapro_core.search.records import PROPOSED, PromptSet
 
 Review = Literal["all", "adopted", "none"]
 Status = Literal["accepted", "pending", "vetoed", "edited", "stopped"]
@@ -16,7 +17,7 @@ DecisionKind = Literal["accept", "edit", "veto", "pin", "ban", "write", "overrid
 class Decision:
     """One act of a person. To undo it, leave it out of the steering.
 
-    accept, pin, ban: `candidate`. veto: `candidate`, with the reason in `text`; a veto of an adopted edit rolls it
+    accept, pin, ban: `candidate`. veto: `candidate`, with the reason in `text`; a veto of an adopted mutation rolls it
     back. edit: `candidate`, with the whole new prompt in `text`. write: a new prompt `text` that descends from
     `candidate`. override: `value` is the reward of `candidate`, or of its hand-off to `other`. blame: `text`
     against the agent of `candidate`, and `other` may index a trial.
@@ -32,7 +33,10 @@ class Decision:
 
 @dataclass(frozen=True)
 class Steering:
-    """The review mode and the standing decisions, oldest first. `finish` skips to the final checks."""
+    """The review mode and the standing decisions, oldest first. `finish` skips to the final checks.
+
+    A veto or a ban is about what a mutation changes, so it holds for every mutation of the same wording.
+    """
 
     review: Review = "none"
     decisions: tuple[Decision, ...] = ()
@@ -50,47 +54,89 @@ class Steering:
     def banned(self) -> frozenset[int]:
         return frozenset(d.candidate for d in self.decisions if d.kind == "ban")
 
+    @cached_property
+    def vetoes(self) -> tuple[Decision, ...]:
+        return tuple(d for d in self.verdicts.values() if d.kind == "veto")
+
     def status(self, history: History, candidate: int) -> Status:
-        """How this one edit stands, whatever became of its ancestors."""
+        """How this one mutation stands, whatever became of those before it."""
         found = history.candidates[candidate]
         if found.stopped:
             return "stopped"
         if found.decision is not None and found.decision not in self.ids:
             return "vetoed"
+        if _is_among(history, candidate, (veto.candidate for veto in self.vetoes)):
+            return "vetoed"
         if verdict := self.verdicts.get(candidate):
-            return "accepted" if verdict.kind == "accept" else "edited" if verdict.kind == "edit" else "vetoed"
-        proposed = found.origin in ("mutator", "knowledge")
-        return "pending" if proposed and candidate not in history.accepted else "accepted"
+            return "accepted" if verdict.kind == "accept" else "edited"
+        return "pending" if found.origin in PROPOSED and candidate not in history.accepted else "accepted"
+
+    def permits(self, history: History, mutation: int) -> bool:
+        """Whether a prompt may hold the mutation."""
+        standing = self.status(history, mutation) in ("accepted", "pending")
+        return standing and not _is_among(history, mutation, self._banned_changes(history))
 
     def allows(self, history: History, candidate: int) -> bool:
-        """Whether the candidate is neither banned nor holds an edit that was turned down."""
+        """Whether the candidate is neither banned nor holds a mutation that was turned down."""
         if not self.decisions and not history.written:
             return not history.candidates[candidate].stopped
-        lineage = history.lineages[candidate]
-        return candidate not in self.banned and all(self.status(history, e) in ("accepted", "pending") for e in lineage)
+        is_banned = candidate in self.banned or history.roots[candidate] in self.banned
+        return not is_banned and all(self.permits(history, mutation) for mutation in history.parts[candidate])
 
     def undecided(self, history: History, candidates: tuple[int, ...]) -> tuple[int, ...]:
-        """The pending edits that the allowed ones among these candidates hold."""
-        edits = dict.fromkeys(e for i in candidates if self.allows(history, i) for e in history.lineages[i])
-        return tuple(e for e in edits if e not in history.accepted and self.status(history, e) == "pending")
+        """The pending mutations that the allowed ones among these candidates hold."""
+        held = dict.fromkeys(m for i in candidates if self.allows(history, i) for m in history.parts[i])
+        return tuple(m for m in held if m not in history.accepted and self.status(history, m) == "pending")
 
     def waiting(self, history: History) -> tuple[int, ...]:
         """The mutations that a person must decide before the search can go on."""
         if self.review == "none" or history.finished:
             return ()
         standing = (*history.incumbent, *history.champion)
-        if history.stopped or self.finish or not history.steps:
+        if history.stopped or self.finish:
             return self.undecided(history, standing)
         pooled = tuple(i for pool in history.pools.values() for i in pool) if self.review == "all" else ()
-        return self.undecided(history, (*pooled, *history.steps[-1].asks, *standing))
+        return self.undecided(history, (*pooled, *history.asks, *standing))
 
     def pins(self, history: History) -> dict[str, int]:
         pinned = (d.candidate for d in self.decisions if d.kind == "pin" and self.allows(history, d.candidate))
         return {history.candidates[i].agent: i for i in pinned}
 
-    def rolled_back(self, history: History, prompt_set: PromptSet) -> PromptSet:
-        """The set with each candidate that is no longer allowed replaced by its nearest allowed ancestor."""
-        return tuple(
-            next((e for e in reversed(history.lineages[i]) if self.allows(history, e)), start)
-            for i, start in zip(prompt_set, history.start, strict=True)
-        )
+    def applied(self, history: History, prompt_set: PromptSet) -> list[tuple[int, tuple[int, ...]]]:
+        """Each agent's whole prompt and mutations once its pin is in, and what was turned down is out."""
+        pins, applied = self.pins(history), []
+        for name, given, start in zip(history.pipeline.names, prompt_set, history.start, strict=True):
+            candidate = pins.get(name, given)
+            root, parts = history.roots[candidate], history.parts[candidate]
+            if root in self.banned:
+                root, parts = start, ()
+            elif not self.allows(history, candidate):
+                parts = history.weave(root).combined(m for m in parts if self.permits(history, m))
+            applied.append((root, parts))
+        return applied
+
+    def prompts(self, history: History, prompt_set: PromptSet) -> dict[str, str]:
+        """The set's texts with the decisions applied."""
+
+        def text(root: int, parts: tuple[int, ...]) -> str:
+            known = history.holding(root, parts)
+            return history.weave(root).text(parts) if known is None else history.candidates[known].text
+
+        applied = zip(history.pipeline.names, self.applied(history, prompt_set), strict=True)
+        return {name: text(root, parts) for name, (root, parts) in applied}
+
+    def _banned_changes(self, history: History) -> Iterable[int]:
+        """What each banned candidate adds to its parent."""
+        for candidate in self.banned:
+            if (parent := history.candidates[candidate].parent) is not None:
+                yield from set(history.parts[candidate]) - set(history.parts[parent])
+
+
+def _is_among(history: History, mutation: int, others: Iterable[int]) -> bool:
+    """By its wording, or as the other half of a pair."""
+    change: Hashable = history.changes[mutation]
+    pair = history.candidates[mutation].pair
+    return any(
+        history.changes[other] == change or (pair is not None and history.candidates[other].pair == pair)
+        for other in others
+    )

@@ -7,8 +7,10 @@ from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.records import Estimate
 
-TEST_SHARE = 0.3
+# A larger file adds little to what a search can learn or show, and would eat its budget.
+MOST_TRAINING_ROWS = 2000
 MOST_VALIDATION_ROWS = 100
+MOST_TEST_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -24,37 +26,45 @@ class Refinement:
 
 @dataclass(frozen=True)
 class Options:
-    """`judge`, `handoff_effects` and `demonstrations` switch off parts of a method, for ablations."""
+    """`examples` lets a mutation copy training rows into a prompt.
+
+    `always_judge` asks the judge in every round, and `always_test` scores starting prompts that still stand. The
+    switches from `judge` on turn off parts of a method, for ablations.
+    """
 
     method: str = "mapro"
     seed: int = 0
     rounds: int | None = None
     mutations: bool = True
     pool_size: int = 5
-    judge: bool = True
-    handoff_effects: bool = True
-    demonstrations: bool = True
     patience: int | None = None
     validation_rows: int | None = None
     minibatch: int | None = None
+    examples: bool = False
+    always_judge: bool = False
+    always_test: bool = False
+    judge: bool = True
+    handoff_effects: bool = True
+    demonstrations: bool = True
+    upstream_blame: bool = True
+    targeted_trials: bool = True
+    unrun_rows: bool = True
 
 
 @dataclass(frozen=True)
 class Task:
-    """`budget` is the cap in calls at the start, which sizes the batches; `rollout_calls` is a rollout's most."""
+    """`rollout_calls` is what a rollout is expected to take until some have been measured."""
 
     pipeline: Pipeline
     splits: Splits
     options: Options
-    budget: int
     rollout_calls: int
     probe_calls: int = 1
     refinements: tuple[Refinement, ...] = ()
 
     @cached_property
     def test_rows(self) -> tuple[Row, ...]:
-        """As many as suit the budget, so that a large file does not eat it."""
-        return _distinct(self.splits.test, max(4, int(TEST_SHARE * self.budget / (2 * self.rollout_calls))))
+        return _distinct(self.splits.test, MOST_TEST_ROWS)
 
     @cached_property
     def validation_rows(self) -> tuple[Row, ...]:
@@ -62,7 +72,7 @@ class Task:
 
     @cached_property
     def train_rows(self) -> dict[str, Row]:
-        return {row.id: row for row in _distinct(self.splits.train, max(30, self.budget // (4 * self.rollout_calls)))}
+        return {row.id: row for row in _distinct(self.splits.train, MOST_TRAINING_ROWS)}
 
     @cached_property
     def mutable(self) -> tuple[str, ...]:

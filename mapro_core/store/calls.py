@@ -38,6 +38,11 @@ class StoredLedger:
     def used(self) -> int:
         return int(self._database.query("SELECT count(*) FROM uses WHERE run = ?", (self._run,))[0][0])
 
+    def first_used(self, count: int) -> set[str]:
+        """The keys of the first so many distinct requests."""
+        found = self._database.query("SELECT key FROM uses WHERE run = ? ORDER BY id LIMIT ?", (self._run, count))
+        return {key for (key,) in found}
+
     def enter(self, role: Role, cost: float | None) -> int:
         [(entry,)] = self._database.query(
             "INSERT INTO ledger (run, role, cost) VALUES (?, ?, ?) RETURNING id", (self._run, role, cost)

@@ -7,17 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict, Unpack
 
-from pydantic import ConfigDict, TypeAdapter
-
 from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Caps
-from mapro_core.search.records import Step
 from mapro_core.search.steering import Review
+from mapro_core.search.steps import Step
 from mapro_core.store.database import Database
-
-# A bare dataclass takes no config, hence the union. Without it NaN and infinity would be written as null.
-STEP: TypeAdapter[Any] = TypeAdapter(Step | None, config=ConfigDict(ser_json_inf_nan="constants", defer_build=True))
+from mapro_core.store.steps import STEP
 
 
 @dataclass(frozen=True)

@@ -69,9 +69,8 @@ class Label:
             return RIGHT
         expected = quoted(answers(target)[0])
         if not named:
-            return Verdict(
-                0.0, f"The output names none of the labels ({self._listed(self._labels)}); {expected} is right."
-            )
+            # The labels are not listed: advisers read this, and a rare one may be the answer to a held-out row.
+            return Verdict(0.0, f"The output names none of the labels; {expected} is right.")
         if right.intersection(named):
             return Verdict(
                 0.0, f"The output names several labels ({self._listed(named)}); it must name only {expected}."

@@ -12,7 +12,7 @@ from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed
 from mapro_core.pipeline.formats.document import plain
 from mapro_core.pipeline.graph import Agent, Edge, Pipeline
 
-_KEYS = ("name", "agents", "edges", "output", "loop_rounds")
+_KEYS = ("name", "goal", "agents", "edges", "output", "loop_rounds")
 
 
 class _AgentEntry(BaseModel):
@@ -45,6 +45,7 @@ def read_native(document: dict[str, Any], default_name: str) -> Pipeline:
         edges=_edges(fields.get("edges", [])),
         output=_name(fields.get("output", ""), "output"),
         loop_rounds=int(rounds),
+        goal=_goal(fields.get("goal", "")),
     )
     check_pipeline(pipeline)
     if pipeline.output:
@@ -59,10 +60,10 @@ def read_native(document: dict[str, Any], default_name: str) -> Pipeline:
 
 def native_document(pipeline: Pipeline) -> dict[str, Any]:
     """The shortest document that reads back as this pipeline."""
-    document: dict[str, Any] = {
-        "name": pipeline.name,
-        "agents": {agent.name: _entry(agent) for agent in pipeline.agents},
-    }
+    document: dict[str, Any] = {"name": pipeline.name}
+    if pipeline.goal:
+        document["goal"] = pipeline.goal
+    document["agents"] = {agent.name: _entry(agent) for agent in pipeline.agents}
     if pipeline.edges:
         document["edges"] = list(pipeline.edges)
     document["output"] = pipeline.output
@@ -138,6 +139,12 @@ def _edge(number: int, entry: Any) -> Edge:
     if not isinstance(entry, list) or len(entry) != 2:
         raise InputError(f"Edge {number} is not a pair of agents. Write it as [from, to].")
     return _name(entry[0], f"The start of edge {number}"), _name(entry[1], f"The end of edge {number}")
+
+
+def _goal(value: Any) -> str:
+    if not isinstance(value, str):
+        raise InputError("'goal' must be text. Say in a sentence or two what you want of the pipeline.")
+    return str(value).strip()
 
 
 def _name(value: Any, what: str) -> str:

@@ -1,33 +1,116 @@
 """The layout of what an adviser is shown: an instruction from its text file, and a sheet of tagged sections."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from typing import Any
+
+from mapro_core.data.rows import Row
+from mapro_core.execution.metrics.verdict import answers
+from mapro_core.execution.rollout import Rollout, Turn
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.requests import row_text, turn_text
 
 Section = tuple[str, str]
+"""A tag and its text. In "prompt:reader", what follows the colon says whose prompt it is."""
 
-CLIP = 1200
-"""The characters shown of one input, output or prompt: about 300 tokens."""
+LONGEST_ANSWER = 4000  # characters: a longer target is a program's tests, and the metric's feedback says more
+_QUOTED = re.compile(r'"([^"]*?)(?:\.\.\.)?"')
+_SECTION = re.compile(r'^<(\w+)(?: of=("(?:[^"\\]|\\.)*"))?>\n(.*?)\n</\1>$', re.MULTILINE | re.DOTALL)
 
 
 @cache
 def instruction(name: str) -> str:
-    return (files("mapro_core.search.advisers") / "instructions" / f"{name}.txt").read_text(encoding="utf-8").strip()
-
-
-def clip(text: str, limit: int = CLIP) -> str:
-    """Shorten a long text in the middle, because a task is stated first and an answer given last."""
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 2]} [... {len(text) - limit} characters left out ...] {text[-(limit // 2) :]}"
+    """A line "{edits}" in a file stands for edits.txt, which says how to write an edit."""
+    text = (files("mapro_core.search.advisers") / "instructions" / f"{name}.txt").read_text(encoding="utf-8").strip()
+    return text.replace("{edits}", instruction("edits")) if "{edits}" in text else text
 
 
 def write_sheet(sections: Iterable[Section]) -> str:
     """Tag each section that has text. No text can close its own tag."""
-    closed = ((tag, text.replace(f"</{tag}>", f"<\\/{tag}>")) for tag, text in sections if text)
-    return "\n".join(f"<{tag}>{text}</{tag}>" for tag, text in closed)
+
+    def tagged(name: str, text: str) -> str:
+        tag, colon, owner = name.partition(":")
+        opening = f"{tag} of={line(owner)}" if colon else tag
+        return "<{}>\n{}\n</{}>".format(opening, text.replace(f"</{tag}>", f"<\\/{tag}>"), tag)
+
+    return "\n".join(tagged(name, text) for name, text in sections if text)
 
 
 def read_sheet(text: str) -> dict[str, str]:
-    return dict(re.findall(r"<(\w+)>(.*?)</\1>", text, flags=re.DOTALL))
+    return {f"{tag}:{json.loads(owner)}" if owner else tag: body for tag, owner, body in _SECTION.findall(text)}
+
+
+def line(value: object) -> str:
+    """As JSON on one line, so that no row or reply can pass for a part of the sheet."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def lines(values: Iterable[object]) -> str:
+    return "\n".join(map(line, values))
+
+
+def about_pipeline(pipeline: Pipeline, prompts: Mapping[str, str]) -> Iterator[Section]:
+    """The goal, the graph with what each agent is sent, and these prompts, whole."""
+
+    def described(name: str) -> str:
+        agent = pipeline.agent(name)
+        reads = line(agent.input) if agent.input is not None else " and ".join(["the input", *pipeline.parents(name)])
+        notes = [f"{name} reads {reads}"]
+        if agent.max_tokens:
+            notes.append(f"is cut off at {agent.max_tokens} tokens")
+        if name == pipeline.output:
+            notes.append("its reply is scored")
+        return "; ".join(notes)
+
+    yield "goal", pipeline.goal
+    yield "agents", "\n".join(map(described, pipeline.order))
+    yield from ((f"prompt:{name}", prompts[name]) for name in pipeline.order if name in prompts)
+
+
+def right_answer(row: Row) -> str:
+    text = "" if row.target is None else " | ".join(answers(row.target))
+    return text if len(text) <= LONGEST_ANSWER else ""
+
+
+def brief_row(number: int, row: Row) -> list[object]:
+    return [number, row_text(row.inputs), right_answer(row)]
+
+
+class RolloutWriter:
+    """Writes rollouts for one sheet. Nothing is cut, and what the sheet already tells is left out."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._feedback_forms: set[str] = set()
+
+    def __call__(self, number: int, row: Row, rollout: Rollout) -> dict[str, Any]:
+        replies = [self._turn(row, turn, rollout.turns[:place]) for place, turn in enumerate(rollout.turns)]
+        written: dict[str, Any] = {"row": number, "input": row_text(row.inputs), "replies": replies}
+        if right := right_answer(row):
+            written["right"] = right
+        if rollout.score not in (0, 1, None):
+            written["score"] = round(rollout.score or 0, 2)
+        if rollout.score != 1 and self._is_news(rollout.feedback, f"{right} {rollout.output}"):
+            written["feedback"] = rollout.feedback
+        return written
+
+    def _turn(self, row: Row, turn: Turn, before: Sequence[Turn]) -> list[object]:
+        notes = {} if turn.stop == "done" else {"ended": turn.stop}
+        try:
+            usual = turn_text(self._pipeline, turn.agent, " ", row.inputs, {t.agent: t.output for t in before}).user
+        except KeyError:  # The user's own code fills placeholders as it likes.
+            usual = None
+        if turn.input != usual and self._pipeline.prompts[turn.agent]:
+            notes["read"] = turn.input
+        return [turn.agent, turn.output, notes] if notes else [turn.agent, turn.output]
+
+    def _is_news(self, feedback: str, shown: str) -> bool:
+        """Feedback that only quotes the reply and the right answer, in words already seen, is not."""
+        known = " ".join(shown.split()).casefold()
+        form = _QUOTED.sub(lambda quote: "" if quote[1].casefold() in known else quote[0], feedback)
+        is_new = form not in self._feedback_forms
+        self._feedback_forms.add(form)
+        return is_new

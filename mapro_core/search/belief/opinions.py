@@ -1,31 +1,38 @@
-"""The judge's opinion of each edit, drawn from its scores for whole candidates."""
+"""The judge's opinion of each mutation and whole prompt, drawn from its scores for candidates."""
 
 import numpy as np
 
+from mapro_core.search.belief.constants import JUDGEMENT_NOISE
 from mapro_core.search.history import History
-from mapro_core.search.records import Estimate, HandoffJudgement, PoolJudgement, Scores, Step
+from mapro_core.search.records import Estimate, HandoffJudgement, PoolJudgement, Scores
 from mapro_core.search.selection import Array
+from mapro_core.search.steps import Scored
 
-NOISE = 1.5  # the variance of one judgement, over that of the judge's settled opinion of an edit
-LEAST_TRUST = 0.1  # a judge whose opinions correlate less than this with results is not worth hearing
 UNJUDGED = Estimate(0.0, 1.0)
 
 
-def updated_opinions(history: History, step: Step) -> dict[int, Estimate]:
-    """A candidate's score is the sum over its edits, so each judged pool is one Kalman update of those edits."""
+def in_force(history: History, candidate: int) -> tuple[int, ...]:
+    """The mutations that the candidate's text still shows: not one that was added and deleted again."""
+    parts = history.parts[candidate]
+    removes = any(edit.old for mutation in parts[1:] if (edit := history.candidates[mutation].edit))
+    return history.weave(history.roots[candidate]).in_force(parts) if removes else parts
+
+
+def updated_opinions(history: History, step: Scored) -> dict[int, Estimate]:
+    """A candidate's score is the sum over what it holds, so each judged pool is one Kalman update of those."""
     opinions: dict[int, Estimate] = {}
     for judgement in step.judgements:
         scores = _overall(judgement, step.handoff_judgements)
         pool = [i for i, score in zip(judgement.pool, scores, strict=True) if not np.isnan(score)]
         if len(pool) < 2:
             continue
-        parts = [{history.root(i), *history.lineages[i]} for i in pool]
+        parts = [{history.roots[i], *in_force(history, i)} for i in pool]
         edits = sorted(set.union(*parts) - set.intersection(*parts))
         holds = np.array([[edit in part for edit in edits] for part in parts], dtype=float)
         holds -= holds.mean(axis=0)
         prior = [history.opinions.get(edit, UNJUDGED) for edit in edits]
         mean, variance = np.array([p.mean for p in prior]), np.array([p.sd**2 for p in prior])
-        gain = np.linalg.solve((holds * variance) @ holds.T + NOISE * np.eye(len(pool)), holds * variance).T
+        gain = np.linalg.solve((holds * variance) @ holds.T + JUDGEMENT_NOISE * np.eye(len(pool)), holds * variance).T
         seen = scores[~np.isnan(scores)]
         mean += gain @ (seen - seen.mean() - holds @ mean)
         variance *= 1 - np.einsum("ij,ji->i", gain, holds)

@@ -1,5 +1,6 @@
 """From effects on terms to tables that max-product can solve."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from mapro_core.inference.plan import compile_plan
 from mapro_core.inference.solve import solve_batch
 from mapro_core.pipeline.graph import Edge
-from mapro_core.search.belief.design import Design
+from mapro_core.search.belief.terms import Terms
 from mapro_core.search.records import Pools, PromptSet, Tables
 from mapro_core.search.selection import Array, as_tables
 
@@ -43,20 +44,33 @@ class Effects:
         return max(float(np.ptp(table)) for table in (*self.nodes.values(), *self.edges.values()))
 
 
-def effect_tables(design: Design, pools: Pools, values: Array, extra: dict[Edge, Array]) -> Effects:
-    """`values` has a row per draw and a column per term; `extra` is added to the hand-offs."""
-    terms = design.terms
-    nodes = {name: values[:, [terms[i] for i in pool]] for name, pool in pools.items()}
-    edges: dict[Edge, Array] = {}
-    for a, b in design.task.pipeline.handoffs:
-        if not design.edges:
-            edges[a, b] = np.zeros((len(values), len(pools[a]), len(pools[b])))
-            continue
-        table = values[:, np.array([[terms[x, y] for y in pools[b]] for x in pools[a]])]
-        nodes[a] += table.mean(axis=2)
-        nodes[b] += table.mean(axis=1)
-        edges[a, b] = interplay(table + extra.get((a, b), 0.0))
-    return Effects(pools, {name: table - table.mean(axis=1, keepdims=True) for name, table in nodes.items()}, edges)
+class Layout:
+    """Which terms stand in each cell of the pools' tables."""
+
+    def __init__(self, terms: Terms, pools: Pools) -> None:
+        self._pools, self._handoffs = pools, terms.task.pipeline.handoffs
+        cells = [terms.of_candidate(i) for pool in pools.values() for i in pool]
+        cells += [terms.of_handoff(x, y) for a, b in self._handoffs for x in pools[a] for y in pools[b]]
+        self._cells = terms.matrix(cells)
+
+    def effects(
+        self,
+        values: Array,
+        of_nodes: Mapping[str, Array] | None = None,
+        of_handoffs: Mapping[Edge, Array] | None = None,
+    ) -> Effects:
+        """`values` has a row per draw and a column per term. The other two are added to the tables."""
+        pools = self._pools
+        sizes = [*map(len, pools.values()), *(len(pools[a]) * len(pools[b]) for a, b in self._handoffs)]
+        tables = np.split((self._cells @ values[:, : self._cells.shape[1]].T).T, np.cumsum(sizes)[:-1], axis=1)
+        nodes = {name: table + (of_nodes or {}).get(name, 0.0) for name, table in zip(pools, tables, strict=False)}
+        edges: dict[Edge, Array] = {}
+        for (a, b), flat in zip(self._handoffs, tables[len(pools) :], strict=True):
+            table = flat.reshape(len(values), len(pools[a]), len(pools[b]))
+            nodes[a] += table.mean(axis=2)
+            nodes[b] += table.mean(axis=1)
+            edges[a, b] = interplay(table + (of_handoffs or {}).get((a, b), 0.0))
+        return Effects(pools, {name: t - t.mean(axis=1, keepdims=True) for name, t in nodes.items()}, edges)
 
 
 def interplay(table: Array) -> Array:

@@ -6,8 +6,9 @@ from statistics import fmean
 from mapro_core.data.rows import Row
 from mapro_core.search.context import Search
 from mapro_core.search.methods.measured_only import baseline, drawn_rows, minibatch, run_sets, select_best
-from mapro_core.search.records import PromptSet, Step
-from mapro_core.search.stages.mutate import mutate_incumbent
+from mapro_core.search.records import PromptSet
+from mapro_core.search.stages.vary import vary_incumbent
+from mapro_core.search.steps import Step
 
 
 def _variations(search: Search) -> list[PromptSet]:
@@ -37,8 +38,8 @@ DIRECT = baseline(
     {
         "try": lambda search: run_sets(search, _variations(search), _rows(search)),
         "select": _select,
-        "mutate": lambda search: mutate_incumbent(search, 1, search.pools if not search.round else None),
+        "mutate": lambda search: vary_incumbent(search, 1),
     },
-    round_calls=lambda task, _: len(task.mutable) + 2 * minibatch(task) * task.rollout_calls,
+    round_cost=lambda b: b.advice("mutate") * len(b.task.mutable) + b.rollout * (2 * minibatch(b.task)),
     cards=lambda task: len(task.mutable),
 )

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from mapro_core.search.advisers import mutator
 from mapro_core.search.context import Method, Search
 from mapro_core.search.methods.measured_only import baseline, minibatch, run_sets, select_best, training_means
-from mapro_core.search.records import PromptSet, Step
-from mapro_core.search.stages.mutate import Order, mutate
+from mapro_core.search.records import PromptSet
+from mapro_core.search.stages.vary import Order, vary
+from mapro_core.search.steps import Mutated, Step
 
 POPULATION = 4
 FIRST_STRATEGIES = (
@@ -27,15 +29,15 @@ def _tournament(search: Search, population: list[PromptSet]) -> PromptSet:
     return population[int(search.rng.integers(len(population), size=2).min())]
 
 
-def _breed(search: Search, parent: PromptSet, strategy: Callable[[int], str]) -> Step | None:
+def _breed(search: Search, parent: PromptSet, strategy: Callable[[int], str]) -> Mutated | None:
     """Mutate every agent of the parent. A pool ends with the parent's candidate and then the child's."""
     history, population = search.history, _population(search)
-    free = [(at, name) for at, name in enumerate(history.pipeline.names) if name in search.task.mutable]
+    free = [(at, name) for at, name in enumerate(history.pipeline.names) if name in search.editable]
     kept = {
         name: (*(i for i in (*(s[at] for s in population), history.incumbent[at]) if i != parent[at]), parent[at])
         for at, name in free
     }
-    return mutate(search, [Order(parent[at], search.round, strategy(at)) for at, _ in free], kept)
+    return vary(search, [Order(parent[at], strategy=strategy(at)) for at, _ in free], kept)
 
 
 def _cross_and_mutate(search: Search) -> Step | None:
@@ -52,13 +54,16 @@ def _cross_and_mutate(search: Search) -> Step | None:
 
 def _mutate_with_bred_strategy(search: Search) -> Step | None:
     """A set carries the strategy that made it, and the strategy is itself mutated before it is used again."""
-    if not search.task.mutable or search.spare < 1:
+    if not search.task.mutable or not search.budget.affords(search.budget.advice("mutate")):
         return None
     history, parent = search.history, _tournament(search, _population(search))
     born = history.rounds[history.candidates[max(parent)].round].steps if parent != history.start else []
-    inherited = next((s for step in born for s in step.strategies), str(search.rng.choice(FIRST_STRATEGIES)))
-    strategy = search.lab.advisers.vary(inherited, search.seed()) or inherited
-    step = _breed(replace(search, calls_left=search.calls_left - 1), parent, lambda _: strategy)
+    inherited = next(
+        (s for step in born if isinstance(step, Mutated) for s in step.strategies),
+        str(search.rng.choice(FIRST_STRATEGIES)),
+    )
+    strategy = mutator.vary(search.services.client, inherited, search.seed()) or inherited
+    step = _breed(search, parent, lambda _: strategy)
     return step and replace(step, strategies=(strategy,))
 
 
@@ -73,7 +78,7 @@ def _evolution(summary: str, breed: Callable[[Search], Step | None]) -> Method:
     return baseline(
         summary,
         {"try": _try_child, "select": lambda search: select_best(search, training_means(search)), "mutate": breed},
-        round_calls=lambda task, _: len(task.mutable) + 1 + minibatch(task) * task.rollout_calls,
+        round_cost=lambda b: b.advice("mutate") * (len(b.task.mutable) + 1) + b.rollout * minibatch(b.task),
         cards=lambda task: len(task.mutable),
     )
 

@@ -1,95 +1,171 @@
-"""The default method: one belief takes both the judge's scores and rollout results, and learns whom to trust."""
+"""The default method: read many failures at once, fix each fault where it starts, and measure each fix on its rows."""
 
 from dataclasses import replace
 
-from mapro_core.search.belief.opinions import LEAST_TRUST, updated_opinions
+import numpy as np
+
+from mapro_core.models.cost import Cost
+from mapro_core.search.belief.constants import LEAST_TRUST
+from mapro_core.search.belief.opinions import updated_opinions
+from mapro_core.search.belief.posterior import Belief
+from mapro_core.search.belief.rewards import Layout
+from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
-from mapro_core.search.records import Step
-from mapro_core.search.stages.blame import blame, blame_calls
-from mapro_core.search.stages.check import final_test
-from mapro_core.search.stages.evaluate import BATCH, evaluate
-from mapro_core.search.stages.guard import check_by_belief
-from mapro_core.search.stages.mutate import affordable, mutate_incumbent
-from mapro_core.search.stages.score import score, score_calls, spoke
-from mapro_core.search.stages.stop import stop
-from mapro_core.search.stages.trials import NEGLIGIBLE, select_by_belief, try_sets
-from mapro_core.search.task import Task
+from mapro_core.search.faults import failing_rows, worth_examining
+from mapro_core.search.history import Round
+from mapro_core.search.mutations import tidy
+from mapro_core.search.pools import untried
+from mapro_core.search.stages.advised import mutator_is_weak
+from mapro_core.search.stages.blame import blame
+from mapro_core.search.stages.check import check_by_evidence
+from mapro_core.search.stages.mutate import due_faults, mutate, tidy_up
+from mapro_core.search.stages.race import race
+from mapro_core.search.stages.score import gave_scores, score_cost, score_sparingly
+from mapro_core.search.stages.select import select_by_belief
+from mapro_core.search.stages.stop import limit_reached, nothing_to_fix, stop
+from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
+from mapro_core.search.stages.test import final_test
+from mapro_core.search.stages.trying import try_mutations
+from mapro_core.search.steps import Blamed, Mutated, Scored, Step, Stopped, Surveyed
 
-REST = 3  # a judge that is distrusted or gives no scores is asked only once in so many rounds
-PATIENCE = 6
-RIVALS = 2
-
-
-def _score(search: Search) -> Step | None:
-    history = search.history
-    if last := history.last_judged:
-        judged = {i for judgement in last.judgements.values() for i in judgement.pool}
-        if all(len(pool) == 1 or judged.issuperset(pool) for pool in search.pools.values()):
-            return None
-        trust = history.selection.trust if history.selection else None
-        mute = not spoke(last.judgements.values())
-        if (mute or (trust and trust.mean < LEAST_TRUST)) and search.round - last.number < REST:
-            return None
-    step = score(search, thrifty=True)
-    return step and replace(step, opinions=updated_opinions(history, step))
+PATIENCE = 3  # rounds in which the incumbent gains nothing
+NEGLIGIBLE = 0.005  # a gain in score
+LEAST_ROLLOUTS, USUAL_ROLLOUTS = 5, 80  # in a round
+USUAL_ROUNDS = 5
+USUAL_CARDS = 6
+DOUBT, DOUBT_MARGIN = 0.2, 0.02  # A choice is in doubt while a rival has this chance of being better by this much.
 
 
-def _evaluate(search: Search) -> Step | None:
-    """With fixed pools there is nothing to blame, and the trials already run the likely best sets."""
-    return evaluate(search) if search.task.mutable or not search.round else None
+def _survey(search: Search) -> Surveyed | None:
+    if not search.round:
+        return pilot(search)
+    return survey(search) if search.editable and not _is_tidying(search) else None
 
 
-def _mutate(search: Search) -> Step | None:
-    """Beside the incumbent a pool keeps its best rivals, given prompts, and the start while no gain is clear."""
-    history, selection = search.history, search.history.selection
-    kept: dict[str, list[int]] = {name: [] for name in search.task.mutable}
-    for name, current, start in zip(history.pipeline.names, history.incumbent, history.start, strict=True):
-        if selection and name in kept:
-            ranked = sorted(zip(selection.combined.nodes[name], selection.pools[name], strict=True), reverse=True)
-            rivals = [i for _, i in ranked if i != current]
-            whole = [i for i in rivals if history.candidates[i].origin in ("given", "person")][:2]
-            astray = selection.gain is not None and selection.gain.mean < selection.gain.sd
-            kept[name] += search.allowed([*rivals[:RIVALS], *whole, *[start] * astray])
-    probes = sum(len(set(candidates)) for candidates in kept.values()) * search.task.probe_calls
-    poorer = replace(search, calls_left=search.calls_left - probes)
-    if poorer.spare < _round_calls(search.task, 1):
-        return mutate_incumbent(search, 1)
-    return mutate_incumbent(search, affordable(poorer, search.task.options.pool_size - 1), kept)
+def _blame(search: Search) -> Blamed | None:
+    return None if _is_tidying(search) else blame(search)
 
 
-def _stalled(search: Search) -> str | None:
-    patience = (search.task.options.patience or PATIENCE) if search.task.mutable else 2
-    progress = [turn.selection.progress or 0.0 for turn in search.history.rounds if turn.selection]
-    if len(progress) >= patience and sum(progress[-patience:]) < patience * NEGLIGIBLE:
-        return f"stalled: the expected gain has been negligible for {patience} rounds"
+def _mutate(search: Search) -> Mutated | None:
+    return tidy_up(search) if _is_tidying(search) else mutate(search)
+
+
+def _try(search: Search) -> Step | None:
+    return try_mutations(search) or race(search)
+
+
+def _score(search: Search) -> Scored | None:
+    step = score_sparingly(search) if _judge_is_worth_asking(search) else None
+    return step and replace(step, opinions=updated_opinions(search.history, step))
+
+
+def _stop(search: Search) -> Stopped | None:
+    """A search that has run its course takes one more round to tidy, if there is much to tidy."""
+    if not limit_reached(search) and search.round and _has_run_its_course(search) and tidy.due(search):
+        return None
+    return stop(search, _nothing_worth_its_cost)
+
+
+def _is_tidying(search: Search) -> bool:
+    is_under_way = search.round < len(search.history.rounds) and any(
+        step.stage in ("survey", "blame") for step in search.history.rounds[search.round].steps
+    )
+    return search.round > 1 and not is_under_way and _has_run_its_course(replace(search, round=search.round - 1))
+
+
+def _has_run_its_course(search: Search) -> bool:
+    return bool(nothing_to_fix(search) or _nothing_worth_its_cost(search))
+
+
+def _nothing_worth_its_cost(search: Search) -> str | None:
+    history, options = search.history, search.task.options
+    persons_faults = [fault for fault in due_faults(search) if fault.decision is not None]
+    if not search.round or untried(search) or (persons_faults and not mutator_is_weak(history)):
+        return None
+    if not search.task.mutable:
+        regrets = [past.selection.progress or 0.0 for past in history.rounds if past.selection]
+        is_settled = len(regrets) > 1 and max(regrets[-2:]) < NEGLIGIBLE
+        return "settled: no other set of candidates is likely to be better" if is_settled else None
+    if tidy.has_tidied(history):
+        return "no fault worth its cost is left, and the prompts have been tidied where that saved tokens"
+    if mutator_is_weak(history) and not options.examples:
+        return f"no mutation worked: {_last_objection(search)}. Give a stronger mutator, or allow examples"
+    surveyed = sum(
+        len(step.trials) for past in history.rounds[search.round :] for step in past.steps if step.stage == "survey"
+    )
+    if (
+        not worth_examining(history)
+        and (surveyed >= MOST_ROWS or not fresh_rows(search))
+        and (left := len(failing_rows(history)))
+    ):
+        return f"no fault worth its cost is left: {left} failing rows resisted every fix, or have doubtful answers"
+    gained = (past.number for past in history.rounds if past.selection and _gained(past))
+    patience = options.patience or PATIENCE
+    if search.round - max(gained, default=0) >= patience:
+        return f"no fault worth its cost is left: nothing was gained in {patience} rounds"
     return None
 
 
-def _round_calls(task: Task, fresh: int) -> int:
-    if not task.mutable:
-        return 2 * task.rollout_calls
-    scoring = score_calls(task, task.pool_sizes(fresh), whole_tables=True) * task.options.judge
-    return blame_calls(task) + fresh * len(task.mutable) + scoring + BATCH * task.rollout_calls
+def _gained(past: Round) -> bool:
+    was_lost = past.check is not None and past.check.outcome == "lost"
+    return past.selection is not None and (past.selection.progress or 0.0) >= NEGLIGIBLE and not was_lost
+
+
+def _last_objection(search: Search) -> str:
+    last = [candidate for candidate in search.history.candidates if candidate.origin == "mutator"][-1]
+    return f"the last was stopped because {last.stopped}" if last.stopped else "those tried fixed no rows"
+
+
+def _judge_is_worth_asking(search: Search) -> bool:
+    """When it tells more than the rollouts that the same money would buy, of a choice that is still in doubt.
+
+    A judge whose opinions correlate r with the truth tells as much of a candidate as r² / (1 - r²) times the rollouts
+    that have left its effect as uncertain as it is.
+    """
+    history, pools = search.history, search.pools
+    last = history.last_judged
+    judged = {i for judgement in last.judgements.values() for i in judgement.pool} if last else set()
+    if all(len(pool) == 1 or judged.issuperset(pool) for pool in pools.values()):
+        return False
+    if search.task.options.always_judge:
+        return True
+    if last and not gave_scores(last.judgements.values()):
+        return False
+    belief = Belief(search.task, history, pools)
+    trust = belief.trust.mean
+    if trust < LEAST_TRUST:
+        return False
+    worth = 0.0
+    for draws in Layout(belief.terms, pools).effects(belief.view(search.rng).draws).nodes.values():
+        behind = draws[:, [draws.mean(axis=0).argmax()]] - draws
+        in_doubt = (behind < -DOUBT_MARGIN).mean(axis=0) >= DOUBT
+        worth += float(np.sum(belief.variance / behind.var(axis=0)[in_doubt])) * trust**2 / (1 - trust**2)
+    cost = score_cost(search.budget, {name: len(pool) for name, pool in pools.items()}, whole_tables=True)
+    return worth >= cost.over(search.budget.rollout)
+
+
+def _round_cost(budget: Budget, rollouts: int, calls_to_mutator: int) -> Cost:
+    advice = budget.advice("blame") + budget.advice("mutate") * calls_to_mutator
+    return budget.rollout * rollouts + advice if budget.task.mutable else budget.rollout * (rollouts // 4)
 
 
 MAPRO = Method(
-    summary="Combines the judge's scores with measured results, and learns how far to trust the judge",
-    opening=("evaluate", "stop", "blame", "mutate"),
-    round=("score", "try", "select", "evaluate", "check", "stop", "blame", "mutate"),
+    summary="Groups many failures into faults, fixes each where it starts, and tries each fix on its own rows",
+    opening=("survey", "stop", "score", "try", "select", "check"),
+    round=("survey", "blame", "mutate", "try", "score", "select", "check", "stop"),
     stages={
-        "score": _score,
-        "try": try_sets,
-        "select": select_by_belief,
-        "evaluate": _evaluate,
-        "check": check_by_belief,
-        "stop": stop,
-        "blame": blame,
+        "survey": _survey,
+        "blame": _blame,
         "mutate": _mutate,
+        "try": _try,
+        "score": _score,
+        "select": select_by_belief,
+        "check": check_by_evidence,
+        "stop": _stop,
         "test": final_test,
     },
-    stalled=_stalled,
-    round_calls=_round_calls,
-    cards=lambda task: (task.options.pool_size - 1) * len(task.mutable),
-    validation_share=0.09,
-    least_validation_rows=2,
+    least_round=lambda budget: _round_cost(budget, LEAST_ROLLOUTS, 1),
+    usual_round=lambda budget: _round_cost(budget, USUAL_ROLLOUTS, min(2, len(budget.task.mutable))),
+    cards=lambda task: USUAL_CARDS if task.mutable else 0,
+    usual_rounds=USUAL_ROUNDS,
 )

@@ -6,14 +6,18 @@ from statistics import fmean
 import numpy as np
 
 from mapro_core.data.rows import Row
+from mapro_core.models.cost import Cost
+from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
-from mapro_core.search.records import PromptSet, Selection, Stage, Step
+from mapro_core.search.records import PromptSet, Selection
 from mapro_core.search.selection import as_tables
-from mapro_core.search.stages.blame import blame
-from mapro_core.search.stages.check import check_by_mean, final_test
-from mapro_core.search.stages.evaluate import evaluate
+from mapro_core.search.stages.check import check_by_mean
+from mapro_core.search.stages.complain import complain
 from mapro_core.search.stages.select import LEAST_REWARD, adopt, judged_tables
 from mapro_core.search.stages.stop import out_of_patience, stop
+from mapro_core.search.stages.survey import pilot
+from mapro_core.search.stages.test import final_test
+from mapro_core.search.steps import Selected, Stage, Step, Tried
 from mapro_core.search.task import Task
 
 MINIBATCH = 10
@@ -28,11 +32,12 @@ def drawn_rows(search: Search) -> list[Row]:
     return [rows[i] for i in search.rng.choice(len(rows), minibatch(search.task), replace=False)]
 
 
-def run_sets(search: Search, sets: Iterable[PromptSet], rows: list[Row]) -> Step | None:
+def run_sets(search: Search, sets: Iterable[PromptSet], rows: list[Row]) -> Tried | None:
     """Every set on the same rows, as many of them as can be paid for."""
     sets = list(dict.fromkeys(sets))
-    rows = rows[: max(0, search.spare) // (len(sets) * search.task.rollout_calls)]
-    return search.step(trials=search.roll_out((prompts, row) for row in rows for prompts in sets)) if rows else None
+    rows = rows[: search.budget.rollouts // len(sets)]
+    search.roll_out((prompts, row) for row in rows for prompts in sets)
+    return Tried() if rows else None
 
 
 def training_means(search: Search) -> dict[PromptSet, float]:
@@ -45,7 +50,7 @@ def training_means(search: Search) -> dict[PromptSet, float]:
     return means
 
 
-def select_best(search: Search, means: Mapping[PromptSet, float]) -> Step:
+def select_best(search: Search, means: Mapping[PromptSet, float]) -> Selected:
     """A candidate's reward is the best mean of a set that holds it, so max-product finds the best set."""
     pipeline, pools = search.task.pipeline, search.pools
     pooled = {s: mean for s, mean in means.items() if all(i in pool for i, pool in zip(s, pools.values(), strict=True))}
@@ -56,34 +61,36 @@ def select_best(search: Search, means: Mapping[PromptSet, float]) -> Step:
 
     nodes = {name: np.array([reward(i) for i in pool]) for name, pool in pools.items()}
     edges = {(a, b): np.ones((len(pools[a]), len(pools[b]))) for a, b in pipeline.handoffs}
-    return adopt(search, Selection(pools, judged_tables(search), as_tables(nodes, edges), best))
+    return adopt(search, Selection(pools, judged_tables(search, pools), as_tables(nodes, edges), best))
 
 
 def baseline(
     summary: str,
     stages: Mapping[Stage, Callable[[Search], Step | None]],
-    round_calls: Callable[[Task, int], int],
+    round_cost: Callable[[Budget], Cost],
     cards: Callable[[Task], int],
 ) -> Method:
     """These optimizers run until the budget is spent, unless a patience is set."""
     shared: dict[Stage, Callable[[Search], Step | None]] = {
-        "evaluate": evaluate,
+        "survey": pilot,
         "check": _check_if_new,
-        "stop": stop,
-        "blame": lambda search: blame(search, downstream=False),
+        "stop": lambda search: stop(search, _stalled),
+        "blame": lambda search: complain(search, downstream=False),
         "test": final_test,
     }
     return Method(
         summary,
-        opening=("evaluate", "stop", "blame", "mutate"),
+        opening=("survey", "stop", "blame", "mutate"),
         round=("try", "select", "check", "stop", "blame", "mutate"),
         stages={**shared, **stages},
-        stalled=lambda search: out_of_patience(search) if search.task.options.patience else None,
-        round_calls=round_calls,
+        least_round=round_cost,
+        usual_round=round_cost,
         cards=cards,
-        validation_share=0.04,
-        least_validation_rows=4,
     )
+
+
+def _stalled(search: Search) -> str | None:
+    return out_of_patience(search) if search.task.options.patience else None
 
 
 def _check_if_new(search: Search) -> Step | None:

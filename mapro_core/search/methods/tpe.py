@@ -11,8 +11,8 @@ from mapro_core.search.methods.measured_only import (
     select_best,
     training_means,
 )
-from mapro_core.search.records import Step
-from mapro_core.search.stages.mutate import mutate_incumbent
+from mapro_core.search.stages.vary import vary_incumbent
+from mapro_core.search.steps import Step
 
 
 def _try(search: Search) -> Step | None:
@@ -33,12 +33,12 @@ def _try(search: Search) -> Step | None:
 
 
 def _fill_pools(search: Search) -> Step | None:
-    return None if search.round else mutate_incumbent(search, search.task.options.pool_size - 1)
+    return None if search.round else vary_incumbent(search, search.task.options.pool_size - 1)
 
 
 TPE = baseline(
     "Optuna's TPE over pools that are filled once, as MIPRO and MASS search",
     {"try": _try, "select": lambda search: select_best(search, training_means(search)), "mutate": _fill_pools},
-    round_calls=lambda task, _: minibatch(task) * task.rollout_calls,
+    round_cost=lambda budget: budget.rollout * minibatch(budget.task),
     cards=lambda task: 0,
 )

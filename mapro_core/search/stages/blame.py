@@ -1,65 +1,159 @@
-"""Blame: the metric's feedback on a failing rollout, passed upstream in reverse topological order."""
+"""Blame: group the failures into faults, and follow each upstream to the agent with which it starts."""
 
-from mapro_core.pipeline.graph import Pipeline
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from mapro_core.data.rows import Row
+from mapro_core.models.cost import Cost, tokens_in
+from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
+from mapro_core.search.advisers.sheet import brief_row, line, right_answer
 from mapro_core.search.context import Search
-from mapro_core.search.lab import BlameCase
-from mapro_core.search.records import Blame, Step, Trial
-from mapro_core.search.stages.evaluate import examples, fell_short, with_findings
-from mapro_core.search.task import Task
+from mapro_core.search.faults import answers_to, fails, most_like, standing, statuses, worth_examining
+from mapro_core.search.mutations.briefing import how_it_went
+from mapro_core.search.records import Blame, Fault
+from mapro_core.search.stages.advised import blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
+from mapro_core.search.stages.survey import fresh_rows
+from mapro_core.search.steps import Blamed
+
+MOST_FAILING = 25
+PASSING_ROWS = 6
+MOST_UNRUN = 80
+READING_IS_CHEAP = 3  # Rows are read without being run only where so many of them cost less than one rollout.
+READING_ROLLOUTS = 14  # The rows that are only read may cost as much as so many rollouts.
+MOST_OF_THE_MONEY = 0.4  # of what is left
+MOST_GROUPS = 6
 
 
-def blame_calls(task: Task) -> int:
-    return len({target for _, target in task.pipeline.handoffs}) if task.mutable else 0
-
-
-def blame(search: Search, downstream: bool = True) -> Step | None:
-    """Without `downstream`, only the global feedback is recorded."""
-    history, pipeline = search.history, search.task.pipeline
-    if not search.task.mutable or (index := _failure(search)) is None:
+def blame(search: Search) -> Blamed | None:
+    history, rows = search.history, search.task.train_rows
+    failing = {row: place for row, place in worth_examining(history).items() if row in rows}
+    if not (failing and search.editable):
         return None
-    trial = history.trials[index]
-    found: list[tuple[str, str | None, str]] = [
-        (pipeline.output, None, trial.rollout.feedback or "The answer is wrong.")
-    ]
-    for wave in _waves(pipeline) if downstream and blame_calls(search.task) <= search.spare else ():
-        cases = [case for name in wave if (case := _case(search, trial, name, found))]
-        for case, complaints in zip(cases, search.lab.each(search.lab.advisers.blame, cases), strict=True):
-            parents = [parent.agent for parent in case.parents]
-            found += [(parent, case.turn.agent, complaints[parent]) for parent in parents if parent in complaints]
-    accused = {agent for agent, _, _ in found}
-    return search.step(
-        blames=tuple(Blame(i, *item, index, search.round) for i, item in enumerate(found, len(history.blames))),
-        demonstrations=with_findings(search, ((n, example, False) for n, example in examples(trial) if n in accused)),
+    if blamer_is_weak(history) or mutator_is_weak(history):
+        return _by_right_answer(search, failing, "it is no longer asked")
+    money = search.budget.spare
+    money = Cost(money.calls, money.tokens, MOST_OF_THE_MONEY * money.dollars)
+    case = next((case for case in _cases_by_size(search, failing) if fits(search, case.request, money)), None)
+    if case is None:
+        return _by_right_answer(search, failing, "not even one row fits its context and the money left")
+    diagnosis, trouble = diagnose(search.services.client, case)
+    pause_if_unanswered("blamer", trouble)
+    if diagnosis is None:
+        return _by_right_answer(search, failing, trouble)
+    numbered = case.blamable
+    read = tuple(row.id for row in case.unrun)
+    event = _blamed(
+        search, failing, [(found, [numbered[n].id for n in found.rows]) for found in diagnosis.faults], read
     )
+    explained = {row for fault in event.faults for row in fault.rows}
+    doubted = tuple(numbered[n].id for n in diagnosis.doubtful if numbered[n].id not in explained)
+    return replace(event, shown=tuple(row.id for row, _ in case.failed), doubted=doubted)
 
 
-def _failure(search: Search) -> int | None:
-    """The recent failure most like the incumbent, and among those the worst and newest not yet blamed."""
+def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[BlameCase]:
+    """Nothing is ever cut short. What does not fit shows fewer rows, and in the end fewer prompts."""
+    history, rows, pipeline = search.history, search.task.train_rows, search.task.pipeline
+    trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
+    failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
+    passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
+    passed = [
+        (rows[row], trials[row].rollout) for row in most_like([[row] for row, _ in failed], passing, PASSING_ROWS)
+    ]
+    status = statuses(history, history.held(history.incumbent))
+    open_faults = [
+        OpenFault(
+            fault.id + 1, fault.text, fault.agent, [how_it_went(search, c) for c in answers_to(history, fault)[-2:]]
+        )
+        for fault in history.faults.values()
+        if status[fault.id] in ("open", "partly fixed") and failing.keys() & fault.rows
+    ]
+    editable = search.editable if search.task.options.upstream_blame else (_last_agent(search),)
+    case = BlameCase(
+        pipeline, history.prompts(history.incumbent), editable, failed, passed, _unrun(search), open_faults
+    )
+    yield case
+    case = replace(case, unrun=())
+    while len(case.failed) > 1:
+        yield case
+        case = replace(
+            case, failed=case.failed[: len(case.failed) * 2 // 3], passed=case.passed[: len(case.passed) // 2]
+        )
+    while case.prompts:
+        yield case
+        nearest_the_end = [name for name in pipeline.order if name in case.prompts][(len(case.prompts) + 1) // 2 :]
+        case = replace(case, prompts={name: case.prompts[name] for name in nearest_the_end}, open_faults=())
+
+
+def _unrun(search: Search) -> list[Row]:
+    """Right answers alone show much of a domain's rules, and a short row costs far less to read than to run."""
+    history, rows = search.history, search.task.train_rows
+    readings = [event for event in history.events(Blamed) if event.read]
+    in_vain = bool(readings) and not any(set(readings[-1].read) & set(fault.rows) for fault in readings[-1].faults)
+    if in_vain or not search.task.options.unrun_rows:
+        return []
+    read = {row for event in readings for row in event.read}
+    chosen, rollouts = [], 0.0
+    for row in [rows[row] for row in fresh_rows(search) if row not in read][:MOST_UNRUN]:
+        cost = search.services.roster.expected("blamer", tokens_in(line(brief_row(0, row))), 0).over(
+            search.budget.rollout
+        )
+        if right_answer(row) and READING_IS_CHEAP * cost <= 1 and rollouts + cost <= READING_ROLLOUTS:
+            chosen.append(row)
+            rollouts += cost
+    return chosen
+
+
+def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
+    """With no blamer, rows that have the same right answer are taken for one fault, of the last agent."""
+    rows, agent = search.task.train_rows, _last_agent(search)
+    shown = list(failing)[:MOST_FAILING]
+    groups: dict[str, list[str]] = {}
+    for row in shown:
+        groups.setdefault(right_answer(rows[row]), []).append(row)
+    if len(groups) > MOST_GROUPS:
+        groups = {"": shown}
+    earlier = {fault.text: fault.id + 1 for fault in search.history.faults.values()}
+    texts = {answer: f"Rows whose answer is “{answer}” go wrong." if answer else "Rows go wrong." for answer in groups}
+    found = [
+        (FoundFault(fault=texts[answer], rows=[], agent=agent, continues=earlier.get(texts[answer], 0)), its)
+        for answer, its in groups.items()
+    ]
+    return replace(_blamed(search, failing, found, ()), shown=tuple(shown), trouble=trouble)
+
+
+def _blamed(
+    search: Search, failing: Mapping[str, int], found: list[tuple[FoundFault, list[str]]], read: tuple[str, ...]
+) -> Blamed:
+    """A fault that carries over keeps its number and its earlier rows."""
     history = search.history
-    blamed = {blame.trial for blame in history.blames}
-
-    def rank(index: int) -> tuple[bool, int, float, int]:
-        trial = history.trials[index]
-        distance = sum(a != b for a, b in zip(trial.prompts, history.incumbent, strict=True))
-        return index in blamed, distance, trial.rollout.score or 0, -index
-
-    failures = [index for index, trial in enumerate(history.trials) if fell_short(trial)]
-    return min(failures[-20:], key=rank, default=None)
-
-
-def _waves(pipeline: Pipeline) -> list[list[str]]:
-    """Agents by their distance from the end; those of one wave have heard all complaints, and can run together."""
-    depth: dict[str, int] = {}
-    for name in reversed(pipeline.order):
-        below = (depth[target] for source, target in pipeline.handoffs if source == name and target in depth)
-        depth[name] = 1 + max(below, default=-1)
-    return [[name for name in depth if depth[name] == wave] for wave in range(max(depth.values()) + 1)]
+    looked_at = {*standing(history), *read, *(row for event in history.events(Blamed) for row in event.read)}
+    faults: dict[int, Fault] = {}
+    blames: list[Blame] = []
+    for each, rows in found:
+        earlier = None if each.continues - 1 in faults else history.faults.get(each.continues - 1)
+        number = earlier.id if earlier else len(history.faults.keys() | faults.keys())
+        accuser = _accuser(search, each)
+        all_rows = tuple(dict.fromkeys((*rows, *(earlier.rows if earlier else ()))))
+        faults[number] = Fault(
+            number, each.fault, each.agent, all_rows, search.round, len(rows) / len(looked_at), accuser
+        )
+        trial = next((failing[row] for row in rows if row in failing), None)
+        blames.append(
+            Blame(len(history.blames) + len(blames), each.agent, accuser, each.fault, trial, search.round, fault=number)
+        )
+    return Blamed(faults=tuple(faults.values()), blames=tuple(blames), read=read)
 
 
-def _case(search: Search, trial: Trial, name: str, found: list[tuple[str, str | None, str]]) -> BlameCase | None:
-    rollout = trial.rollout
-    parents = tuple(turn for p in search.task.pipeline.parents(name) if p != name and (turn := rollout.turn(p)))
-    if not (parents and (turn := rollout.turn(name))):
-        return None
-    complaints = tuple(text for agent, accuser, text in found if agent == name and accuser)
-    return BlameCase(turn, search.history.prompts(trial.prompts)[name], parents, rollout.feedback, complaints)
+def _accuser(search: Search, found: FoundFault) -> str | None:
+    """The agent that reads the blamed one's reply. The last agent's accuser is the metric."""
+    pipeline = search.task.pipeline
+    readers = [target for source, target in pipeline.handoffs if source == found.agent]
+    if found.misleads in readers:
+        return found.misleads
+    return readers[0] if readers and found.agent != pipeline.output else None
+
+
+def _last_agent(search: Search) -> str:
+    """The last whose prompt may be edited."""
+    pipeline = search.task.pipeline
+    return next(name for name in (pipeline.output, *reversed(pipeline.order)) if name in search.editable)

@@ -1,74 +1,111 @@
-"""Check and test: the incumbent against the champion on validation rows, and the start against the champion once."""
+"""Check: the incumbent against the champion, on the same validation rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from mapro_core.data.rows import Row
+from mapro_core.models.cost import Cost, summed
+from mapro_core.search.belief.posterior import Belief
+from mapro_core.search.budget import Budget, times
+from mapro_core.search.champion import Challenge, Outcome
 from mapro_core.search.context import Search
-from mapro_core.search.records import Check, PromptSet, Split, Step, Trial
-from mapro_core.search.statistics import compare, filled
+from mapro_core.search.records import Check, PromptSet, Split
+from mapro_core.search.steps import Checked
+
+FIRST_LOOK = 8  # rows, doubled at each further look
+MOST_MIDWAY = 32
+VISIBLE_GAIN = 0.04  # A smaller one would hardly show on that many rows, so it waits for more to join it.
+PASS_SHARE, LEAST_PASS_ROWS = 0.04, 4  # of the budget, for a whole pass of one prompt set
 
 
 @dataclass(frozen=True)
-class Duel:
-    """Two sets' scores on the same rows. `trials` are the rollouts that the history does not yet hold."""
+class Paired:
+    """Two sets' scores on the same rows. None is unscored."""
 
-    trials: tuple[Trial, ...]
     before: list[float | None]
     after: list[float | None]
 
     @property
-    def worst_gain(self) -> float:
-        """The total gain if every unscored row went against the challenger."""
-        return sum(filled(self.after, 0.0)) - sum(filled(self.before, 1.0))
+    def scored(self) -> list[tuple[float, float]]:
+        """An unscored row says nothing about either set, so it is left out."""
+        return [(b, a) for b, a in zip(self.before, self.after, strict=True) if b is not None and a is not None]
 
-    def check(self, challenger: PromptSet) -> Check:
-        before, after = ([s for s in side if s is not None] for side in (self.before, self.after))
-        return Check(
-            challenger, len(self.after), fmean(before) if before else None, fmean(after) if after else None, "kept"
-        )
+    @property
+    def gains(self) -> list[float]:
+        return [after - before for before, after in self.scored]
 
-
-def duel(search: Search, first: PromptSet, second: PromptSet, rows: Sequence[Row], split: Split) -> Duel:
-    trials = search.roll_out(((prompts, row) for row in rows for prompts in (first, second)), split)
-
-    def scores(prompts: PromptSet) -> list[float | None]:
-        new = {trial.rollout.row: trial.rollout.score for trial in trials if trial.prompts == prompts}
-        known = search.history.scores(split, prompts) | new
-        return [known.get(row.id) for row in rows]
-
-    return Duel(trials, scores(first), scores(second))
+    def check(self, challenger: PromptSet, outcome: Outcome, probability: float | None = None) -> Checked:
+        before, after = map(fmean, zip(*self.scored, strict=True)) if self.scored else (None, None)
+        return Checked(check=Check(challenger, len(self.scored), before, after, outcome, probability))
 
 
-def affordable_rows(search: Search, rows: Sequence[Row], calls: int) -> Sequence[Row]:
-    """The first of the rows on which both the champion and the incumbent can be paid for."""
-    known = [search.history.results.get(("validation", s), {}) for s in {search.champion, search.history.incumbent}]
+def paired(search: Search, first: PromptSet, second: PromptSet, rows: Sequence[Row], split: Split) -> Paired:
+    search.roll_out(((prompts, row) for row in rows for prompts in (first, second)), split)
+    return Paired(*([search.score(prompts, row.id, split) for row in rows] for prompts in (first, second)))
+
+
+def affordable(search: Search, sets: Sequence[PromptSet], rows: Sequence[Row], split: Split, money: Cost) -> int:
+    """On how many of the rows, from the first, all the sets can be paid for."""
+    rollouts = times(search.budget.rollout, money)
     for count, row in enumerate(rows):
-        calls -= sum(row.id not in results for results in known) * search.task.rollout_calls
-        if calls < 0:
-            return rows[:count]
-    return rows
+        rollouts -= sum(search.score(prompts, row.id, split) is None for prompts in set(sets))
+        if rollouts < 0:
+            return count
+    return len(rows)
 
 
-def check_by_mean(search: Search) -> Step | None:
-    """A whole validation pass; the higher mean wins."""
-    challenger, last = search.history.incumbent, search.history.rounds[-1].check if search.history.rounds else None
-    rows = affordable_rows(search, search.validation_rows, search.check_calls)
-    if not rows or (
-        search.history.stopped and (challenger == search.champion or (last and last.challenger == challenger))
-    ):
+def check_by_evidence(search: Search) -> Checked | None:
+    """Look at a few rows, and at more only while the answer is in doubt."""
+    history, champion, challenger = search.history, search.champion, search.history.incumbent
+    is_final = bool(history.stopped)
+    checked_before = any(event.check.challenger == challenger for event in history.events(Checked))
+    if challenger == champion or not (is_final or (search.task.mutable and not checked_before)):
         return None
-    result = duel(search, search.champion, challenger, rows, "validation")
-    outcome = replace(result.check(challenger), outcome="promoted" if result.worst_gain > 0 else "kept")
-    return search.step(trials=result.trials, check=outcome)
+    view = Belief(search.task, history, {}, [champion]).view(search.rng, measured=True)
+    expected = view.gain(champion, challenger)
+    if not is_final and expected.mean < VISIBLE_GAIN:
+        return None
+    rows = search.task.validation_rows if is_final else search.task.validation_rows[:MOST_MIDWAY]
+    budget = search.budget
+    # Midway, the champion's half is what the last check would have had to pay for anyway.
+    money = budget.before_test if is_final else budget.spare + budget.rollout * budget.check_rows
+    rows = rows[: affordable(search, (champion, challenger), rows, "validation", money)]
+    size = FIRST_LOOK
+    while rows:
+        result = paired(search, champion, challenger, rows[:size], "validation")
+        if not result.scored:
+            return result.check(challenger, "kept")
+        saving = _saving(search, champion, challenger)
+        challenge = Challenge(result.gains, expected, saving, champion == history.start, size >= len(rows))
+        if outcome := challenge.outcome:
+            return result.check(challenger, outcome, challenge.probability)
+        size *= 2
+    return None
 
 
-def final_test(search: Search) -> Step:
-    start, champion = search.history.start, search.champion
-    each_row = len({start, champion}) * search.task.rollout_calls
-    result = duel(search, start, champion, search.task.test_rows[: max(0, search.calls_left) // each_row], "test")
-    comparison = compare(champion, result.before, result.after)
-    if comparison and champion == start:
-        comparison = replace(comparison, interval=(0.0, 0.0))
-    return search.step(trials=result.trials, test=comparison)
+def check_by_mean(search: Search) -> Checked | None:
+    """A whole validation pass, as the paper and the baselines make it. A strictly higher mean wins."""
+    history, champion, challenger = search.history, search.champion, search.history.incumbent
+    last = history.rounds[-1].check if history.rounds else None
+    if history.stopped and (challenger == champion or (last and last.challenger == challenger)):
+        return None
+    rows = search.task.validation_rows[: pass_rows(search.budget)]
+    if not (reach := affordable(search, (champion, challenger), rows, "validation", search.budget.before_test)):
+        return None
+    result = paired(search, champion, challenger, rows[:reach], "validation")
+    return result.check(challenger, "promoted" if round(sum(result.gains), 9) > 0 else "kept")
+
+
+def pass_rows(budget: Budget) -> int:
+    suited = max(LEAST_PASS_ROWS, times(budget.rollout, budget.funds.whole * PASS_SHARE))
+    return min(len(budget.task.validation_rows), budget.task.options.validation_rows or suited)
+
+
+def _saving(search: Search, champion: PromptSet, challenger: PromptSet) -> float:
+    """Only shorter prompts count: replies vary in length by chance."""
+    history = search.history
+    theirs, ours = (history.results["validation", prompts] for prompts in (champion, challenger))
+    before, after = (summed(trials[row].rollout.cost for row in ours if row in theirs) for trials in (theirs, ours))
+    is_shorter = len("".join(history.prompts(challenger).values())) < len("".join(history.prompts(champion).values()))
+    return 1 - after.over(before) if is_shorter and before.calls else 0.0

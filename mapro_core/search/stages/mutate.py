@@ -1,161 +1,123 @@
-"""Mutate: propose small edits (10), guard them, and make the next pools."""
+"""Mutate: one call for each blamed agent and none for the rest, and the mutations that need no adviser."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
 
-from mapro_core.data.rows import Row
-from mapro_core.search import guards
+from mapro_core.models.cost import Cost
 from mapro_core.search.context import Search
-from mapro_core.search.edits import apply
-from mapro_core.search.lab import MutationCase, Proposal
-from mapro_core.search.records import Blame, Candidate, Edit, Example, Step
-from mapro_core.search.task import Refinement
+from mapro_core.search.faults import answers_to
+from mapro_core.search.mutations import examples, refinement, rule, tidy
+from mapro_core.search.mutations.briefing import copy_guard
+from mapro_core.search.mutations.proposal import Proposal, record, unchanged
+from mapro_core.search.pools import lasting
+from mapro_core.search.records import Fault
+from mapro_core.search.stages.advised import (
+    blamer_is_weak,
+    expected_cost,
+    fits,
+    mutator_is_weak,
+    pause_if_unanswered,
+)
+from mapro_core.search.steps import Mutated
 
-MOST_OFFERS = 3  # of one refinement to one agent
-
-
-@dataclass(frozen=True)
-class Order:
-    """A request for one mutation of `parent`: by the mutator, or by adding a refinement."""
-
-    parent: int
-    variant: int = 0
-    strategy: str = ""
-    refinement: Refinement | None = None
-
-
-def affordable(search: Search, most: int) -> int:
-    """The most new candidates an agent for which a whole round can still be paid."""
-    return next((n for n in range(most, 1, -1) if search.method.round_calls(search.task, n) <= search.spare), 1)
+MOST_OF_THE_MONEY = 0.6  # of what is left: the rest tries the mutations
+TRIES_FOR_A_PERSON = 2
 
 
-def mutate_incumbent(search: Search, count: int, kept: Mapping[str, Sequence[int]] | None = None) -> Step | None:
-    """Each agent's next pool is its incumbent, the `kept` candidates and `count` mutations."""
-    history, pins = search.history, search.steering.pins(search.history)
-    orders: list[Order] = []
-    survivors: dict[str, Sequence[int]] = {}
-    for name, parent in zip(history.pipeline.names, history.incumbent, strict=True):
-        if name in search.task.mutable and name not in pins:
-            seeds = [Order(parent, refinement=lesson) for lesson in _untried(search, parent)[: max(1, count // 2)]]
-            orders += [*seeds, *(Order(parent, variant) for variant in range(count - len(seeds)))]
-            survivors[name] = (parent, *(kept or {}).get(name, ()), *_never_selected_from(search, name))
-    return mutate(search, orders, survivors)
+def mutate(search: Search) -> Mutated | None:
+    blamed: dict[str, list[Fault]] = {}
+    for fault in sorted(due_faults(search), key=lambda fault: (fault.decision is None, -fault.share)):
+        blamed.setdefault(fault.agent, []).append(fault)
+    orders, proposals = ([], []) if mutator_is_weak(search.history) else _orders(search, blamed)
+    shown = tuple(row for order in orders for row in order.shown)
+    copying = copy_guard(search, shown)
+    for written in search.services.each(lambda order: rule.propose(search, order, copying), orders):
+        pause_if_unanswered("mutator", written[0].stopped if written else None)
+        proposals += written
+    for agent, faults in _needing_examples(search, blamed, proposals).items():
+        if found := examples.propose(search, agent, faults):
+            proposals.append(found[0])
+            shown += found[1]
+    if blamed:
+        proposals += refinement.propose(search, [*blamed, *(name for name in search.editable if name not in blamed)])
+    return mutated(search, proposals, _lasting(search), shown)
 
 
-def mutate(search: Search, orders: Sequence[Order], survivors: Mapping[str, Sequence[int]]) -> Step | None:
+def tidy_up(search: Search) -> Mutated | None:
+    requests = {agent: tidy.request_for(search, agent) for agent in tidy.due(search)}
+    money, copying = search.budget.spare * (MOST_OF_THE_MONEY / max(1, len(requests))), copy_guard(search)
+
+    def propose(agent: str) -> Proposal:
+        if not fits(search, requests[agent], money):
+            return tidy.left_alone(search, agent, "the request did not fit the mutator's context or the money left")
+        return tidy.propose(search, agent, requests[agent], copying)
+
+    return mutated(search, list(search.services.each(propose, requests)), _lasting(search))
+
+
+def due_faults(search: Search) -> list[Fault]:
+    """Those found in this round, and those that a person stated and that nothing has yet answered."""
     history = search.history
-    if not (orders := orders[: max(0, search.spare)]):
+
+    def is_due(fault: Fault) -> bool:
+        if fault.decision is None:
+            return fault.round == search.round
+        answers = answers_to(history, fault)
+        answered = any(history.evidence[a.id].worked for a in answers if a.id in history.evidence)
+        asked = sum(event.round >= fault.round for event in history.events(Mutated)[-TRIES_FOR_A_PERSON - 1 :])
+        unasked = len(answers) < TRIES_FOR_A_PERSON and asked <= TRIES_FOR_A_PERSON
+        return fault.decision in search.steering.ids and unasked and not answered
+
+    return [fault for fault in history.faults.values() if fault.agent in search.editable and is_due(fault)]
+
+
+def mutated(
+    search: Search, proposals: Iterable[Proposal], kept: Mapping[str, Sequence[int]], shown: tuple[str, ...] = ()
+) -> Mutated | None:
+    """Each agent's next pool is its `kept` candidates and its sound mutations."""
+    history = search.history
+    before = len(history.candidates)
+    sound = [mutation for proposal in proposals for mutation in record(search, proposal)]
+    if len(history.candidates) == before:
         return None
-    briefs = {name: _Brief(search, name) for name in {history.candidates[order.parent].agent for order in orders}}
-    jobs = [(briefs[history.candidates[order.parent].agent], order, search.seed()) for order in orders]
-    proposals = list(search.lab.each(lambda job: job[0].propose(job[1], job[2]), jobs))
-    made = tuple(
-        brief.guarded(i, order, proposal)
-        for i, ((brief, order, _), proposal) in enumerate(zip(jobs, proposals, strict=True), len(history.candidates))
-    )
-    sound = [candidate for candidate in made if not candidate.stopped]
-    # A duplicate is not a new candidate, but proposing it again brings the old one back for another chance.
-    again = {(c.agent, c.text) for c in made if c.stopped == guards.DUPLICATE}
-    fresh = [*(c for c in history.candidates if (c.agent, c.text) in again and search.allowed([c.id])), *sound]
     pools = {
-        name: tuple(dict.fromkeys((*kept, *(c.id for c in fresh if c.agent == name))))
-        for name, kept in survivors.items()
+        name: tuple(dict.fromkeys((*survivors, *(i for i in sound if history.candidates[i].agent == name))))
+        for name, survivors in kept.items()
     }
-    accepted = tuple(c.id for c in sound) if search.steering.review == "none" else ()
-    return search.step(candidates=made, pools=pools, accepted=accepted)
+    return Mutated(pools=pools, accepted=tuple(sound) if search.steering.review == "none" else (), shown=shown)
 
 
-def _never_selected_from(search: Search, name: str) -> tuple[int, ...]:
-    """Given and typed candidates stay until a selection has had the chance to choose them."""
-    seen = search.history.selection.pools[name] if search.history.selection else ()
-    return search.allowed(i for i in search.history.pools[name] if i not in seen)
+def _lasting(search: Search) -> dict[str, tuple[int, ...]]:
+    return {name: lasting(search, name) for name in search.editable}
 
 
-def _untried(search: Search, parent: int) -> list[Refinement]:
-    """The refinements that fit the agent and are not yet in its prompt, the most promising first."""
-    history, base = search.history, search.history.candidates[parent]
-    lessons = [r for r in search.task.refinements if base.agent in r.agents and not r.avoid and r.text not in base.text]
-    offered = [c for c in history.candidates if c.refinement and c.agent == base.agent] if lessons else []
-    offers = Counter(c.refinement for c in offered)
-    closed = {c.refinement for c in offered if c.parent == parent or not search.steering.allows(history, c.id)}
-    liking: Counter[str | None] = Counter()
-    for offer in (c for c in offered if c.id in history.opinions):
-        liking[offer.refinement] += 1 if history.opinions[offer.id].mean > 0 else -1
-    closed |= {lesson for lesson, votes in liking.items() if votes <= 0}
-
-    def promise(lesson: Refinement) -> float:
-        return lesson.prior.mean if lesson.prior else 0.0
-
-    lessons = [r for r in lessons if r.id not in closed and offers[r.id] < (MOST_OFFERS if promise(r) > 0 else 1)]
-    return sorted(lessons, key=lambda lesson: (offers[lesson.id], -promise(lesson)))
+def _orders(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[rule.Order], list[Proposal]]:
+    """The fullest request that fits for each agent, the most blamed first, and a record where none does."""
+    spare = search.budget.spare
+    money = Cost(spare.calls, spare.tokens, MOST_OF_THE_MONEY * spare.dollars)
+    orders, unasked = [], []
+    for agent, faults in blamed.items():
+        order = next((o for o in rule.orders_by_size(search, agent, faults) if fits(search, o.request, money)), None)
+        if order:
+            orders.append(order)
+            money -= expected_cost(search, order.request)
+        else:
+            reason = "the request did not fit the mutator's context or the money left"
+            unasked.append(unchanged(search.current(agent), "rule", reason))
+    return orders, unasked
 
 
-class _Brief:
-    """What the mutator is told about one agent in this round, and what its proposals are held against."""
-
-    def __init__(self, search: Search, name: str) -> None:
-        history, steering = search.history, search.steering
-        self.search, self.name = search, name
-        self.known = [c for c in history.candidates if c.agent == name and not c.stopped]
-        turned_down = ((history.candidates[i], d) for i, d in steering.verdicts.items() if d.kind == "veto")
-        self.vetoes = tuple((c.edit, d.text) for c, d in turned_down if c.agent == name and c.edit)
-        latest = [b for b in history.blames if b.round == search.round and b.decision is None]
-        personal = [b for b in history.blames if b.decision in steering.ids and b.round >= search.round - 2]
-        self.blames: list[Blame] = [b for b in (*personal, *latest) if b.agent == name]
-        self.failure = history.trials[latest[0].trial].rollout if latest and latest[0].trial is not None else None
-        shown = {history.trials[b.trial].rollout.row for b in (*latest[:1], *self.blames) if b.trial is not None}
-        self.shown: list[Row] = [search.task.train_rows[row] for row in sorted(shown & search.task.train_rows.keys())]
-
-    def propose(self, order: Order, draw: int) -> Proposal:
-        if order.refinement:
-            return Proposal(Edit("add", new=order.refinement.text), "An approved refinement fits this agent.")
-        task, prompt = self.search.task, self.search.history.candidates[order.parent].text
-        lessons = [r for r in task.refinements if self.name in r.agents and r.text not in prompt]
-        turn = self.failure.turn(self.name) if self.failure else None
-        first = order.variant % max(1, len(self.blames))
-        case = MutationCase(
-            self.name,
-            prompt,
-            tuple(blame.text for blame in self.blames[first:] + self.blames[:first]),
-            self.failure.feedback if self.failure else "",
-            Example(turn.input, turn.output) if turn else None,
-            self.vetoes[-8:],
-            tuple(r.text for r in lessons if not r.avoid)[:5],
-            tuple(r.text for r in lessons if r.avoid)[:5],
-            self.name == task.pipeline.output,
-            order.variant,
-            draw,
-            order.strategy,
-        )
-        return self.search.lab.advisers.mutate(case)
-
-    def guarded(self, number: int, order: Order, proposal: Proposal) -> Candidate:
-        parent = self.search.history.candidates[order.parent]
-        candidate = Candidate(
-            number,
-            self.name,
-            apply(parent.text, proposal.edit) if proposal.edit else parent.text,
-            "knowledge" if order.refinement else "mutator",
-            self.search.round,
-            parent.id,
-            proposal.edit,
-            proposal.why,
-            self.blames[order.variant % len(self.blames)].id if self.blames and not order.refinement else None,
-            order.refinement.id if order.refinement else None,
-        )
-        if reason := proposal.fault or self._objection(parent, candidate):
-            return replace(candidate, stopped=reason)
-        self.known.append(candidate)
-        return candidate
-
-    def _objection(self, parent: Candidate, candidate: Candidate) -> str | None:
-        history, edit, text = self.search.history, candidate.edit, candidate.text
-        if edit is None or text.split() == parent.text.split():
-            return "it changes nothing"
-        return (
-            guards.objection_to_person(history, parent.id, text)
-            or guards.objection_to_size(history.candidates[history.root(parent.id)].text, text, edit)
-            or guards.objection_to_repeat(text, edit, self.known, (vetoed for vetoed, _ in self.vetoes))
-            or guards.objection_to_copying(parent.text, edit.new, self.shown, self.search.task.splits.train)
-        )
+def _needing_examples(
+    search: Search, blamed: Mapping[str, Sequence[Fault]], proposals: Sequence[Proposal]
+) -> Mapping[str, Sequence[Fault]]:
+    """Examples are long, so they come where rules have fallen short. With no blames to go by, all agents get some."""
+    history = search.history
+    if not search.task.options.examples:
+        return {}
+    if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):
+        return dict.fromkeys(search.editable, tuple(fault for faults in blamed.values() for fault in faults))
+    answered = {proposal.fault for proposal in proposals if not proposal.stopped}
+    stubborn = {
+        agent: [fault for fault in faults if fault.id not in answered or search.round > 1]
+        for agent, faults in blamed.items()
+    }
+    return {agent: faults for agent, faults in stubborn.items() if faults}

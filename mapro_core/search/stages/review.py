@@ -1,76 +1,67 @@
-"""Bring a person's decisions into the history: their prompts, blames, pins and rollbacks."""
+"""Bring a person's decisions into the history: their prompts, faults, pins and rollbacks."""
 
-from mapro_core.search.edits import difference
-from mapro_core.search.history import History
-from mapro_core.search.records import Blame, Candidate, Step
-from mapro_core.search.steering import Steering
-from mapro_core.search.task import Task
+from mapro_core.search.context import Search
+from mapro_core.search.mutations.written import candidate_for
+from mapro_core.search.records import Blame, Candidate, Fault
+from mapro_core.search.steps import Reviewed
 
 
-def take_decisions(task: Task, history: History, steering: Steering) -> Step | None:
+def take_decisions(search: Search) -> Reviewed | None:
     """The first step of all brings in the candidates that the pipeline file gives."""
-    if history.finished:
-        return None
-    number = history.steps[-1].round if history.steps else 0
-    written = _written(history, steering, number) if history.steps else _given(task, history)
-    incumbent = steering.rolled_back(history, history.incumbent)
-    needed = [*written, *(history.candidates[i] for i in (*steering.pins(history).values(), *incumbent))]
+    history, steering = search.history, search.steering
+    written = _add_written(search) if history.steps else _add_given(search)
+    incumbent = search.steered(history.incumbent)
     pools: dict[str, tuple[int, ...]] = {}
-    for candidate in needed:
+    for candidate in (*written, *(history.candidates[i] for i in incumbent)):
         if candidate.id not in (pool := pools.get(candidate.agent, history.pools[candidate.agent])):
             pools[candidate.agent] = (*pool, candidate.id)
-    pooled = tuple(i for pool in history.pools.values() for i in pool)
+    pooled = (*history.asks, *(i for pool in history.pools.values() for i in pool))
     accepted = steering.undecided(history, pooled) if steering.review == "none" else ()
-    blames = _blames(history, steering, number)
+    faults, blames = _stated_faults(search)
     if not (pools or accepted or blames or incumbent != history.incumbent):
         return None
     # Until it is judged itself, an edited mutation keeps the judge's opinion of the one that it replaces.
     replaced = {d.id: d.candidate for d in steering.verdicts.values() if d.candidate in history.opinions}
-    return Step(
-        number,
-        "review",
-        candidates=written,
+    return Reviewed(
         pools=pools,
-        opinions={c.id: history.opinions[replaced[c.decision]] for c in written if c.decision in replaced},
-        incumbent=incumbent if incumbent != history.incumbent else None,
-        blames=blames,
         accepted=accepted,
+        incumbent=incumbent if incumbent != history.incumbent else None,
+        faults=faults,
+        blames=blames,
+        opinions={c.id: history.opinions[replaced[c.decision]] for c in written if c.decision in replaced},
     )
 
 
-def _given(task: Task, history: History) -> tuple[Candidate, ...]:
-    texts = ((name, text) for name, given in task.given.items() for text in given)
-    return tuple(Candidate(i, name, text, "given") for i, (name, text) in enumerate(texts, len(history.candidates)))
+def _add_given(search: Search) -> list[Candidate]:
+    history = search.history
+    texts = ((name, text) for name, given in search.task.given.items() for text in given)
+    given = [Candidate(i, name, text, "given") for i, (name, text) in enumerate(texts, len(history.candidates))]
+    for candidate in given:
+        history.add_candidate(candidate)
+    return given
 
 
-def _written(history: History, steering: Steering, number: int) -> tuple[Candidate, ...]:
-    written: list[Candidate] = []
+def _add_written(search: Search) -> list[Candidate]:
+    history, steering = search.history, search.steering
+    written = []
     for decision in steering.decisions:
-        standing = decision.kind == "write" or steering.verdicts.get(decision.candidate) is decision
-        if decision.kind not in ("write", "edit") or not standing or decision.id in history.written:
-            continue
-        base = history.candidates[decision.candidate]
-        parent = history.candidates[base.parent] if decision.kind == "edit" and base.parent is not None else base
-        written.append(
-            Candidate(
-                len(history.candidates) + len(written),
-                base.agent,
-                decision.text,
-                "person",
-                number,
-                parent.id,
-                difference(parent.text, decision.text),
-                blame=base.blame if decision.kind == "edit" else None,
-                decision=decision.id,
-            )
+        stands = decision.kind == "write" or (
+            decision.kind == "edit" and steering.verdicts[decision.candidate] is decision
         )
-    return tuple(written)
+        if stands and decision.id not in history.written:
+            written.append(candidate_for(history, decision, search.round))
+            history.add_candidate(written[-1])
+    return written
 
 
-def _blames(history: History, steering: Steering, number: int) -> tuple[Blame, ...]:
-    raised = [d for d in steering.decisions if d.kind == "blame"]
-    known = {blame.decision for blame in history.blames} if raised else set()
-    return tuple(
-        Blame(i, history.candidates[d.candidate].agent, None, d.text, d.other, number, d.id)
-        for i, d in enumerate((d for d in raised if d.id not in known), len(history.blames))
-    )
+def _stated_faults(search: Search) -> tuple[tuple[Fault, ...], tuple[Blame, ...]]:
+    history = search.history
+    known = {blame.decision for blame in history.blames}
+    faults, blames = [], []
+    for place, decision in enumerate(d for d in search.steering.decisions if d.kind == "blame" and d.id not in known):
+        agent, number = history.candidates[decision.candidate].agent, len(history.faults) + place
+        rows = () if decision.other is None else (history.training[decision.other].rollout.row,)
+        faults.append(Fault(number, decision.text, agent, rows, search.round, decision=decision.id))
+        blame = len(history.blames) + place
+        blames.append(Blame(blame, agent, None, decision.text, decision.other, search.round, decision.id, number))
+    return tuple(faults), tuple(blames)

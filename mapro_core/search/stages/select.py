@@ -1,21 +1,60 @@
-"""Select: max-product over the round's rewards gives the incumbent."""
+"""Select: max-product over the round's rewards gives the incumbent (6 to 8)."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
+from mapro_core.pipeline.graph import Edge
+from mapro_core.search.belief.constants import JUDGED_INTERPLAY
+from mapro_core.search.belief.opinions import centred
+from mapro_core.search.belief.posterior import Belief, View
+from mapro_core.search.belief.rewards import Effects, Layout, interplay
 from mapro_core.search.context import Search
 from mapro_core.search.history import Round
-from mapro_core.search.records import PromptSet, Scores, Selection, Step, Tables
-from mapro_core.search.selection import as_arrays, as_tables, choose
+from mapro_core.search.pools import bundled, token_prices
+from mapro_core.search.records import Pools, PromptSet, Scores, Selection, Tables
+from mapro_core.search.selection import Array, as_arrays, as_tables, choose
+from mapro_core.search.steps import Selected
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference
+CONTRAST = 3  # The worst reward of a round is e to the minus this, so that the heatmaps use their whole scale.
+LEAST_RANGE = 0.01
 
 
-def select_by_judge(search: Search) -> Step:
+def select_by_belief(search: Search) -> Selected | None:
+    """A round that tried nothing has nothing new to choose from."""
+    history = search.history
+    stages = (
+        {step.stage for step in history.rounds[search.round].steps} if search.round < len(history.rounds) else set()
+    )
+    if not stages & {"try", "score", "review"} or (not search.round and "try" not in stages):
+        return None
+    pools, belief = bundled(search)
+    layout, combined, measured = Layout(belief.terms, pools), belief.view(search.rng), belief.view(search.rng, True)
+    judged = judged_interplay(search, belief, pools)
+    combined_effects = layout.effects(combined.mean[None], token_prices(search, pools), judged)
+    measured_effects, possible = layout.effects(measured.mean[None]), layout.effects(combined.draws, None, judged)
+    temperature = max(combined_effects.widest, measured_effects.widest, LEAST_RANGE) / CONTRAST
+    selection = Selection(
+        pools,
+        judged_tables(search, pools),
+        combined_effects.rewards(temperature),
+        history.incumbent,
+        measured=measured_effects.rewards(temperature),
+        spread=possible.spreads(),
+        measured_spread=layout.effects(measured.draws).spreads(),
+        trust=belief.trust if history.opinions else None,
+    )
+    chosen = choose(history, search.steering, selection)
+    progress = (
+        combined.gain(history.incumbent, chosen).mean if search.task.mutable else _regret(combined, possible, chosen)
+    )
+    gain, predicted = combined.gain(history.start, chosen), combined.predicted(chosen)
+    return adopt(search, replace(selection, chosen=chosen, predicted=predicted, gain=gain, progress=progress))
+
+
+def select_by_judge(search: Search) -> Selected:
     """The paper's selection: judged rewards alone."""
-    judged = judged_tables(search)
+    judged = judged_tables(search, search.pools)
     nodes, edges = as_arrays(search.task.pipeline, judged)
     floored = as_tables(
         {name: table.clip(LEAST_REWARD) for name, table in nodes.items()},
@@ -24,19 +63,36 @@ def select_by_judge(search: Search) -> Step:
     return adopt(search, Selection(search.pools, judged, floored, search.history.incumbent))
 
 
-def adopt(search: Search, selection: Selection, forecast: Callable[[PromptSet], dict[str, Any]] | None = None) -> Step:
+def adopt(search: Search, selection: Selection) -> Selected:
     """Make the best set the incumbent, unless it holds mutations that a person wants to see first."""
     chosen = choose(search.history, search.steering, selection)
-    selection = replace(selection, chosen=chosen, **(forecast(chosen) if forecast else {}))
+    selection = replace(selection, chosen=chosen)
     selection = replace(selection, judged_score=_joint_score(search, selection))
     asks = search.steering.undecided(search.history, chosen)
-    return search.step(selection=selection, incumbent=None if asks else chosen, asks=asks)
+    return Selected(selection=selection, incumbent=None if asks else chosen, asks=asks)
 
 
-def judged_tables(search: Search) -> Tables:
+def judged_interplay(search: Search, belief: Belief, pools: Pools) -> dict[Edge, Array]:
+    """What the judge saw in particular pairs, as far as it is trusted."""
+    if not search.task.options.handoff_effects:
+        return {}
+    worth = JUDGED_INTERPLAY * belief.worth_of_opinion / belief.terms.opinion_scale
+    tables = zip(search.task.pipeline.handoffs, judged_tables(search, pools).handoffs, strict=True)
+    return {edge: worth * interplay(centred(table)) for edge, table in tables}
+
+
+def _regret(view: View, possible: Effects, chosen: PromptSet) -> float:
+    """What knowing the best set for certain is expected to add."""
+    terms = view.terms
+    own = terms.of_set(chosen)
+    best = zip(view.draws, possible.best_sets(), strict=True)
+    return sum(float(draw[terms.of_set(prompts)].sum() - draw[own].sum()) for draw, prompts in best) / len(view.draws)
+
+
+def judged_tables(search: Search, pools: Pools) -> Tables:
     """The judge's latest scores, laid out by the present pools."""
-    history, pools = search.history, search.pools
-    turn = history.last_judged or Round(0)
+    history = search.history
+    latest = history.last_judged or Round(0)
     replaces = {history.written.get(d.id): i for i, d in search.steering.verdicts.items() if d.kind == "edit"}
 
     def pick(pool: tuple[int, ...], judged: tuple[int, ...], scores: Scores) -> Scores:
@@ -44,11 +100,11 @@ def judged_tables(search: Search) -> Tables:
         return tuple(known.get(i, known.get(replaces.get(i, i))) for i in pool)
 
     def node(name: str) -> Scores:
-        found = turn.judgements.get(name)
+        found = latest.judgements.get(name)
         return pick(pools[name], found.pool, found.scores) if found else (None,) * len(pools[name])
 
     def handoff(source: str, target: str) -> tuple[Scores, ...]:
-        found = turn.handoff_judgements.get((source, target))
+        found = latest.handoff_judgements.get((source, target))
         lines = dict(zip(found.source_pool, found.scores, strict=True)) if found else {}
         below = found.target_pool if found else ()
         return tuple(

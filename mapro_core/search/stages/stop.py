@@ -1,55 +1,88 @@
-"""Stop: end the search, and say why."""
+"""Stop: end the search and say why, or pause a run whose cap cannot buy a useful one."""
 
+import math
+from collections.abc import Callable
 from itertools import pairwise
 
-from mapro_core.search.belief.posterior import Belief, results_of
+from mapro_core.models.budget import BudgetError
+from mapro_core.models.cost import Cost
+from mapro_core.search.budget import times
 from mapro_core.search.context import Search
-from mapro_core.search.records import Step
-from mapro_core.search.stages.evaluate import CLEAN_ROWS
+from mapro_core.search.faults import failing_rows, standing
+from mapro_core.search.forecast import least_cost, useful_cost
+from mapro_core.search.stages.survey import unconfirmed_rows
+from mapro_core.search.steps import Stopped
 
 PATIENCE = 3
+CLEAN_ROWS = 48  # With so many passes and no failure, under 6% of rows can be failing.
+IDLE_ROUNDS = 3
+
+Rule = Callable[[Search], str | None]
 
 
-def stop(search: Search) -> Step | None:
-    """The last word on each edit's measured effect is kept for the knowledge base."""
-    if not (reason := _reason(search)):
-        return None
-    belief = Belief(search.task, search.history, results_of(search.history.trials), {})
-    return search.step(stopped=reason, effects=belief.measured_edits())
+def stop(search: Search, own_rule: Rule) -> Stopped | None:
+    reason = limit_reached(search) or nothing_to_fix(search) or own_rule(search) or _idle(search)
+    return Stopped(stopped=reason) if reason else None
 
 
-def _reason(search: Search) -> str | None:
+def limit_reached(search: Search) -> str | None:
+    """The reasons that hold whatever is left to gain."""
     task, history = search.task, search.history
     if search.steering.finish:
         return "finished on request"
-    scores = history.scores("train", history.incumbent)
-    if len(scores) >= min(CLEAN_ROWS, len(task.train_rows)) and min(scores.values(), default=0) == 1:
-        return f"nothing left to fix: all {len(scores)} training rows tried pass"
     if (
         not task.mutable
         and all(len(pool) == 1 for pool in search.pools.values())
         and history.incumbent == history.start
     ):
         return "nothing to choose: no agent has a second candidate or may be edited"
-    if task.options.rounds is not None and search.round >= task.options.rounds:
+    if not search.round:
+        _pause_if_too_poor(search)
+    elif task.options.rounds is not None and search.round >= task.options.rounds:
         return f"round limit of {task.options.rounds} reached"
-    if search.spare < (search.method.round_calls(task, 1) if search.round else 1):
+    elif not search.budget.affords(search.method.least_round(search.budget)):
         return "budget spent"
-    if len(history.rounds) > 3 and not any(_was_busy(turn.steps) for turn in history.rounds[-3:]):
-        return "stalled: nothing new to try"
-    return search.method.stalled(search)
+    return None
 
 
-def _was_busy(steps: list[Step]) -> bool:
-    return any(step.trials or any(not candidate.stopped for candidate in step.candidates) for step in steps)
+def nothing_to_fix(search: Search) -> str | None:
+    """Not while any row that was ever seen to fail has yet to pass with these very prompts."""
+    known = len(standing(search.history))
+    if known < min(CLEAN_ROWS, len(search.task.train_rows)) or failing_rows(search.history) or unconfirmed_rows(search):
+        return None
+    return f"nothing left to fix: all {known} training rows tried pass"
 
 
 def out_of_patience(search: Search) -> str | None:
     """The paper's rule (11): no round among the last few gained on the one before."""
     patience = search.task.options.patience or PATIENCE
-    checks = [turn.check for turn in search.history.rounds if turn.check]
+    checks = [past.check for past in search.history.rounds if past.check]
     scores = [check.before for check in checks[:1]] + [check.after for check in checks]
     gains = [(after or 0) - (before or 0) for before, after in pairwise(scores)]
     if len(gains) >= patience and max(gains[-patience:]) <= 0:
         return f"stalled: no gain on validation rows in {patience} checks"
     return None
+
+
+def _idle(search: Search) -> str | None:
+    """A round that stored no step is idle too."""
+    busy = (s.round for s in search.history.steps if s.trials or any(not c.stopped for c in s.candidates))
+    return "stalled: nothing new to try" if search.round - max(busy, default=0) >= IDLE_ROUNDS else None
+
+
+def _pause_if_too_poor(search: Search) -> None:
+    """By now a few rollouts have been measured, and little has been spent."""
+    budget = search.budget
+    whole, rollout = budget.funds.whole, budget.rollout
+    calls, dollars = least_cost(search.method, budget).calls, useful_cost(search.method, budget).dollars
+    if calls > whole.calls:
+        raise BudgetError(
+            f"A rollout takes {rollout.calls:.0f} calls, so a cap of {whole.calls:,.0f} cannot buy one round and the "
+            f"final checks. Raise the cap to {math.ceil(calls):,} calls or more."
+        )
+    if dollars > whole.dollars:
+        raise BudgetError(
+            f"A rollout costs about ${rollout.dollars:.2g}, so a cap of ${whole.dollars:g} buys about "
+            f"{times(Cost(dollars=rollout.dollars), whole):,} of them, too few for a useful search and its test. "
+            f"Raise the cap to ${math.ceil(100 * dollars) / 100:.2f} or more, or choose a cheaper model."
+        )

@@ -1,0 +1,144 @@
+"""What a job will cost, and what may still be spent.
+
+Plans go by what replies are worth, cached or not, so that a warm cache does not change the course of a run.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from statistics import fmean
+
+from mapro_core.execution.rollout import Rollout
+from mapro_core.models.calls import Role
+from mapro_core.models.cost import Bill, Cost, summed, tokens_in
+from mapro_core.models.roster import Roster
+from mapro_core.pipeline.requests import row_text
+from mapro_core.search.history import History
+from mapro_core.search.steps import Blamed, Mutated, Scored
+from mapro_core.search.task import Task
+
+TEST_SHARE = 0.3  # Only the test can claim a gain, and on fewer rows it seldom does.
+CHECK_SHARE = 0.08
+LEAST_TEST_ROWS, LEAST_CHECK_ROWS = 4, 2  # With fewer test rows, no result at all is reliable.
+MOST_CHECK_ROWS_SET_ASIDE = 24
+GROWTH_MARGIN = 1.15  # Prompts grow, so the last rollouts of a run cost more than those measured so far.
+RECENT_ROLLOUTS = 24
+GUESSED_REPLY_TOKENS = 200
+GUESSED_ADVICE_TOKENS = 500
+GUESSED_ROWS_SHOWN = 8
+INSTRUCTION_TOKENS = 400
+ROLES: Mapping[str, Role] = {Blamed.stage: "blamer", Mutated.stage: "mutator", Scored.stage: "judge"}
+
+
+@dataclass(frozen=True)
+class Funds:
+    """The caps, and what the steps so far have left of them. What has no cap is infinite."""
+
+    whole: Cost
+    left: Cost
+
+
+def times(cost: Cost, within: Cost) -> int:
+    """How often the cost fits."""
+    ratios = [have / need for have, need in ((within.calls, cost.calls), (within.dollars, cost.dollars)) if need > 0]
+    return max(0, math.floor(min(*ratios, 10**9, math.inf) + 1e-9))
+
+
+@dataclass(frozen=True)
+class Budget:
+    """`bill` holds what the step under way has spent so far."""
+
+    task: Task
+    history: History
+    roster: Roster
+    funds: Funds
+    bill: Bill
+    reply_tokens: int = GUESSED_REPLY_TOKENS
+
+    @property
+    def rollout(self) -> Cost:
+        """The mean of the latest rollouts, with the calls of the longest. It is a guess until one has been scored."""
+        recent = self._recent
+        if not recent:
+            return self._guessed_rollout
+        mean = summed(rollout.cost for rollout in recent) * (1 / len(recent))
+        return Cost(max(rollout.cost.calls for rollout in recent), mean.tokens, mean.dollars)
+
+    def learned_advice(self, stage: str) -> Cost | None:
+        """What one call to the adviser of this stage cost, the last time that there was one."""
+        spent = (step.advice for step in reversed(self.history.steps) if step.stage == stage)
+        return next((cost * (1 / cost.calls) for cost in spent if cost.calls and cost.tokens), None)
+
+    def advice(self, stage: str) -> Cost:
+        """One call to the adviser of this stage: as learned, or else a guess from what it would read."""
+        if learned := self.learned_advice(stage):
+            return learned
+        prompts = sum(map(tokens_in, self.history.prompts(self.history.incumbent).values()))
+        shown = GUESSED_ROWS_SHOWN * max(0, self.rollout.tokens - prompts) / 2
+        read = min(INSTRUCTION_TOKENS + prompts + shown, self.roster.context(ROLES[stage]))
+        return self.roster.expected(ROLES[stage], round(read), GUESSED_ADVICE_TOKENS)
+
+    @property
+    def headroom(self) -> Cost:
+        """The gate sends a call only if its dearest reply would fit under the cap, so that much can never be spent."""
+        return Cost(dollars=max((rollout.most for rollout in self._recent), default=0.0))
+
+    @property
+    def left(self) -> Cost:
+        return self.funds.left - self.bill.total - self.headroom
+
+    @property
+    def test_rows(self) -> int:
+        """The rows that the test can count on. It takes more if money is left."""
+        suited = times(self._pair, self.funds.whole * TEST_SHARE)
+        return min(len(self.task.test_rows), max(LEAST_TEST_ROWS, suited))
+
+    @property
+    def check_rows(self) -> int:
+        """The validation rows that the last check can count on."""
+        suited = min(MOST_CHECK_ROWS_SET_ASIDE, times(self._pair, self.funds.whole * CHECK_SHARE))
+        return min(len(self.task.validation_rows), max(LEAST_CHECK_ROWS, suited))
+
+    @property
+    def before_test(self) -> Cost:
+        return self.left - self._pair * self.test_rows
+
+    @property
+    def spare(self) -> Cost:
+        """What is left for searching, once the test and a last check are paid for."""
+        return self.before_test - self._pair * self.check_rows
+
+    @property
+    def rollouts(self) -> int:
+        """How many the search can still pay for."""
+        return times(self.rollout, self.spare)
+
+    def affords(self, cost: Cost) -> bool:
+        return times(cost, self.spare) >= 1
+
+    @property
+    def _pair(self) -> Cost:
+        """Two prompt sets on one row."""
+        rollout = self.rollout
+        return Cost(rollout.calls, rollout.tokens, rollout.dollars * GROWTH_MARGIN) * 2
+
+    @property
+    def _recent(self) -> list[Rollout]:
+        latest = (trial.rollout for trial in reversed(self.history.training.values()))
+        measured = (rollout for rollout in latest if rollout.score is not None and rollout.cost.calls)
+        return list(islice(measured, RECENT_ROLLOUTS))
+
+    @cached_property
+    def _guessed_rollout(self) -> Cost:
+        pipeline = self.task.pipeline
+        row = round(fmean(tokens_in(row_text(row.inputs)) for row in self.task.splits.train[:100]))
+        reply = {agent.name: min(agent.max_tokens or self.reply_tokens, self.reply_tokens) for agent in pipeline.agents}
+
+        def turn(name: str) -> Cost:
+            read = tokens_in(pipeline.prompts[name]) + row + sum(reply[parent] for parent in pipeline.parents(name))
+            return self.roster.expected("agent", read, reply[name], name)
+
+        turns = summed(turn(slot.agent) for slot in pipeline.schedule if pipeline.prompts[slot.agent])
+        return Cost(self.task.rollout_calls, turns.tokens, turns.dollars)

@@ -1,0 +1,59 @@
+"""The promotion rule: the champion changes only for a strict gain on validation rows, or for a clear saving."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+from typing import Literal
+
+from mapro_core.search.records import Estimate
+
+Outcome = Literal["promoted", "kept", "lost"]
+
+SURE = 0.95  # to promote while rows remain, since each further look is another chance to be fooled
+ENOUGH_TO_REPLACE_START = 0.9  # on the last row: a user's own prompts are not changed on a hunch
+ENOUGH_TO_REPLACE_CHAMPION = 0.7
+HOPELESS = 0.25
+CLEAR_SAVING = 0.1  # of the cost of a rollout
+CARRIED_OVER = 0.7  # the part of a gain on training rows that is expected on other rows
+CARRY_DOUBT = 0.35
+LEAST_DOUBT = 0.02
+IMAGINED_SPREAD = 0.5  # Added to the sum of squares, so that a few equal scores cannot look certain.
+
+
+@dataclass(frozen=True)
+class Challenge:
+    """`gains` are the challenger's scores less the champion's, on validation rows that both have a score for.
+
+    `expected` is the gain that training rollouts promise, with no judge's opinion in it. `saving` is the share of a
+    rollout's cost that the challenger saves. `is_last` says that no more rows will be run.
+    """
+
+    gains: Sequence[float]
+    expected: Estimate
+    saving: float
+    against_start: bool
+    is_last: bool
+
+    @property
+    def probability(self) -> float:
+        """That the challenger is better: the expected gain, discounted, and updated by the validation rows."""
+        prior_mean = CARRIED_OVER * self.expected.mean
+        prior_variance = self.expected.sd**2 + (CARRY_DOUBT * self.expected.mean) ** 2 + LEAST_DOUBT**2
+        mean = fmean(self.gains)
+        variance = (math.fsum((gain - mean) ** 2 for gain in self.gains) + IMAGINED_SPREAD) / len(self.gains) ** 2
+        precision = 1 / prior_variance + 1 / variance
+        return NormalDist().cdf((prior_mean / prior_variance + mean / variance) / math.sqrt(precision))
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None asks for more rows."""
+        gain = round(math.fsum(self.gains), 9)
+        enough = ENOUGH_TO_REPLACE_START if self.against_start else ENOUGH_TO_REPLACE_CHAMPION
+        if gain > 0 and self.probability >= (enough if self.is_last else SURE):
+            return "promoted"
+        if gain >= 0 and self.is_last and self.saving >= CLEAR_SAVING and not self.against_start:
+            return "promoted"
+        if gain < 0 and self.probability <= HOPELESS:
+            return "lost"
+        return "kept" if self.is_last else None

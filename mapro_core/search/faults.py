@@ -1,0 +1,115 @@
+"""Which training rows fail as things stand, and how each fault is doing."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Literal
+
+from mapro_core.data.rows import Row
+from mapro_core.pipeline.requests import row_text
+from mapro_core.search.history import History
+from mapro_core.search.records import Candidate, Fault, Trial
+from mapro_core.search.steps import Blamed
+
+FaultStatus = Literal["open", "partly fixed", "fixed", "given up"]
+
+MOST_LOOKS = 3  # A row that three rounds of advice have not mended is a wrong label, or beyond the agents.
+MOST_STILL_FAILING = 0.25  # the share of its rows with which a fault still counts as fixed
+GOOD_SCORE = 0.75
+COMPARED_CHARACTERS = 600
+
+
+def fails(trial: Trial) -> bool:
+    return trial.rollout.score is not None and trial.rollout.score < 1
+
+
+def passes(trial: Trial) -> bool:
+    """Well enough for its replies to serve as a model."""
+    return (trial.rollout.score or 0) >= GOOD_SCORE
+
+
+def standing(history: History) -> dict[str, int]:
+    """For each training row that has a score, the place of the trial that best shows what the incumbent does on it.
+
+    That is the trial of the most similar set, leaving out sets with a mutation that the incumbent lacks and that was
+    meant for the row. It saves running passing rows again after each small change.
+    """
+    incumbent = history.incumbent
+    own = history.held(incumbent)
+
+    @cache
+    def departure(prompts: tuple[int, ...]) -> tuple[int, frozenset[str]]:
+        held = history.held(prompts)
+        other_roots = sum(history.roots[a] != history.roots[b] for a, b in zip(prompts, incumbent, strict=True))
+        aims = (history.evidence[mutation].aim for mutation in held - own if mutation in history.evidence)
+        return len(held ^ own) + len(history.candidates) * other_roots, frozenset().union(*aims)
+
+    best: dict[str, tuple[int, int]] = {}
+    for place, trial in history.training.items():
+        distance, aimed_at = departure(trial.prompts)
+        row = trial.rollout.row
+        usable = trial.rollout.score is not None and not trial.rerun and row not in aimed_at
+        if usable and (row not in best or distance <= best[row][0]):
+            best[row] = distance, place
+    return {row: place for row, (_, place) in best.items()}
+
+
+def failing_rows(history: History) -> dict[str, int]:
+    return {row: place for row, place in standing(history).items() if fails(history.training[place])}
+
+
+def looks(history: History) -> Counter[str]:
+    """How often each row has been examined as a failure. One whose answer is in doubt needs no further look."""
+    counts: Counter[str] = Counter()
+    for event in history.events(Blamed):
+        counts.update(event.shown)
+        counts.update(dict.fromkeys(event.doubted, MOST_LOOKS))
+    return counts
+
+
+def worth_examining(history: History) -> dict[str, int]:
+    """The failing rows that have not been given up on, the least examined first."""
+    seen, failing = looks(history), failing_rows(history)
+    return {row: failing[row] for row in sorted(failing, key=seen.__getitem__) if seen[row] < MOST_LOOKS}
+
+
+def answers_to(history: History, fault: Fault) -> list[Candidate]:
+    """The mutations that were proposed for the fault, oldest first."""
+    return [candidate for candidate in history.candidates if candidate.fault == fault.id]
+
+
+def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
+    """By fault, for prompts that hold these mutations."""
+    failing, seen = failing_rows(history), looks(history)
+    answered = {history.candidates[mutation].fault for mutation in held}
+    lacking = {history.candidates[mutation].fault for mutation in history.held(history.incumbent) - set(held)}
+
+    def status(fault: Fault) -> FaultStatus:
+        left = [row for row in fault.rows if row in failing]
+        run = any(answer.id in history.evidence for answer in answers_to(history, fault)) or fault.id in answered
+        if fault.id in answered:
+            return "fixed" if len(left) <= MOST_STILL_FAILING * len(fault.rows) else "partly fixed"
+        if fault.rows and run and not left and fault.id not in lacking and held:
+            return "fixed"  # by another fault's mutation
+        return "given up" if left and all(seen[row] >= MOST_LOOKS for row in left) else "open"
+
+    return {fault.id: status(fault) for fault in history.faults.values()}
+
+
+def most_like(groups: Sequence[Iterable[Row]], rows: Mapping[str, Row], count: int) -> list[str]:
+    """The rows whose text is nearest to each group's, taking the groups in turn. Letter triples suit any script."""
+    theirs = {name: _triples(row) for name, row in rows.items()}
+    spread = Counter(triple for triples in theirs.values() for triple in triples)
+
+    def ranked(group: Iterable[Row]) -> list[str]:
+        wanted = frozenset[str]().union(*map(_triples, group))
+        overlap = {name: sum(1 / spread[t] for t in sorted(triples & wanted)) for name, triples in theirs.items()}
+        return sorted(theirs, key=lambda name: -overlap[name] / max(1, len(theirs[name])) ** 0.5)
+
+    by_turns = (name for names in zip(*map(ranked, groups), strict=True) for name in names)
+    return list(dict.fromkeys(by_turns))[:count]
+
+
+def _triples(row: Row) -> frozenset[str]:
+    text = row_text(row.inputs)[:COMPARED_CHARACTERS].casefold()
+    return frozenset(text[place : place + 3] for place in range(len(text) - 2))

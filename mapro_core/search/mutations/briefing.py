@@ -1,0 +1,65 @@
+"""What the mutator is told about an agent, whatever kind of mutation it is asked for."""
+
+from mapro_core.search.advisers.mutator import MutationCase
+from mapro_core.search.context import Search
+from mapro_core.search.faults import fails
+from mapro_core.search.history import History
+from mapro_core.search.mutations.copying import CopyGuard
+from mapro_core.search.records import Candidate, Mutation
+from mapro_core.search.steps import Blamed, Mutated
+
+MOST_LISTED = 8  # vetoes, or lessons of a kind
+
+
+def case_for(search: Search, parent: Candidate) -> MutationCase:
+    """The parent's prompt and its neighbours', and what people have turned down for it."""
+    history, pipeline, name = search.history, search.task.pipeline, parent.agent
+    prompts = {other: search.current(other).text for other in (*pipeline.parents(name), *pipeline.children(name))}
+    turned_down = ((history.candidates[veto.candidate], veto.text) for veto in search.steering.vetoes)
+    vetoes = [
+        (in_words(vetoed.edit), reason)
+        for vetoed, reason in turned_down
+        if vetoed.agent == name and vetoed.edit and vetoed.edit.kind != "examples"
+    ]
+    return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:])
+
+
+def in_words(mutation: Mutation) -> str:
+    if mutation.old and mutation.new:
+        return f"replace “{mutation.old}” with “{mutation.new}”"
+    return f"add “{mutation.new}”" if mutation.new else f"delete “{mutation.old}”"
+
+
+def how_it_went(search: Search, candidate: Candidate) -> str:
+    """One earlier mutation and its fate, for an adviser."""
+    history = search.history
+    what = in_words(candidate.edit) if candidate.edit else "an edit"
+    if candidate.stopped:
+        return f"{what}: refused, because {candidate.stopped}"
+    if not search.steering.permits(history, candidate.id):
+        return f"{what}: vetoed"
+    fate = "kept" if candidate.id in history.held(history.incumbent) else "dropped"
+    return f"{what}: {history.evidence.get(candidate.id, 'not tried')}, {fate}{_with_it(history, candidate)}"
+
+
+def _with_it(history: History, candidate: Candidate) -> str:
+    """What was written on a row that the mutation did not fix, which may show a second cause behind the first."""
+    evidence = history.evidence.get(candidate.id)
+    if not evidence or evidence.worked:
+        return ""
+    for trial in history.training.values():
+        rollout = trial.rollout
+        if rollout.row in evidence.failing and fails(trial) and candidate.id in history.held(trial.prompts):
+            shown = (turn for turn in rollout.turns if turn.agent in (candidate.agent, history.pipeline.output))
+            return "; with it, " + " and ".join(f"{turn.agent} wrote “{turn.output}”" for turn in shown)
+    return ""
+
+
+def copy_guard(search: Search, also_shown: tuple[str, ...] = ()) -> CopyGuard:
+    """The mutator can copy a row that it never saw, by way of the blamer's words, so both count."""
+    history, rows = search.history, search.task.train_rows
+    shown = [row for event in history.events(Blamed) for row in (*event.shown, *event.read)]
+    shown += [row for event in history.events(Mutated) for row in event.shown]
+    shown += [trial.rollout.row for trial in history.training.values()]
+    seen = (rows[row] for row in dict.fromkeys((*also_shown, *shown)) if row in rows)
+    return CopyGuard(seen, search.task.splits.train)

@@ -1,0 +1,69 @@
+"""Examples: training rows, or turns of passing rollouts, chosen to cover faults. They need no adviser."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from mapro_core.execution.metrics.verdict import answers
+from mapro_core.models.cost import tokens_in
+from mapro_core.pipeline.template import literal
+from mapro_core.search.context import Search
+from mapro_core.search.faults import fails, most_like, standing
+from mapro_core.search.mutations.guards import guarded
+from mapro_core.search.mutations.proposal import Proposal, change
+from mapro_core.search.prompts.replacements import Replacement
+from mapro_core.search.records import Fault, Mutation, Trial
+
+MOST_EXAMPLES = 8
+MOST_TOKENS = 800
+Example = tuple[str, str, str]
+"""A row, what the agent read, and what it should write."""
+
+
+def propose(search: Search, agent: str, faults: Sequence[Fault]) -> tuple[Proposal, tuple[str, ...]] | None:
+    """A block of examples at the end of the prompt, and the rows in it."""
+    parent = search.current(agent)
+    chosen: list[Example] = []
+    for example in _examples(search, agent, faults):
+        is_new = example[1] not in parent.text and all(example[1] != other[1] for other in chosen)
+        fits = tokens_in("".join(map(_written, (*chosen, example)))) <= MOST_TOKENS
+        if is_new and fits and example[2].strip() and len(chosen) < MOST_EXAMPLES:
+            chosen.append(example)
+    if not chosen:
+        return None
+    block = Replacement(len(parent.text.rstrip()), "", "".join(map(_written, chosen)))
+    proposal = Proposal(
+        (change(search.history, parent, Mutation("examples", (block,)), "rows"),),
+        "rows",
+        f"{len(chosen)} training rows that cover the open faults.",
+    )
+    return guarded(search, proposal), tuple(row for row, _, _ in chosen)
+
+
+def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[Example]:
+    """Where the agent's reply is the bare answer, failing rows teach most. Elsewhere only a passing turn is known."""
+    history, rows = search.history, search.task.train_rows
+    trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
+    turns = {row: turn for row, trial in trials.items() if (turn := trial.rollout.turn(agent))}
+    passing = {row: rows[row] for row in turns if not fails(trials[row])}
+    alike = most_like([[rows[row] for row in fault.rows] for fault in faults], passing, MOST_EXAMPLES)
+    if agent != search.task.pipeline.output or not _answers_bare(search, [trials[row] for row in passing]):
+        yield from ((row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
+        return
+    # A passing row after each turn of the faults keeps the answers mixed, and half of a fault's rows are left to try.
+    halves = [[row for row in fault.rows if row in turns][: (len(fault.rows) + 1) // 2] for fault in faults]
+    for row in chain.from_iterable(zip_longest(*halves, alike)):
+        if row and rows[row].target is not None:
+            yield row, turns[row].input, answers(rows[row].target)[0]
+
+
+def _answers_bare(search: Search, passing: Sequence[Trial]) -> bool:
+    """Not if the agent must keep to a schema, or passes with JSON or working around its answer."""
+    pipeline = search.task.pipeline
+    is_laid_out = any("{" in trial.rollout.output or "\n" in trial.rollout.output.strip() for trial in passing)
+    return not (is_laid_out or pipeline.agent(pipeline.output).schema)
+
+
+def _written(example: Example) -> str:
+    """No words of ours, so that it suits a prompt in any language."""
+    _, read, wrote = example
+    return literal(f"\n\n{read.strip()}\n=> {wrote.strip()}")

@@ -1,0 +1,79 @@
+"""The checks that every kind of mutation must pass. Each objection is a reason in words."""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from mapro_core.pipeline.template import placeholders, protected
+from mapro_core.search.context import Search
+from mapro_core.search.history import History
+from mapro_core.search.mutations.proposal import Change, Proposal
+from mapro_core.search.prompts.replacements import wording
+from mapro_core.search.prompts.structure import damage
+from mapro_core.search.records import Mutation
+
+NEARLY_THE_SAME = 0.95  # the share of characters that a rewording of a vetoed mutation has in common with it
+SHORT_PROMPT = 400  # characters: a prompt of a few sentences may be replaced whole
+MOST_REMOVED = 0.5  # of a longer prompt
+
+
+def objection_to_person(history: History, parent: int, text: str) -> str | None:
+    """What would break the pipeline, whoever wrote it."""
+    before = history.candidates[parent]
+    if history.pipeline.agent(before.agent).locked:
+        return "the agent is locked"
+    if not text.strip():
+        return "it leaves the prompt empty"
+    had, has = placeholders(before.text), placeholders(text)
+    if had - has:
+        return f"it drops the placeholder {{{min(had - has)}}}"
+    if has - had:
+        return f"it invents the placeholder {{{min(has - had)}}}"
+    tags_moved = any(before.text.count(tag) != text.count(tag) for tag in ("<keep>", "</keep>"))
+    if tags_moved or protected(before.text) != protected(text):
+        return "it changes protected text"
+    return None
+
+
+def guarded(search: Search, proposal: Proposal) -> Proposal:
+    """With the first objection that any of its changes meets."""
+    for change in () if proposal.stopped else proposal.changes:
+        parent = change.parent
+        proposal = proposal.stopped_by(
+            ("it changes nothing" if change.text.split() == parent.text.split() else None)
+            or objection_to_person(search.history, parent.id, change.text)
+            or damage(parent.text, change.text)
+            or _objection_to_repeat(search, change)
+        )
+    return proposal
+
+
+def objection_to_rewrite(changes: Iterable[Change], most_added: int) -> str | None:
+    """A person must be able to read a mutation, and to recognise their prompt after it."""
+    for change in changes:
+        length = len(change.parent.text)
+        if length > SHORT_PROMPT and len(change.mutation.old) > MOST_REMOVED * length:
+            return "it rewrites most of the prompt"
+        if len(change.mutation.new) > most_added:
+            return f"it adds {len(change.mutation.new):,} characters, and the most is {most_added:,}"
+    return None
+
+
+def _objection_to_repeat(search: Search, change: Change) -> str | None:
+    history, agent = search.history, change.parent.agent
+    for veto in search.steering.vetoes:
+        vetoed = history.candidates[veto.candidate]
+        if vetoed.agent == agent and vetoed.edit and _nearly_the_same(vetoed.edit, change.mutation):
+            return "it repeats a vetoed mutation"
+    this = (agent, wording(change.mutation.replacements))
+    twins = [i for i, other in enumerate(history.changes) if other == this and not history.candidates[i].stopped]
+    if any(not search.steering.permits(history, twin) and twin not in search.steering.verdicts for twin in twins):
+        return "it repeats a mutation that was turned down"
+    if any(history.candidates[twin].parent == change.parent.id or twin in history.evidence for twin in twins):
+        return "it repeats an earlier mutation"
+    return None
+
+
+def _nearly_the_same(first: Mutation, second: Mutation) -> bool:
+    one, other = (" ".join(map("→".join, wording(mutation.replacements))) for mutation in (first, second))
+    matcher = SequenceMatcher(None, one, other, autojunk=False)
+    return matcher.quick_ratio() >= NEARLY_THE_SAME and matcher.ratio() >= NEARLY_THE_SAME

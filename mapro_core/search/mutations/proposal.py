@@ -1,0 +1,81 @@
+"""A mutation on its way from whoever wrote it into the history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from mapro_core.search.advisers.mutator import Edit
+from mapro_core.search.context import Search
+from mapro_core.search.history import History
+from mapro_core.search.prompts.replacements import AnchorError, anchored, in_order
+from mapro_core.search.records import Candidate, Mutation, MutationKind, Origin
+
+
+@dataclass(frozen=True)
+class Change:
+    """A mutation of one candidate, and the text that it gives."""
+
+    parent: Candidate
+    mutation: Mutation
+    text: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One change, or the two of a pair. `stopped` is a guard's objection."""
+
+    changes: tuple[Change, ...]
+    origin: Origin = "mutator"
+    why: str = ""
+    fault: int | None = None
+    blame: int | None = None
+    refinement: str | None = None
+    stopped: str | None = None
+
+    def stopped_by(self, objection: str | None) -> "Proposal":
+        """The first objection stands."""
+        return replace(self, stopped=self.stopped or objection)
+
+
+def change(history: History, parent: Candidate, mutation: Mutation, origin: Origin = "mutator") -> Change:
+    return Change(parent, mutation, history.mutated_text(parent.id, mutation, origin))
+
+
+def unchanged(parent: Candidate, kind: MutationKind, reason: str) -> Proposal:
+    """What is recorded when a reply gave no mutation, so that a person and the mutator can learn why."""
+    return Proposal((Change(parent, Mutation(kind), parent.text),), stopped=reason)
+
+
+def from_edits(history: History, kind: MutationKind, edits: Sequence[tuple[Candidate, Sequence[Edit]]]) -> Proposal:
+    """The mutator's edits of each parent, placed in its text."""
+    changes = []
+    for parent, its in edits:
+        try:
+            replacements = in_order(anchored(parent.text, edit.find, edit.put, edit.text) for edit in its)
+        except AnchorError as error:
+            return unchanged(parent, kind, str(error))
+        changes.append(change(history, parent, Mutation(kind, replacements)))
+    return Proposal(tuple(changes))
+
+
+def record(search: Search, proposal: Proposal) -> list[int]:
+    """Add a candidate for each change, and return those that no guard stopped."""
+    history = search.history
+    first = len(history.candidates)
+    for number, found in enumerate(proposal.changes, first):
+        candidate = Candidate(
+            number,
+            found.parent.agent,
+            found.text,
+            proposal.origin,
+            search.round,
+            found.parent.id,
+            found.mutation if found.mutation.replacements else None,
+            proposal.why,
+            proposal.blame,
+            proposal.refinement,
+            proposal.stopped,
+            fault=proposal.fault,
+            pair=first if len(proposal.changes) > 1 else None,
+        )
+        history.add_candidate(candidate)
+    return [] if proposal.stopped else list(range(first, len(history.candidates)))

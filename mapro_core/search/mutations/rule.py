@@ -1,0 +1,104 @@
+"""A rule: the mutator's fix for one fault, in the blamed agent's prompt."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from mapro_core.models.calls import Request
+from mapro_core.search.advisers.mutator import Edit, MutationCase, ShownFault, write_fixes
+from mapro_core.search.context import Search
+from mapro_core.search.faults import answers_to, fails, most_like, standing
+from mapro_core.search.mutations import pair
+from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
+from mapro_core.search.mutations.copying import CopyGuard
+from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
+from mapro_core.search.mutations.proposal import Proposal, from_edits, unchanged
+from mapro_core.search.records import Fault
+
+MOST_ADDED = 2400  # characters: a section with a few examples
+ROWS_PER_FAULT = 2  # The blamer has read them all and said what they share, so these only make its words concrete.
+PASSING_ROWS = 6
+EARLIER_TRIES = 3
+
+
+@dataclass(frozen=True)
+class Order:
+    """One call to the mutator, and the rows that it shows."""
+
+    agent: str
+    faults: Sequence[Fault]
+    request: Request
+    shown: tuple[str, ...]
+
+
+def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[Order]:
+    """The whole request, then smaller ones for when it does not fit: fewer rows, then no neighbours' prompts."""
+    history, rows, places = search.history, search.task.train_rows, standing(search.history)
+    failing = {row: history.training[place].rollout for row, place in places.items() if fails(history.training[place])}
+    passing = {row: rows[row] for row in places if row not in failing and row in rows}
+    lessons = [r for r in search.task.refinements if agent in r.agents and r.text not in search.current(agent).text]
+    base = replace(
+        case_for(search, search.current(agent)),
+        advice=[lesson.text for lesson in lessons if not lesson.avoid][:MOST_LISTED],
+        avoid=[lesson.text for lesson in lessons if lesson.avoid][:MOST_LISTED],
+    )
+    alike = most_like([[rows[row] for row in fault.rows] for fault in faults], passing, PASSING_ROWS)
+
+    def order(case: MutationCase, per_fault: int, passed: Sequence[str]) -> Order:
+        shown, told = list(passed), []
+        for fault in faults:
+            # A row is kept back where there is one, so that the trial can tell a rule from a patch for what was shown.
+            examples = [row for row in fault.rows if row in failing][: min(per_fault, max(1, len(fault.rows) - 1))]
+            tried = [how_it_went(search, earlier) for earlier in answers_to(history, fault)[-EARLIER_TRIES:]]
+            told.append(ShownFault(fault.text, [(rows[row], failing[row]) for row in examples], fault.accuser, tried))
+            shown += examples
+        case = replace(case, faults=told, passed=[rows[row] for row in passed])
+        return Order(agent, faults, case.request("mutate", len(faults)), tuple(shown))
+
+    alone = replace(base, prompts={agent: base.prompts[agent]})
+    return [order(base, ROWS_PER_FAULT, alike), order(base, 1, ()), order(alone, 1, ()), order(alone, 0, ())]
+
+
+def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
+    def proposals(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, Proposal]:
+        found: dict[int, Proposal] = {}
+        for number, edits in fixes.items():
+            proposal = _guarded(search, order.agent, edits, copying)
+            found[number] = proposal.stopped_by(_objection_to_overlap(proposal, found))
+        return found
+
+    def objections(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, str]:
+        return {number: proposal.stopped for number, proposal in proposals(fixes).items() if proposal.stopped}
+
+    fixes = write_fixes(search.services.client, order.request, range(1, len(order.faults) + 1), objections)
+    if fixes.trouble:
+        return [unchanged(search.current(order.agent), "rule", fixes.trouble)]
+    blames = {blame.fault: blame.id for blame in search.history.blames}
+    return [
+        replace(proposal, fault=(fault := order.faults[number - 1]).id, blame=blames.get(fault.id))
+        for number, proposal in sorted(proposals(fixes.edits).items())
+    ]
+
+
+def _guarded(search: Search, agent: str, edits: Sequence[Edit], copying: CopyGuard) -> Proposal:
+    if all(edit.agent in ("", agent) for edit in edits):
+        proposal = from_edits(search.history, "rule", [(search.current(agent), edits)])
+    else:
+        proposal = pair.propose(search, agent, edits)
+    proposal = guarded(search, proposal).stopped_by(objection_to_rewrite(proposal.changes, MOST_ADDED))
+    for change in proposal.changes:
+        proposal = proposal.stopped_by(copying.objection(change.parent.text, change.mutation.new))
+    return proposal
+
+
+def _objection_to_overlap(proposal: Proposal, others: Mapping[int, Proposal]) -> str | None:
+    """Two fixes that replace the same words could never both be kept."""
+    for number, other in others.items():
+        for ours in proposal.changes:
+            theirs = (change for change in other.changes if change.parent == ours.parent and not other.stopped)
+            for change in theirs:
+                if change.text == ours.text:
+                    return f"it repeats fix {number}"
+                pairs = ((a, b) for a in ours.mutation.replacements for b in change.mutation.replacements)
+                if any(a.start < b.end and b.start < a.end for a, b in pairs):
+                    return f"it changes the same words as fix {number}"
+    return None

@@ -1,0 +1,24 @@
+"""What a person wrote: a prompt of their own, or their version of a proposed mutation."""
+
+from dataclasses import replace
+
+from mapro_core.search.history import History
+from mapro_core.search.prompts.replacements import difference
+from mapro_core.search.records import Candidate, Mutation
+from mapro_core.search.steering import Decision
+
+
+def parent_of(history: History, decision: Decision) -> Candidate:
+    """An edited mutation takes the place of the proposed one, so it has the same parent."""
+    base = history.candidates[decision.candidate]
+    return history.candidates[base.parent] if decision.kind == "edit" and base.parent is not None else base
+
+
+def candidate_for(history: History, decision: Decision, round: int) -> Candidate:
+    base, parent = history.candidates[decision.candidate], parent_of(history, decision)
+    mutation = Mutation("written", difference(parent.text, decision.text))
+    text = history.mutated_text(parent.id, mutation, "person")
+    written = Candidate(
+        len(history.candidates), base.agent, text, "person", round, parent.id, mutation, decision=decision.id
+    )
+    return replace(written, blame=base.blame, fault=base.fault, pair=base.pair) if decision.kind == "edit" else written

@@ -1,0 +1,98 @@
+"""The pools of the default method: each agent's incumbent, and bundles of the mutations that worked."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mapro_core.models.cost import tokens_in
+from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
+from mapro_core.search.belief.posterior import Belief, View
+from mapro_core.search.context import Search
+from mapro_core.search.records import Pools
+from mapro_core.search.selection import Array
+
+SURE_FIXES = 2  # rows fixed, with none broken
+CLEARLY = 1.5  # standard deviations below nothing, at which a mutation that is already held is offered for removal
+
+
+def untried(search: Search) -> list[int]:
+    """The mutations in the pools that have yet to be run."""
+    return [i for pool in search.pools.values() for i in pool if _is_untried(search, i)]
+
+
+def _is_untried(search: Search, candidate: int) -> bool:
+    history, found = search.history, search.history.candidates[candidate]
+    is_held = candidate in history.parts[search.current(found.agent).id]
+    return found.edit is not None and candidate not in history.evidence and not is_held
+
+
+def lasting(search: Search, agent: str) -> tuple[int, ...]:
+    """What stays in a pool from round to round: the incumbent, whole prompts, and what a person has put forward."""
+    history = search.history
+    whole = (c.id for c in history.candidates if c.agent == agent and c.parent is None and search.task.given[agent])
+    overridden = (i for d in search.steering.decisions if d.kind == "override" for i in (d.candidate, d.other))
+    waiting = (i for i in search.pools[agent] if _is_untried(search, i))
+    put_forward = (i for i in (*overridden, *waiting) if i is not None and history.candidates[i].agent == agent)
+    return search.allowed((search.current(agent).id, *whole, *put_forward))
+
+
+def bundled(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
+    """The pools, and a belief that covers them and `also` these mutations."""
+    history = search.history
+    held, pins = history.held(history.incumbent), search.steering.pins(history)
+    worked = [
+        mutation
+        for mutation, evidence in history.evidence.items()
+        if evidence.worked and mutation not in held | history.refuted and search.steering.permits(history, mutation)
+    ]
+    offers = {name: [m for m in worked if history.candidates[m].agent == name] for name in history.pipeline.names}
+    kept = {name: (pins[name],) if name in pins else lasting(search, name) for name in offers}
+    covered = {
+        name: (*kept[name], *(m for m in (*worked, *also) if history.candidates[m].agent == name)) for name in kept
+    }
+    belief = Belief(search.task, history, covered, [search.champion])
+    view = belief.view(search.rng, measured=True)
+
+    def pool(name: str) -> tuple[int, ...]:
+        found = dict.fromkeys(kept[name])
+        for bundle in () if name in pins else _bundles(search, view, name, offers[name]):
+            found.update(dict.fromkeys(search.allowed([bundle])))
+            if len(found) >= max(search.task.options.pool_size, len(kept[name]) + 1):
+                break
+        return tuple(found)
+
+    return {name: pool(name) for name in offers}, belief
+
+
+def token_prices(search: Search, pools: Pools) -> dict[str, Array]:
+    """What each candidate's added length costs it, in score."""
+    history = search.history
+    return {name: -np.array([_price(search, history.roots[i], i) for i in pool]) for name, pool in pools.items()}
+
+
+def _price(search: Search, before: int, after: int) -> float:
+    history = search.history
+    added = tokens_in(history.candidates[after].text) - tokens_in(history.candidates[before].text)
+    whole = max(search.budget.rollout.tokens, sum(map(tokens_in, history.prompts(history.incumbent).values())))
+    return PRICE_OF_DOUBLING * added / whole
+
+
+def _bundles(search: Search, view: View, agent: str, offers: list[int]) -> Iterator[int]:
+    """The likeliest to be chosen come first: those worth their tokens, all, the surest, then each by itself."""
+    history, current = search.history, search.current(agent).id
+    root, held = history.roots[current], history.parts[current]
+    # A prompt that a person wrote also competes just as they wrote it.
+    yield from search.allowed(m for m in offers if history.candidates[m].origin == "person")[-1:]
+    offers = [m for m in offers if history.roots[m] == root]
+    net = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
+    harmful = {m for m in held if (effect := view.effect(m)).mean < -CLEARLY * effect.sd and m in history.evidence}
+    worthwhile = [m for m in offers if net[m] > 0]
+    yield search.bundle(root, (*(m for m in held if m not in harmful), *worthwhile))
+    yield search.bundle(root, (*held, *offers))
+    evidence = history.evidence
+    yield search.bundle(
+        root, (*held, *(m for m in offers if len(evidence[m].fixed) >= SURE_FIXES and not evidence[m].broken))
+    )
+    yield search.bundle(root, (*held, *(m for m in worthwhile if history.candidates[m].pair is None)))
+    for mutation in sorted(offers, key=lambda m: -net[m]):
+        yield search.bundle(root, (*held, mutation))

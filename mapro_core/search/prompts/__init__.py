@@ -1,0 +1,1 @@
+"""A prompt as text with anchors: apply, combine, take out and diff."""

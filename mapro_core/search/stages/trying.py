@@ -1,0 +1,261 @@
+"""Try: run each mutation on its fault's rows, and on passing rows that it might break.
+
+Mutations for different faults share rollouts, and are parted only when something breaks.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from statistics import fmean
+
+from mapro_core.search.context import Search
+from mapro_core.search.faults import most_like, standing
+from mapro_core.search.pools import bundled, untried
+from mapro_core.search.records import Evidence, Fault, PromptSet, Trial
+from mapro_core.search.steps import Mutated, Tried
+
+ROWS_PER_FAULT = 3  # A rule that works fixes most of its rows, so a few tell it from one that does not.
+ROWS_WITH_NO_FAULT = 8
+PASSING_ROWS = 8
+TIDY_ROWS = 16
+A_CHANGE = 0.1  # the least difference in a row's score that counts as fixing or breaking it
+LOOKALIKE_WEIGHT = 0.5  # The passing rows tried are those most at risk, so others break less often.
+WORTH_PARTING = 0.25  # the loss, as a share of the gain, from which the mutation behind it is looked for
+MOST_PARTED = 4
+LUCK_PROBES = 3  # reruns a round, until so many have shown...
+STEADY_AFTER = 6  # ...that a failing row fails again
+BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
+FIRST_SHARE = 0.6  # of the rollouts that can be paid for, on failing rows
+
+
+@dataclass(eq=False)
+class _Subject:
+    """A mutation, or the two of a pair, and its change of score on each row so far."""
+
+    mutations: tuple[int, ...]
+    fault: Fault | None
+    aim: tuple[str, ...]
+    share: float
+    rows: list[str]
+    is_tidy: bool = False
+    on_failing: dict[str, float] = field(default_factory=dict)
+    on_passing: dict[str, float] = field(default_factory=dict)
+    unexplained: list[str] = field(default_factory=list)
+
+    @property
+    def fixed(self) -> tuple[str, ...]:
+        return tuple(row for row, change in self.on_failing.items() if change >= A_CHANGE)
+
+    @property
+    def broken(self) -> tuple[str, ...]:
+        return tuple(row for row, change in self.on_passing.items() if change <= -A_CHANGE)
+
+    @property
+    def gain(self) -> float:
+        return self.share * fmean(self.on_failing.values() or [0.0])
+
+
+def try_mutations(search: Search) -> Tried | None:
+    if not (mutations := untried(search)):
+        return None
+    trial = _Trying(search)
+    subjects = trial.subjects(mutations)
+    trial.run_failing_rows(subjects)
+    luck = trial.discount_luck(subjects)
+    hopeful = [
+        s for s in subjects if s.is_tidy or (s.gain > 0 and len(s.fixed) - luck * len(s.on_failing) >= BEYOND_LUCK)
+    ]
+    trial.run_passing_rows(hopeful)
+    evidence = {m: trial.evidence(subject, subject in hopeful) for subject in subjects for m in subject.mutations}
+    search.history.evidence.update(evidence)
+    pools, belief = bundled(search, also=mutations)
+    view = belief.view(search.rng, measured=True)
+    effects = {m: view.effect(m) for m, found in evidence.items() if found.failing or found.passing}
+    return Tried(evidence=evidence, effects=effects, faults=trial.narrowed_faults(subjects), pools=pools)
+
+
+class _Trying:
+    def __init__(self, search: Search) -> None:
+        history = search.history
+        self.search, self.rows = search, search.task.train_rows
+        known = {row: history.training[place].rollout.score for row, place in standing(history).items()}
+        self.before = {row: score for row, score in known.items() if score is not None and row in self.rows}
+        self.failing = [row for row, score in self.before.items() if score < 1]
+        self.cleared: set[str] = set()  # rows that the blamer expected to fail, and that pass
+
+    def subjects(self, mutations: Sequence[int]) -> list[_Subject]:
+        history = self.search.history
+        groups: dict[int, list[int]] = {}
+        for mutation in mutations:
+            pair = history.candidates[mutation].pair
+            groups.setdefault(mutation if pair is None else pair, []).append(mutation)
+        return [self._subject(tuple(group)) for group in groups.values()]
+
+    def run_failing_rows(self, subjects: Sequence[_Subject]) -> None:
+        """A row that the blamer only read is run with the incumbent too. The money goes round the mutations in turn."""
+        search, incumbent = self.search, self.search.history.incumbent
+        prompts = {subject: self._with(group) for group in self._groups(subjects) for subject in group}
+        by_turns = zip_longest(*([(subject, row) for row in subject.rows] for subject in subjects))
+        jobs: list[tuple[PromptSet, str]] = []
+        for subject, row in (job for turn in by_turns for job in turn if job):
+            jobs += [(prompts[subject], row)] if row in self.before else [(incumbent, row), (prompts[subject], row)]
+        self._run(list(dict.fromkeys(jobs))[: round(FIRST_SHARE * search.budget.rollouts)])
+        for subject in subjects:
+            for row in subject.rows:
+                before, after = self.before.get(row, search.score(incumbent, row)), search.score(prompts[subject], row)
+                if before is not None and after is not None:
+                    (subject.on_failing if before < 1 else subject.on_passing)[row] = after - before
+                    self.cleared.update([row] if before == 1 and row not in self.before else [])
+
+    def discount_luck(self, subjects: Sequence[_Subject]) -> float:
+        """Rerun the incumbent on fixed rows, and leave out those that it then passes. Returns how often it does."""
+        history = self.search.history
+        agents = {row: {history.candidates[m].agent for m in s.mutations} for s in subjects for row in s.fixed}
+        rows = list(agents)
+        if not any(self._reruns()) and len(self._reruns()) < STEADY_AFTER:
+            self._rerun({row: agents[row] for row in rows[:LUCK_PROBES]})
+            rows = rows[LUCK_PROBES:]
+        if any(self._reruns()):
+            self._rerun({row: agents[row] for row in rows[: self.search.budget.rollouts // 2]})
+        lucky = {
+            t.rollout.row
+            for t in history.training.values()
+            if t.rerun and t.prompts == history.incumbent and self._is_lucky(t)
+        }
+        for subject in subjects:
+            subject.on_failing = {row: change for row, change in subject.on_failing.items() if row not in lucky}
+        return fmean(self._reruns() or [False])
+
+    def run_passing_rows(self, subjects: Sequence[_Subject]) -> None:
+        groups = self._groups(subjects)
+        each = self.search.budget.rollouts // max(1, len(groups))
+        rows = [self._at_risk(group)[:each] for group in groups]
+        self._run([(self._with(group), row) for group, its in zip(groups, rows, strict=True) for row in its])
+        for group, its in zip(groups, rows, strict=True):
+            changes = {row: change for row in its if (change := self._change(group, row)) is not None}
+            broken = [row for row, change in changes.items() if change <= -A_CHANGE]
+            loss = self._loss(changes.values())
+            culprits = dict.fromkeys(broken, group[0]) if len(group) == 1 else {}
+            if len(group) > 1 and loss >= WORTH_PARTING * sum(subject.gain for subject in group):
+                culprits = self._part(group, broken[:MOST_PARTED])
+            for subject in group:
+                subject.unexplained = [row for row in broken if row not in culprits]
+                own = (row for row in changes if row not in subject.unexplained)
+                subject.on_passing |= {
+                    row: changes[row] if culprits.get(row, subject) is subject else 0.0 for row in own
+                }
+
+    def evidence(self, subject: _Subject, is_hopeful: bool) -> Evidence:
+        if subject.is_tidy:
+            worked = bool(subject.on_passing) and len(subject.broken) <= len(subject.fixed)
+        else:
+            worked = is_hopeful and subject.gain > self._loss(subject.on_passing.values())
+        return Evidence(
+            worked,
+            tuple(subject.on_failing),
+            subject.fixed,
+            tuple(subject.on_passing),
+            subject.broken,
+            tuple(subject.unexplained),
+            tuple(row for row in subject.aim if row not in self.cleared),
+            subject.share * fmean([row not in self.cleared for row in subject.aim] or [True]),
+        )
+
+    def narrowed_faults(self, subjects: Sequence[_Subject]) -> tuple[Fault, ...]:
+        faults = (s.fault for s in subjects if s.fault and self.cleared.intersection(s.fault.rows))
+        return tuple(replace(f, rows=tuple(row for row in f.rows if row not in self.cleared)) for f in faults)
+
+    def _subject(self, mutations: tuple[int, ...]) -> _Subject:
+        """Rows that the mutator was not shown come first, and of those the ones known to fail."""
+        search, history = self.search, self.search.history
+        candidate = history.candidates[mutations[0]]
+        fault = None if candidate.fault is None else history.faults[candidate.fault]
+        shown = {row for event in history.events(Mutated)[-1:] for row in event.shown}
+        if candidate.edit and candidate.edit.kind == "tidy":
+            return _Subject(mutations, None, (), 0.0, self.failing[:ROWS_PER_FAULT], is_tidy=True)
+        if fault and fault.decision is None and search.task.options.targeted_trials:
+            aim = tuple(row for row in fault.rows if self.before.get(row, 0) < 1 and row in self.rows)
+            rows = sorted(aim, key=lambda row: (row not in self.before, row in shown))[:ROWS_PER_FAULT]
+            return _Subject(mutations, fault, aim, fault.share, rows)
+        is_in_prompt = shown if candidate.origin == "rows" else set()
+        others = [row for row in map(str, search.rng.permutation(self.failing)) if row not in is_in_prompt]
+        rows = list(dict.fromkeys((*(fault.rows if fault and fault.decision else ()), *others)))[:ROWS_WITH_NO_FAULT]
+        return _Subject(mutations, None, tuple(self.failing), len(self.failing) / max(1, len(self.before)), rows)
+
+    def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
+        """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""
+        together = [subject for subject in subjects if subject.fault]
+        held = self.search.history.held(self._with(together))
+        together = [subject for subject in together if held.issuperset(subject.mutations)]
+        alone = [[subject] for subject in subjects if subject not in together]
+        return [together, *alone] if together else alone
+
+    def _at_risk(self, group: Sequence[_Subject]) -> list[str]:
+        """The best rows outside the faults: half like the faults' own, and half as they come."""
+        history = self.search.history
+        if group[0].is_tidy:
+            fixed = (
+                row
+                for m in sorted(history.held(history.incumbent))
+                if m in history.evidence
+                for row in history.evidence[m].fixed[:2]
+            )
+            return [row for row in dict.fromkeys((*fixed, *self.before)) if self.before.get(row) == 1][:TIDY_ROWS]
+        tried = {row for subject in group for row in subject.rows}
+        good = [row for row in self.before if self.before[row] > 0 and row not in tried]
+        good = sorted(good, key=lambda row: -self.before[row])[
+            : max(PASSING_ROWS, sum(self.before[row] == 1 for row in good))
+        ]
+        faults = [[self.rows[row] for row in subject.rows] for subject in group]
+        alike = most_like(faults, {row: self.rows[row] for row in good}, PASSING_ROWS // 2)
+        return list(dict.fromkeys((*alike, *map(str, self.search.rng.permutation(good)))))[:PASSING_ROWS]
+
+    def _part(self, group: Sequence[_Subject], rows: Sequence[str]) -> dict[str, _Subject]:
+        """Halve the suspects for each row until one is left. It is the culprit if it breaks the row by itself."""
+        suspects = dict.fromkeys(rows, group)
+        culprits = {}
+        while suspects and self.search.budget.rollouts >= len(suspects):
+            halves = {row: its[: (len(its) + 1) // 2] for row, its in suspects.items()}
+            self._run([(self._with(half), row) for row, half in halves.items()])
+            for row, half in halves.items():
+                breaks = (self._change(half, row) or 0) <= -A_CHANGE
+                suspects[row] = half if breaks else suspects[row][len(half) :]
+                if breaks and len(half) == 1:
+                    culprits[row] = half[0]
+            suspects = {row: its for row, its in suspects.items() if its and row not in culprits}
+        return culprits
+
+    def _loss(self, changes: Iterable[float]) -> float:
+        """On the whole score."""
+        others = 1 - len(self.failing) / max(1, len(self.before)) or 1.0
+        return -LOOKALIKE_WEIGHT * others * sum(changes := list(changes)) / max(PASSING_ROWS, len(changes))
+
+    def _change(self, group: Sequence[_Subject], row: str) -> float | None:
+        after = self.search.score(self._with(group), row)
+        return None if after is None else after - self.before[row]
+
+    def _with(self, group: Sequence[_Subject]) -> PromptSet:
+        return self.search.with_mutations([mutation for subject in group for mutation in subject.mutations])
+
+    def _run(self, jobs: Iterable[tuple[PromptSet, str]]) -> None:
+        self.search.roll_out((prompts, self.rows[row]) for prompts, row in jobs)
+
+    def _rerun(self, redrawn: dict[str, set[str]]) -> None:
+        """Only the agents that a mutation changes are asked anew, as they were for the mutation."""
+        history, executor = self.search.history, self.search.services.executor
+        prompts = history.prompts(history.incumbent)
+        rows = list(redrawn)[: self.search.budget.rollouts]
+        for rollout in list(
+            self.search.services.each(lambda row: executor.rollout(prompts, self.rows[row], redrawn[row]), rows)
+        ):
+            history.add_trial(Trial(history.incumbent, "train", rollout, rerun=True))
+
+    def _reruns(self) -> list[bool]:
+        """For each rerun of the run so far, whether it did better than the first time."""
+        return [
+            self._is_lucky(t) for t in self.search.history.training.values() if t.rerun and t.rollout.score is not None
+        ]
+
+    def _is_lucky(self, rerun: Trial) -> bool:
+        first = self.search.score(rerun.prompts, rerun.rollout.row) or 0.0
+        return (rerun.rollout.score or 0.0) - first >= A_CHANGE
