@@ -1,5 +1,6 @@
 """Simulated advisers. They read the same sheets as a real model, and answer with the same fields."""
 
+import json
 import math
 import random
 import re
@@ -20,10 +21,9 @@ def judge_pool(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
     part = script.parts[sheet["agent"]]
     fields = {}
     for name, prompt in _candidates(sheet).items():
-        shown, habits = part.habit_in(sheet[f"{name}_output"]), part.habits_under(prompt)
-        risk = f"Fine here, but I expect this elsewhere: {habits[0].blame}" if habits else "Clear, and does its job."
+        shown = part.habit_in(sheet[f"output:{name}"])
         worth = _reliability(part, prompt) * (0.9 if shown else 1)
-        fields[name] = {"reason": shown.blame if shown else risk, "score": _noisy(worth, luck)}
+        fields[name] = {"reason": shown.blame if shown else "Does its job here.", "score": _noisy(worth, luck)}
     return fields
 
 
@@ -31,7 +31,7 @@ def judge_handoff(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
     sender, receiver = script.parts[sheet["sender"]], script.parts[sheet["receiver"]]
     worths = {name: math.sqrt(_reliability(receiver, prompt)) for name, prompt in _candidates(sheet).items()}
     fields = {}
-    for name, message in _messages(sheet).items():
+    for name, message in _named(sheet, "message").items():
         habit = sender.habit_in(message)
         fields[name] = {"reason": habit.blame if habit else "The receiver can work with this."} | {
             candidate: _noisy(worth * (0.7 if habit else 1), luck) for candidate, worth in worths.items()
@@ -40,38 +40,69 @@ def judge_handoff(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
 
 
 def degrade(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
-    right, wrong = luck.sample(script.labels, 2)
-    habit = luck.choice(script.parts[sheet["agent"]].habits)
-    return {"bad_output": habit.says.format(right=right, wrong=wrong, quote="...")}
+    return {"edits": [_add(1, _prompt(sheet), luck.choice(luck.choice(stock_edits().harmful).causes))]}
 
 
 def criticise(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
-    return {"good": not script.parts[sheet["agent"]].wrong_in(sheet["output"])}
+    worths = {name: _reliability(script.parts[sheet["agent"]], text) for name, text in _candidates(sheet).items()}
+    ranked = sorted(worths, key=worths.__getitem__)
+    return {"good": ranked[-1:], "bad": ranked[:-1][:1]}
 
 
 def blame(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
-    """A sender that only passed on another's mistake is not at fault."""
-    habits = {name: script.parts[sheet[f"{name}_sender"]].habit_in(text) for name, text in _messages(sheet).items()}
+    known = {fault["fault"]: fault["number"] for fault in _lines(sheet, "open_faults")}
+    faults: dict[tuple[str, str], list[int]] = {}
+    for row in _lines(sheet, "failed"):
+        for agent, output, *_ in row["replies"]:
+            if (habit := script.parts[agent].habit_in(output)) and agent not in sheet.get("locked", "").split(", "):
+                faults.setdefault((agent, habit.blame), []).append(row["row"])
+    misleads = dict(sorted(script.edges))
     return {
-        name: {"complaint": habit.blame if habit else "", "at_fault": bool(habit)} for name, habit in habits.items()
+        "faults": [
+            {
+                "fault": text,
+                "rows": rows,
+                "agent": agent,
+                "misleads": misleads.get(agent, ""),
+                "continues": known.get(text, 0),
+            }
+            for (agent, text), rows in faults.items()
+        ]
     }
 
 
+def complain(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
+    senders, (row,) = _lines(sheet, "senders"), _lines(sheet, "failed")
+    habits = {agent: script.parts[agent].habit_in(output) for agent, output, *_ in row["replies"] if agent in senders}
+    return {"complaints": [{"agent": agent, "complaint": habit.blame} for agent, habit in habits.items() if habit]}
+
+
 def mutate(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
-    sentences = re.split(r"(?:^|\n)\d+\. ", sheet.get("prompt", ""))[1:]
-    prompt, stock = "\n".join(sentences), stock_edits()
-    part = script.parts[sheet["agent"]]
-    habits, shown = part.habits_under(prompt), part.habit_in(sheet.get("output", ""))
-    blamed = [habit for habit in habits if habit == shown or habit.blame in sheet.get("blames", "")]
-    good = [_fix(habit, text, sentences) for habit in blamed or habits for text in habit.fixes]
-    good += [_add(text, "This helped before.") for text in re.findall(r"^- (.+)", sheet.get("helped_before", ""), re.M)]
-    harmful = [_add(text, "A bolder approach may help.") for habit in stock.harmful for text in habit.causes]
-    useless = [_add(text, "A reminder may steady the agent.") for text in stock.useless]
-    roll = luck.random()
-    wanted = good if roll < GOOD_EDITS else harmful if roll < GOOD_EDITS + HARMFUL_EDITS else useless
-    ruled_out = "\n".join((prompt, sheet.get("vetoed", ""), sheet.get("avoid", "")))
-    fresh = ([edit for edit in edits if edit["instruction"] not in ruled_out] for edits in (wanted, useless))
-    return luck.choice(next(filter(None, fresh), useless))
+    habits, prompt, edits = script.parts[sheet["edit"]].habits_under(_prompt(sheet)), _prompt(sheet), []
+    for number, fault in _named(sheet, "fault").items():
+        habit = next((habit for habit in habits if habit.blame in fault), None)
+        fresh = [text for text in (habit.fixes if habit else ()) if text not in fault + sheet.get("vetoed", "")]
+        if habit and fresh:
+            edits.append(_fix(int(number), prompt, habit, luck.choice(fresh)))
+    return {"edits": edits}
+
+
+def mutate_small(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
+    prompt, count = _prompt(sheet), int(sheet["count"])
+    habits = script.parts[sheet["edit"]].habits_under(prompt)
+    good = [_fix(0, prompt, habit, luck.choice(habit.fixes)) for habit in habits]
+    useless = [_add(0, prompt, text) for text in stock_edits().useless]
+    edits = [*luck.sample(good, len(good)), *luck.sample(useless, len(useless))]
+    fresh = [edit for edit in edits if edit["text"] not in prompt + sheet.get("vetoed", "")]
+    return {"edits": [edit | {"fix": number} for number, edit in enumerate(fresh[:count], 1)]}
+
+
+def tidy(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
+    return {"edits": []}
+
+
+def reword(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
+    return {"prompts": [f"{_prompt(sheet)} {text}" for text in stock_edits().useless[: int(sheet["count"])]]}
 
 
 def vary(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
@@ -79,18 +110,43 @@ def vary(script: Script, sheet: Sheet, luck: random.Random) -> Fields:
 
 
 ADVISERS: dict[str, Callable[[Script, Sheet, random.Random], Fields]] = {
-    adviser.__name__: adviser for adviser in (judge_pool, judge_handoff, degrade, criticise, blame, mutate, vary)
+    adviser.__name__: adviser
+    for adviser in (
+        judge_pool,
+        judge_handoff,
+        degrade,
+        criticise,
+        blame,
+        complain,
+        mutate,
+        mutate_small,
+        tidy,
+        reword,
+        vary,
+    )
 }
 """By the name of the instruction that each one answers."""
 
 
+def _named(sheet: Sheet, tag: str) -> dict[str, str]:
+    return {name.partition(":")[2]: text for name, text in sheet.items() if name.startswith(f"{tag}:")}
+
+
+def _lines(sheet: Sheet, section: str) -> list[Any]:
+    return [json.loads(line) for line in sheet.get(section, "").split("\n") if line]
+
+
+def _prompt(sheet: Sheet) -> str:
+    return sheet[f"prompt:{sheet['edit']}"]
+
+
 def _candidates(sheet: Sheet) -> dict[str, str]:
-    own = {tag.removesuffix("_prompt"): text for tag, text in sheet.items() if re.fullmatch(r"C\d+_prompt", tag)}
-    return {name: f"{sheet.get('shared_prompt', '')}\n{text}" for name, text in own.items()}
-
-
-def _messages(sheet: Sheet) -> dict[str, str]:
-    return {tag: text for tag, text in sheet.items() if re.fullmatch(r"M\d+", tag)}
+    prompts = _named(sheet, "candidate")
+    for name, changes in _named(sheet, "changes").items():
+        diff = changes.splitlines()
+        kept = [line for line in prompts["C1"].splitlines() if f"-{line}" not in diff]
+        prompts[name] = "\n".join(kept + [line[1:] for line in diff if line.startswith("+")])
+    return {name: text for name, text in prompts.items() if re.fullmatch(r"C\d+", name)}
 
 
 def _reliability(part: Part, prompt: str) -> float:
@@ -101,11 +157,10 @@ def _noisy(worth: float, luck: random.Random) -> float:
     return round(min(1.0, max(0.05, luck.gauss(0.9 * worth, JUDGE_NOISE))), 2)
 
 
-def _add(text: str, why: str) -> Fields:
-    return {"why": why, "action": "add", "sentence": 0, "instruction": text}
+def _add(number: int, prompt: str, text: str) -> Fields:
+    return {"fix": number, "find": prompt, "put": "below", "text": text}
 
 
-def _fix(habit: Habit, text: str, sentences: list[str]) -> Fields:
-    """Replace the sentence that causes the habit, or add the cure if none does."""
-    number = next((n for n, sentence in enumerate(sentences, 1) if habit.cause(sentence)), 0)
-    return {"why": habit.blame, "action": "replace" if number else "add", "sentence": number, "instruction": text}
+def _fix(number: int, prompt: str, habit: Habit, text: str) -> Fields:
+    cause = habit.cause(prompt)
+    return {"fix": number, "find": cause, "put": "instead", "text": text} if cause else _add(number, prompt, text)

@@ -44,7 +44,7 @@ class PracticeProvider:
         if adviser is None:
             raise InputError(f"The practice model cannot play the {request.role}. {REMEDY}, or the metric 'label'.")
         luck = random.Random(f"{request.draw}|{request.user}")
-        return json.dumps(adviser(self._script, read_sheet(request.user), luck))
+        return json.dumps(adviser(self._script, read_sheet(request.messages[0].text), luck))
 
 
 def _script_for(pipeline: Pipeline) -> Script:
