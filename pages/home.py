@@ -10,10 +10,11 @@ from pages.widgets.session import go, practice_button, workspace
 from pages.widgets.text import errors_shown, show
 
 LOOP = {
-    "Score": "A judge ranks each agent's candidate prompts, and each hand-off.",
-    "Select": "Max-product belief propagation finds the set of prompts that works best together.",
-    "Blame": "A failure is passed upstream, to the agent that caused it.",
-    "Review": "Small edits answer the blames. You accept, edit or veto each one.",
+    "Survey": "The pipeline runs on a batch of your rows.",
+    "Blame": "Failures are grouped into faults, each traced to the agent that caused it.",
+    "Mutate": "Each fault gets a fix, which is tried on that fault's own rows.",
+    "Review": "You accept, edit or veto the fixes that worked.",
+    "Select": "Max-product finds the prompts that work best together.",
     "Test": "Only rows that the search never saw can claim a gain.",
 }
 
@@ -22,7 +23,7 @@ def ways_in() -> None:
     first, second, third = st.columns(3, border=True)
     with first, errors_shown():
         st.subheader("Try it with no key")
-        show("A simulated model plays three agents, the judge and the mutator. You review its edits.")
+        show("A simulated model plays three agents and their advisers. Review its fixes, and watch the faults fall.")
         practice_button()
     with second, errors_shown():
         st.subheader("Look inside a real run")

@@ -54,7 +54,7 @@ def narrowed(lessons: Sequence[Lesson]) -> list[Lesson]:
 
 def chart(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> bool:
     if not (figure := recurrence_chart(listed, simulated, chosen)):
-        show("None of these has a measured effect yet. A run measures its edits when its search ends.", "muted")
+        show("None of these has a measured effect yet. A run measures the mutations that it tries.", "muted")
         return False
 
     def clicked() -> None:
@@ -108,7 +108,9 @@ def main() -> None:
     simulated = heading(everything)
     acts.notices()
     if not lessons:
-        show("Edits that recur in your runs will be suggested here. Approve one, and new runs try it first.", "info")
+        show(
+            "Mutations that recur in your runs will be suggested here. Approve one, and new runs try it first.", "info"
+        )
         link("new_run", "Start a run")
         return
     left, right = st.columns([11, 9], gap="medium")

@@ -29,7 +29,7 @@ with bar:
 
 about = (
     "These are the round's combined rewards; an unscored cell takes its table's mean. "
-    "Hover over a candidate's number to read its prompt."
+    "Hover over a candidate's number to see what it holds and how it differs."
 )
 told = story(board, {"start": about})
 if told is None or {agent.name: agent.chosen for agent in told.agents} != board.prefer:

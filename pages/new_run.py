@@ -22,6 +22,8 @@ from pages.widgets.session import go, workspace
 from pages.widgets.text import errors_shown, show, simulated_badge
 
 MOST_AGENTS_DRAWN = 8
+EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
+ALWAYS_JUDGE = "Off, the default method asks it only where that is cheaper than rollouts. On, Rewards has its tables."
 
 
 def describe(source: Source) -> None:
@@ -50,11 +52,21 @@ def choose_plan(source: Source | None, metric: str | None, models: Models | None
         pool = left.number_input("Candidates an agent", 2, MAX_CANDIDATES, Options().pool_size)
         concurrency = right.number_input("Calls at once", 1, value=DEFAULT_CONCURRENCY)
         mutations = st.toggle("Propose mutations", True, help="Off, it only chooses among the given candidates.")
+        examples = st.toggle("Allow examples, which puts training rows into the prompts", help=EXAMPLES)
+        always_judge = st.toggle("Ask the judge in every round", help=ALWAYS_JUDGE)
         knowledge = st.toggle("Use the knowledge base's approved entries", True)
     review = st.selectbox("Review", REVIEW_MODES, format_func=REVIEW_MODES.__getitem__, label_visibility="collapsed")
     if not (source and metric and models):
         return None, review, name
-    options = Options(method, seed, rounds, mutations, pool)
+    options = Options(
+        method=method,
+        seed=seed,
+        rounds=rounds,
+        mutations=mutations,
+        pool_size=pool,
+        examples=examples,
+        always_judge=always_judge,
+    )
     return Setup(source, metric, models, options, calls, cost, concurrency, knowledge=knowledge), review, name
 
 

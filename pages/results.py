@@ -5,7 +5,7 @@ import streamlit as st
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report import dollars
-from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
+from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes, traces
 from mapro_core.figures.trajectory import AXES, SCORES, runs_chart
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.pipeline.checks import wanted_columns
@@ -47,10 +47,21 @@ def headline(run: Run, found: Report) -> None:
     refusal()
 
 
+def faults(run: Run, found: Report) -> None:
+    if not found.faults:
+        show("The search has listed no faults. Only the default method groups failures into them.", "muted")
+        return
+    st.html(fault_table(found))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show("Rows are the training rows that showed the fault. The status is that under the champion.", "muted")
+        link("review", "See their rollouts", run)
+
+
 def rows(run: Run, found: Report) -> None:
     changes = [*(("Broken", c) for c in found.broken), *(("Fixed", c) for c in found.fixed)]
     if not changes:
-        show("No test row scores differently." if found.test else "The test rows run once, at the end.", "muted")
+        untested = "This run has no test result." if run.history.finished else "The test rows run once, at the end."
+        show("No test row scores differently." if found.test else untested, "muted")
         return
     place = st.selectbox(
         "Row",
@@ -106,8 +117,10 @@ result = report(shown)
 headline(shown, result)
 st.html(STYLE)
 changed_rows = f"Rows: {len(result.fixed)} fixed, {len(result.broken)} broken"
+fixed_faults = sum(fault.status == "fixed" for fault in result.faults)
 panels = {
     "Prompts": lambda _, found: st.html(prompt_changes(found)),
+    f"Faults: {fixed_faults} of {len(result.faults)} fixed" if result.faults else "Faults": faults,
     changed_rows: rows,
     "Export": lambda run, _: housekeeping.export(run),
     "Fresh rows": fresh_rows,

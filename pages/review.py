@@ -1,4 +1,4 @@
-"""Review: which of the proposed edits may go ahead?"""
+"""Review: what is wrong with the pipeline, and which mutations may go ahead?"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -6,10 +6,10 @@ from functools import partial
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
-from mapro_core.figures.cards import Deck, mutated_rounds
+from mapro_core.figures.cards import Deck, decisions_on, mutated_rounds
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
-from mapro_core.search.steering import Decision, DecisionKind
+from mapro_core.search.steering import DecisionKind
 from pages.widgets.board import Act, board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
@@ -19,14 +19,15 @@ from pages.widgets.text import attempt, refusal, show
 
 VERDICTS: dict[str, DecisionKind] = {"accept": "accept", "edit": "edit", "veto": "veto"}
 NOTHING = {
-    "Mutations": "No mutation has been proposed in this round, or none passed the guards.",
-    "Adopted edits": "No edit has been adopted yet. One that is can be rolled back here.",
+    "Mutations": "This round has no mutation that passed the guards and its trial.",
+    "Adopted": "No mutation has been adopted yet. One that is can be rolled back here.",
+    "Dropped": "No mutation of this round was tried and dropped.",
     "Stopped by a guard": "The guards stopped nothing in this round.",
 }
 
 
 def decide(run: Run, kind: DecisionKind, cards: Iterable[int], seen: int, text: str = "") -> None:
-    run.decide(*(Decision(kind, card, text) for card in cards), seen=seen)
+    run.decide(*decisions_on(run.history, kind, cards, text), seen=seen)
 
 
 def on_card(run: Run, act: Act) -> None:
@@ -91,7 +92,7 @@ def standing(deck: Deck, working: bool, shown: int) -> str:
     if deck.waiting:
         return f"{counted(len(deck.waiting), 'mutation')} to decide" + ("" if shown else ", in the newest round")
     if deck.history.finished:
-        return "The run has finished. Adopted edits can still be rolled back."
+        return "The run has finished. Adopted mutations can still be rolled back."
     return "The run is working…" if working else "Nothing to decide"
 
 
@@ -116,7 +117,7 @@ def round_picker(deck: Deck) -> None:
 
 
 def cards(run: Run, deck: Deck, seen: int) -> None:
-    piles = dict(zip(NOTHING, (deck.proposed, deck.adopted, deck.stopped), strict=True))
+    piles = dict(zip(NOTHING, (deck.proposed, deck.adopted, deck.dropped, deck.stopped), strict=True))
     with st.container(horizontal=True, vertical_alignment="center"):
         round_picker(deck)
         pile = st.segmented_control(
@@ -128,7 +129,7 @@ def cards(run: Run, deck: Deck, seen: int) -> None:
             key="review-pile",
             label_visibility="collapsed",
         )
-        st.caption("Keys on a card: a, e, v, u and arrows", width="stretch", text_alignment="right")
+        st.caption("Keys: a, e, v, u, arrows", width="stretch", text_alignment="right")
     board(
         f"cards-{run.id}", deck.blocks(piles[pile]), partial(on_card, run), revision=seen, height="calc(100vh - 255px)"
     )
@@ -143,7 +144,7 @@ busy, revision, past = shown.working, shown.revision, shown.history
 dealt = Deck(past, shown.steering, shown_round(past), saved(shown))
 with st.container(horizontal=True, vertical_alignment="center"):
     toolbar(shown, dealt, busy, revision)
-left, right = st.columns([1, 2.2], gap="medium")
+left, right = st.columns([1, 2.1], gap="medium")
 with right:
     refusal(shown.cause)
     cards(shown, dealt, revision)

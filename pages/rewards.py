@@ -23,6 +23,16 @@ ABOUT = {
 }
 
 
+def caption(rewards: RoundRewards, view: str) -> str:
+    words = ABOUT[view] + (RELATIVE if rewards.views[view][1] else "")
+    if rewards.round.judgements:
+        return words
+    if "Judged" in rewards.views:
+        return f"{words} The judge was not asked in this round, so its scores are from an earlier one."
+    why = ": it is asked only where that is cheaper than rollouts" if rewards.selection.measured else ""
+    return f"{words} The judge was not asked in this round{why}."
+
+
 def inspected(rewards: RoundRewards) -> Cell:
     """The cell in the address, or else the chosen candidate of the agent last inspected."""
     cell = tuple(map(int, re.findall(r"[0-9]{1,9}", st.query_params.get("cell", ""))))
@@ -82,6 +92,6 @@ with right:
     pool(shown_run, table, focus)
 with left:
     view = kind if kind in table.views else "Combined"
-    st.caption(ABOUT[view] + RELATIVE * bool(table.views[view][1]))
+    st.caption(caption(table, view))
     cells = Heatmaps(table, view, focus).blocks()
     board(f"heatmaps-{shown_run.id}", cells, partial(on_card, shown_run, table), height="calc(100vh - 245px)")

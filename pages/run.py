@@ -6,6 +6,7 @@ import streamlit as st
 
 from mapro_core.figures.gauges import judge_gauge
 from mapro_core.figures.report import dollars
+from mapro_core.figures.stages import strip
 from mapro_core.figures.trajectory import AXES, trajectory
 from mapro_core.models.ledger import total
 from mapro_core.runs import metering
@@ -27,32 +28,14 @@ STATUS = {
     "spent": "Budget spent",
     "finished": "Finished",
 }
-STAGES = {
-    "score": "The judge ranks each pool and each hand-off.",
-    "try": "A few prompt sets run on training rows, to measure what the judge cannot see.",
-    "select": "Max-product picks the best prompt set.",
-    "evaluate": "The incumbent runs on training rows.",
-    "check": "The incumbent meets the champion on validation rows.",
-    "blame": "Each agent says what it holds against the agents before it.",
-    "mutate": "The mutator proposes small edits.",
-    "review": "You accept, edit or veto the edits.",
-    "test": "The starting prompts and the champion run on the test rows, once.",
-}
 
 
 def standing(run: Run, history: History, status: str) -> None:
-    number, stage_due = max(0, len(history.rounds) - 1), None if history.finished else run.upcoming
-    method = METHODS[run.setup.options.method]
-    stages = ("check", "test") if history.stopped else (*(method.round if number else method.opening), "review")
-    stages = tuple(stage for stage in dict.fromkeys(stages) if stage in STAGES)
-    now = stages.index(stage_due) if stage_due in stages else len(stages)
-    chips = "".join(
-        f'<li class="{"done" if place < now else "now" if place == now else ""}" title="{STAGES[stage]}">{stage}</li>'
-        for place, stage in enumerate(stages)
-    )
+    upcoming = None if history.finished else run.upcoming
+    stages = strip(METHODS[run.setup.options.method], history, run.steering, upcoming, status == "working")
     ended = f" <span>({escape(history.stopped)})</span>" if history.stopped else ""
-    words = f"<b>Round {number} · {STATUS[status]}</b>{ended}"
-    st.html(f'<div class="mapro-stages {status}"><div>{words}</div><ol>{chips}</ol></div>')
+    words = f"<b>Round {stages.round} · {STATUS[status]}</b>{ended}"
+    st.html(f'<div class="mapro-stages {status}"><div>{words}</div>{stages.html}</div>')
     refusal(run.cause)
 
 
@@ -84,13 +67,21 @@ def spending(run: Run) -> None:
         show(metering.NOTE, "muted")
 
 
-def judge(history: History) -> None:
+def judge(run: Run, history: History) -> None:
     st.html("<b>How well the judge predicts results</b>")
+    judged = history.last_judged
     if history.selection and (trust := history.selection.trust):
         st.html(judge_gauge(trust))
-        st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects. It starts at 0.4.")
+        last = f" It was last asked in round {judged.number}." if judged else ""
+        st.caption(f"The correlation (±{trust.sd:.2f}) of its opinions with measured effects.{last}")
+    elif run.setup.options.method != "mapro":
+        st.caption("This method does not measure it.")
+    elif judged:
+        st.caption("Not known yet: it has given no scores that could be set against measured effects.")
+    elif run.setup.options.always_judge:
+        st.caption("The judge has not been asked: there has been no pool to rank.")
     else:
-        st.caption("This method does not measure it." if history.selection else "Known after the first round.")
+        st.caption("The judge has not been asked. This method asks it only where that is cheaper than rollouts.")
 
 
 def live(run: Run, drawn_as: str) -> None:
@@ -102,7 +93,7 @@ def live(run: Run, drawn_as: str) -> None:
     with right.container(border=True, gap="xsmall"):
         spending(run)
     with right.container(border=True, gap="xsmall"):
-        judge(history)
+        judge(run, history)
     with left:
         chart(run, history)
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mapro_core.figures.blocks import Block, agent_name, asking, button, counted, footer, note, prompt_field, tag
-from mapro_core.figures.diff import word_diff
+from mapro_core.figures.candidates import halves
+from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.palette import agent_colours
 from mapro_core.knowledge.harvest import lesson_of
+from mapro_core.models.cost import tokens_in
 from mapro_core.search.history import History
-from mapro_core.search.records import Candidate
-from mapro_core.search.steering import Steering
+from mapro_core.search.records import PROPOSED, Candidate
+from mapro_core.search.steering import Decision, DecisionKind, Steering
 
-CONTEXT_WORDS = 12
 STATUS = {"accepted": "✓ Accepted", "edited": "✎ Edited, then accepted", "vetoed": "✕ Vetoed"}
 
 
@@ -32,13 +33,21 @@ class Deck:
 
     @cached_property
     def proposed(self) -> list[Candidate]:
-        """The round's sound mutations and any older one that waits; or only those that are up for adoption."""
+        """The round's mutations that are still in the running, and any older one that is asked about.
+
+        While a selection waits for a person, those that were neither tried nor chosen are left out.
+        """
         history = self.history
-        newest = self.round == mutated_rounds(history)[-1]
-        waiting = self.waiting if newest else frozenset()
-        if newest and self.steering.review == "adopted" and (asks := history.asks):
-            return [c for c in self._mutations if c.id in asks or c.id in waiting]
-        return [c for c in self._mutations if not c.stopped and (c.round == self.round or c.id in waiting)]
+        is_newest = self.round == mutated_rounds(history)[-1]
+        asked = {*self.waiting, *history.asks} if is_newest else set()
+        own = {c.id for c in self._mutations if c.round == self.round and not c.stopped and not self._is_dropped(c.id)}
+        if is_newest and history.asks and self.steering.review == "adopted":
+            own &= history.evidence.keys() | self.steering.verdicts.keys()
+        return [c for c in self._mutations if c.id in asked or c.id in own]
+
+    @cached_property
+    def dropped(self) -> list[Candidate]:
+        return [c for c in self._mutations if c.round == self.round and self._is_dropped(c.id)]
 
     @cached_property
     def stopped(self) -> list[Candidate]:
@@ -46,10 +55,11 @@ class Deck:
 
     @cached_property
     def adopted(self) -> list[Candidate]:
-        """The edits in the incumbent and the champion, and those that were rolled back."""
+        """The mutations in the incumbent and the champion, and those that were rolled back."""
         history = self.history
-        rolled_back = {i for i, d in self.steering.verdicts.items() if d.kind == "veto" and i in history.adopted}
-        return [history.candidates[i] for i in sorted(self._held | rolled_back)]
+        rolled_back = {i for i in history.adopted if self.steering.status(history, i) == "vetoed"}
+        given = history.held((*history.incumbent, *history.champion))
+        return [history.candidates[i] for i in sorted(self._held | given | rolled_back)]
 
     def blocks(self, candidates: Iterable[Candidate]) -> Iterator[Block]:
         groups: dict[str, list[Candidate]] = {name: [] for name in self._most_blamed_first()}
@@ -63,11 +73,18 @@ class Deck:
 
     @cached_property
     def _mutations(self) -> list[Candidate]:
-        return [c for c in self.history.candidates if c.origin in ("mutator", "knowledge")]
+        return [c for c in self.history.candidates if c.origin in PROPOSED]
 
     @cached_property
     def _held(self) -> set[int]:
-        return self.history.held((*self.history.incumbent, *self.history.champion))
+        """With the person's pins and vetoes applied."""
+        sets = (self.history.incumbent, self.history.champion)
+        return {m for prompts in sets for _, parts in self.steering.applied(self.history, prompts) for m in parts}
+
+    def _is_dropped(self, mutation: int) -> bool:
+        evidence = self.history.evidence.get(mutation)
+        failed = (evidence is not None and not evidence.worked) or mutation in self.history.refuted
+        return failed and mutation not in self._held and mutation not in self.waiting
 
     @cached_property
     def _blamed(self) -> Counter[str]:
@@ -79,71 +96,108 @@ class Deck:
         return sorted(self.history.pipeline.order, key=lambda name: (-self._blamed[name], -accused[name]))
 
     def _heading(self, name: str, colour: str, group: list[Candidate]) -> str:
-        blames = counted(self._blamed[name], "blame") if self._blamed[name] else "not blamed"
+        noun = "blame" if group[0].fault is None else "fault"
+        blames = counted(self._blamed[name], noun) if self._blamed[name] else "not blamed"
         waiting = [c.id for c in group if c.id in self.waiting]
         bulk = button(f"Accept these {len(waiting)}", "accept", *waiting) if len(waiting) > 1 else ""
         return f"<h3>{agent_name(name, colour)}<small>{blames} in round {self.round}</small>{bulk}</h3>"
 
     def _card(self, candidate: Candidate) -> str:
         history, verdict = self.history, self.steering.verdicts.get(candidate.id)
-        status = self.steering.status(history, candidate.id)
-        before = history.candidates[candidate.parent or 0].text
-        after = verdict.text if verdict and verdict.kind == "edit" else candidate.text
-        grown = len(after.split()) - len(before.split())
-        facts = f"{grown:+d} word{'s' * (abs(grown) != 1)}".replace("-", "\N{MINUS SIGN}")
-        if effect := history.effects.get(candidate.id):
-            facts += f" · measured {100 * effect.mean:+.0f} ± {100 * effect.sd:.0f} points"
-        body = ""
-        if candidate.edit:
-            body = f'<p class="diff">{word_diff(before, after, CONTEXT_WORDS)}</p>'
-        kind = f"{tag(candidate.edit.kind)}<small>{facts}</small>" if candidate.edit else ""
+        kind, body = "", ""
+        if candidate.edit and candidate.parent is not None:
+            before = history.candidates[candidate.parent].text
+            after = verdict.text if verdict and verdict.kind == "edit" else candidate.text
+            kind = tag(candidate.edit.kind)
+            body = f'<p class="diff">{change_in_place(before, after)}</p>{self._evidence(candidate, before, after)}'
         return (
-            f'<article class="{status}" tabindex="0" data-card="{candidate.id}"><header><b>#{candidate.id}</b>{kind}'
-            f"{self._standing(candidate)}</header>{body}{self._notes(candidate)}{self._controls(candidate)}</article>"
+            f'<article class="{self.steering.status(history, candidate.id)}" tabindex="0" data-card="{candidate.id}">'
+            f"<header><b>#{candidate.id}</b>{kind}{self._standing(candidate)}</header>"
+            f"{body}{self._notes(candidate)}{self._controls(candidate)}</article>"
         )
 
+    def _evidence(self, candidate: Candidate, before: str, after: str) -> str:
+        """An edited card shows what was measured of the person's text, never of the text that it replaced."""
+        if candidate.stopped:
+            return ""
+        history, verdict = self.history, self.steering.verdicts.get(candidate.id)
+        tried = history.written.get(verdict.id, -1) if verdict and verdict.kind == "edit" else candidate.id
+        added = tokens_in(after) - tokens_in(before)
+        facts = [f"{'saves' if added < 0 else 'adds'} {counted(abs(added), 'token')} a call"]
+        if evidence := history.evidence.get(tried):
+            facts.insert(0, f"<b>{evidence}</b>")
+        if effect := history.effects.get(tried):
+            points = f"{round(100 * effect.mean):+d}".replace("-", "\N{MINUS SIGN}")
+            facts.append(f"measured {points} ± {100 * effect.sd:.0f} points")
+        return f'<p class="evidence">{" · ".join(f"<span>{fact}</span>" for fact in facts)}</p>'
+
     def _standing(self, candidate: Candidate) -> str:
-        status = self.steering.status(self.history, candidate.id)
+        history, i = self.history, candidate.id
+        status = self.steering.status(history, i)
         if status == "stopped":
             return ""
+        if status == "vetoed":
+            return tag("↩ Rolled back" if i in history.adopted else STATUS[status], "end vetoed")
+        if i in self.waiting:
+            return tag("Adopted if you accept", "end") if self.steering.review == "adopted" else ""
+        if i in self._held:
+            return tag("✓ Adopted", "end accepted")
+        if status != "edited" and self._is_dropped(i):
+            return tag("Lost on validation rows" if i in history.refuted else "Tried and dropped", "end")
         if status == "pending":
-            if candidate.id not in self.waiting:
-                return tag("Undecided", "end")
-            return tag("About to be adopted", "end") if self.steering.review == "adopted" else ""
-        if status == "vetoed" and candidate.id in self.history.adopted:
-            return tag("↩ Rolled back", "end vetoed")
-        if not self.steering.allows(self.history, candidate.id) and status == "accepted":
-            return tag("Out: banned, or built on a vetoed edit", "end")
-        return tag("✓ Adopted" if candidate.id in self._held else STATUS[status], f"end {status}")
+            return tag("Worked, but not chosen" if i in history.evidence else "Undecided", "end")
+        if status == "accepted" and (not self.steering.permits(history, i) or self._lacks_its_base(i)):
+            return tag("Out: banned, or built on a vetoed mutation", "end")
+        return tag(STATUS[status], f"end {status}")
+
+    def _lacks_its_base(self, mutation: int) -> bool:
+        history = self.history
+        permitted = [m for m in history.parts[mutation] if self.steering.permits(history, m)]
+        if len(permitted) == len(history.parts[mutation]):
+            return False
+        return mutation not in history.weave(history.roots[mutation]).combined(permitted)
 
     def _notes(self, candidate: Candidate) -> str:
-        verdict = self.steering.verdicts.get(candidate.id)
-        blame = "" if candidate.blame is None else self.history.blames[candidate.blame].text
+        history = self.history
+        title, answers = "Answers:", ""
+        if candidate.fault is not None:
+            title, answers = f"Fault {candidate.fault + 1}:", history.faults[candidate.fault].text
+        elif candidate.blame is not None:
+            answers = history.blames[candidate.blame].text
+        others = [f"#{i} of {history.candidates[i].agent}" for i in halves(history, candidate.id)[1:]]
         notes = {
             "Stopped because": candidate.stopped,
-            "Answers:": blame,
-            "Why:": candidate.why if candidate.why != blame else "",
-            "Your reason:": verdict.text if verdict and verdict.kind == "veto" else "",
+            title: answers,
+            "Why:": candidate.why if candidate.why != answers else "",
+            "Half of a pair:": f"it is tried and decided together with {others[0]}." if others else "",
+            "Your reason:": next((d.text for d in self._verdicts(candidate.id) if d.kind == "veto"), ""),
         }
         return "".join(note(title, text) for title, text in notes.items() if text)
 
+    def _verdicts(self, mutation: int) -> list[Decision]:
+        """Those that settle it: its own, its other half's, and the veto of any mutation of the same wording."""
+        history, together = self.history, halves(self.history, mutation)
+        own = [self.steering.verdicts[i] for i in together if i in self.steering.verdicts]
+        twins = [d for d in self.steering.vetoes if history.changes[d.candidate] == history.changes[mutation]]
+        return list(dict.fromkeys((*own, *twins)))
+
     def _controls(self, candidate: Candidate) -> str:
-        i, verdict = candidate.id, self.steering.verdicts.get(candidate.id)
+        i, verdicts = candidate.id, self._verdicts(candidate.id)
         if candidate.stopped:
             return ""
         buttons, asks = [], []
-        pending = self.steering.status(self.history, i) == "pending"
-        if pending:
-            buttons.append(button("Accept", "accept", i, key="a", primary=True))
-        if pending and not self.history.finished:
+        is_open = self.steering.status(self.history, i) == "pending" and not self._is_dropped(i)
+        if is_open:
+            buttons.append(button("Accept", "accept", i, key="a", primary=i in self.waiting))
+        if is_open and not self.history.finished:
             asks.append(
                 asking("Edit", "edit", i, key="e", field=prompt_field(candidate.text), confirm="Accept my version")
             )
-        if i in self._held and not (verdict and verdict.kind == "veto"):
-            reason = _reason("Later edits built on it go too.")
+        if i in self._held:
+            reason = _reason("Mutations that build on it go too.")
             asks.append(asking("Roll back", "veto", i, key="v", field=reason, confirm="Roll it back"))
-        elif verdict:
-            buttons.append(button("Undo", "undo", verdict.id, key="u"))
+        elif verdicts:
+            buttons.append(button("Undo", "undo", *(verdict.id for verdict in verdicts), key="u"))
         else:
             asks.append(asking("Veto", "veto", i, key="v", field=_reason("The mutator is told."), confirm="Veto it"))
         return footer(buttons, asks, self._knowledge(candidate))
@@ -158,9 +212,18 @@ class Deck:
         )
 
 
+def decisions_on(history: History, kind: DecisionKind, cards: Iterable[int], text: str = "") -> list[Decision]:
+    """The halves of a pair are decided together. To edit one is to accept the other."""
+    decisions = {card: Decision(kind, card, text) for card in cards}
+    for card in list(decisions):
+        for other in halves(history, card)[1:]:
+            decisions.setdefault(other, Decision("accept", other) if kind == "edit" else Decision(kind, other, text))
+    return list(decisions.values())
+
+
 def mutated_rounds(history: History) -> list[int]:
     """The rounds that proposed a mutation; round 0 if none has."""
-    return sorted({c.round for c in history.candidates if c.origin in ("mutator", "knowledge")}) or [0]
+    return sorted({c.round for c in history.candidates if c.origin in PROPOSED}) or [0]
 
 
 def _reason(hint: str) -> str:

@@ -5,10 +5,17 @@ from difflib import SequenceMatcher
 from html import escape
 from itertools import pairwise
 
+from mapro_core.search.prompts.replacements import difference
+
 DELETED = '<del style="background:rgb(225 75 65/.2);border-radius:3px;margin-right:2px">{}</del>'
 INSERTED = '<ins style="background:rgb(0 158 115/.22);border-radius:3px;text-underline-offset:3px">{}</ins>'
 LEAST_SHARED = 3
 """Fewer words than this between two changes are shared by chance, and read better as part of one change."""
+CONTEXT_WORDS = 12
+
+_LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)] ", re.MULTILINE)
+_HEADING = re.compile(r"#{1,6} ")
+_UNSPACED = "\u3000-\u9fff"  # Chinese and Japanese put no gaps between words, so each character counts as one.
 
 Piece = tuple[list[str], list[str]]
 
@@ -29,6 +36,50 @@ def word_diff(before: str, after: str, context: int | None = None) -> str:
     return "".join(parts)
 
 
+def change_in_place(before: str, after: str) -> str:
+    """The changed lines under their heading, each with a little of the lines beside it. All text is escaped."""
+    old, new = before.splitlines(), after.splitlines()
+    matcher = SequenceMatcher(None, unnumbered(before).splitlines(), unnumbered(after).splitlines(), autojunk=False)
+    lines, shown_to = [], 0
+    for group in matcher.get_grouped_opcodes(1):
+        skipped = new[shown_to : group[0][3]]
+        lines += _what_was_skipped(skipped)
+        for place, (kind, a, b, c, d) in enumerate(group):
+            if kind == "equal":
+                lines += [_beside(line, is_above=place == 0) for line in new[c:d]]
+            else:
+                lines.append(word_diff("\n".join(old[a:b]), "\n".join(new[c:d]), CONTEXT_WORDS))
+        shown_to = group[-1][4]
+    return "\n".join(lines).strip("\n") if lines else word_diff(before, after, CONTEXT_WORDS)
+
+
+def changes_as_text(before: str, after: str) -> str:
+    """What goes, after a minus sign, and what comes, after a plus sign."""
+    changes = difference(unnumbered(before), unnumbered(after))
+    signed = (pair for change in changes for pair in (("\N{MINUS SIGN}", change.old), ("+", change.new)))
+    return "\n".join(f"{sign} {text.strip()}" for sign, text in signed if text.strip()) or "Only spacing or numbering."
+
+
+def unnumbered(text: str) -> str:
+    """A new item renumbers the rest of its list, which is no change worth showing."""
+    return _LIST_NUMBER.sub("", text)
+
+
+def _what_was_skipped(lines: list[str]) -> list[str]:
+    """The last heading among lines that are left out, or else a sign that some are."""
+    if heading := next((line for line in reversed(lines) if _HEADING.match(line)), None):
+        return [f"<small><b>{escape(heading)}</b> …</small>"]
+    return ["<small>…</small>"] if any(lines) else []
+
+
+def _beside(line: str, is_above: bool) -> str:
+    """The end of a line that is nearest to the change."""
+    tokens, kept = _tokens(line), 2 * CONTEXT_WORDS
+    if len(tokens) > kept:
+        line = "".join(["…", *tokens[-kept:]] if is_above else [*tokens[:kept], "…"])
+    return f"<small>{escape(line)}</small>" if line else ""
+
+
 def _marked(form: str, tokens: list[str]) -> str:
     """The gap before a sentence that is added or deleted is left unmarked."""
     gap = tokens[0] if tokens[1:] and tokens[0].isspace() else ""
@@ -37,7 +88,7 @@ def _marked(form: str, tokens: list[str]) -> str:
 
 def _tokens(text: str) -> list[str]:
     """Words and the gaps between them."""
-    return re.findall(r"\S+|\s+", text)
+    return re.findall(rf"[^\s{_UNSPACED}]+|\s+|\S", text)
 
 
 def _alike(old: list[str], new: list[str]) -> int:

@@ -1,12 +1,11 @@
 """A stored round as a board for the message viewer."""
 
+from mapro_core.figures.candidates import hover
 from mapro_core.figures.messages import Board
 from mapro_core.search.history import History
 from mapro_core.search.records import Selection
 from mapro_core.search.selection import as_arrays, steered_tables
 from mapro_core.search.steering import Steering
-
-HOVER_LENGTH = 400
 
 
 def round_board(history: History, selection: Selection, steering: Steering | None = None) -> Board:
@@ -18,13 +17,8 @@ def round_board(history: History, selection: Selection, steering: Steering | Non
     return Board(
         *tables,
         labels={name: [f"#{i}" for i in pools[name]] for name in names},
-        prompts={name: [_ending(history.candidates[i].text) for i in pools[name]] for name in names},
+        prompts={name: [hover(history, pools[name], i) for i in pools[name]] for name in names},
         prefer={
             name: pools[name].index(i) for name, i in zip(names, selection.chosen, strict=True) if i in pools[name]
         },
     )
-
-
-def _ending(prompt: str) -> str:
-    # Most edits add a sentence, so candidates differ at the end.
-    return prompt if len(prompt) <= HOVER_LENGTH else f"…{prompt[-HOVER_LENGTH:]}"

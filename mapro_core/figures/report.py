@@ -3,7 +3,7 @@
 from html import escape
 
 from mapro_core.figures.gauges import gain_chart
-from mapro_core.figures.report_parts import STYLE, prompt_changes, traces
+from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes, traces
 from mapro_core.figures.trajectory import trajectory
 from mapro_core.models.ledger import Spend
 from mapro_core.runs.report import Report, report
@@ -34,6 +34,7 @@ def html_report(run: Run, with_rows: bool = False) -> str:
         *(f'<p class="note">{escape(note)}</p>' for note in found.notes),
         gain_chart({"Test rows": found.test}) if found.test else "",
         figure.to_html(full_html=False, include_plotlyjs=True, config={"displayModeBar": False}),
+        f"<h2>Faults</h2>{fault_table(found)}" if found.faults else "",
         f"<h2>Prompts</h2>{prompt_changes(found)}",
         f"<h2>Rows</h2>{_rows(found, with_rows)}" if found.test else "",
         f"<h2>The run</h2><dl>{_facts(run, found)}</dl>",

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from mapro_core.data.table import as_text
 from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.figures.diff import word_diff
+from mapro_core.figures.diff import unnumbered, word_diff
 from mapro_core.figures.palette import agent_colours
 from mapro_core.knowledge.sentences import sentences
 from mapro_core.pipeline.requests import row_text
@@ -24,13 +24,16 @@ STYLE = """<style>
 .part th:first-child { width: 16%; }
 .part td { white-space: pre-wrap; }
 .part summary { opacity: .7; font-size: .85em; cursor: pointer; }
+.part.faults table { table-layout: auto; margin: 0; }
+.part.faults th { width: auto; border: 0; }
+.part.faults td + td { white-space: nowrap; }
 .part tr.same td { opacity: .6; }
 </style>"""
 
 
 def lost_sentences(before: str, after: str) -> list[str]:
-    """The original sentences that were deleted or replaced. One that only moved is not lost."""
-    return list((Counter(sentences(before)) - Counter(sentences(after))).elements())
+    """The original sentences that were deleted or replaced. One that only moved or was renumbered is not lost."""
+    return list((Counter(sentences(unnumbered(before))) - Counter(sentences(unnumbered(after)))).elements())
 
 
 def prompt_changes(report: Report) -> str:
@@ -41,6 +44,17 @@ def prompt_changes(report: Report) -> str:
     if same := [name for name in report.before if name not in changed]:
         cards.append(f'<div class="part"><b>Unchanged:</b> {escape(", ".join(same))}</div>')
     return "".join(cards)
+
+
+def fault_table(report: Report) -> str:
+    """The faults that the search found in training rows, and how each stands under the champion."""
+    lines = "".join(
+        f"<tr><td>{escape(fault.text)}</td><td>{escape(fault.agent)}</td><td>{fault.rows}</td>"
+        f"<td>{'✓ ' if fault.status == 'fixed' else ''}{fault.status}</td></tr>"
+        for fault in report.faults
+    )
+    head = "<tr><th>Fault</th><th>Agent</th><th>Rows</th><th>Status</th></tr>"
+    return f'<div class="part faults"><table>{head}{lines}</table></div>'
 
 
 def traces(change: RowChange) -> str:

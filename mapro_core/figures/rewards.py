@@ -11,6 +11,7 @@ from html import escape
 from plotly.colors import sample_colorscale
 
 from mapro_core.figures.blocks import Block
+from mapro_core.figures.candidates import hover, pairs_between
 from mapro_core.figures.palette import INK, SCORE_SCALE, agent_colours
 from mapro_core.figures.rewards_round import Cell, RoundRewards, cell_name
 from mapro_core.pipeline.graph import Edge
@@ -44,6 +45,8 @@ class Heatmaps:
         yield "nodes", self._nodes()
         if handoffs:
             some = f" Of {len(handoffs)}, those of the inspected agent are shown." * (len(shown) < len(handoffs))
+            if any(candidate.pair is not None for candidate in self.rewards.history.candidates):
+                some += " ⇄ marks both halves of a pair."
             yield "handoffs", f"<h3>Hand-offs<small>The sender's candidates are the rows.{some}</small></h3>"
         yield from ((f"handoff-{edge}", self._handoff(*edge)) for edge in shown)
 
@@ -79,17 +82,25 @@ class Heatmaps:
             "inspected": cell == self.inspected,
         }
         classes = " ".join(state for state, holds in states.items() if holds)
-        about = escape(f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}{', chosen' * chosen}")
+        about = f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}{', chosen' * chosen}"
+        about = escape("\n".join((about, *self._contents(cell))))
         style = "" if reward.value is None else _shade(round(reward.value, 2))
         return (
             f'<button class="cell {classes}" data-act="inspect" data-about="{" ".join(map(str, cell))}" '
             f'title="{about}" style="{style}">{label}</button>'
         )
 
+    def _contents(self, cell: Cell) -> list[str]:
+        history = self.rewards.history
+        if len(cell) == 2:
+            return [f"Both halves of the pair #{a} and #{b}" for a, b in pairs_between(history, *cell)]
+        return [hover(history, self.rewards.selection.pools[self.rewards.agents(cell)[0]], cell[0])]
+
     def _value(self, cell: Cell) -> str:
         value = self.rewards.reward(self.view, cell).value
         overridden = self.view == "Combined" and cell in self.rewards.overrides
-        return "n/a" if value is None else f"{value:.2f}{'*' * overridden}"
+        pair = " ⇄" if len(cell) == 2 and pairs_between(self.rewards.history, *cell) else ""
+        return ("n/a" if value is None else f"{value:.2f}{'*' * overridden}") + pair
 
     def _label(self, i: int, labelled: bool) -> str:
         rewards, reward = self.rewards, self.rewards.reward(self.view, (i,))

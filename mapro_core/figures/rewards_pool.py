@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from html import escape
 
 from mapro_core.figures.blocks import Block, asking, button, footer, note, prompt_field, tag
-from mapro_core.figures.cards import CONTEXT_WORDS
-from mapro_core.figures.diff import word_diff
+from mapro_core.figures.candidates import compared_with, holdings, pairs_between
+from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.rewards_round import STEERS, Cell, RoundRewards, cell_name, cell_of
-from mapro_core.search.records import Demonstrations, HandoffJudgement, PoolJudgement
+from mapro_core.search.records import Demonstrations, Example, HandoffJudgement, PoolJudgement
 from mapro_core.search.steering import Decision
 
 ORIGINS = {
     "start": "starting prompt",
     "given": "from the file",
     "knowledge": "from the knowledge base",
+    "rows": "from training rows",
     "person": "yours",
+    "bundle": "bundle",
 }
-MOST_ANCESTORS = 6
 
 
 def pool_blocks(rewards: RoundRewards, cell: Cell) -> Iterator[Block]:
@@ -55,13 +56,15 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
     tags = "".join(tag(mark, "vetoed" if "ban" in mark else "accepted") for mark, holds in marks.items() if holds)
     kinds = (candidate.edit.kind if candidate.edit else "", ORIGINS.get(candidate.origin, ""))
     opener = "" if inspected else f"<span class=end>{button('Inspect', 'inspect', i)}</span>"
-    header = (
-        f"<header><b>#{i}</b>{''.join(map(tag, filter(None, kinds)))}{tags}{_ancestry(rewards, i)}{opener}</header>"
-    )
-    before = history.candidates[i if candidate.parent is None else candidate.parent].text
-    diff = f"<p>{word_diff(before, candidate.text, CONTEXT_WORDS) or 'No prompt: it passes its input on.'}</p>"
+    other = compared_with(history, rewards.selection.pools[candidate.agent], i)
+    facts = " · ".join(filter(None, (holdings(history, i), "" if other == i else f"shown against #{other}")))
+    header = f"<header><b>#{i}</b>{''.join(map(tag, filter(None, kinds)))}{tags}<small>{facts}</small>{opener}</header>"
+    change = change_in_place(history.candidates[other].text, candidate.text)
+    diff = f"<p>{change or 'No prompt: it passes its input on.'}</p>"
     if not inspected:
         return f"<article>{header}{diff}</article>"
+    added = (m for m in history.parts[i] if m in history.evidence and m not in history.parts[other])
+    diff += "".join(note(f"#{m}", str(history.evidence[m])) for m in added)
     whole = _folded("The whole prompt", candidate.text)
     return (
         f'<article class="marked">{header}{diff}{_evidence(rewards, (i,))}{whole}{_controls(rewards, (i,))}</article>'
@@ -72,14 +75,10 @@ def _handoff_card(rewards: RoundRewards, cell: Cell) -> str:
     source, target = map(escape, rewards.agents(cell))
     chosen = tag("chosen", "accepted") if set(cell) <= set(rewards.chosen) else ""
     header = f"<header><b>Hand-off {cell_name(cell)}</b><small>{source} → {target}</small>{chosen}</header>"
+    pairs = pairs_between(rewards.history, *cell)
+    header += "".join(note("A pair:", f"#{a} and #{b} change both ends of this hand-off together.") for a, b in pairs)
     reader = _folded(f"The prompt that reads it, #{cell[1]}", rewards.history.candidates[cell[1]].text)
     return f'<article class="marked">{header}{_evidence(rewards, cell)}{reader}{_controls(rewards, cell)}</article>'
-
-
-def _ancestry(rewards: RoundRewards, i: int) -> str:
-    line = [f"#{step}" for step in (rewards.history.roots[i], *rewards.history.parts[i])]
-    shown = line if len(line) <= MOST_ANCESTORS else [line[0], "…", *line[2 - MOST_ANCESTORS :]]
-    return f'<small title="Ancestry: {" ▸ ".join(line)}">{" ▸ ".join(shown)}</small>' if len(line) > 1 else ""
 
 
 def _evidence(rewards: RoundRewards, cell: Cell) -> str:
@@ -101,14 +100,13 @@ def _evidence(rewards: RoundRewards, cell: Cell) -> str:
 
 
 def _demonstrations(shown: Demonstrations) -> str:
-    examples = [
-        f"{kind} example\nRead: {example.input}\nWrote: {example.output}"
-        for kind, some in (("Good", shown.good), ("Bad", shown.bad))
-        for example in some
-    ]
-    return _folded(
-        f"Demonstrations: {len(shown.good)} good, {len(shown.bad)} bad", "\n\n".join(examples) or "None yet."
-    )
+    def described(kind: str, example: Example) -> str:
+        fields = {"Prompt": example.prompt, "Read": example.input, "Wrote": example.output}
+        return "\n".join((f"{kind} example", *(f"{name}: {text}" for name, text in fields.items() if text)))
+
+    examples = [*(described("Good", e) for e in shown.good), *(described("Bad", e) for e in shown.bad)]
+    summary = f"Demonstrations: {len(shown.good)} good, {len(shown.bad)} bad"
+    return _folded(summary, "\n\n".join(examples)) if examples else ""
 
 
 def _controls(rewards: RoundRewards, cell: Cell) -> str:

@@ -51,8 +51,9 @@ class RoundRewards:
     def views(self) -> dict[str, tuple[Tables, Tables | None]]:
         """Each kind of reward that the round has, with its spread."""
         s = self.selection
+        has_scores = any(score is not None for scores in s.judged.nodes.values() for score in scores)
         both = {
-            "Judged": (s.judged, None),
+            "Judged": (s.judged if has_scores or self.round.judgements else None, None),
             "Measured": (s.measured, s.measured_spread),
             "Combined": (s.combined, s.spread),
         }
@@ -74,7 +75,7 @@ class RoundRewards:
         return {cell_of(d): d.value for d in self.steering.decisions if d.kind == "override"}
 
     def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:
-        """The latest up to this round: a judge that is little trusted is not asked in every round."""
+        """The latest up to this round: the judge is not asked in every round."""
         for turn in reversed(self.history.rounds[: self.round.number + 1]):
             pool = turn.judgements.get(self.agents(cell)[0])
             if len(cell) == 1 and pool and cell[0] in pool.pool:

@@ -12,6 +12,7 @@ from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
 from mapro_core.search.history import History, Round
 from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z, mean_band
+from mapro_core.search.steps import Event, Tried
 
 Axis = Literal["round", "calls", "cost"]
 Trace = dict[str, Any]
@@ -34,10 +35,11 @@ class Point:
 
 
 def training_points(history: History, axis: Axis) -> list[Point]:
-    """The mean of each round's training rollouts, those of the sets that were only tried included."""
+    """The mean of each round's training rollouts, leaving out those on rows that were picked to try a mutation."""
     points = []
     for turn in history.rounds:
-        trials = (trial for step in turn.steps for trial in step.trials if trial.split == "train")
+        steps = (step for step in turn.steps if not (isinstance(step, Tried) and step.evidence))
+        trials = (trial for step in steps for trial in step.trials if trial.split == "train")
         if scores := [trial.rollout.score for trial in trials if trial.rollout.score is not None]:
             points.append(Point(turn.number, _at(turn, axis), *mean_band(scores), f"{len(scores)} rollouts"))
     return points
@@ -126,8 +128,9 @@ _FIXED = {"fixedrange": True, "automargin": False}  # Plotly draws a figure agai
 
 
 def _at(turn: Round, axis: Axis) -> float:
-    last = next((step for step in reversed(turn.steps) if step.stage != "test"), turn.steps[-1])
-    return {"round": turn.number, "calls": last.calls, "cost": last.cost}[axis]
+    """Cached replies count at their price, so that runs can be compared. Store format 1 has only what was paid."""
+    last = next((step for step in reversed(turn.steps) if step.stage != "test"), Event())
+    return {"round": turn.number, "calls": last.calls, "cost": last.worth.dollars or last.cost}[axis]
 
 
 def _within_scale(guess: Estimate) -> tuple[float, float, float]:

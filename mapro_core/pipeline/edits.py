@@ -29,7 +29,7 @@ def add_agent(pipeline: Pipeline, agent: Agent) -> Pipeline:
 def remove_agent(pipeline: Pipeline, name: str) -> Pipeline:
     agents = tuple(agent for agent in pipeline.agents if agent.name != name)
     if not agents:
-        return replace(EMPTY, name=pipeline.name)
+        return replace(EMPTY, name=pipeline.name, goal=pipeline.goal)
     edges = tuple(edge for edge in pipeline.edges if name not in edge)
     return _settled(pipeline, replace(pipeline, agents=agents, edges=edges))
 

@@ -104,6 +104,13 @@ def _pipeline_fields(pipeline: Pipeline) -> None:
         )
 
     st.text_input("Pipeline name", **field("name"))
+    st.text_area(
+        "Goal",
+        height=110,
+        placeholder="What you want of the pipeline, in a sentence or two.",
+        help="The advisers that find and fix faults read it. The agents never do.",
+        **field("goal"),
+    )
     st.selectbox("Output: the agent whose reply is scored", pipeline.order, **field("output"))
     st.number_input("Rounds of each loop", 1, MAX_LOOP_ROUNDS, disabled=not pipeline.loop_edges, **field("loop_rounds"))
 

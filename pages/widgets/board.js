@@ -72,7 +72,7 @@ function openForm(card, name) {
   for (const form of card.querySelectorAll("form")) form.hidden = form.dataset.act !== name;
   const field = card.querySelector("form:not([hidden])")?.elements[0];
   (field ?? card).focus();
-  field?.setSelectionRange(field.value.length, field.value.length);
+  if (field && field.type !== "number") field.setSelectionRange(field.value.length, field.value.length);
 }
 
 function neighbour(board, card, step, selector) {

@@ -5,15 +5,15 @@ from functools import partial
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
+from mapro_core.runs.report import OUTDATED, report
 from mapro_core.runs.run import Run
-from mapro_core.search.statistics import verdict
 from mapro_core.search.steering import Review
 from pages.widgets.session import go, workspace
-from pages.widgets.text import attempt, label, verdict_box
+from pages.widgets.text import attempt, label, show, verdict_box
 
 REVIEW_MODES: dict[Review, str] = {
-    "all": "Review every mutation",
-    "adopted": "Review only those to be adopted",
+    "adopted": "Review the mutations that worked",
+    "all": "Review all, before they are run",
     "none": "Review none",
 }
 
@@ -21,8 +21,7 @@ REVIEW_MODES: dict[Review, str] = {
 def controls(run: Run, status: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if status == "finished":
-            if test := run.history.test:
-                verdict_box(verdict(test), test)
+            _verdict(run)
             if st.button("See the results", type="primary", icon=":material/flag:"):
                 go("results", run)
             return
@@ -31,19 +30,29 @@ def controls(run: Run, status: str) -> None:
             words = f"Review {counted(waiting, 'mutation')}"
             if st.button(words, type="primary", icon=":material/rate_review:", key="to-review"):
                 go("review", run)
-        _start_buttons(run, blocked=working or status == "review")
+        _start_buttons(run, blocked=working or status in ("review", "spent"))
         st.button("Pause", icon=":material/pause:", on_click=partial(attempt, run.pause), disabled=not working)
         with st.popover("Stop", icon=":material/stop:"):
             st.button("Stop now", on_click=partial(attempt, run.stop), width="stretch", disabled=status == "stopped")
             st.caption("Spends nothing more. The run can be resumed.")
             st.button("Stop and test", on_click=partial(attempt, run.finish), width="stretch")
             st.caption("Ends the search, then runs the final check and the test rows.")
-        with st.popover("Raise budget"):
-            _budget(run)
+        with st.popover("Raise budget", type="primary" if status == "spent" else "secondary"):
+            _budget(run, is_spent=status == "spent")
         if not run.simulated:
             with st.popover("Key", icon=":material/key:"):
                 _keys(run)
         review_mode(run)
+
+
+def _verdict(run: Run) -> None:
+    found = report(run)
+    if found.outdated:
+        show(OUTDATED, "warning")
+    elif found.test:
+        verdict_box(found.verdict, found.test)
+    else:
+        show(found.verdict, "info")
 
 
 def _start_buttons(run: Run, blocked: bool) -> None:
@@ -74,20 +83,24 @@ def review_mode(run: Run) -> None:
         key=key,
         on_change=partial(attempt, lambda: run.set_review(st.session_state[key])),
         label_visibility="collapsed",
-        width=255,
+        width=265,
     )
 
 
-def _budget(run: Run) -> None:
+def _budget(run: Run, is_spent: bool) -> None:
     caps, calls, cost = run.caps, f"max-calls-{run.id}", f"max-cost-{run.id}"
+
+    def set_caps() -> None:
+        run.raise_budget(st.session_state[calls], st.session_state.get(cost))
+        if is_spent:
+            run.start("review")
+
     with st.form(f"budget-{run.id}", border=False):
         st.number_input("Cap in calls", 1, value=caps.calls, step=500, key=calls)
         if not run.simulated:
             st.number_input("Cap in dollars", 0.01, value=caps.cost, step=1.0, key=cost)
-        st.form_submit_button(
-            "Set the caps",
-            on_click=partial(attempt, lambda: run.raise_budget(st.session_state[calls], st.session_state.get(cost))),
-        )
+        words = "Set the caps and go on" if is_spent else "Set the caps"
+        st.form_submit_button(words, on_click=partial(attempt, set_caps))
 
 
 def _keys(run: Run) -> None:

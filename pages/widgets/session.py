@@ -8,6 +8,7 @@ from mapro_core.runs.samples import samples
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.history import Round
+from mapro_core.search.task import Options
 from pages.widgets.text import show, simulated_badge
 
 
@@ -54,8 +55,12 @@ def current_round(run: Run) -> Round:
     """Draw a slider over the rounds that have a selection. It follows the newest until the visitor moves it."""
     rounds = {str(turn.number): turn for turn in run.history.rounds if turn.selection}
     if not rounds:
-        show("No round of this run has been scored yet.", "info")
-        link("run", "Go on with the run", run)
+        if run.history.finished:
+            show("This run ended before it had candidates to choose from, so it has no rewards.", "info")
+            link("results", "See the results", run)
+        else:
+            show("No round of this run has chosen a prompt set yet.", "info")
+            link("run", "Go on with the run", run)
         st.stop()
     newest, memory = next(reversed(rounds)), f"round-of-{run.id}"
     chosen = next(n for n in (st.query_params.get("round"), st.session_state.get(memory), newest) if n in rounds)
@@ -73,7 +78,8 @@ def current_round(run: Run) -> Round:
 def practice_button() -> None:
     if st.button("Start a practice run", type="primary", icon=":material/play_arrow:"):
         sample = samples()[0]
-        run = workspace().create(Setup(sample.source, sample.metric, Models(Model("practice"))), split(sample.rows))
+        setup = Setup(sample.source, sample.metric, Models(Model("practice")), Options(always_judge=True))
+        run = workspace().create(setup, split(sample.rows), review="adopted")
         run.start("review")
         go("run", run)
 

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.figures.diff import word_diff
+from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.rewards_pool import in_words
 from mapro_core.figures.rewards_round import RoundRewards, cell_of
 from mapro_core.runs.decisions import check_decision
@@ -42,13 +42,13 @@ def preview(run: Run, rewards: RoundRewards, seen: int) -> None:
     tried = "; ".join(in_words(rewards, decision) for decision in rewards.drafts)
     outcome = f"The choice changes: {changes}." if changes else "The choice stays the same."
     written = [decision for decision in rewards.drafts if decision.kind == "write"]
-    outcome += " A written candidate joins the pool, and is scored in the next round." * bool(written)
+    outcome += " A written candidate joins the pool, and is measured when the run goes on." * bool(written)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             show(f"Not applied yet: {tried}. {outcome}", "warning")
             for decision in written:
                 before = rewards.history.candidates[decision.candidate].text
-                st.html(f'<div class="mapro-text">{word_diff(before, decision.text, 12)}</div>')
+                st.html(f'<div class="mapro-text">{change_in_place(before, decision.text)}</div>')
         finished = "The run has finished. Branch from it in Results to go on." if rewards.history.finished else None
         st.button(
             "Apply", type="primary", on_click=attempt, args=(_apply, run, seen), disabled=bool(finished), help=finished

@@ -1,0 +1,95 @@
+"""The strip of a round's stages on the Run page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mapro_core.search.context import Method
+from mapro_core.search.history import History
+from mapro_core.search.steering import Review, Steering
+from mapro_core.search.steps import Stage
+
+ABOUT: dict[Stage, str] = {
+    "survey": "The incumbent runs on training rows.",
+    "blame": "Failures are followed upstream, to the agent with which they start.",
+    "mutate": "The mutator proposes changes to the prompts.",
+    "try": "Candidates run on training rows, to measure what they fix and break.",
+    "score": "The judge ranks each pool and each hand-off.",
+    "review": "You accept, edit or veto the mutations.",
+    "select": "Max-product picks the best prompt set.",
+    "check": "The incumbent meets the champion on validation rows.",
+    "test": "The starting prompts and the champion run on the test rows, once.",
+}
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Each stage is "done", "skipped" for want of work, "now" or "ahead"."""
+
+    round: int
+    states: dict[Stage, str]
+
+    @property
+    def html(self) -> str:
+        def chip(stage: Stage, state: str) -> str:
+            about = ABOUT[stage] + (" It was skipped." if state == "skipped" else "")
+            return f'<li class="{state}" title="{about}">{stage}</li>'
+
+        return f"<ol>{''.join(chip(stage, state) for stage, state in self.states.items())}</ol>"
+
+
+def strip(method: Method, history: History, steering: Steering, upcoming: Stage | None, working: bool) -> Strip:
+    """`upcoming` is None for a run that has finished."""
+    number = max(0, len(history.rounds) - 1)
+    done = [step.stage for past in history.rounds[-1:] for step in past.steps if step.stage != "review"]
+    if history.stopped:
+        return Strip(number, _ending(history, upcoming))
+    is_opening = number == 0 and set(done) <= set(method.opening)
+    stages = _with_review(_opening(method, history) if is_opening else list(method.round), steering.review)
+    if upcoming == "review":
+        return Strip(number, _states(stages if "review" in stages else [*stages, "review"], done, "review"))
+    if history.asks:
+        return Strip(number, _states(stages, done, "select"))
+    ahead = stages[stages.index(done[-1]) + 1 :] if done and done[-1] in stages else stages
+    now = next((stage for stage in ahead if stage != "review"), None)
+    if now is None and working:
+        stages = _with_review(list(method.round), steering.review)
+        return Strip(number + 1, _states(stages, [], stages[0]))
+    return Strip(number, _states(stages, done, now))
+
+
+def _ending(history: History, upcoming: Stage | None) -> dict[Stage, str]:
+    """A run that has finished shows only its test, since a last check is often not needed."""
+    if upcoming is None:
+        return {"test": "done" if history.test else "skipped"}
+    stages: list[Stage] = ["review", "check", "test"] if upcoming == "review" else ["check", "test"]
+    return _states(stages, ["check"], upcoming)
+
+
+def _opening(method: Method, history: History) -> list[Stage]:
+    """With nothing to choose from and no mutations, round 0 only measures."""
+    has_choice = "mutate" in method.opening or any(len(pool) > 1 for pool in history.pools.values())
+    return list(method.opening if has_choice else method.opening[:1])
+
+
+def _with_review(stages: list[Stage], review: Review) -> list[Stage]:
+    """The stages to show, with the review where the run would wait for it."""
+    shown: list[Stage] = []
+    for stage in stages:
+        if stage == "select" and review == "adopted":
+            shown.append("review")
+        if stage in ABOUT:
+            shown.append(stage)
+        if stage == "mutate" and review == "all":
+            shown.append("review")
+    return shown
+
+
+def _states(stages: list[Stage], done: Sequence[Stage], now: Stage | None) -> dict[Stage, str]:
+    reached = stages.index(now) if now in stages else len(stages)
+
+    def state(place: int, stage: Stage) -> str:
+        if place >= reached:
+            return "now" if place == reached else "ahead"
+        return "done" if stage in done or stage == "review" else "skipped"
+
+    return {stage: state(place, stage) for place, stage in enumerate(stages)}
