@@ -26,8 +26,8 @@ MOST_CHECK_ROWS_SET_ASIDE = 24
 GROWTH_MARGIN = 1.15  # Prompts grow, so the last rollouts of a run cost more than those measured so far.
 RECENT_ROLLOUTS = 24
 GUESSED_REPLY_TOKENS = 200
-GUESSED_ADVICE_TOKENS = 500
-GUESSED_ROWS_SHOWN = 8
+GUESSED_ADVICE_TOKENS = 300
+GUESSED_ROWS_SHOWN: Mapping[str, int] = {Blamed.stage: 10, Mutated.stage: 6, Scored.stage: 3}
 INSTRUCTION_TOKENS = 400
 ROLES: Mapping[str, Role] = {Blamed.stage: "blamer", Mutated.stage: "mutator", Scored.stage: "judge"}
 
@@ -76,7 +76,7 @@ class Budget:
         if learned := self.learned_advice(stage):
             return learned
         prompts = sum(map(tokens_in, self.history.prompts(self.history.incumbent).values()))
-        shown = GUESSED_ROWS_SHOWN * max(0, self.rollout.tokens - prompts) / 2
+        shown = GUESSED_ROWS_SHOWN[stage] * max(0, self.rollout.tokens - prompts) / 2
         read = min(INSTRUCTION_TOKENS + prompts + shown, self.roster.context(ROLES[stage]))
         return self.roster.expected(ROLES[stage], round(read), GUESSED_ADVICE_TOKENS)
 

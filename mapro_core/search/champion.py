@@ -14,6 +14,7 @@ SURE = 0.95  # to promote while rows remain, since each further look is another 
 ENOUGH_TO_REPLACE_START = 0.9  # on the last row: a user's own prompts are not changed on a hunch
 ENOUGH_TO_REPLACE_CHAMPION = 0.7
 HOPELESS = 0.25
+CLEAR_LOSS = 1.5  # standard errors on validation rows, which no promise from training rows outweighs
 CLEAR_SAVING = 0.1  # of the cost of a rollout
 CARRIED_OVER = 0.7  # the part of a gain on training rows that is expected on other rows
 CARRY_DOUBT = 0.35
@@ -40,8 +41,7 @@ class Challenge:
         """That the challenger is better: the expected gain, discounted, and updated by the validation rows."""
         prior_mean = CARRIED_OVER * self.expected.mean
         prior_variance = self.expected.sd**2 + (CARRY_DOUBT * self.expected.mean) ** 2 + LEAST_DOUBT**2
-        mean = fmean(self.gains)
-        variance = (math.fsum((gain - mean) ** 2 for gain in self.gains) + IMAGINED_SPREAD) / len(self.gains) ** 2
+        mean, variance = self._observed.mean, self._observed.sd**2
         precision = 1 / prior_variance + 1 / variance
         return NormalDist().cdf((prior_mean / prior_variance + mean / variance) / math.sqrt(precision))
 
@@ -54,6 +54,12 @@ class Challenge:
             return "promoted"
         if gain >= 0 and self.is_last and self.saving >= CLEAR_SAVING and not self.against_start:
             return "promoted"
-        if gain < 0 and self.probability <= HOPELESS:
+        if gain < 0 and (self.probability <= HOPELESS or self._observed.mean < -CLEAR_LOSS * self._observed.sd):
             return "lost"
         return "kept" if self.is_last else None
+
+    @property
+    def _observed(self) -> Estimate:
+        mean = fmean(self.gains)
+        squares = math.fsum((gain - mean) ** 2 for gain in self.gains) + IMAGINED_SPREAD
+        return Estimate(mean, math.sqrt(squares) / len(self.gains))

@@ -96,12 +96,16 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     return {fault.id: status(fault) for fault in history.faults.values()}
 
 
-def most_like(groups: Sequence[Iterable[Row]], rows: Mapping[str, Row], count: int) -> list[str]:
-    """The rows whose text is nearest to each group's, taking the groups in turn. Letter triples suit any script."""
-    theirs = {name: _triples(row) for name, row in rows.items()}
+def texts_of(rows: Mapping[str, Row], chosen: Iterable[str]) -> list[str]:
+    return [row_text(rows[row].inputs) for row in chosen]
+
+
+def most_like(groups: Sequence[Iterable[str]], rows: Mapping[str, Row], count: int) -> list[str]:
+    """The rows nearest to each group of texts, taking the groups in turn. Letter triples suit any script."""
+    theirs = dict(zip(rows, map(_triples, texts_of(rows, rows)), strict=True))
     spread = Counter(triple for triples in theirs.values() for triple in triples)
 
-    def ranked(group: Iterable[Row]) -> list[str]:
+    def ranked(group: Iterable[str]) -> list[str]:
         wanted = frozenset[str]().union(*map(_triples, group))
         overlap = {name: sum(1 / spread[t] for t in sorted(triples & wanted)) for name, triples in theirs.items()}
         return sorted(theirs, key=lambda name: -overlap[name] / max(1, len(theirs[name])) ** 0.5)
@@ -110,6 +114,6 @@ def most_like(groups: Sequence[Iterable[Row]], rows: Mapping[str, Row], count: i
     return list(dict.fromkeys(by_turns))[:count]
 
 
-def _triples(row: Row) -> frozenset[str]:
-    text = row_text(row.inputs)[:COMPARED_CHARACTERS].casefold()
+def _triples(text: str) -> frozenset[str]:
+    text = text[:COMPARED_CHARACTERS].casefold()
     return frozenset(text[place : place + 3] for place in range(len(text) - 2))

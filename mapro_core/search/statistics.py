@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean, stdev
 
 from mapro_core.search.records import Comparison, PromptSet, Scores
 
@@ -25,20 +26,21 @@ def filled(scores: Sequence[float | None] | Scores, value: float) -> list[float]
 
 
 def paired_interval(before: Sequence[float], after: Sequence[float]) -> tuple[float, float]:
-    """A 95% interval for the mean gain: Tango's for pass or fail, else Student's with one imagined loss and win."""
+    """A 95% interval for the mean gain: Tango's for pass or fail, and else a t interval that is widened."""
     gains = [a - b for b, a in zip(before, after, strict=True)]
     if set(before) | set(after) <= {0.0, 1.0}:
         fixed, broken = gains.count(1.0), gains.count(-1.0)
         return -_tango_upper(broken, fixed, len(gains)), _tango_upper(fixed, broken, len(gains))
+    return _lower_bound(gains), -_lower_bound([-gain for gain in gains])
+
+
+def _lower_bound(gains: Sequence[float]) -> float:
+    """With one imagined row that lost its whole score: small gains on many rows can hide a rare, large loss."""
     from scipy.special import stdtrit
 
-    # Without the imagined rows, a few equal gains would give an interval of no width.
-    padded = [*gains, 0.5, -0.5]
-    centre = math.fsum(padded) / len(padded)
-    error = math.sqrt(math.fsum((gain - centre) ** 2 for gain in padded) / (len(padded) - 1) / len(padded))
-    half = float(stdtrit(len(padded) - 1, 0.975)) * error
-    mean = math.fsum(gains) / len(gains)
-    return max(-1.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
+    padded = [*gains, -1.0]
+    error = stdev(padded) / math.sqrt(len(padded))
+    return max(-1.0, fmean(padded) - float(stdtrit(len(gains), 0.975)) * error)
 
 
 def _tango_upper(fixed: int, broken: int, rows: int) -> float:

@@ -41,3 +41,15 @@ def test_the_detectable_gain_is_one_that_the_interval_would_show():
 
 def test_a_band_on_few_rows_is_wide():
     assert mean_band([1.0, 1.0]) == pytest.approx((1, 0.342, 1), abs=1e-3)
+
+
+@pytest.mark.parametrize(("rows", "rare"), [(25, 0.1), (12, 0.2), (60, 0.05), (25, 0.13)])
+def test_small_gains_that_hide_a_rare_large_loss_are_seldom_called_a_gain(rows, rare):
+    lost = np.random.default_rng(0).random((1000, rows)) < rare
+    after = np.where(lost, 0.0, 1.0)
+    assert np.mean([paired_interval([1 - rare] * rows, scores)[0] > 0 for scores in after.tolist()]) <= 0.04
+
+
+def test_a_steady_fractional_gain_is_still_shown():
+    low, high = paired_interval([0.4] * 25, [0.6, 0.7, 0.8, 0.5, 0.6] * 5)
+    assert 0 < low < 0.24 < high

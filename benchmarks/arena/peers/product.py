@@ -29,9 +29,7 @@ def optimize(run: Run, method: str = "mapro", **options: Any) -> None:
 
         yield on_step
 
-    document = dict(task.document)
-    if hasattr(task.pipeline, "goal"):
-        document["goal"] = task.goal
+    document = {**task.document, "goal": task.goal}
     with serve(run.uncached, [task.model, ADVISER]) as url, tempfile.TemporaryDirectory() as home:
         settings: dict[str, Any] = {
             "base_url": url,

@@ -105,6 +105,8 @@ class Terms:
             size = constants.SIDE_EFFECT
         else:
             size = constants.WHOLE_PROMPT if found.edit and found.edit.kind == "variant" else 1.0
+        if evidence and evidence.broken:
+            size += constants.BREAKING * len(evidence.broken) / len(evidence.passing)
         aim, share = (frozenset(evidence.aim), evidence.share) if evidence else (frozenset[str](), 0.0)
         return self._number(key, Term(agents, size, 0.0, size * self._opinion(mutation), aim, share))
 

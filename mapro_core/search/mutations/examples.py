@@ -7,7 +7,7 @@ from mapro_core.execution.metrics.verdict import answers
 from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.template import literal
 from mapro_core.search.context import Search
-from mapro_core.search.faults import fails, most_like, standing
+from mapro_core.search.faults import fails, most_like, standing, texts_of
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
@@ -45,7 +45,7 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
     trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
     turns = {row: turn for row, trial in trials.items() if (turn := trial.rollout.turn(agent))}
     passing = {row: rows[row] for row in turns if not fails(trials[row])}
-    alike = most_like([[rows[row] for row in fault.rows] for fault in faults], passing, MOST_EXAMPLES)
+    alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, MOST_EXAMPLES)
     if agent != search.task.pipeline.output or not _answers_bare(search, [trials[row] for row in passing]):
         yield from ((row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
         return

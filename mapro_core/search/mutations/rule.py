@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from mapro_core.models.calls import Request
 from mapro_core.search.advisers.mutator import Edit, MutationCase, ShownFault, write_fixes
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, most_like, standing
+from mapro_core.search.faults import answers_to, fails, most_like, standing, texts_of
 from mapro_core.search.mutations import pair
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
 from mapro_core.search.mutations.copying import CopyGuard
@@ -41,7 +41,7 @@ def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[
         advice=[lesson.text for lesson in lessons if not lesson.avoid][:MOST_LISTED],
         avoid=[lesson.text for lesson in lessons if lesson.avoid][:MOST_LISTED],
     )
-    alike = most_like([[rows[row] for row in fault.rows] for fault in faults], passing, PASSING_ROWS)
+    alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)
 
     def order(case: MutationCase, per_fault: int, passed: Sequence[str]) -> Order:
         shown, told = list(passed), []
@@ -52,7 +52,7 @@ def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[
             told.append(ShownFault(fault.text, [(rows[row], failing[row]) for row in examples], fault.accuser, tried))
             shown += examples
         case = replace(case, faults=told, passed=[rows[row] for row in passed])
-        return Order(agent, faults, case.request("mutate", len(faults)), tuple(shown))
+        return Order(agent, faults, case.request("mutate", len(faults), draw=search.round), tuple(shown))
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
     return [order(base, ROWS_PER_FAULT, alike), order(base, 1, ()), order(alone, 1, ()), order(alone, 0, ())]

@@ -8,7 +8,7 @@ from mapro_core.models.cost import Cost, tokens_in
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import brief_row, line, right_answer
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, most_like, standing, statuses, worth_examining
+from mapro_core.search.faults import answers_to, fails, most_like, standing, statuses, texts_of, worth_examining
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
 from mapro_core.search.stages.advised import blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
@@ -57,7 +57,8 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
     passed = [
-        (rows[row], trials[row].rollout) for row in most_like([[row] for row, _ in failed], passing, PASSING_ROWS)
+        (rows[row], trials[row].rollout)
+        for row in most_like([texts_of(rows, [row.id]) for row, _ in failed], passing, PASSING_ROWS)
     ]
     status = statuses(history, history.held(history.incumbent))
     open_faults = [

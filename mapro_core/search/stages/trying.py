@@ -9,7 +9,7 @@ from itertools import zip_longest
 from statistics import fmean
 
 from mapro_core.search.context import Search
-from mapro_core.search.faults import most_like, standing
+from mapro_core.search.faults import most_like, standing, texts_of
 from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet, Trial
 from mapro_core.search.steps import Mutated, Tried
@@ -21,7 +21,7 @@ TIDY_ROWS = 16
 A_CHANGE = 0.1  # the least difference in a row's score that counts as fixing or breaking it
 LOOKALIKE_WEIGHT = 0.5  # The passing rows tried are those most at risk, so others break less often.
 WORTH_PARTING = 0.25  # the loss, as a share of the gain, from which the mutation behind it is looked for
-MOST_PARTED = 4
+MOST_PARTED = 2  # rows: one mutation is usually behind them all
 LUCK_PROBES = 3  # reruns a round, until so many have shown...
 STEADY_AFTER = 6  # ...that a failing row fails again
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
@@ -138,6 +138,7 @@ class _Trying:
             culprits = dict.fromkeys(broken, group[0]) if len(group) == 1 else {}
             if len(group) > 1 and loss >= WORTH_PARTING * sum(subject.gain for subject in group):
                 culprits = self._part(group, broken[:MOST_PARTED])
+                culprits |= self._mended_without(group, set(culprits.values()), broken[MOST_PARTED:])
             for subject in group:
                 subject.unexplained = [row for row in broken if row not in culprits]
                 own = (row for row in changes if row not in subject.unexplained)
@@ -179,7 +180,10 @@ class _Trying:
             return _Subject(mutations, fault, aim, fault.share, rows)
         is_in_prompt = shown if candidate.origin == "rows" else set()
         others = [row for row in map(str, search.rng.permutation(self.failing)) if row not in is_in_prompt]
-        rows = list(dict.fromkeys((*(fault.rows if fault and fault.decision else ()), *others)))[:ROWS_WITH_NO_FAULT]
+        stated = [row for row in fault.rows if row in self.before] if fault and fault.decision else []
+        wording = [candidate.edit.new] if candidate.edit and search.task.options.targeted_trials else []
+        alike = most_like([wording], {row: self.rows[row] for row in others}, ROWS_PER_FAULT if wording else 0)
+        rows = list(dict.fromkeys((*stated, *alike, *others)))[:ROWS_WITH_NO_FAULT]
         return _Subject(mutations, None, tuple(self.failing), len(self.failing) / max(1, len(self.before)), rows)
 
     def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
@@ -206,7 +210,7 @@ class _Trying:
         good = sorted(good, key=lambda row: -self.before[row])[
             : max(PASSING_ROWS, sum(self.before[row] == 1 for row in good))
         ]
-        faults = [[self.rows[row] for row in subject.rows] for subject in group]
+        faults = [texts_of(self.rows, subject.rows) for subject in group]
         alike = most_like(faults, {row: self.rows[row] for row in good}, PASSING_ROWS // 2)
         return list(dict.fromkeys((*alike, *map(str, self.search.rng.permutation(good)))))[:PASSING_ROWS]
 
@@ -224,6 +228,16 @@ class _Trying:
                     culprits[row] = half[0]
             suspects = {row: its for row, its in suspects.items() if its and row not in culprits}
         return culprits
+
+    def _mended_without(
+        self, group: Sequence[_Subject], culprits: set[_Subject], rows: Sequence[str]
+    ) -> dict[str, _Subject]:
+        """A lone culprit also answers for the other broken rows that pass without it."""
+        if len(culprits) != 1:
+            return {}
+        rest, rows = [subject for subject in group if subject not in culprits], rows[: self.search.budget.rollouts]
+        self._run([(self._with(rest), row) for row in rows])
+        return {row: next(iter(culprits)) for row in rows if self._change(rest, row) == 0}
 
     def _loss(self, changes: Iterable[float]) -> float:
         """On the whole score."""

@@ -1,0 +1,69 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mapro_core.search.prompts.replacements import Replacement, anchored, apply
+from mapro_core.search.prompts.weave import Weave
+
+START = "Rules:\n1. Be fair.\n2. Be quick.\n\nReply in one word."
+
+
+def woven(*mutations, renumber=True):
+    """Each mutation is (those it has seen, find, put, text), and they are numbered from 1."""
+    weave = Weave(START)
+    for number, (seen, *edit) in enumerate(mutations, 1):
+        weave.add(number, seen, [anchored(weave.text(seen), *edit)], renumber)
+    return weave
+
+
+def test_mutations_at_one_anchor_combine_in_order_and_are_numbered_on():
+    weave = woven(((), "quick", "below", "3. A."), ((), "quick", "below", "4. B."), ((), "quick", "below", "3. C."))
+    assert "2. Be quick.\n3. A.\n4. B.\n5. C.\n\n" in weave.text({1, 2, 3})
+    assert "2. Be quick.\n3. B.\n4. C.\n\n" in weave.text({2, 3})
+    assert weave.text(()) == START
+
+
+def test_a_mutation_that_was_only_anchored_on_another_outlives_it():
+    weave = woven(((), "quick", "below", "3. A."), ((1,), "3. A.", "below", "4. B."))
+    assert weave.combined([2]) == (2,)
+    assert "2. Be quick.\n3. B.\n\n" in weave.text({2})
+
+
+def test_a_mutation_that_changes_anothers_text_goes_with_it():
+    weave = woven(
+        ((), "quick", "below", "3. Say red or blue."),
+        ((1,), "red", "instead", "green"),
+        ((1, 2), "or blue", "after", "!"),
+        ((1, 2, 3), "fair", "instead", "just"),
+    )
+    assert weave.combined([2, 3, 4]) == (4,)
+    assert weave.text({4}) == START.replace("fair", "just")
+
+
+def test_of_two_mutations_that_change_the_same_words_the_older_stays():
+    weave = woven(((), "Be fair", "instead", "Judge"), ((), "fair", "instead", "kind"), ((), "Be f", "after", "-"))
+    assert weave.combined([1, 2, 3]) == (1,)
+    assert weave.combined([2]) == (2,)
+
+
+def test_what_was_added_and_deleted_again_is_not_in_force_but_what_was_reworded_is():
+    added = ((), "one word.", "below", "Think first.")
+    assert woven(added, ((1,), "\nThink first.", "instead", "")).in_force({1, 2}) == ()
+    assert woven(added, ((1,), "Think first.", "instead", "Ponder!")).in_force({1, 2}) == (1, 2)
+    assert woven(added, ((1,), " first", "instead", "")).in_force({1, 2}) == (1, 2)
+    assert woven(((), "1. Be fair.", "instead", "")).in_force({1}) == (1,)
+
+
+@given(st.data())
+def test_every_version_is_what_its_replacement_gave_whatever_is_added_later(data):
+    weave, versions = Weave(START), {(): START}
+    for number in range(1, 7):
+        seen = data.draw(st.sampled_from(sorted(versions)))
+        text = versions[seen]
+        start = data.draw(st.integers(0, len(text)))
+        old = text[start : start + data.draw(st.integers(0, 8))]
+        replacement = Replacement(start, old, data.draw(st.sampled_from(["", f"<{number}>"])))
+        weave.add(number, seen, [replacement], renumber=False)
+        versions[*seen, number] = apply(text, [replacement])
+    for held, text in versions.items():
+        assert weave.text(held) == text
+        assert weave.combined(held) == held

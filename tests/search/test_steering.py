@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from mapro_core.search.belief.posterior import Belief
+from mapro_core.search.steering import Decision, Steering
+from tests.search.scripted import ROUTER, Scripted, rule
+
+REFUND, PARCEL = rule("refund", "billing"), rule("parcel", "shipping")
+
+
+def card(history, text):
+    return next(c.id for c in history.candidates if c.edit and text in c.edit.new)
+
+
+def steering(review, *decisions):
+    return Steering(review, tuple(Decision(*d, id=number) for number, d in enumerate(decisions, 1)))
+
+
+def accepting(history, cards, but=()):
+    return [("accept", i) for i in cards if i not in but]
+
+
+@pytest.mark.parametrize("method", ["mapro", "paper"])
+def test_when_every_mutation_is_reviewed_nothing_undecided_is_run(method):
+    world = Scripted(method=method)
+    history = world.go(Steering("all"))
+    assert Steering("all").waiting(history)
+    assert {request.system for request in world.requests if request.agent == "router"} == {ROUTER}
+
+
+def test_a_person_is_asked_about_the_mutations_that_worked_with_their_evidence():
+    world = Scripted()
+    world.fix = lambda n, text, request: Scripted.fix(world, n, "Smile." if "parcel" in text else text, request)
+    history = world.go(Steering("adopted"))
+    waiting = Steering("adopted").waiting(history)
+    assert [str(history.evidence[i]) for i in waiting] == ["fixes 3 of 3, breaks 0 of 8"] * 3
+    assert history.incumbent == history.start
+
+
+@pytest.mark.parametrize("review", ["all", "adopted"])
+def test_a_veto_takes_one_mutation_out_of_a_bundle_and_it_never_returns(review):
+    world = Scripted(rounds=3)
+    history = world.go(Steering(review))
+    vetoed, waiting = card(history, REFUND), Steering(review).waiting(history)
+    world.go(steering(review, ("veto", vetoed, "We do no refunds."), *accepting(history, waiting, but=[vetoed])))
+    assert history.finished
+    assert (REFUND in world.champion["router"], f"3. {PARCEL}" in world.champion["router"]) == (False, True)
+    assert "We do no refunds." in world.sheets("mutate")[1]["vetoed"]
+    assert history.candidates[-1].stopped == "it repeats a vetoed mutation"
+
+
+def test_a_rollback_after_the_end_keeps_the_other_mutations_and_can_be_undone():
+    world = Scripted()
+    history = world.go()
+    router = steering("none", ("veto", card(history, REFUND))).prompts(history, history.champion)["router"]
+    assert (REFUND in router, f"3. {PARCEL}" in router) == (False, True)
+    assert Steering().prompts(history, history.champion) == world.champion
+
+
+def test_an_edited_mutation_is_tried_in_place_of_the_proposed_one():
+    world = Scripted(rounds=1)
+    history = world.go(Steering("adopted"))
+    edited, waiting = card(history, REFUND), Steering("adopted").waiting(history)
+    mine = history.candidates[edited].text.replace(REFUND, f"{REFUND} Always.")
+    world.go(steering("adopted", ("edit", edited, mine), *accepting(history, waiting, but=[edited])))
+    assert world.champion["router"].count(REFUND) == world.champion["router"].count("Always.") == 1
+    assert history.evidence[card(history, "Always.")].worked
+    assert history.test.after == 1
+
+
+def test_a_pin_is_in_the_champion_and_the_test_runs_with_it():
+    world = Scripted()
+    history = world.go(until="check")
+    pinned = card(history, PARCEL)
+    decided = steering("none", ("pin", pinned))
+    world.go(decided)
+    assert decided.prompts(history, history.champion)["router"] == history.candidates[pinned].text
+    assert history.test.prompts[1] == pinned
+
+
+def test_a_banned_candidates_own_change_is_in_no_later_prompt():
+    world = Scripted()
+    history = world.go(until="select")
+    decided = steering("none", ("ban", card(history, PARCEL)))
+    world.go(decided)
+    router = decided.prompts(history, history.champion)["router"]
+    assert (PARCEL in router, REFUND in router) == (False, True)
+
+
+def test_a_fault_that_a_person_states_gets_a_tried_mutation():
+    world = Scripted(rounds=1)
+    world.blame = lambda *_: {"faults": []}
+    world.go(until="survey")
+    history = world.go(steering("none", ("blame", 1, PARCEL)))
+    assert PARCEL in world.champion["router"]
+    assert history.candidates[card(history, PARCEL)].fault == 0
+
+
+def test_a_sentence_that_was_added_and_deleted_again_predicts_nothing():
+    world = Scripted(rounds=1)
+    history = world.go(until="try")
+    added = card(history, REFUND)
+    world.go(steering("none", ("write", added, ROUTER)), until="review")
+    deleted = history.candidates[-1].id
+    view = Belief(world.task, history, {"reader": (0,), "router": (added, deleted)}).view(np.random.default_rng(0))
+    assert view.gain(history.start, (0, added)).mean > 0.05
+    assert view.gain(history.start, (0, deleted)).mean == 0
+
+
+def test_finishing_on_request_skips_to_the_final_checks():
+    world = Scripted()
+    world.go(until="select")
+    history = world.go(Steering(finish=True))
+    assert [step.stage for step in history.steps[-3:]] == ["stop", "check", "test"]
+    assert history.test.after == 1
