@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mapro_core.figures.messages import story
-from mapro_core.figures.messages_round import round_board
+from mapro_core.figures.messages_round import bundles_note, round_board
 from mapro_core.inference.solve import solve
 from pages.widgets.session import current_round, current_run, link
 from pages.widgets.text import show
@@ -29,8 +29,8 @@ with bar:
 
 about = (
     "These are the round's combined rewards; an unscored cell takes its table's mean. "
-    "Hover over a candidate's number to see what it holds and how it differs."
-)
+    f"Hover over a candidate's number to see how it differs. {bundles_note(run.history, turn.selection)}"
+).strip()
 told = story(board, {"start": about})
 if told is None or {agent.name: agent.chosen for agent in told.agents} != board.prefer:
     recorded = ", ".join(f"#{i}" for i in turn.selection.chosen)

@@ -116,7 +116,7 @@ shown = current_run("Results")
 result = report(shown)
 headline(shown, result)
 st.html(STYLE)
-changed_rows = f"Rows: {len(result.fixed)} fixed, {len(result.broken)} broken"
+changed_rows = f"Rows: {len(result.fixed)} fixed, {len(result.broken)} broken" if result.test else "Rows"
 fixed_faults = sum(fault.status == "fixed" for fault in result.faults)
 panels = {
     "Prompts": lambda _, found: st.html(prompt_changes(found)),

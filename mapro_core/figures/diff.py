@@ -55,7 +55,7 @@ def change_in_place(before: str, after: str) -> str:
 
 def changes_as_text(before: str, after: str) -> str:
     """What goes, after a minus sign, and what comes, after a plus sign."""
-    changes = difference(unnumbered(before), unnumbered(after))
+    changes = difference(unnumbered(before) + "\n", unnumbered(after) + "\n")
     signed = (pair for change in changes for pair in (("\N{MINUS SIGN}", change.old), ("+", change.new)))
     return "\n".join(f"{sign} {text.strip()}" for sign, text in signed if text.strip()) or "Only spacing or numbering."
 

@@ -1,11 +1,13 @@
 """A stored round as a board for the message viewer."""
 
-from mapro_core.figures.candidates import hover
+from mapro_core.figures.candidates import holdings, hover
 from mapro_core.figures.messages import Board
 from mapro_core.search.history import History
 from mapro_core.search.records import Selection
 from mapro_core.search.selection import as_arrays, steered_tables
 from mapro_core.search.steering import Steering
+
+MOST_BUNDLES = 8
 
 
 def round_board(history: History, selection: Selection, steering: Steering | None = None) -> Board:
@@ -22,3 +24,13 @@ def round_board(history: History, selection: Selection, steering: Steering | Non
             name: pools[name].index(i) for name, i in zip(names, selection.chosen, strict=True) if i in pools[name]
         },
     )
+
+
+def bundles_note(history: History, selection: Selection) -> str:
+    """What the round's bundles hold, the chosen ones first. Empty if it has none."""
+    bundles = [i for pool in selection.pools.values() for i in pool if history.candidates[i].origin == "bundle"]
+    bundles.sort(key=lambda i: i not in selection.chosen)
+    listed = [f"#{i} {holdings(history, i)}" for i in bundles[:MOST_BUNDLES]]
+    if len(bundles) > MOST_BUNDLES:
+        listed.append(f"and {len(bundles) - MOST_BUNDLES} more")
+    return f"Bundles of mutations: {'; '.join(listed)}." if bundles else ""

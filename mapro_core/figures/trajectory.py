@@ -74,7 +74,8 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
         *_banded("Predicted", predicted_points(history, axis), BLUE, "diamond", dash="dash"),
         *_banded("Validation", validation_points(history, axis), ORANGE, "square"),
     ]
-    judged = [(turn, score) for turn in history.rounds if turn.selection and (score := turn.selection.judged_score)]
+    asked = (turn for turn in history.rounds if turn.judgements)
+    judged = [(turn, score) for turn in asked if turn.selection and (score := turn.selection.judged_score)]
     layout = _layout(axis, simulated, height)
     if judged:
         traces.append(

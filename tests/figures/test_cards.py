@@ -1,78 +1,83 @@
-import re
 from dataclasses import replace
 
-from mapro_core.figures.blames import blame_graph
-from mapro_core.figures.cards import Deck
-from mapro_core.figures.palette import agent_colours
-from mapro_core.figures.rewards import Heatmaps, shown_handoffs
-from mapro_core.figures.rewards_round import RoundRewards
-from mapro_core.pipeline.graph import Agent, Pipeline
-from mapro_core.search.history import History
-from mapro_core.search.records import Blame, Candidate, Edit, PoolJudgement, Selection, Step, Tables
-from mapro_core.search.steering import Decision, Steering
-
-PIPELINE = Pipeline("p", (Agent("a", "Read."), Agent("b", "Decide.")), (("a", "b"),), "b")
-POOLS = {"a": (0, 2), "b": (1, 3)}
-MUTATE = Step(
-    0,
-    "mutate",
-    pools=POOLS,
-    candidates=(
-        Candidate(2, "a", "Read. Be brief.", "mutator", 0, 0, Edit("add", new="Be brief.")),
-        Candidate(3, "b", "Decide. Be firm.", "knowledge", 0, 1, Edit("add", new="Be firm."), blame=0, refinement="e1"),
-        Candidate(4, "a", "Read.", "mutator", 0, 0, stopped="the reply was cut off"),
-    ),
-    blames=(Blame(0, "b", None, "It hedged.", None, 0),),
+from mapro_core.figures.cards import Deck, decisions_on
+from mapro_core.models.cost import tokens_in
+from mapro_core.search.records import Check
+from mapro_core.search.steering import Decision
+from mapro_core.search.steps import Checked
+from tests.figures.rounds import (
+    ADOPTING,
+    ASKING,
+    BRIEF,
+    CHOSEN,
+    PROPOSING,
+    READS,
+    SENDS,
+    STOPPED,
+    USELESS,
+    after,
+    steered,
 )
-COMBINED = Tables({"a": (0.5, 0.9), "b": (0.8, 0.6)}, (((1.0, 1.0), (1.0, 1.0)),))
-SELECTION = Selection(POOLS, replace(COMBINED, handoffs=(((1.0, None), (1.0, 1.0)),)), COMBINED, (2, 1))
-JUDGED = PoolJudgement("a", (0, 2), "row", "in", ("x", "y"), (0.5, 0.9), ("", ""))
+
+ACCEPTED = [Decision("accept", i) for i in (BRIEF, SENDS, READS)]
 
 
-def rewards(*drafts):
-    history = History(PIPELINE, [MUTATE, Step(1, "select", judgements=(JUDGED,), selection=SELECTION)])
-    return RoundRewards(history, history.rounds[1], SELECTION, Steering(), drafts)
+def cards(steps, pile, steering=None):
+    deck = Deck(after(steps), steering or steered(), 1)
+    return {int(key[5:]): html for key, html in deck.blocks(getattr(deck, pile)) if key.startswith("card-")}
 
 
 def test_cards_come_by_agent_with_the_most_blamed_first():
-    deck = Deck(History(PIPELINE, [MUTATE]), Steering("all"), 0)
-    cards = dict(deck.blocks(deck.proposed))
-    assert list(cards) == ["agent-b", "card-3", "agent-a", "card-2"]
-    for words in ("+2 words", "It hedged.", "From the knowledge base"):
-        assert words in cards["card-3"]
-    assert "Save to knowledge" in cards["card-2"]
-    stopped = dict(deck.blocks(deck.stopped))["card-4"]
+    survey, blamed, mutated = PROPOSING[1:]
+    deck = Deck(after([survey, replace(blamed, blames=blamed.blames[1:]), mutated]), steered(review="all"), 1)
+    shown = dict(deck.blocks(deck.proposed))
+    assert list(shown) == ["agent-b", f"card-{READS}", f"card-{USELESS}", "agent-a", f"card-{BRIEF}", f"card-{SENDS}"]
+    assert "From the knowledge base" in shown[f"card-{USELESS}"]
+    assert "Save to knowledge" in shown[f"card-{BRIEF}"]
+
+
+def test_a_card_that_worked_carries_its_evidence_its_tokens_its_effect_and_its_fault():
+    shown = cards(ASKING, "proposed")
+    assert set(shown) == {BRIEF, SENDS, READS}
+    added = tokens_in("Decide.\nCopy the verdict.\nReply.") - tokens_in("Decide.\nReply.")
+    for words in ("fixes 2 of 2, breaks 0 of 1", f"adds {added} tokens", "+12 ± 4 points", "Fault 2:</b> It hedges."):
+        assert words in shown[READS]
+
+
+def test_dropped_and_stopped_mutations_are_set_apart_and_cannot_be_accepted():
+    dropped, stopped = cards(ASKING, "dropped")[USELESS], cards(ASKING, "stopped")[STOPPED]
+    assert "Tried and dropped" in dropped and "fixes 0 of 1" in dropped
+    assert 'data-act="accept"' not in dropped
     assert "the reply was cut off" in stopped
     assert "<button" not in stopped
 
 
-def test_when_only_adoptions_are_reviewed_only_those_cards_are_shown():
-    deck = Deck(History(PIPELINE, [MUTATE, Step(1, "select", asks=(2,))]), Steering("adopted"), 0)
-    cards = dict(deck.blocks(deck.proposed))
-    assert list(cards) == ["agent-a", "card-2"]
-    assert "About to be adopted" in cards["card-2"]
+def test_the_mutations_of_a_challenger_that_lost_are_dropped():
+    steps = [*ADOPTING, Checked(round=1, check=Check(CHOSEN, 8, 0.5, 0.1, "lost"))]
+    assert "Lost on validation rows" in cards(steps, "dropped", steered(*ACCEPTED))[BRIEF]
+    assert not cards(steps, "adopted", steered(*ACCEPTED))
 
 
-def test_a_pin_a_ban_and_an_override_each_change_the_choice_before_they_are_applied():
-    assert rewards().changes() == []
-    assert rewards(Decision("pin", 3)).changes() == [("b", 1, 3)]
-    assert rewards(Decision("ban", 2)).changes() == [("a", 2, 0)]
-    assert rewards(Decision("override", 2, other=1, value=0.1)).changes() == [("b", 1, 3)]
+def test_an_edited_card_does_not_keep_the_evidence_of_the_text_that_it_replaced():
+    card = cards(ASKING, "proposed", steered(Decision("edit", BRIEF, "Read.\nBe terse.\nWrite.")))[BRIEF]
+    assert "Be terse." in card
+    assert "fixes" not in card
 
 
-def test_the_heatmaps_mark_chosen_and_unscored_cells():
-    drawn = "".join(html for _, html in Heatmaps(rewards(), "Combined", (0,)).blocks())
-    marks = {about: state for state, about in re.findall(r'class="cell (\w+)"[^>]*about="([^"]*)"', drawn)}
-    assert marks == {"0": "inspected", "2": "chosen", "1": "chosen", "2 1": "chosen", "0 3": "unscored"}
+def test_the_halves_of_a_pair_are_decided_and_undone_together():
+    history = after(ASKING)
+    assert decisions_on(history, "veto", [READS], "No.") == [Decision("veto", i, "No.") for i in (READS, SENDS)]
+    assert decisions_on(history, "edit", [SENDS], "New.") == [
+        Decision("edit", SENDS, "New."),
+        Decision("accept", READS),
+    ]
+    assert decisions_on(history, "accept", [BRIEF, SENDS, READS]) == ACCEPTED
+    other = cards(ASKING, "proposed", steered(Decision("veto", SENDS, "No.")))[READS]
+    for words in ("Vetoed", f"together with #{SENDS} of a", 'data-act="undo" data-about="1"'):
+        assert words in other
 
 
-def test_a_large_graph_shows_the_handoffs_and_blames_that_matter():
-    names = [f"agent{n}" for n in range(40)]
-    edges = tuple((name, names[-1]) for name in names[:-1])
-    assert edges[30] in shown_handoffs(edges, edges[30])
-    assert shown_handoffs(edges, (names[30],)) == [edges[30]]
-    pipeline = Pipeline("p", tuple(Agent(name, "Do.") for name in names), edges, names[-1])
-    dot, links = blame_graph(pipeline, [Blame(7, names[30], names[-1], "Vague.", 0, 0)])
-    assert links == {"n0": 7, "n0->n1": 7}
-    assert re.findall(r"agent\d+", dot)[::2] == [names[30], names[-1]]
-    assert f'n0 [fillcolor="{agent_colours(names)[names[30]]}"]' in dot
+def test_a_rollback_leaves_adopted_what_does_not_build_on_it():
+    shown = cards(ADOPTING, "adopted", steered(*ACCEPTED, Decision("veto", BRIEF)))
+    assert "Rolled back" in shown[BRIEF]
+    assert all("✓ Adopted" in shown[i] for i in (SENDS, READS))

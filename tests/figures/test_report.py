@@ -29,6 +29,8 @@ def test_a_report_is_labelled_simulated_and_holds_rows_only_on_request():
     assert "(simulated)</h1>" in plain
     assert escape(found.verdict) in plain
     assert not [row for row in CHAIN.rows if escape(row.inputs["input"]) in plain]
+    assert found.faults
+    assert all(f"<td>{escape(fault.text)}</td><td>{fault.agent}</td>" in plain for fault in found.faults)
     assert found.fixed
     assert all(escape(change.row.inputs["input"]) in full for change in found.fixed)
 
@@ -41,6 +43,10 @@ def test_a_run_that_has_not_started_has_a_report_that_claims_nothing():
 def test_lost_sentences_are_those_deleted_or_replaced_and_not_those_moved(order, kept):
     after = " ".join([*reversed(order[:kept]), "Something new."])
     assert sorted(lost_sentences("\n".join(order), after)) == sorted(order[kept:])
+
+
+def test_a_renumbered_item_is_not_lost():
+    assert lost_sentences("1. Be fair.\n2. Be brief.", "1. Be firm.\n2. Be fair.\n3. Be brief.") == []
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,21 @@ import pytest
 from mapro_core.execution.rollout import Rollout
 from mapro_core.figures.gauges import gain_chart, judge_gauge
 from mapro_core.figures.trajectory import runs_chart, trajectory
+from mapro_core.models.cost import Cost
 from mapro_core.pipeline.graph import Agent, Pipeline
+from mapro_core.search import steps
 from mapro_core.search.history import History
-from mapro_core.search.records import Candidate, Check, Comparison, Estimate, Selection, Step, Tables, Trial
+from mapro_core.search.records import (
+    Candidate,
+    Check,
+    Comparison,
+    Estimate,
+    Evidence,
+    PoolJudgement,
+    Selection,
+    Tables,
+    Trial,
+)
 
 
 def trials(prompts, split, *scores):
@@ -15,24 +27,26 @@ def trials(prompts, split, *scores):
 
 
 TABLES = Tables({"a": (0.5, 1.0)}, ())
-HISTORY = History(
-    Pipeline("p", (Agent("a", "Start."),), (), "a"),
-    [
-        Step(
-            0, "evaluate", (Candidate(1, "a", "Better.", "given"),), trials=trials((0,), "train", 1, 0, None), calls=3
-        ),
-        Step(1, "select", selection=Selection({"a": (0, 1)}, TABLES, TABLES, (1,), 0.8, predicted=Estimate(0.9, 0.1))),
-        Step(
-            1,
-            "check",
-            trials=trials((0,), "validation", 0, 0, 0, 1) + trials((1,), "validation", 1, 1, 0, 1),
-            check=Check((1,), 4, 0.25, 0.75, "promoted"),
-            calls=11,
-            cost=0.5,
-        ),
-        Step(1, "test", trials=trials((1,), "test", 0, 0), calls=13, cost=0.7),
-    ],
-)
+PIPELINE = Pipeline("p", (Agent("a", "Start."),), (), "a")
+SELECTION = Selection({"a": (0, 1)}, TABLES, TABLES, (1,), 0.8, predicted=Estimate(0.9, 0.1))
+STEPS = [
+    steps.Surveyed(
+        candidates=(Candidate(1, "a", "Better.", "given"),), trials=trials((0,), "train", 1, 0, None), calls=3
+    ),
+    steps.Tried(round=1, trials=trials((1,), "train", 1, 1), evidence={1: Evidence(True, ("row1",), ("row1",))}),
+    steps.Scored(round=1, judgements=(PoolJudgement("a", (0, 1), "row0", "", ("", ""), (0.5, 1.0), ("", "")),)),
+    steps.Selected(round=1, selection=SELECTION),
+    steps.Checked(
+        round=1,
+        trials=trials((0,), "validation", 0, 0, 0, 1) + trials((1,), "validation", 1, 1, 0, 1),
+        check=Check((1,), 4, 0.25, 0.75, "promoted"),
+        calls=11,
+        cost=0.1,
+        worth=Cost(dollars=0.5),
+    ),
+    steps.Tested(round=1, trials=trials((1,), "test", 0, 0), calls=13, worth=Cost(dollars=0.7)),
+]
+HISTORY = History(PIPELINE, STEPS)
 
 
 def lines(figure):
@@ -40,13 +54,19 @@ def lines(figure):
 
 
 @pytest.mark.parametrize(("axis", "first", "last"), [("round", 0, 1), ("calls", 3, 11), ("cost", 0, 0.5)])
-def test_the_trajectory_leaves_out_unscored_rows_and_the_final_test(axis, first, last):
+def test_the_trajectory_leaves_out_unscored_rows_targeted_trials_and_the_final_test(axis, first, last):
     assert lines(trajectory(HISTORY, axis)) == {
         "Training": ([first], [0.5]),
         "Predicted": ([last], [0.9]),
         "Validation": ([first, last], [0.25, 0.75]),
         "Judged joint score": ([last], [0.8]),
     }
+
+
+def test_a_round_with_no_steps_has_no_point_and_one_with_no_judge_has_no_judged_score():
+    drawn = lines(trajectory(History(PIPELINE, [*STEPS[:-1], steps.Selected(round=3, selection=SELECTION)])))
+    assert drawn["Predicted"][0] == [1, 3]
+    assert drawn["Judged joint score"][0] == [1]
 
 
 def test_every_point_names_its_round_and_no_band_leaves_the_scale():
