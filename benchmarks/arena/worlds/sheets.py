@@ -63,7 +63,7 @@ def mutate(sheet: Sheet, chance: random.Random) -> Fields:
         if rows and finding.rule and str(finding.rule).removesuffix(".") in tried:
             case = _case(rows[0])
             finding = replace(finding, rule=Rule(subject_of(case.facts, case.right), case.right))
-        edits += _edits(number, lines_for(finding, prompts_in(sheet), chance), sheet, chance)
+        edits += _edits(number, lines_for(finding, prompts_in(sheet), chance, tried), sheet, chance)
     return {"edits": edits}
 
 

@@ -39,8 +39,9 @@ def _details(world: World, run: Run, history: History, step: Step) -> Iterator[s
     for candidate in step.candidates:
         if candidate.edit:
             stopped = f" (stopped: {candidate.stopped})" if candidate.stopped else ""
-            text = candidate.edit.new[:90].replace("\n", " / ")
-            yield f"{candidate.id} {candidate.edit.kind} for {candidate.agent}, fault {candidate.fault}: {text}{stopped}"
+            edit = candidate.edit
+            text = f"{edit.old[:60]!r} to {edit.new[:90]!r}" if edit.old else repr(edit.new[:90])
+            yield f"{candidate.id} {edit.kind} for {candidate.agent}, fault {candidate.fault}: {text}{stopped}"
     match step:
         case Blamed():
             yield f"read {len(step.shown)} failed and {len(step.read)} unrun rows, doubted {len(step.doubted)}"
@@ -48,9 +49,9 @@ def _details(world: World, run: Run, history: History, step: Step) -> Iterator[s
                 yield f"fault {fault.id}, {fault.agent}, {len(fault.rows)} rows: {fault.text}{verdict(fault.text)}"
         case Tried():
             for number, evidence in step.evidence.items():
-                edit = history.candidates[number].edit
+                tried = history.candidates[number].edit
                 outcome = "worked" if evidence.worked else "did not work"
-                yield f"{number} {outcome}: {evidence}{verdict(edit.new) if edit else ''}"
+                yield f"{number} {outcome}: {evidence}{verdict(tried.new) if tried else ''}"
         case Selected(incumbent=chosen) if chosen:
             yield f"the incumbent holds {sorted(history.held(chosen))} [held out: {true_score(chosen)}]"
         case Checked(check=check):

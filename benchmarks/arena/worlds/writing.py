@@ -42,8 +42,11 @@ def finding_in(text: str, agent: str) -> Finding | None:
     return Finding(agent, (), rules[0] if rules else None, flags[0] if flags else "", bad_format)
 
 
-def lines_for(finding: Finding, prompts: Mapping[str, str], chance: random.Random) -> list[Line]:
-    """`prompts` are those that it may edit. A line that says otherwise on the same subject is replaced."""
+def lines_for(finding: Finding, prompts: Mapping[str, str], chance: random.Random, tried: str = "") -> list[Line]:
+    """`prompts` are those that it may edit. A line that says otherwise on the same subject is replaced.
+
+    It avoids the wordings that it is told were `tried`.
+    """
     agent, prompt = finding.agent, prompts[finding.agent]
     if finding.bad_format:
         ends = prompts if chance.random() < CHANGES_BOTH_ENDS else [agent]
@@ -51,10 +54,12 @@ def lines_for(finding: Finding, prompts: Mapping[str, str], chance: random.Rando
     lines = []
     if finding.dropped:
         old = rulebook.leaves_out(finding.dropped)
-        lines.append(Line(agent, old if old in prompt else "", _glossed(rulebook.passes_on(finding.dropped), chance)))
+        lines.append(
+            Line(agent, old if old in prompt else "", _glossed(rulebook.passes_on(finding.dropped), chance, tried))
+        )
     if rule := finding.rule:
         same_subject = (line for line in prompt.splitlines() if f"end {rule.subject} tickets" in line)
-        lines.append(Line(agent, next(same_subject, ""), _glossed(str(rule), chance)))
+        lines.append(Line(agent, next(same_subject, ""), _glossed(str(rule), chance, tried)))
     return lines
 
 
@@ -65,5 +70,6 @@ def with_line(prompt: str, line: Line) -> str:
     return f"{body}\n{line.new}\n{last}"
 
 
-def _glossed(sentence: str, chance: random.Random) -> str:
-    return sentence.removesuffix(".") + chance.choice(GLOSSES)
+def _glossed(sentence: str, chance: random.Random, tried: str) -> str:
+    untried = [gloss for gloss in GLOSSES if gloss.strip(", .") not in tried]
+    return sentence.removesuffix(".") + chance.choice(untried or GLOSSES)
