@@ -1,8 +1,7 @@
 """The practice model: an offline simulation that plays every role on the sample pipelines."""
 
 import json
-import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
@@ -10,12 +9,28 @@ from mapro_core.models.calls import Reply, Request
 from mapro_core.models.prices import FREE
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.requests import turn_text
-from mapro_core.practice.advisers import ADVISERS
+from mapro_core.practice import blamer, judge, mutator
 from mapro_core.practice.agents import Cast, label_of, text_of
+from mapro_core.practice.briefing import Briefing, Fields
 from mapro_core.practice.script import SAMPLES, Script, scripts
-from mapro_core.search.advisers.sheet import instruction, read_sheet
+from mapro_core.search.advisers.sheet import instruction
 
 REMEDY = "Choose a real model, such as anthropic:NAME, openai:NAME or ollama:NAME"
+
+ADVISERS: dict[str, Callable[[Briefing], Fields]] = {
+    "blame": blamer.blame,
+    "complain": blamer.complain,
+    "mutate": mutator.mutate,
+    "mutate_small": mutator.mutate_small,
+    "tidy": mutator.tidy,
+    "reword": mutator.reword,
+    "vary": mutator.vary,
+    "judge_pool": judge.judge_pool,
+    "judge_handoff": judge.judge_handoff,
+    "criticise": judge.criticise,
+    "degrade": judge.degrade,
+}
+"""By the name of the instruction that each one answers."""
 
 
 class PracticeProvider:
@@ -32,7 +47,7 @@ class PracticeProvider:
 
     @property
     def identity(self) -> str:
-        """Names the rows too: the simulated agents know their labels, so other labels give other replies."""
+        """Covers the script and the rows' labels, since either changes the reply to a request that may be cached."""
         return f"practice:{self._script.sample}:{self._cast.fingerprint}"
 
     def send(self, request: Request) -> Reply:
@@ -43,8 +58,7 @@ class PracticeProvider:
         adviser = self._advisers.get(request.system)
         if adviser is None:
             raise InputError(f"The practice model cannot play the {request.role}. {REMEDY}, or the metric 'label'.")
-        luck = random.Random(f"{request.draw}|{request.user}")
-        return json.dumps(adviser(self._script, read_sheet(request.messages[0].text), luck))
+        return json.dumps(adviser(Briefing.of(self._script, request)), ensure_ascii=False)
 
 
 def _script_for(pipeline: Pipeline) -> Script:

@@ -1,7 +1,7 @@
 """The scripts of the practice model: each agent's bad habits, and the words in a prompt that cause or cure them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -9,33 +9,57 @@ from typing import Any
 from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 
-from mapro_core.knowledge.sentences import sentences
 from mapro_core.pipeline.graph import Edge
+from mapro_core.practice.wording import assigns, mentions, sentence_asking
 
 SAMPLES = ("review-verdict", "ticket-routing", "scam-screening")
-NEGATION = re.compile(r"\b(not|never|avoid|without)\b|n't\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What a cured agent puts before its reply, on rows of the habit's kind and on the others."""
+
+    yes: str
+    no: str
 
 
 @dataclass(frozen=True)
 class Habit:
-    """A way to go wrong on a `share` of the rows. With no `caused_by`, an agent has it until a sentence cures it.
+    """A way to go wrong. With no `caused_by`, an agent has it until a sentence cures it. Patterns ignore case."""
 
-    `says` is the faulty output. `fixes` and `causes` are sentences for the mutator to propose.
-    """
-
-    share: float
-    says: str
+    says: str  # the faulty reply
     blame: str
-    fixes: tuple[str, ...]
-    causes: tuple[str, ...] = ()
+    fixes: tuple[str, ...]  # wordings of the cure, the shortest last
+    share: float = 1.0  # of the rows that it can spoil
+    rows: str | None = None  # the words by which those rows are known
+    label: str | None = None  # their right answer
+    taken_for: str | None = None  # the answer given in its place. With `label`, a cure must name the right one.
+    hears: str | None = None  # It shows only where a parent wrote this.
     caused_by: str | None = None
     cured_by: str | None = None
+    mark: Mark | None = None
+    causes: tuple[str, ...] = ()  # sentences that bring it on
+    vague: tuple[str, ...] = ()  # fixes that change nothing
+    too_broad: tuple[str, ...] = ()  # fixes that cure it and bring on another
 
     def cause(self, prompt: str) -> str | None:
-        return _asking(self.caused_by, prompt)
+        return sentence_asking(self.caused_by, prompt) if self.caused_by else None
+
+    def is_cured(self, prompt: str) -> bool:
+        if self.cured_by and self.label and self.taken_for:
+            return assigns(self.cured_by, self.label, prompt)
+        return bool(self.cured_by and mentions(self.cured_by, prompt))
 
     def held_under(self, prompt: str) -> bool:
-        return bool(self.caused_by is None or self.cause(prompt)) and not _asking(self.cured_by, prompt)
+        return bool(self.caused_by is None or self.cause(prompt)) and not self.is_cured(prompt)
+
+    def covers(self, row: str, right: str) -> bool:
+        return self.label in (None, right) and self.taken_for != right and bool(self.rows is None or self.cue(row))
+
+    def cue(self, row: str) -> str:
+        """The row's words that set the habit off."""
+        found = re.search(rf"\b(?:{self.rows})\b", row, re.IGNORECASE) if self.rows else None
+        return found[0] if found else ""
 
 
 @dataclass(frozen=True)
@@ -47,8 +71,9 @@ class Part:
     misled: str = ""
     slips: str = ""
 
-    def habits_under(self, prompt: str) -> list[Habit]:
-        return [habit for habit in self.habits if habit.held_under(prompt)]
+    def habits_under(self, prompt: str, handed: str = "") -> list[Habit]:
+        """`handed` is what its parents wrote."""
+        return [habit for habit in self.habits if (habit.hears or "") in handed and habit.held_under(prompt)]
 
     def habit_in(self, text: str) -> Habit | None:
         return next((habit for habit in self.habits if _said(habit.says, text)), None)
@@ -56,22 +81,33 @@ class Part:
     def misled_in(self, text: str) -> bool:
         return _said(self.misled, text)
 
+    def slipped_in(self, text: str) -> bool:
+        return _said(self.slips, text)
+
     def wrong_in(self, text: str) -> bool:
-        return bool(self.habit_in(text)) or self.misled_in(text) or _said(self.slips, text)
+        return bool(self.habit_in(text)) or self.misled_in(text) or self.slipped_in(text)
 
 
 @dataclass(frozen=True)
 class Script:
+    """No prompt gets the `hard_rows` right. `sounds_like` has the words that lure an agent to each label."""
+
     sample: str
     labels: tuple[str, ...]
     edges: frozenset[Edge]
     parts: dict[str, Part]
+    hard_rows: str
+    sounds_like: dict[str, str] = field(default_factory=dict)
+
+    def readers(self, agent: str) -> list[str]:
+        return sorted(target for source, target in self.edges if source == agent)
 
 
 @dataclass(frozen=True)
 class StockEdits:
     useless: tuple[str, ...]
     harmful: tuple[Habit, ...]
+    synonyms: dict[str, str]
 
 
 @cache
@@ -92,15 +128,6 @@ def scripts() -> tuple[Script, ...]:
 def _load(name: str) -> Any:
     path = files("mapro_core.practice") / "scripts" / f"{name}.yaml"
     return YAML(typ="safe").load(path.read_text(encoding="utf-8"))
-
-
-def _asking(pattern: str | None, prompt: str) -> str | None:
-    """The first sentence that asks for the pattern: "Do not be creative" does not ask for creativity."""
-    for sentence in sentences(prompt) if pattern else ():
-        found = re.search(pattern or "", sentence, re.IGNORECASE)
-        if found and not NEGATION.search(re.split("[,;:]", sentence[: found.start()])[-1]):
-            return sentence
-    return None
 
 
 def _said(line: str, text: str) -> bool:

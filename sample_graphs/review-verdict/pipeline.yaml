@@ -1,5 +1,6 @@
 # A chain: each agent reads the review and what the agent before it wrote.
 name: review-verdict
+goal: Tell whether the reviewer liked the film, with one label, positive or negative.
 agents:
   reader:
     prompt: You read a film review. Say in one sentence what it is about.

@@ -1,5 +1,6 @@
 # A fan-in: three screeners work side by side, and one agent weighs their findings.
 name: scam-screening
+goal: Catch every scam without raising an alarm over a genuine message.
 agents:
   pressure:
     prompt: You screen a text message. Say in one sentence whether it sounds urgent.

@@ -1,0 +1,143 @@
+"""The simulated mutator. Most of its fixes work, some are too vague to change anything, and a few go too far."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from mapro_core.practice.briefing import Briefing, Fields
+from mapro_core.practice.script import Habit, stock_edits
+from mapro_core.search.prompts.structure import place_for_rule
+
+VAGUE, TOO_BROAD = 0.2, 0.25  # the chances at a first try, where the script has such a wording
+GOOD_EDITS, HARMFUL_EDITS = 0.5, 0.2  # the shares among small edits; the rest change nothing
+
+_QUOTED = re.compile(r"“([^”]*)”")
+_WANTS_BREVITY = re.compile(r"short|brief|long|wordy|concise", re.IGNORECASE)
+
+
+def mutate(briefing: Briefing) -> Fields:
+    agent, edits = briefing.sheet["edit"], []
+    for number in briefing.each("fault"):
+        facts, *rollouts = briefing.lines(f"fault:{number}")
+        habits = _habits_meant(briefing, facts["fault"], rollouts)
+        fix = _fix(briefing, habits[0], facts.get("tried", [])) if habits else _caution(briefing, agent, facts)
+        edits += [edit | {"fix": int(number)} for edit in fix]
+    return {"edits": edits}
+
+
+def mutate_small(briefing: Briefing) -> Fields:
+    """It sees one failure at most. Without it, it can mend only what the prompt itself gives away."""
+    agent, stock, luck = briefing.sheet["edit"], stock_edits(), briefing.luck
+    prompt = briefing.sheet[f"prompt:{agent}"]
+    facts, *rollouts = briefing.lines("fault:1") or [{"fault": ""}]
+    plain = [habit for habit in briefing.script.parts[agent].habits_under(prompt) if habit.caused_by or not habit.rows]
+    habits = _habits_meant(briefing, facts["fault"], rollouts) + plain
+    good = [_cure(prompt, habit, text) for habit in habits for text in _fresh(briefing, habit.fixes)]
+    harmful = [addition(prompt, text) for habit in stock.harmful for text in _fresh(briefing, habit.causes)]
+    useless = [addition(prompt, text) for text in _fresh(briefing, stock.useless)]
+    edits: list[Fields] = []
+    for _ in range(int(briefing.sheet["count"])):
+        (wanted,) = luck.choices((good, harmful, useless), (GOOD_EDITS, HARMFUL_EDITS, 1 - GOOD_EDITS - HARMFUL_EDITS))
+        if unused := [e for e in wanted if e not in edits] or [e for e in useless if e not in edits]:
+            edits.append(luck.choice(unused))
+    return {"edits": [edit | {"fix": number} for number, edit in enumerate(edits, 1)]}
+
+
+def tidy(briefing: Briefing) -> Fields:
+    """Each rule that was added gives way to its shortest wording."""
+    added = "\n".join(briefing.lines("added"))
+    edits = [
+        {"fix": 1, "find": text, "put": "instead", "text": shortest}
+        for habit in briefing.script.parts[briefing.sheet["edit"]].habits
+        for shortest in _fresh(briefing, habit.fixes[-1:])
+        for text in habit.fixes[:-1]
+        if text in added
+    ]
+    return {"edits": edits}
+
+
+def reword(briefing: Briefing) -> Fields:
+    """Swaps words for synonyms, and adds an idle sentence where that gives nothing new."""
+    prompt, stock = briefing.sheet[f"prompt:{briefing.sheet['edit']}"], stock_edits()
+    variants = [prompt.replace(word, synonym, 1) for word, synonym in stock.synonyms.items() if word in prompt]
+    place, before = place_for_rule(prompt)
+    padded = [f"{prompt[:place]}{before}{text}{prompt[place:]}" for text in _fresh(briefing, stock.useless)]
+    for texts in (variants, padded):
+        briefing.luck.shuffle(texts)
+    return {"prompts": (variants + padded)[: int(briefing.sheet["count"])]}
+
+
+def vary(briefing: Briefing) -> Fields:
+    return {"instruction": f"Make the prompt more {briefing.luck.choice(('precise', 'direct', 'concrete', 'brief'))}."}
+
+
+def addition(prompt: str, text: str) -> Fields:
+    """The edit that adds a rule at the end of the prompt's list, or of its instructions."""
+    place, before = place_for_rule(prompt)
+    last_line = prompt[:place].rpartition("\n")[2]
+    anchor = last_line if prompt.count(last_line) == 1 else prompt[:place]
+    return {"find": anchor, "put": "after", "text": before + text}
+
+
+def _habits_meant(briefing: Briefing, fault: str, rollouts: Sequence[Fields]) -> list[Habit]:
+    """Those that the fault names, or else that its rows show, or else that a person's words come close to."""
+    agent = briefing.sheet["edit"]
+    held = [habit for habit in briefing.script.parts[agent].habits if habit.held_under(briefing.each("prompt")[agent])]
+    shown = [briefing.habits_shown(rollout).get(agent) for rollout in rollouts]
+    return (
+        [habit for habit in held if habit.blame in fault]
+        or [habit for habit in held if habit in shown]
+        or [habit for habit in held if habit.is_cured(fault) or habit.cause(fault)]
+    )
+
+
+def _fix(briefing: Briefing, habit: Habit, tried: Sequence[str]) -> list[Fields]:
+    prompt, luck = briefing.sheet[f"prompt:{briefing.sheet['edit']}"], briefing.luck
+    lessons = _fresh(briefing, filter(habit.is_cured, briefing.lines("helped_before")), tried)
+    if not tried and not lessons:
+        roll = luck.random()
+        if roll < VAGUE and (vague := _fresh(briefing, habit.vague)):
+            return [addition(prompt, luck.choice(vague))]
+        if roll > 1 - TOO_BROAD and (broad := _fresh(briefing, habit.too_broad)):
+            return [_cure(prompt, habit, luck.choice(broad))]
+    full, short = _fresh(briefing, habit.fixes[:-1], tried), _fresh(briefing, habit.fixes[-1:], tried)
+    wants_brevity = any(_WANTS_BREVITY.search(veto["reason"]) for veto in briefing.lines("vetoed"))
+    wordings = (short if wants_brevity else []) or lessons or full or short
+    return [_cure(prompt, habit, luck.choice(wordings)), *_other_end(briefing, habit)] if wordings else []
+
+
+def _other_end(briefing: Briefing, habit: Habit) -> list[Fields]:
+    """A new mark in a hand-off must be explained to the agent that reads it."""
+    prompts = briefing.each("prompt")
+    return [
+        addition(prompts[reader], briefing.luck.choice(puzzled.fixes)) | {"agent": reader}
+        for reader in briefing.script.readers(briefing.sheet["edit"])
+        if habit.mark and reader in prompts
+        for puzzled in briefing.script.parts[reader].habits_under(prompts[reader], habit.mark.yes)
+        if puzzled.hears
+    ]
+
+
+def _caution(briefing: Briefing, agent: str, facts: Fields) -> list[Fields]:
+    """For a fault that the script does not know, such as one that a person stated."""
+    texts = _fresh(briefing, [f"Take care over this: {facts['fault']}"], facts.get("tried", []))
+    return [addition(briefing.sheet[f"prompt:{agent}"], text) for text in texts]
+
+
+def _cure(prompt: str, habit: Habit, text: str) -> Fields:
+    """Replace the sentence that causes the habit, or add the rule if none does."""
+    cause = habit.cause(prompt)
+    return {"find": cause, "put": "instead", "text": text} if cause else addition(prompt, text)
+
+
+def _fresh(briefing: Briefing, wordings: Iterable[str], tried: Sequence[str] = ()) -> list[str]:
+    """Those not in the prompt, and not tried, vetoed, warned against or just refused."""
+    changes = [*tried, *(veto["change"] for veto in briefing.lines("vetoed"))]
+    quotes = [quote for change in changes for quote in _QUOTED.findall(change)]
+    prompt = briefing.sheet[f"prompt:{briefing.sheet['edit']}"]
+    used = "\n".join([prompt, briefing.refused, *briefing.lines("avoid"), *quotes])
+    # The quote of a replacement leaves out the words at either end that stayed.
+    return [
+        text
+        for text in wordings
+        if text not in used and not any(quote in text and 2 * len(quote) > len(text) for quote in quotes)
+    ]
