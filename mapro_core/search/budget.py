@@ -11,8 +11,8 @@ from itertools import islice
 from statistics import fmean
 
 from mapro_core.execution.rollout import Rollout
-from mapro_core.models.calls import Role
-from mapro_core.models.cost import Bill, Cost, summed, tokens_in
+from mapro_core.models.calls import Request, Role
+from mapro_core.models.cost import CHARACTERS_PER_TOKEN, Bill, Cost, summed, tokens_in
 from mapro_core.models.roster import Roster
 from mapro_core.pipeline.requests import row_text
 from mapro_core.search.history import History
@@ -75,10 +75,18 @@ class Budget:
         """One call to the adviser of this stage: as learned, or else a guess from what it would read."""
         if learned := self.learned_advice(stage):
             return learned
+        return self.roster.expected(ROLES[stage], self._guessed_reading(stage), GUESSED_ADVICE_TOKENS)
+
+    def set_aside_for(self, stage: str, max_tokens: int) -> Cost:
+        """What the gate would hold back while such a call to the adviser is in flight."""
+        request = Request(ROLES[stage], "", " " * CHARACTERS_PER_TOKEN * self._guessed_reading(stage), max_tokens)
+        return Cost(dollars=self.roster.most(self.roster.provider(request), request))
+
+    def _guessed_reading(self, stage: str) -> int:
+        """In tokens. About half of what a rollout's agents read and write, prompts aside, is a repeat of the rest."""
         prompts = sum(map(tokens_in, self.history.prompts(self.history.incumbent).values()))
         shown = GUESSED_ROWS_SHOWN[stage] * max(0, self.rollout.tokens - prompts) / 2
-        read = min(INSTRUCTION_TOKENS + prompts + shown, self.roster.context(ROLES[stage]))
-        return self.roster.expected(ROLES[stage], round(read), GUESSED_ADVICE_TOKENS)
+        return round(min(INSTRUCTION_TOKENS + prompts + shown, self.roster.context(ROLES[stage])))
 
     @property
     def headroom(self) -> Cost:

@@ -11,7 +11,7 @@ from mapro_core.search.records import Estimate
 Outcome = Literal["promoted", "kept", "lost"]
 
 SURE = 0.95  # to promote while rows remain, since each further look is another chance to be fooled
-ENOUGH_TO_REPLACE_START = 0.9  # on the last row: a user's own prompts are not changed on a hunch
+ENOUGH_TO_REPLACE_START = 0.9  # at the very end: a user's own prompts are not changed on a hunch
 ENOUGH_TO_REPLACE_CHAMPION = 0.7
 HOPELESS = 0.25
 CLEAR_LOSS = 1.5  # standard errors on validation rows, which no promise from training rows outweighs
@@ -27,7 +27,8 @@ class Challenge:
     """`gains` are the challenger's scores less the champion's, on validation rows that both have a score for.
 
     `expected` is the gain that training rollouts promise, with no judge's opinion in it. `saving` is the share of a
-    rollout's cost that the challenger saves. `is_last` says that no more rows will be run.
+    rollout's cost that the challenger saves. `is_last` says that this check runs no more rows, and `ends_run` that
+    no other check will follow.
     """
 
     gains: Sequence[float]
@@ -35,6 +36,7 @@ class Challenge:
     saving: float
     against_start: bool
     is_last: bool
+    ends_run: bool
 
     @property
     def probability(self) -> float:
@@ -49,14 +51,19 @@ class Challenge:
     def outcome(self) -> Outcome | None:
         """None asks for more rows."""
         gain = round(math.fsum(self.gains), 9)
-        enough = ENOUGH_TO_REPLACE_START if self.against_start else ENOUGH_TO_REPLACE_CHAMPION
-        if gain > 0 and self.probability >= (enough if self.is_last else SURE):
+        if gain > 0 and self.probability >= self._enough:
             return "promoted"
         if gain >= 0 and self.is_last and self.saving >= CLEAR_SAVING and not self.against_start:
             return "promoted"
         if gain < 0 and (self.probability <= HOPELESS or self._observed.mean < -CLEAR_LOSS * self._observed.sd):
             return "lost"
         return "kept" if self.is_last else None
+
+    @property
+    def _enough(self) -> float:
+        if self.is_last and not self.against_start:
+            return ENOUGH_TO_REPLACE_CHAMPION
+        return ENOUGH_TO_REPLACE_START if self.is_last and self.ends_run else SURE
 
     @property
     def _observed(self) -> Estimate:

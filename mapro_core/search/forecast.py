@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mapro_core.models.cost import Cost
+from mapro_core.search.advisers.blamer import REPLY_TOKENS
 from mapro_core.search.budget import GROWTH_MARGIN, LEAST_CHECK_ROWS, LEAST_TEST_ROWS, Budget, times
 from mapro_core.search.context import Method
 
@@ -40,8 +41,11 @@ def least_cost(method: Method, budget: Budget) -> Cost:
 def useful_cost(method: Method, budget: Budget) -> Cost:
     """One round that can learn something, and a test that can show it."""
     training = min(USEFUL_TRAINING_ROLLOUTS, len(budget.task.train_rows))
-    rollouts = training + _checks(budget, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS)
-    return (method.least_round(budget) + budget.rollout * rollouts) * GROWTH_MARGIN + budget.headroom
+    search = method.least_round(budget) + budget.rollout * training
+    checks = budget.rollout * _checks(budget, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS)
+    # The money for the checks is still there while an adviser's call is in flight.
+    in_flight = [budget.set_aside_for(stage, REPLY_TOKENS) for stage in ("blame", "mutate") if budget.task.mutable]
+    return (search + max([checks, *in_flight], key=lambda cost: cost.dollars)) * GROWTH_MARGIN + budget.headroom
 
 
 def _checks(budget: Budget, check_rows: int, test_rows: int) -> int:

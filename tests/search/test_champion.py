@@ -7,7 +7,7 @@ PROMISING, NOTHING = Estimate(0.3, 0.05), Estimate(0.0, 0.05)
 
 
 def outcome(gains, expected=PROMISING, saving=0.0, against_start=False, is_last=False):
-    return Challenge(gains, expected, saving, against_start, is_last).outcome
+    return Challenge(gains, expected, saving, against_start, is_last, ends_run=is_last).outcome
 
 
 def test_a_clear_gain_is_promoted_on_a_few_rows():

@@ -155,8 +155,8 @@ def test_a_useless_fix_is_dropped_and_a_harmful_one_is_parted_from_those_that_wo
 def test_the_advisers_are_told_what_was_tried_and_the_fault_carries_over():
     world = Careless(rounds=2)
     history = world.go()
-    assert "Mind the post.”: fixes 0 of 3, dropped" in world.sheets("blame")[1]["open_faults"]
-    assert "Mind the post.”: fixes 0 of 3, dropped" in world.asked("mutate")[1].user
+    assert "Mind the post.”: fixes 0 of 4, dropped" in world.sheets("blame")[1]["open_faults"]
+    assert "Mind the post.”: fixes 0 of 4, dropped" in world.asked("mutate")[1].user
     assert len(history.faults) == 4
 
 
@@ -365,9 +365,10 @@ def test_the_best_of_the_given_prompts_is_found_with_no_judge(mutable):
     assert not world.asked("judge_pool")
 
 
-@pytest.mark.parametrize(("price", "calls"), [(Price(0.01, 0.05), 1), (Price(3, 15), 0)])
+@pytest.mark.parametrize(("price", "calls"), [(Price(0.01, 0.05), 2), (Price(3, 15), 0)])
 def test_the_judge_is_asked_only_where_it_costs_less_than_the_rollouts_that_it_saves(price, calls):
-    world, judge = Scripted(agents=GIVEN, mutations=False), Scripted()
+    rivals = {name: {"candidates": ("One.", "Two.", "Three.")} for name in ("reader", "router")}
+    world, judge = Scripted(agents=rivals, mutations=False, rounds=1), Scripted()
     judge.identity, judge.price = "judge", price
     world.gate.roster = replace(world.gate.roster, roles={"judge": judge})
     world.services = replace(world.services, roster=world.gate.roster)

@@ -33,7 +33,7 @@ def test_a_person_is_asked_about_the_mutations_that_worked_with_their_evidence()
     world.fix = lambda n, text, request: Scripted.fix(world, n, "Smile." if "parcel" in text else text, request)
     history = world.go(Steering("adopted"))
     waiting = Steering("adopted").waiting(history)
-    assert [str(history.evidence[i]) for i in waiting] == ["fixes 3 of 3, breaks 0 of 8"] * 3
+    assert [str(history.evidence[i]) for i in waiting] == ["fixes 2 of 2, breaks 0 of 8"] * 3
     assert history.incumbent == history.start
 
 

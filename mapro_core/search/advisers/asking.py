@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Client, Message, Reply, Request, Role, UnansweredError
 from mapro_core.search.advisers.sheet import Section, instruction, write_sheet
 
@@ -76,9 +77,14 @@ def ask_again(
     if first.reply is None or first.reply.stop == "refused":
         return first
     if first.reply.stop == "cut off":
-        return ask(client, replace(request, max_tokens=2 * request.max_tokens), form)
-    earlier = (*request.messages, Message("assistant", _THINKING.sub("", first.reply.text).strip() or "(nothing)"))
-    return ask(client, replace(request, earlier=earlier, user=complaint), form)
+        again = replace(request, max_tokens=2 * request.max_tokens)
+    else:
+        said = Message("assistant", _THINKING.sub("", first.reply.text).strip() or "(nothing)")
+        again = replace(request, earlier=(*request.messages, said), user=complaint)
+    try:
+        return ask(client, again, form)
+    except BudgetError:  # The plan allowed for one call, and the final checks still need their money.
+        return first
 
 
 def ask_twice(client: Client, request: Request, form: type[Filled]) -> Answer[Filled]:

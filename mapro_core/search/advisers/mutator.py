@@ -11,8 +11,8 @@ from mapro_core.search.advisers.blamer import Played
 from mapro_core.search.advisers.sheet import RolloutWriter, Section, about_pipeline, brief_row, lines
 from mapro_core.search.prompts.replacements import Put
 
-TOKENS_PER_FIX = 350
-BASE_TOKENS = 400
+TOKENS_PER_FIX = 200
+BASE_TOKENS = 800
 
 
 class Edit(Form):

@@ -2,13 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from mapro_core.models.cost import Cost
-from mapro_core.search.belief.constants import LEAST_TRUST
-from mapro_core.search.belief.opinions import updated_opinions
-from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.belief.rewards import Layout
 from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
 from mapro_core.search.faults import failing_rows, worth_examining
@@ -18,22 +12,21 @@ from mapro_core.search.pools import untried
 from mapro_core.search.stages.advised import mutator_is_weak
 from mapro_core.search.stages.blame import blame
 from mapro_core.search.stages.check import check_by_evidence
+from mapro_core.search.stages.consult import score_if_worth_it
 from mapro_core.search.stages.mutate import due_faults, mutate, tidy_up
 from mapro_core.search.stages.race import race
-from mapro_core.search.stages.score import gave_scores, score_cost, score_sparingly
 from mapro_core.search.stages.select import select_by_belief
 from mapro_core.search.stages.stop import limit_reached, nothing_to_fix, stop
 from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
 from mapro_core.search.stages.test import final_test
 from mapro_core.search.stages.trying import try_mutations
-from mapro_core.search.steps import Blamed, Mutated, Scored, Step, Stopped, Surveyed
+from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed
 
 PATIENCE = 3  # rounds in which the incumbent gains nothing
 NEGLIGIBLE = 0.005  # a gain in score
 LEAST_ROLLOUTS, USUAL_ROLLOUTS = 5, 80  # in a round
 USUAL_ROUNDS = 5
 USUAL_CARDS = 6
-DOUBT, DOUBT_MARGIN = 0.2, 0.02  # A choice is in doubt while a rival has this chance of being better by this much.
 
 
 def _survey(search: Search) -> Surveyed | None:
@@ -54,16 +47,18 @@ def _try(search: Search) -> Step | None:
     return try_mutations(search) or race(search)
 
 
-def _score(search: Search) -> Scored | None:
-    step = score_sparingly(search) if _judge_is_worth_asking(search) else None
-    return step and replace(step, opinions=updated_opinions(search.history, step))
-
-
 def _stop(search: Search) -> Stopped | None:
+    return None if _will_tidy(search) else stop(search, _nothing_worth_its_cost)
+
+
+def _check(search: Search) -> Checked | None:
+    """Small gains are settled before tidying, so that they do not stand or fall with it."""
+    return check_by_evidence(search, at_once=not search.history.stopped and _will_tidy(search))
+
+
+def _will_tidy(search: Search) -> bool:
     """A search that has run its course takes one more round to tidy, if there is much to tidy."""
-    if not limit_reached(search) and search.round and _has_run_its_course(search) and tidy.due(search):
-        return None
-    return stop(search, _nothing_worth_its_cost)
+    return bool(search.round and not limit_reached(search) and tidy.due(search) and _has_run_its_course(search))
 
 
 def _is_tidying(search: Search) -> bool:
@@ -116,34 +111,6 @@ def _last_objection(search: Search) -> str:
     return f"the last was stopped because {last.stopped}" if last.stopped else "those tried fixed no rows"
 
 
-def _judge_is_worth_asking(search: Search) -> bool:
-    """When it tells more than the rollouts that the same money would buy, of a choice that is still in doubt.
-
-    A judge whose opinions correlate r with the truth tells as much of a candidate as r² / (1 - r²) times the rollouts
-    that have left its effect as uncertain as it is.
-    """
-    history, pools = search.history, search.pools
-    last = history.last_judged
-    judged = {i for judgement in last.judgements.values() for i in judgement.pool} if last else set()
-    if all(len(pool) == 1 or judged.issuperset(pool) for pool in pools.values()):
-        return False
-    if search.task.options.always_judge:
-        return True
-    if last and not gave_scores(last.judgements.values()):
-        return False
-    belief = Belief(search.task, history, pools)
-    trust = belief.trust.mean
-    if trust < LEAST_TRUST:
-        return False
-    worth = 0.0
-    for draws in Layout(belief.terms, pools).effects(belief.view(search.rng).draws).nodes.values():
-        behind = draws[:, [draws.mean(axis=0).argmax()]] - draws
-        in_doubt = (behind < -DOUBT_MARGIN).mean(axis=0) >= DOUBT
-        worth += float(np.sum(belief.variance / behind.var(axis=0)[in_doubt])) * trust**2 / (1 - trust**2)
-    cost = score_cost(search.budget, {name: len(pool) for name, pool in pools.items()}, whole_tables=True)
-    return worth >= cost.over(search.budget.rollout)
-
-
 def _round_cost(budget: Budget, rollouts: int, calls_to_mutator: int) -> Cost:
     advice = budget.advice("blame") + budget.advice("mutate") * calls_to_mutator
     return budget.rollout * rollouts + advice if budget.task.mutable else budget.rollout * (rollouts // 4)
@@ -158,9 +125,9 @@ MAPRO = Method(
         "blame": _blame,
         "mutate": _mutate,
         "try": _try,
-        "score": _score,
+        "score": score_if_worth_it,
         "select": select_by_belief,
-        "check": check_by_evidence,
+        "check": _check,
         "stop": _stop,
         "test": final_test,
     },

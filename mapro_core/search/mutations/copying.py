@@ -41,37 +41,43 @@ class CopyGuard:
 
     def objection(self, before: str, added: str) -> str | None:
         new, old = _letters(added), _letters(before)
-        for row in self._shown:
-            for kind, piece in self._particulars(row, added, new):
-                letters = _letters(piece)
-                if letters and letters in new and letters not in old and self._is_rare(letters):
-                    return f"it copies {kind} from a row: “{piece[:60]}”"
+        for kind, piece in self._copied(added, new):
+            letters = _letters(piece)
+            if letters and letters in new and letters not in old and self._is_rare(letters):
+                return f"it copies {kind} from a row: “{piece[:60]}”"
         return None
 
-    def _particulars(self, row: Row, added: str, new: str) -> Iterator[tuple[str, str]]:
-        text = _text(row)
-        for pattern in (_DETAIL, _LONG_NUMBER):
-            yield from (("a personal detail", detail) for detail in pattern.findall(text))
-        yield from (("a name", name) for name in self._names(text) if name in added)
-        if self._answers_are_particular and row.target is not None:
-            yield from (("an answer", answer) for answer in answers(row.target) if _stands_in(answer, added))
-        for value in row.inputs.values():
-            whole = _letters(value)
-            length = _length(whole)
-            if length >= SHORTEST_ROW:
-                size = round(len(whole) * min(MOST_OF_A_ROW, LONG_PASSAGE / length))
-                passages = (new[start : start + size] for start in range(len(new) - size + 1))
-                yield from (("a passage", passage) for passage in passages if passage in whole)
+    def _copied(self, added: str, new: str) -> Iterator[tuple[str, str]]:
+        yield from (("a personal detail", detail) for detail in self._details)
+        yield from (("a name", name) for name in self._people if name in added and self._is_a_name(name))
+        for row in self._shown if self._answers_are_particular else ():
+            right = () if row.target is None else answers(row.target)
+            yield from (("an answer", answer) for answer in right if answer in added and _stands_in(answer, added))
+        for whole in self._inputs:
+            yield from (("a passage", passage) for passage in _shared_passages(new, whole))
 
-    def _names(self, text: str) -> Iterator[str]:
-        """What follows "my name is" and the like, or two capitalised words of one row that are no ordinary words."""
-        for groups in _NAME_AFTER_CUE.findall(text):
-            yield from (name for name in groups if name and not name.islower())
-        for first, second in _WORD_PAIR.findall(text):
-            if first.istitle() and second.istitle() and not {first.lower(), second.lower()} & self._plain_words:
-                letters = _letters(first + second)
-                if sum(letters in other for other in self._all_letters) == 1:
-                    yield f"{first} {second}"
+    @cached_property
+    def _details(self) -> list[str]:
+        return [
+            found for row in self._shown for pattern in (_DETAIL, _LONG_NUMBER) for found in pattern.findall(_text(row))
+        ]
+
+    @cached_property
+    def _inputs(self) -> list[str]:
+        return [_letters(value) for row in self._shown for value in row.inputs.values()]
+
+    @cached_property
+    def _people(self) -> dict[str, bool]:
+        """What may be a name, and whether words such as "my name is" say so."""
+        texts = list(map(_text, self._shown))
+        pairs = (pair for text in texts for pair in _WORD_PAIR.findall(text) if pair[0].istitle() and pair[1].istitle())
+        cued = (name for text in texts for groups in _NAME_AFTER_CUE.findall(text) for name in groups)
+        return dict.fromkeys(map(" ".join, pairs), False) | {name: True for name in cued if name and not name.islower()}
+
+    def _is_a_name(self, words: str) -> bool:
+        """Two capitalised words are a product's name if either is an ordinary word, or another row has them too."""
+        is_plain = bool(set(words.lower().split()) & self._plain_words)
+        return self._people[words] or (not is_plain and sum(_letters(words) in row for row in self._all_letters) == 1)
 
     def _is_rare(self, letters: str) -> bool:
         return sum(letters in other for other in self._all_letters) < SHARED_BY
@@ -88,6 +94,19 @@ class CopyGuard:
     def _answers_are_particular(self) -> bool:
         """Where most rows have an answer of their own, a rule that holds one gives it away. Labels are shared."""
         return 2 * len({str(row.target) for row in self._known}) > len(self._known)
+
+
+def _shared_passages(new: str, whole: str) -> Iterator[str]:
+    """The stretches of `new` that are long enough to count as a copy of the row."""
+    length = _length(whole)
+    if length < SHORTEST_ROW:
+        return
+    size = round(len(whole) * min(MOST_OF_A_ROW, LONG_PASSAGE / length))
+    half = size // 2
+    # Any such stretch holds one of these halves whole, so most rows are ruled out by a few searches.
+    if any(new[start : start + half] in whole for start in range(0, len(new) - half + 1, half)):
+        passages = (new[start : start + size] for start in range(len(new) - size + 1))
+        yield from (passage for passage in passages if passage in whole)
 
 
 def _stands_in(answer: str, text: str) -> bool:

@@ -31,7 +31,7 @@ class Order:
 
 
 def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[Order]:
-    """The whole request, then smaller ones for when it does not fit: fewer rows, then no neighbours' prompts."""
+    """The whole request, then smaller ones in case it does not fit: fewer rows, prompts, and then faults."""
     history, rows, places = search.history, search.task.train_rows, standing(search.history)
     failing = {row: history.training[place].rollout for row, place in places.items() if fails(history.training[place])}
     passing = {row: rows[row] for row in places if row not in failing and row in rows}
@@ -43,7 +43,9 @@ def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[
     )
     alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)
 
-    def order(case: MutationCase, per_fault: int, passed: Sequence[str]) -> Order:
+    def order(
+        case: MutationCase, per_fault: int, passed: Sequence[str] = (), faults: Sequence[Fault] = faults
+    ) -> Order:
         shown, told = list(passed), []
         for fault in faults:
             # A row is kept back where there is one, so that the trial can tell a rule from a patch for what was shown.
@@ -55,7 +57,14 @@ def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[
         return Order(agent, faults, case.request("mutate", len(faults), draw=search.round), tuple(shown))
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
-    return [order(base, ROWS_PER_FAULT, alike), order(base, 1, ()), order(alone, 1, ()), order(alone, 0, ())]
+    fewer = (order(alone, 1, (), faults[:count]) for count in range(len(faults) - 1, 0, -1))
+    return [
+        order(base, ROWS_PER_FAULT, alike),
+        order(base, 1),
+        order(alone, 1),
+        *fewer,
+        order(alone, 0, (), faults[:1]),
+    ]
 
 
 def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:

@@ -7,6 +7,7 @@ from mapro_core.models.calls import Request
 from mapro_core.models.cost import tokens_in
 from mapro_core.search.advisers.mutator import TOKENS_PER_FIX, Edit, write_fixes
 from mapro_core.search.advisers.sheet import lines
+from mapro_core.search.champion import CLEAR_SAVING
 from mapro_core.search.context import Search
 from mapro_core.search.history import History
 from mapro_core.search.mutations.briefing import case_for
@@ -16,8 +17,7 @@ from mapro_core.search.mutations.proposal import Change, Proposal, from_edits, u
 
 WHY = "It shortens what the search added."
 LEAST_MUTATIONS = 4
-LEAST_SHARE = 0.3  # of a rollout's tokens: a third off less than this is no clear saving
-LEAST_SAVED = 0.15  # of what was added
+USUAL_SAVING = 0.3  # of what was added
 
 
 def has_tidied(history: History) -> bool:
@@ -34,7 +34,7 @@ def due(search: Search) -> list[str]:
         held = (history.candidates[mutation].edit for mutation in history.parts[search.current(name).id])
         rules = sum(edit is not None and edit.kind in ("rule", "pair") for edit in held)
         added = sum(map(tokens_in, _added(search, name).values()))
-        return rules >= LEAST_MUTATIONS and added >= LEAST_SHARE * search.budget.rollout.tokens
+        return rules >= LEAST_MUTATIONS and _is_clear_saving(search, name, round(USUAL_SAVING * added))
 
     return list(filter(has_grown, search.editable))
 
@@ -59,7 +59,9 @@ def propose(search: Search, agent: str, request: Request, copying: CopyGuard) ->
     fixes = write_fixes(search.services.client, request, [1], objections)
     if not fixes.edits:
         return left_alone(search, agent, fixes.trouble or "the mutator found little to shorten")
-    return replace(proposal(fixes.edits[1]), why=WHY)
+    found = replace(proposal(fixes.edits[1]), why=WHY)
+    saved = tokens_in(parent.text) - tokens_in(found.changes[0].text)
+    return found.stopped_by(None if saved > 0 and _is_clear_saving(search, agent, saved) else "it saves too little")
 
 
 def left_alone(search: Search, agent: str, reason: str) -> Proposal:
@@ -85,6 +87,8 @@ def _objection(search: Search, change: Change) -> str | None:
         )
         if any(not text[place].isspace() for place in outside):
             return "it changes text that the search did not add"
-    if len(text) - len(change.text) < LEAST_SAVED * sum(map(len, added.values())):
-        return "it saves too little"
     return None
+
+
+def _is_clear_saving(search: Search, agent: str, tokens: int) -> bool:
+    return search.services.roster.expected("agent", tokens, 0, agent).over(search.budget.rollout) >= CLEAR_SAVING

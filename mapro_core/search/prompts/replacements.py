@@ -29,6 +29,10 @@ class Replacement:
     def end(self) -> int:
         return self.start + len(self.old)
 
+    @property
+    def starts_line(self) -> bool:
+        return self.new.startswith(("\r", "\n"))
+
 
 def anchored(text: str, find: str, put: Put, new: str) -> Replacement:
     """Put `new` on a line of its own below or above the line that holds `find`, right after `find`, or in its place."""
@@ -65,7 +69,7 @@ def narrowed(replacement: Replacement) -> Replacement:
 
 def in_order(replacements: Iterable[Replacement]) -> tuple[Replacement, ...]:
     """Those that change something, from the top of the text down."""
-    ordered = sorted((r for r in replacements if r.old != r.new), key=lambda r: (r.start, r.end))
+    ordered = sorted((r for r in replacements if r.old != r.new), key=lambda r: (r.start, r.end, r.starts_line))
     for first, second in pairwise(ordered):
         if second.start < first.end:
             raise AnchorError(f"two of its edits overlap at “{first.old[:60]}”")

@@ -48,6 +48,8 @@ class Weave:
                 last = shown[-1] + 1
             else:
                 self._note_neighbours(mutation, seen, last)
+                if not replacement.starts_line:
+                    last = self._before_unseen_lines(seen, last)
             if replacement.new:
                 self._pieces[last:last] = _pieces_of(replacement.new, mutation, renumber)
 
@@ -110,6 +112,16 @@ class Weave:
                 return place + 1
             offset -= len(text)
         return len(self._pieces)
+
+    def _before_unseen_lines(self, seen: Collection[int], place: int) -> int:
+        """Words added to the end of a line stay on it, although other mutations have put new lines below it."""
+        for earlier in reversed(range(place)):
+            piece = self._pieces[earlier]
+            if piece.shows(seen):
+                break
+            if piece.text[:1] in ("\r", "\n") and piece.added_by is not None and piece.added_by not in seen:
+                place = earlier
+        return place
 
     def _remove(self, mutation: int, seen: Collection[int], places: range) -> None:
         for place in places:

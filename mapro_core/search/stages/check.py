@@ -1,5 +1,6 @@
 """Check: the incumbent against the champion, on the same validation rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -13,7 +14,8 @@ from mapro_core.search.context import Search
 from mapro_core.search.records import Check, PromptSet, Split
 from mapro_core.search.steps import Checked
 
-FIRST_LOOK = 8  # rows, doubled at each further look
+FIRST_LOOK_WINS = 2.5  # The first look takes the rows on which so many are expected, and each further one doubles it.
+LEAST_FIRST_LOOK, MOST_FIRST_LOOK = 3, 16
 MOST_MIDWAY = 32
 VISIBLE_GAIN = 0.04  # A smaller one would hardly show on that many rows, so it waits for more to join it.
 PASS_SHARE, LEAST_PASS_ROWS = 0.04, 4  # of the budget, for a whole pass of one prompt set
@@ -55,7 +57,7 @@ def affordable(search: Search, sets: Sequence[PromptSet], rows: Sequence[Row], s
     return len(rows)
 
 
-def check_by_evidence(search: Search) -> Checked | None:
+def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
     """Look at a few rows, and at more only while the answer is in doubt."""
     history, champion, challenger = search.history, search.champion, search.history.incumbent
     is_final = bool(history.stopped)
@@ -64,20 +66,20 @@ def check_by_evidence(search: Search) -> Checked | None:
         return None
     view = Belief(search.task, history, {}, [champion]).view(search.rng, measured=True)
     expected = view.gain(champion, challenger)
-    if not is_final and expected.mean < VISIBLE_GAIN:
+    if not (is_final or at_once) and expected.mean < VISIBLE_GAIN:
         return None
     rows = search.task.validation_rows if is_final else search.task.validation_rows[:MOST_MIDWAY]
     budget = search.budget
     # Midway, the champion's half is what the last check would have had to pay for anyway.
     money = budget.before_test if is_final else budget.spare + budget.rollout * budget.check_rows
     rows = rows[: affordable(search, (champion, challenger), rows, "validation", money)]
-    size = FIRST_LOOK
+    size = min(MOST_FIRST_LOOK, max(LEAST_FIRST_LOOK, math.ceil(FIRST_LOOK_WINS / max(expected.mean, VISIBLE_GAIN))))
     while rows:
         result = paired(search, champion, challenger, rows[:size], "validation")
         if not result.scored:
             return result.check(challenger, "kept")
         saving = _saving(search, champion, challenger)
-        challenge = Challenge(result.gains, expected, saving, champion == history.start, size >= len(rows))
+        challenge = Challenge(result.gains, expected, saving, champion == history.start, size >= len(rows), is_final)
         if outcome := challenge.outcome:
             return result.check(challenger, outcome, challenge.probability)
         size *= 2

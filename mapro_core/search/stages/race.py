@@ -42,8 +42,20 @@ def race(search: Search) -> Tried | None:
         view = belief.view(search.rng, draws=count)
         draws = view.mean + EXPLORE * (view.draws - view.mean)
         sets = Layout(belief.terms, pools).effects(draws, None, judged_interplay(search, belief, pools)).best_sets()
-        search.roll_out([(prompts, row) for prompts in sets if (row := rows.take(prompts))])
+        search.roll_out([(prompts, row) for prompts in _sharing_calls(search, sets) if (row := rows.take(prompts))])
     return Tried() if len(history.trials) > before else None
+
+
+def _sharing_calls(search: Search, sets: Sequence[PromptSet]) -> list[PromptSet]:
+    """Each later set takes its first agents from the first set, and so costs only the calls of the rest."""
+    pipeline = search.task.pipeline
+    depth = [pipeline.order.index(name) for name in pipeline.names]
+    spliced = [sets[0]]
+    for prompts in sets[1:]:
+        cuts = range(len(depth) - 1, -1, -1)
+        options = (tuple(a if d < cut else b for a, b, d in zip(sets[0], prompts, depth, strict=True)) for cut in cuts)
+        spliced.append(next((option for option in options if option not in spliced), prompts))
+    return spliced
 
 
 class _RowChooser:

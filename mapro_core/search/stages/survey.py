@@ -10,6 +10,7 @@ from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, worth_e
 from mapro_core.search.steps import Blamed, Surveyed
 
 PILOT_ROWS = 4  # enough to know what a rollout costs, before any size is fixed
+ROWS_TO_BLAME_CODE = 12  # A few replies may all be unreadable by chance.
 FAILURES_WANTED = 14  # The commonest causes show twice or more among so many, and one request can hold them.
 MOST_ROWS = 64  # If so many rows show no failure, what is left is under 5% of rows.
 LEAST_WAVE = 8
@@ -21,6 +22,8 @@ def pilot(search: Search) -> Surveyed:
     history, rows = search.history, list(search.task.train_rows.values())
     count = max(1, min(PILOT_ROWS, times(search.budget.rollout, search.budget.left) // 8))
     search.roll_out((history.incumbent, row) for row in rows[:count])
+    if all(trial.rollout.suspect for trial in history.training.values()):
+        search.roll_out((history.incumbent, row) for row in rows[: min(ROWS_TO_BLAME_CODE, 3 * count)])
     check_own_code([trial.rollout for trial in history.training.values()])
     return Surveyed()
 

@@ -14,7 +14,8 @@ from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet, Trial
 from mapro_core.search.steps import Mutated, Tried
 
-ROWS_PER_FAULT = 3  # A rule that works fixes most of its rows, so a few tell it from one that does not.
+FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...
+ROWS_PER_FAULT = 4  # ...and only one that has fixed none gets the rest.
 ROWS_WITH_NO_FAULT = 8
 PASSING_ROWS = 8
 TIDY_ROWS = 16
@@ -61,6 +62,7 @@ def try_mutations(search: Search) -> Tried | None:
     trial = _Trying(search)
     subjects = trial.subjects(mutations)
     trial.run_failing_rows(subjects)
+    trial.run_failing_rows(subjects, second_chance=True)
     luck = trial.discount_luck(subjects)
     hopeful = [
         s for s in subjects if s.is_tidy or (s.gain > 0 and len(s.fixed) - luck * len(s.on_failing) >= BEYOND_LUCK)
@@ -91,17 +93,24 @@ class _Trying:
             groups.setdefault(mutation if pair is None else pair, []).append(mutation)
         return [self._subject(tuple(group)) for group in groups.values()]
 
-    def run_failing_rows(self, subjects: Sequence[_Subject]) -> None:
+    def run_failing_rows(self, subjects: Sequence[_Subject], second_chance: bool = False) -> None:
         """A row that the blamer only read is run with the incumbent too. The money goes round the mutations in turn."""
         search, incumbent = self.search, self.search.history.incumbent
         prompts = {subject: self._with(group) for group in self._groups(subjects) for subject in group}
-        by_turns = zip_longest(*([(subject, row) for row in subject.rows] for subject in subjects))
+
+        def due(subject: _Subject) -> list[str]:
+            if not subject.fault or (second_chance and not subject.fixed):
+                return subject.rows
+            return subject.rows[:FIRST_ROWS]
+
+        by_turns = zip_longest(*([(subject, row) for row in due(subject)] for subject in subjects))
         jobs: list[tuple[PromptSet, str]] = []
         for subject, row in (job for turn in by_turns for job in turn if job):
             jobs += [(prompts[subject], row)] if row in self.before else [(incumbent, row), (prompts[subject], row)]
-        self._run(list(dict.fromkeys(jobs))[: round(FIRST_SHARE * search.budget.rollouts)])
+        unknown = [job for job in dict.fromkeys(jobs) if search.score(*job) is None]
+        self._run(unknown[: round(FIRST_SHARE * search.budget.rollouts)])
         for subject in subjects:
-            for row in subject.rows:
+            for row in dict.fromkeys((*subject.rows, *subject.aim)):  # Another fault's row may be this one's too.
                 before, after = self.before.get(row, search.score(incumbent, row)), search.score(prompts[subject], row)
                 if before is not None and after is not None:
                     (subject.on_failing if before < 1 else subject.on_passing)[row] = after - before
@@ -173,7 +182,7 @@ class _Trying:
         fault = None if candidate.fault is None else history.faults[candidate.fault]
         shown = {row for event in history.events(Mutated)[-1:] for row in event.shown}
         if candidate.edit and candidate.edit.kind == "tidy":
-            return _Subject(mutations, None, (), 0.0, self.failing[:ROWS_PER_FAULT], is_tidy=True)
+            return _Subject(mutations, None, (), 0.0, self.failing[:FIRST_ROWS], is_tidy=True)
         if fault and fault.decision is None and search.task.options.targeted_trials:
             aim = tuple(row for row in fault.rows if self.before.get(row, 0) < 1 and row in self.rows)
             rows = sorted(aim, key=lambda row: (row not in self.before, row in shown))[:ROWS_PER_FAULT]

@@ -22,6 +22,11 @@ def test_mutations_at_one_anchor_combine_in_order_and_are_numbered_on():
     assert weave.text(()) == START
 
 
+def test_words_added_to_a_line_stay_on_it_whatever_was_added_below():
+    weave = woven(((), "quick", "below", "3. A."), ((), "quick.", "after", "Very."), ((), "quick", "below", "3. B."))
+    assert "2. Be quick. Very.\n3. A.\n4. B.\n\n" in weave.text({1, 2, 3})
+
+
 def test_a_mutation_that_was_only_anchored_on_another_outlives_it():
     weave = woven(((), "quick", "below", "3. A."), ((1,), "3. A.", "below", "4. B."))
     assert weave.combined([2]) == (2,)

@@ -1,8 +1,8 @@
 """Record every prompt set of a pipeline on a real model, as a table of scores that holds no row's text.
 
-    python -m benchmarks.search.record_table PIPELINE DATA OUT.json --metric f1 --model SPEC --base-url URL
+    python -m benchmarks.arena.tables.record PIPELINE DATA OUT.json --metric f1 --model SPEC --base-url URL
 
-Replies are kept in a journal beside the temporary files, so an interrupted recording goes on where it stopped.
+Replies are kept in a cache among the temporary files, so an interrupted recording goes on where it stopped.
 """
 
 import argparse
@@ -14,12 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.search.journal import Journal
 from mapro_core.data.read import read_rows
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
+from mapro_core.models.budget import MOST_CALLS, Caps
+from mapro_core.models.gate import Gate
 from mapro_core.models.providers import connect
 from mapro_core.pipeline.formats.read import read_pipeline
+from mapro_core.store.calls import StoredCache
+from mapro_core.store.database import Database
 
 
 def main() -> None:
@@ -31,8 +34,9 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=80)
     args = parser.parse_args()
     pipeline, rows = read_pipeline(args.pipeline).pipeline, read_rows(args.data)[: args.rows]
-    journal = Journal(connect(args.model, args.base_url), Path(tempfile.gettempdir()) / f"{args.out.stem}.journal")
-    executor = PipelineExecutor(pipeline, make_metric(args.metric, rows, journal), journal)
+    cache = StoredCache(Database(Path(tempfile.gettempdir()) / f"{args.out.stem}.db"))
+    gate = Gate(connect(args.model, args.base_url), Caps(MOST_CALLS), cache=cache)
+    executor = PipelineExecutor(pipeline, make_metric(args.metric, rows, gate), gate)
     pools = [(agent.prompt, *agent.candidates) for agent in pipeline.agents]
     sets = [dict(zip(pipeline.names, texts, strict=True)) for texts in itertools.product(*pools)]
     with ThreadPoolExecutor(4) as threads:
