@@ -60,7 +60,8 @@ def clicks(page: Page, reviewing: bool) -> Iterator[tuple[str, Locator, str]]:
         return page.get_by_role("link", name=name, exact=True)
 
     yield "Open Rewards", link("Rewards"), "button.cell"
-    yield "Switch the heatmaps", page.get_by_role("radio", name="Judged"), "button.cell"
+    if (measured := page.get_by_role("radio", name="Measured")).count():  # With no such view, the others are alike.
+        yield "Switch the heatmaps", measured, "button.cell"
     yield "Inspect a cell", page.locator("button.cell:not(.inspected)").first, "button.cell"
     yield "Open Messages", link("Messages"), ".position"
     yield "Open Review", link("Review"), "article[data-card]"

@@ -168,7 +168,7 @@ def test_markup_in_names_and_prompts_stays_text(fresh_app, page, tmp_path):
     expect(page.get_by_text("There are no runs yet")).to_be_visible()
     with ModelServer(lambda call: MARKUP) as server:
         models = Models(Model(f"openai:{MODEL}", server.base_url()))
-        setup = Setup(source, "label", models, Options("paper", rounds=1, mutations=False), 300, knowledge=False)
+        setup = Setup(source, "label", models, Options(method="paper", rounds=1, mutations=False), 300, knowledge=False)
         Workspace().create(setup, split(CHAIN.rows[:24]), review="none").work()
 
     def walk():
@@ -180,7 +180,7 @@ def test_markup_in_names_and_prompts_stays_text(fresh_app, page, tmp_path):
         expect(page.locator(".ranking thead")).to_contain_text(closer)
 
     page.reload()
-    expect(page.locator(".own th", has_text="#3")).to_have_attribute("title", f'">{MARKUP}')
+    expect(page.locator(".own th").nth(1)).to_have_attribute("title", f'">{MARKUP}')
     walk()
     open_lesson(fresh_app, page, "own")
     walk()

@@ -129,12 +129,17 @@ def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app,
     expect(page.get_by_role("textbox", name="Prompt", exact=True)).to_have_value("Read it. <keep>Be brief.</keep>")
     page.get_by_text("Locked: never").click()
     expect(page.locator(".badge").first).to_have_text("locked")
+    page.get_by_role("tab", name="Pipeline").click()
+    type_into(page, "Goal", f"Sort it. {MARKUP}")
+    page.get_by_role("button", name="Add").press("Enter")
+    expect(page.locator(".count")).to_have_text("4 agents, 3 hand-offs")
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Pipeline file").click()
     download.value.save_as(tmp_path / "back.yaml")
     back = read_pipeline(tmp_path / "back.yaml").pipeline
     assert back == saved(page, app).pipeline
+    assert back.goal == f"Sort it. {MARKUP}"
     assert back.edges == (("first", "b"), ("b", "first"), ("b", MARKUP))
 
 

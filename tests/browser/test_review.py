@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 from playwright.sync_api import expect
@@ -9,22 +10,27 @@ from mapro_core.runs.samples import sample
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
+from mapro_core.search.task import Options
 from tests.model_server import MODEL, ModelServer
 
 CHAIN = sample("review-verdict")
 MARKUP = '<img src="http://localhost:9/x" onerror="alert(1)"> ![](http://localhost:9/y) </textarea> __a__ $x$'
 
 
-def practice_run(rounds=0):
-    """A run that waits for review after so many rounds in which everything was accepted."""
-    run = Workspace().create(
-        Setup(CHAIN.source, "label", Models(Model("practice")), knowledge=False), split(CHAIN.rows)
-    )
+def practice_run(review="adopted", **options):
+    """A run that waits for its first review."""
+    setup = Setup(CHAIN.source, "label", Models(Model("practice")), Options(**options), knowledge=False)
+    run = Workspace().create(setup, split(CHAIN.rows), review=review)
     run.work()
-    for _ in range(rounds):
-        run.decide(*(Decision("accept", i) for i in run.waiting))
-        run.work()
     return run
+
+
+def accept_all(run):
+    """The run then goes on to its next selection."""
+    run.decide(*(Decision("accept", i) for i in run.waiting))
+    run.work("step")
+    while run.history.steps[-1].stage != "select":
+        run.work("step")
 
 
 def card(page, number):
@@ -44,7 +50,7 @@ def cell(page, *candidates):
 
 
 def test_cards_are_accepted_edited_vetoed_and_undone_and_the_run_goes_on(app, page):
-    run = practice_run()
+    run = practice_run("all", method="paper")
     first, second, third, fourth, *rest = run.waiting
     page.goto(app.url("review", run=run.id))
     press(card(page, first), "Accept")
@@ -81,7 +87,7 @@ def test_cards_are_accepted_edited_vetoed_and_undone_and_the_run_goes_on(app, pa
 def test_a_review_survives_a_reload_and_a_restart(fresh_app, page):
     page.goto(fresh_app.url("review"))
     expect(page.get_by_text("There are no runs yet")).to_be_visible()
-    run = practice_run()
+    run = practice_run("all", method="paper")
     first, second, *rest = run.waiting
     page.goto(fresh_app.url("review", run=run.id))
     press(card(page, first), "Accept")
@@ -109,15 +115,39 @@ def test_of_two_tabs_that_decide_one_card_the_second_is_refused(app, page):
     assert verdicts(run) == {first: ("veto", "")}
 
 
-def test_a_blame_opens_its_rollout_and_an_adopted_edit_is_saved_and_rolled_back(app, page):
-    run = practice_run(rounds=1)
-    history = run.history
-    blame = next(blame for blame in history.blames if blame.round == 1 and not blame.accuser)
+def test_a_persons_version_of_a_mutation_that_worked_is_tried_before_it_is_adopted(app, page):
+    run = practice_run()
+    edited = next(c for c in run.history.candidates if c.id in run.waiting and c.pair is None)
     page.goto(app.url("review", run=run.id))
-    page.locator("g.node", has_text="blame 1").click()
+    press(card(page, edited.id), "Edit")
+    card(page, edited.id).get_by_label("The whole prompt").fill(f"{edited.text} Thank you.")
+    press(card(page, edited.id), "Accept my version")
+    expect(card(page, edited.id)).to_contain_text("Edited")
+    expect(card(page, edited.id)).not_to_contain_text("fixes")
+    accept_all(run)
+    (written,) = run.history.written.values()
+    page.reload()
+    expect(card(page, edited.id)).to_contain_text(str(run.history.evidence[written]))
+
+
+def test_a_fault_opens_its_rollout_and_falls_and_its_fix_is_saved_and_rolled_back(app, page):
+    run = practice_run()
+    history = run.history
+    fault = max(history.faults.values(), key=lambda fault: len(fault.rows))
+    blame = next(blame for blame in history.blames if blame.fault == fault.id)
+    page.goto(app.url("review", run=run.id))
+    listed = page.locator("article:not([data-card])", has_text=fault.text).first
+    expect(page.locator("article").first).to_contain_text(f"{len(fault.rows)} rows")
+    expect(listed.locator(".tag")).to_have_text("open")
+    page.locator("g.node", has_text=fault.agent).click()
     expect(page.get_by_role("dialog")).to_contain_text(history.trials[blame.trial].rollout.turns[0].output)
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+    adopted = next(i for i in run.waiting if history.candidates[i].fault == fault.id)
+    accept_all(run)
+    page.reload()
+    expect(listed.locator(".tag")).to_contain_text("fixed")
 
     page.get_by_role("button", name="Add a blame").click()
     page.get_by_label("What does it do wrong?").fill("It rambles.")
@@ -125,34 +155,36 @@ def test_a_blame_opens_its_rollout_and_an_adopted_edit_is_saved_and_rolled_back(
     expect(page.locator("article", has_text="You blame reader")).to_contain_text("It rambles.")
     page.keyboard.press("Escape")
 
-    adopted = min(history.adopted)
-    page.get_by_text("Adopted edits (").click()
+    page.get_by_text("Adopted (").click()
     press(card(page, adopted), "Save to knowledge")
     expect(card(page, adopted)).to_contain_text("Saved to knowledge")
     press(card(page, adopted), "Roll back")
     press(card(page, adopted), "Roll it back")
     expect(card(page, adopted)).to_contain_text("Rolled back")
-    assert adopted not in run.steering.rolled_back(history, history.incumbent)
+    expect(listed.locator(".tag")).to_have_text("open")
+    assert all(adopted not in parts for _, parts in run.steering.applied(run.history, run.history.incumbent))
     knowledge = run.workspace.knowledge
     assert knowledge.refinements_for(run.pipeline, True)
     knowledge.undo()  # The workspace is shared with other tests.
 
 
 def test_a_heatmap_click_shows_the_judges_reason_and_a_ban_is_previewed_then_applied(app, page):
-    run = practice_run(rounds=1)
+    run = practice_run(always_judge=True)
+    accept_all(run)
     turn = run.history.rounds[1]
     pools, judged = turn.selection.pools, turn.judgements["critic"]
+    place = judged.pool.index(pools["critic"][-1])
     page.goto(app.url("rewards", run=run.id))
     page.get_by_text("Judged", exact=True).click()
     expect(page.get_by_text("The judge's scores")).to_be_visible()
-    expect(cell(page, pools["critic"][1])).to_contain_text(f"{judged.scores[1]:.2f}")
-    cell(page, pools["critic"][1]).click()
+    expect(cell(page, pools["critic"][-1])).to_contain_text(f"{judged.scores[place]:.2f}")
+    cell(page, pools["critic"][-1]).click()
     detail = page.locator("article.marked")
-    expect(detail).to_contain_text(f"#{pools['critic'][1]} wrote: {judged.outputs[1]}")
-    for words in (f"Judged: {judged.scores[1]:.2f}", judged.reasons[1], "Measured:", "±", "Demonstrations"):
+    expect(detail).to_contain_text(f"#{pools['critic'][-1]} wrote: {judged.outputs[place]}")
+    for words in (f"Judged: {judged.scores[place]:.2f}", judged.reasons[place], "Measured:", "±"):
         expect(detail).to_contain_text(words)
-    cell(page, pools["reader"][0], pools["critic"][1]).click()
-    expect(detail).to_contain_text(f"Hand-off #{pools['reader'][0]} → #{pools['critic'][1]}")
+    cell(page, pools["reader"][0], pools["critic"][-1]).click()
+    expect(detail).to_contain_text(f"Hand-off #{pools['reader'][0]} → #{pools['critic'][-1]}")
 
     chosen = max(turn.selection.chosen)
     cell(page, chosen).click()
@@ -170,11 +202,18 @@ def test_a_heatmap_click_shows_the_judges_reason_and_a_ban_is_previewed_then_app
 
 
 def test_markup_in_names_prompts_and_replies_stays_text(app, page):
+    added = MARKUP.replace("</textarea> ", "")  # A guard stops a mutation that closes a tag it never opened.
+
     def reply(call):
         words = f"{MARKUP} {call.number}"
-        entry = {"reason": words, "score": 0.5, "complaint": words, "at_fault": True}
-        fields = {"why": words, "instruction": words, "action": "add", "M1": entry, "C1": entry, "C2": entry}
-        return json.dumps(fields) if call.schema else MARKUP
+        entry = {"reason": words, "score": 0.5}
+        if not call.schema:
+            return MARKUP
+        edits = [{"fix": 1, "find": "__a__", "put": "below", "text": added}]
+        complaints = [{"agent": name, "complaint": words}]
+        return json.dumps(
+            {"prompts": [f"{MARKUP} Go."], "edits": edits, "complaints": complaints, "C1": entry, "C2": entry}
+        )
 
     name = "<b onclick=alert(1)>x</b>"
     files = {"p.json": json.dumps({"agents": {name: MARKUP, "last": MARKUP}, "edges": [[name, "last"]]})}
@@ -186,7 +225,8 @@ def test_markup_in_names_prompts_and_replies_stays_text(app, page):
         run.decide(*(Decision("accept", i) for i in run.waiting))
         run.work()
     page.goto(app.url("review", run=run.id))
-    expect(page.locator("article[data-card] ins").first).to_contain_text(MARKUP)
+    expect(page.locator("article[data-card] ins").first).to_contain_text(added)
+    expect(page.get_by_label("The whole prompt").first).to_have_value(re.compile(re.escape(MARKUP)))
     expect(page.locator("h3 .agent", has_text=name)).to_be_visible()
     page.get_by_role("button", name="See rollout").first.click()
     expect(page.get_by_role("dialog")).to_contain_text(f"Wrote: {MARKUP}")
