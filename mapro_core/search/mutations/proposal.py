@@ -7,6 +7,7 @@ from mapro_core.search.advisers.mutator import Edit
 from mapro_core.search.context import Search
 from mapro_core.search.history import History
 from mapro_core.search.prompts.replacements import AnchorError, anchored, in_order
+from mapro_core.search.prompts.structure import at_end_of_list
 from mapro_core.search.records import Candidate, Mutation, MutationKind, Origin
 
 
@@ -53,6 +54,8 @@ def from_edits(history: History, kind: MutationKind, edits: Sequence[tuple[Candi
             replacements = in_order(anchored(parent.text, edit.find, edit.put, edit.text) for edit in its)
         except AnchorError as error:
             return unchanged(parent, kind, str(error))
+        if len(replacements) == 1:  # With more edits, the mutator may have renumbered the list itself.
+            replacements = (at_end_of_list(parent.text, replacements[0]),)
         changes.append(change(history, parent, Mutation(kind, replacements)))
     return Proposal(tuple(changes))
 

@@ -10,6 +10,7 @@ from typing import Literal
 Put = Literal["below", "above", "after", "instead"]
 
 _TOKEN = re.compile(r"\w+|\W")
+_LINE = re.compile(r".*\n")
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 
 
@@ -84,10 +85,24 @@ def apply(text: str, replacements: Sequence[Replacement]) -> str:
 
 def difference(before: str, after: str) -> tuple[Replacement, ...]:
     """The replacements that turn one text into the other."""
-    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    old, new = _LINE.findall(before + "\n"), _LINE.findall(after + "\n")
     starts = [0, *accumulate(map(len, old))]
+
+    def within_text(found: Replacement) -> Replacement:
+        """The last line has no break of its own, so lines added or removed at the end take the break before them."""
+        if found.end <= len(before):
+            return found
+        return Replacement(found.start - 1, f"\n{found.old}"[:-1], f"\n{found.new}"[:-1])
+
     changes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return in_order(narrowed(Replacement(starts[a], "".join(old[a:b]), "".join(new[c:d]))) for _, a, b, c, d in changes)
+    lines = (Replacement(starts[a], "".join(old[a:b]), "".join(new[c:d])) for _, a, b, c, d in changes)
+    return in_order(within_text(_narrowed_lines(line)) for line in lines if line.old != line.new)
+
+
+def _narrowed_lines(lines: Replacement) -> Replacement:
+    if not (lines.old and lines.new):
+        return lines
+    return narrowed(Replacement(lines.start, lines.old[:-1], lines.new[:-1]))
 
 
 def wording(replacements: Iterable[Replacement]) -> tuple[tuple[str, str], ...]:

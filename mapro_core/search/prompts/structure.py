@@ -3,8 +3,9 @@
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 
-from mapro_core.search.prompts.replacements import line_end
+from mapro_core.search.prompts.replacements import Replacement, line_end
 
 _TAG = re.compile(r"<(/?)([^\W\d][\w.-]*)(?:\s[^<>]*)?(?<!/)>")
 _INLINE_CODE = re.compile(r"`[^`\n]+`")
@@ -12,6 +13,7 @@ _FENCE = re.compile(r"^[ \t]*(?:```|~~~)", re.MULTILINE)
 _FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n]*\n(.*?)^[ \t]*\1", re.MULTILINE | re.DOTALL)
 _OBJECT_OPENING = re.compile(r'\{\s*"')
 _EMPTY_ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*+])[ \t\r]*$", re.MULTILINE)
+_NUMBERED = re.compile(r"^\d+(?=[.)] )", re.MULTILINE)
 _LIST = re.compile(r"(?:^(?:\d+[.)]|[-*+]) .*(?:\n[ \t]+\S.*)*(?:\n|\Z))+", re.MULTILINE)
 
 
@@ -28,7 +30,22 @@ def damage(before: str, after: str) -> str | None:
         return "it breaks JSON that parsed"
     if len(_EMPTY_ITEM.findall(after)) > len(_EMPTY_ITEM.findall(before)):
         return "it leaves a list item empty"
+    if _repeated_numbers(after) > _repeated_numbers(before):
+        return "it gives two items of a list the same number, so add to a numbered list at its end"
     return None
+
+
+def at_end_of_list(text: str, added: Replacement) -> Replacement:
+    """A numbered item that would land inside a numbered list goes to its end, so that the others keep their numbers."""
+    if not added.old and _NUMBERED.match(added.new.lstrip("\r\n")):
+        for found in _LIST.finditer(text):
+            end = found.start() + len(found[0].rstrip())
+            if found.start() <= added.start < end and _NUMBERED.match(found[0]):
+                line_break = "\r\n" if "\r\n" in text else "\n"
+                following = int(_NUMBERED.findall(found[0])[-1]) + 1
+                item = _NUMBERED.sub(f"{following}", added.new.strip("\r\n"), count=1)
+                return Replacement(end, "", line_break + item)
+    return added
 
 
 def place_for_rule(text: str) -> tuple[int, str]:
@@ -50,6 +67,11 @@ def place_for_rule(text: str) -> tuple[int, str]:
         if paragraph_before > 0:
             return line_end(body, paragraph_before - 1), "\n"
     return len(body), "\n" if "\n" in body else " "
+
+
+def _repeated_numbers(text: str) -> int:
+    lists = (_NUMBERED.findall(found[0]) for found in _LIST.finditer(text))
+    return sum(a == b != "1" for numbers in lists for a, b in pairwise(numbers))
 
 
 def _unmatched_tags(text: str) -> dict[str, tuple[int, int]]:

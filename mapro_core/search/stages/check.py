@@ -16,7 +16,7 @@ from mapro_core.search.steps import Checked
 
 FIRST_LOOK_WINS = 2.5  # The first look takes the rows on which so many are expected, and each further one doubles it.
 LEAST_FIRST_LOOK, MOST_FIRST_LOOK = 3, 16
-MOST_MIDWAY = 32
+MOST_MIDWAY = 48
 VISIBLE_GAIN = 0.04  # A smaller one would hardly show on that many rows, so it waits for more to join it.
 PASS_SHARE, LEAST_PASS_ROWS = 0.04, 4  # of the budget, for a whole pass of one prompt set
 
@@ -68,7 +68,7 @@ def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
     expected = view.gain(champion, challenger)
     if not (is_final or at_once) and expected.mean < VISIBLE_GAIN:
         return None
-    rows = search.task.validation_rows if is_final else search.task.validation_rows[:MOST_MIDWAY]
+    rows = _in_turn(search) if is_final else _in_turn(search)[:MOST_MIDWAY]
     budget = search.budget
     # Midway, the champion's half is what the last check would have had to pay for anyway.
     money = budget.before_test if is_final else budget.spare + budget.rollout * budget.check_rows
@@ -102,6 +102,14 @@ def check_by_mean(search: Search) -> Checked | None:
 def pass_rows(budget: Budget) -> int:
     suited = max(LEAST_PASS_ROWS, times(budget.rollout, budget.funds.whole * PASS_SHARE))
     return min(len(budget.task.validation_rows), budget.task.options.validation_rows or suited)
+
+
+def _in_turn(search: Search) -> tuple[Row, ...]:
+    """A check that the champion survives moves the next on to other rows, since it may be lucky on the first."""
+    rows = search.task.validation_rows
+    survived = (event.check.rows for event in search.history.events(Checked) if event.check.outcome != "promoted")
+    first = sum(survived) % max(1, len(rows))
+    return rows[first:] + rows[:first]
 
 
 def _saving(search: Search, champion: PromptSet, challenger: PromptSet) -> float:

@@ -10,6 +10,7 @@ from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.belief.rewards import Layout
 from mapro_core.search.context import Search
 from mapro_core.search.stages.score import gave_scores, score_cost, score_sparingly
+from mapro_core.search.stages.trying import ROWS_PER_FAULT
 from mapro_core.search.steps import Scored
 
 DOUBT, DOUBT_MARGIN = 0.1, 0.02  # A choice is in doubt while a rival has this chance of being better by this much.
@@ -34,15 +35,17 @@ def _worth_in_rollouts(search: Search) -> float:
     """What the judge is expected to tell of the choices that are still in doubt.
 
     A gap between two candidates that is known to a variance v is worth 2 * noise / v rollouts, half on either. An
-    opinion that correlates r with the truth adds r² / (1 - r²) times that.
+    opinion that correlates r with the truth adds r² / (1 - r²) times that. Between bundles it is less, because
+    a few rollouts on a fault's own rows settle what many random ones would.
     """
     belief = Belief(search.task, search.history, search.pools)
     trust = belief.trust.mean
     if trust < LEAST_TRUST:
         return 0.0
     known = 0.0
-    for draws in Layout(belief.terms, search.pools).effects(belief.view(search.rng).draws).nodes.values():
+    for name, draws in Layout(belief.terms, search.pools).effects(belief.view(search.rng).draws).nodes.items():
         gaps = draws - draws[:, [draws.mean(axis=0).argmax()]]
         in_doubt = (gaps > DOUBT_MARGIN).mean(axis=0) >= DOUBT
-        known += float(np.sum(2 * belief.variance / gaps.var(axis=0)[in_doubt]))
+        most = np.inf if search.task.given[name] else ROWS_PER_FAULT
+        known += float(np.minimum(most, 2 * belief.variance / gaps.var(axis=0)[in_doubt]).sum())
     return known * trust**2 / (1 - trust**2)

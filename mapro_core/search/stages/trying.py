@@ -11,7 +11,8 @@ from statistics import fmean
 from mapro_core.search.context import Search
 from mapro_core.search.faults import most_like, standing, texts_of
 from mapro_core.search.pools import bundled, untried
-from mapro_core.search.records import Evidence, Fault, PromptSet, Trial
+from mapro_core.search.records import Evidence, Fault, PromptSet
+from mapro_core.search.stages.luck import A_CHANGE, luck_rate, lucky_rows
 from mapro_core.search.steps import Mutated, Tried
 
 FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...
@@ -19,12 +20,9 @@ ROWS_PER_FAULT = 4  # ...and only one that has fixed none gets the rest.
 ROWS_WITH_NO_FAULT = 8
 PASSING_ROWS = 8
 TIDY_ROWS = 16
-A_CHANGE = 0.1  # the least difference in a row's score that counts as fixing or breaking it
 LOOKALIKE_WEIGHT = 0.5  # The passing rows tried are those most at risk, so others break less often.
 WORTH_PARTING = 0.25  # the loss, as a share of the gain, from which the mutation behind it is looked for
 MOST_PARTED = 2  # rows: one mutation is usually behind them all
-LUCK_PROBES = 3  # reruns a round, until so many have shown...
-STEADY_AFTER = 6  # ...that a failing row fails again
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
 FIRST_SHARE = 0.6  # of the rollouts that can be paid for, on failing rows
 
@@ -51,6 +49,9 @@ class _Subject:
     def broken(self) -> tuple[str, ...]:
         return tuple(row for row, change in self.on_passing.items() if change <= -A_CHANGE)
 
+    def beats(self, luck: float) -> bool:
+        return self.gain > 0 and len(self.fixed) - luck * len(self.on_failing) >= BEYOND_LUCK
+
     @property
     def gain(self) -> float:
         return self.share * fmean(self.on_failing.values() or [0.0])
@@ -63,10 +64,8 @@ def try_mutations(search: Search) -> Tried | None:
     subjects = trial.subjects(mutations)
     trial.run_failing_rows(subjects)
     trial.run_failing_rows(subjects, second_chance=True)
-    luck = trial.discount_luck(subjects)
-    hopeful = [
-        s for s in subjects if s.is_tidy or (s.gain > 0 and len(s.fixed) - luck * len(s.on_failing) >= BEYOND_LUCK)
-    ]
+    trial.discount_luck(subjects)
+    hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck_rate(search))]
     trial.run_passing_rows(hopeful)
     evidence = {m: trial.evidence(subject, subject in hopeful) for subject in subjects for m in subject.mutations}
     search.history.evidence.update(evidence)
@@ -116,24 +115,12 @@ class _Trying:
                     (subject.on_failing if before < 1 else subject.on_passing)[row] = after - before
                     self.cleared.update([row] if before == 1 and row not in self.before else [])
 
-    def discount_luck(self, subjects: Sequence[_Subject]) -> float:
-        """Rerun the incumbent on fixed rows, and leave out those that it then passes. Returns how often it does."""
-        history = self.search.history
-        agents = {row: {history.candidates[m].agent for m in s.mutations} for s in subjects for row in s.fixed}
-        rows = list(agents)
-        if not any(self._reruns()) and len(self._reruns()) < STEADY_AFTER:
-            self._rerun({row: agents[row] for row in rows[:LUCK_PROBES]})
-            rows = rows[LUCK_PROBES:]
-        if any(self._reruns()):
-            self._rerun({row: agents[row] for row in rows[: self.search.budget.rollouts // 2]})
-        lucky = {
-            t.rollout.row
-            for t in history.training.values()
-            if t.rerun and t.prompts == history.incumbent and self._is_lucky(t)
-        }
+    def discount_luck(self, subjects: Sequence[_Subject]) -> None:
+        candidates = self.search.history.candidates
+        fixed = {row: {candidates[m].agent for m in subject.mutations} for subject in subjects for row in subject.fixed}
+        lucky = lucky_rows(self.search, fixed)
         for subject in subjects:
             subject.on_failing = {row: change for row, change in subject.on_failing.items() if row not in lucky}
-        return fmean(self._reruns() or [False])
 
     def run_passing_rows(self, subjects: Sequence[_Subject]) -> None:
         groups = self._groups(subjects)
@@ -215,9 +202,11 @@ class _Trying:
             )
             return [row for row in dict.fromkeys((*fixed, *self.before)) if self.before.get(row) == 1][:TIDY_ROWS]
         tried = {row for subject in group for row in subject.rows}
-        good = [row for row in self.before if self.before[row] > 0 and row not in tried]
-        good = sorted(good, key=lambda row: -self.before[row])[
-            : max(PASSING_ROWS, sum(self.before[row] == 1 for row in good))
+        others = sorted((row for row in self.before if row not in tried), key=lambda row: -self.before[row])
+        good = [
+            row
+            for place, row in enumerate(others)
+            if self.before[row] == 1 or (place < PASSING_ROWS and self.before[row])
         ]
         faults = [texts_of(self.rows, subject.rows) for subject in group]
         alike = most_like(faults, {row: self.rows[row] for row in good}, PASSING_ROWS // 2)
@@ -250,8 +239,9 @@ class _Trying:
 
     def _loss(self, changes: Iterable[float]) -> float:
         """On the whole score."""
-        others = 1 - len(self.failing) / max(1, len(self.before)) or 1.0
-        return -LOOKALIKE_WEIGHT * others * sum(changes := list(changes)) / max(PASSING_ROWS, len(changes))
+        found = list(changes)
+        at_risk = fmean([score > 0 for score in self.before.values()] or [False])
+        return -LOOKALIKE_WEIGHT * at_risk * sum(found) / max(PASSING_ROWS, len(found))
 
     def _change(self, group: Sequence[_Subject], row: str) -> float | None:
         after = self.search.score(self._with(group), row)
@@ -262,23 +252,3 @@ class _Trying:
 
     def _run(self, jobs: Iterable[tuple[PromptSet, str]]) -> None:
         self.search.roll_out((prompts, self.rows[row]) for prompts, row in jobs)
-
-    def _rerun(self, redrawn: dict[str, set[str]]) -> None:
-        """Only the agents that a mutation changes are asked anew, as they were for the mutation."""
-        history, executor = self.search.history, self.search.services.executor
-        prompts = history.prompts(history.incumbent)
-        rows = list(redrawn)[: self.search.budget.rollouts]
-        for rollout in list(
-            self.search.services.each(lambda row: executor.rollout(prompts, self.rows[row], redrawn[row]), rows)
-        ):
-            history.add_trial(Trial(history.incumbent, "train", rollout, rerun=True))
-
-    def _reruns(self) -> list[bool]:
-        """For each rerun of the run so far, whether it did better than the first time."""
-        return [
-            self._is_lucky(t) for t in self.search.history.training.values() if t.rerun and t.rollout.score is not None
-        ]
-
-    def _is_lucky(self, rerun: Trial) -> bool:
-        first = self.search.score(rerun.prompts, rerun.rollout.row) or 0.0
-        return (rerun.rollout.score or 0.0) - first >= A_CHANGE

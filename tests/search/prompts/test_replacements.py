@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mapro_core.search.prompts.replacements import AnchorError, anchored, apply, difference, in_order, wording
-from mapro_core.search.prompts.structure import damage, place_for_rule
+from mapro_core.search.prompts.structure import at_end_of_list, damage, place_for_rule
 from tests.search.long_prompt import LONG
 
 
@@ -77,6 +77,7 @@ def test_edits_that_overlap_are_refused():
         ('"<one of the three>",', '"<one of the three>"', "JSON"),
         ('three>",\n  "urgency": "low"\n}', 'three>",\n  "urgency": "low"', "JSON"),
         ("Do not go by tone.", "", "list item"),
+        ("by tone.", "by tone.\n5. Be calm.", "same number"),
     ],
 )
 def test_damage_to_structure_is_named(old, new, reason):
@@ -119,3 +120,14 @@ def test_the_difference_of_two_texts_turns_one_into_the_other(before, after):
 def test_a_mutation_is_known_by_its_wording_wherever_it_stands():
     first, second = anchored(LONG, "by tone", "below", "5. Be  brief."), anchored(LONG, "# Role", "below", "be brief.")
     assert wording([first]) == wording([second]) != wording([anchored(LONG, "# Role", "below", "Be long.")])
+
+
+@pytest.mark.parametrize("put", ["below", "above"])
+def test_a_numbered_rule_goes_to_the_end_of_its_list_so_that_the_others_keep_their_numbers(put):
+    added = at_end_of_list(LONG, anchored(LONG, "Pick exactly", put, "2. Be brief."))
+    assert apply(LONG, [added]) == LONG.replace("{office}.\n", "{office}.\n11. Be brief.\n")
+
+
+def test_the_difference_leaves_an_unchanged_last_line_alone():
+    found = difference("Read.\nWrite.", "Read.\nBe brief.\nWrite.\nEnd.")
+    assert [(r.old, r.new) for r in found] == [("", "Be brief.\n"), ("", "\nEnd.")]
