@@ -42,16 +42,18 @@ class Cast:
         ]
         if habit := next((h for h in part.habits_under(prompt, handed) if _spoils(h, agent, row, right)), None):
             line = habit.says.format_map(blanks | {"wrong": habit.taken_for or blanks["wrong"], "cue": habit.cue(row)})
+        elif self._is_misled(agent, handed):
+            heard = [label for label in self._script.labels if label != right and label in handed]
+            line = part.misled.format(wrong=heard[0] if heard else blanks["wrong"])
         else:
-            line = self._line_without_habit(agent, handed, row).format_map(blanks)
+            line = (part.slips if part.slips and re.search(self._script.hard_rows, row) else part.says).format_map(
+                blanks
+            )
         return " ".join([*marks, line])
 
-    def _line_without_habit(self, agent: str, handed: str, row: str) -> str:
-        part = self._script.parts[agent]
+    def _is_misled(self, agent: str, handed: str) -> bool:
         parents = (self._script.parts[source] for source, target in self._script.edges if target == agent)
-        if any(parent.wrong_in(handed) for parent in parents):
-            return part.misled
-        return part.slips if part.slips and re.search(self._script.hard_rows, row) else part.says
+        return any(parent.wrong_in(handed) for parent in parents)
 
     def _lure(self, row: str, right: str) -> str:
         """The wrong label that the row's words suggest, or else any."""

@@ -7,20 +7,23 @@ from mapro_core.practice.briefing import Briefing, Fields
 from mapro_core.practice.script import Habit, stock_edits
 from mapro_core.search.prompts.structure import place_for_rule
 
-VAGUE, TOO_BROAD = 0.2, 0.25  # the chances at a first try, where the script has such a wording
-GOOD_EDITS, HARMFUL_EDITS = 0.5, 0.2  # the shares among small edits; the rest change nothing
+VAGUE, TOO_BROAD = 0.2, 0.5  # the chances at a first try, for the habits that have such a wording
+GOOD_EDITS, HARMFUL_EDITS = 0.7, 0.05  # the shares among small edits; the rest change nothing
 
 _QUOTED = re.compile(r"“([^”]*)”")
 _WANTS_BREVITY = re.compile(r"short|brief|long|wordy|concise", re.IGNORECASE)
 
 
 def mutate(briefing: Briefing) -> Fields:
+    """The first fault is the commonest and gets the most care, so that even a run of one round gains."""
     agent, edits = briefing.sheet["edit"], []
-    for number in briefing.each("fault"):
+    for number in map(int, briefing.each("fault")):
         facts, *rollouts = briefing.lines(f"fault:{number}")
-        habits = _habits_meant(briefing, facts["fault"], rollouts)
-        fix = _fix(briefing, habits[0], facts.get("tried", [])) if habits else _caution(briefing, agent, facts)
-        edits += [edit | {"fix": int(number)} for edit in fix]
+        if habits := _habits_meant(briefing, facts["fault"], rollouts):
+            fix = _fix(briefing, habits[0], facts.get("tried", []), may_slip=number > 1)
+        else:
+            fix = _caution(briefing, agent, facts)
+        edits += [edit | {"fix": number} for edit in fix]
     return {"edits": edits}
 
 
@@ -90,10 +93,10 @@ def _habits_meant(briefing: Briefing, fault: str, rollouts: Sequence[Fields]) ->
     )
 
 
-def _fix(briefing: Briefing, habit: Habit, tried: Sequence[str]) -> list[Fields]:
+def _fix(briefing: Briefing, habit: Habit, tried: Sequence[str], may_slip: bool) -> list[Fields]:
     prompt, luck = briefing.sheet[f"prompt:{briefing.sheet['edit']}"], briefing.luck
     lessons = _fresh(briefing, filter(habit.is_cured, briefing.lines("helped_before")), tried)
-    if not tried and not lessons:
+    if may_slip and not tried and not lessons:
         roll = luck.random()
         if roll < VAGUE and (vague := _fresh(briefing, habit.vague)):
             return [addition(prompt, luck.choice(vague))]

@@ -27,10 +27,13 @@ def edits(played, request):
 
 
 def wordings(tried=(), **more):
-    """What the mutator writes for the sarcasm fault, over many draws."""
+    """What the mutator writes for the sarcasm fault as the second of two, over many draws."""
     fault = ShownFault(SARCASM.blame, tried=tried)
-    case = MutationCase(REVIEWS.pipeline, REVIEWS.pipeline.prompts, "reader", [fault], **more)
-    return {e["text"].strip() for draw in range(60) for e in edits(REVIEWS, case.request("mutate", 1, draw=draw))}
+    case = MutationCase(
+        REVIEWS.pipeline, REVIEWS.pipeline.prompts, "reader", [ShownFault("It rambles."), fault], **more
+    )
+    written = (edit for draw in range(60) for edit in edits(REVIEWS, case.request("mutate", 2, draw=draw)))
+    return {edit["text"].strip() for edit in written if edit["fix"] == 2}
 
 
 def test_the_blamer_follows_a_fault_upstream_and_adds_unrun_rows_of_its_kind():

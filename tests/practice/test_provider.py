@@ -35,7 +35,7 @@ def test_faults_fall_over_several_rounds_of_the_default_method(name):
 @pytest.mark.parametrize("method", [method for method in METHODS if method != "mapro"])
 def test_every_other_method_improves_each_sample(name, method):
     played = Played(name)
-    history = played.search(method=method, rounds=4)
+    history = played.search(method=method, rounds=None if method == "tpe" else 8)
     assert played.score(champion(history)) > played.score() + 0.04
     assert all(None not in j.scores for past in history.rounds for j in past.judgements.values())
 
@@ -46,6 +46,18 @@ def test_the_small_run_of_the_docs_gains(rounds, tmp_path):
         CHAIN.pipeline_path, CHAIN.rows_path, "label", "practice", max_calls=200, rounds=rounds, home=tmp_path
     )
     assert result.test.after > result.test.before
+
+
+def test_the_reviewed_run_of_the_docs_gains():
+    def veto_long_ones(card):
+        return (
+            Decision("veto", card.id, "Keep additions short.")
+            if len(card.edit.new) > 60
+            else Decision("accept", card.id)
+        )
+
+    played = Played("review-verdict")
+    assert played.score(champion(played.search(veto_long_ones, max_calls=200, rounds=1))) > played.score()
 
 
 def test_the_hand_off_of_the_scam_sample_is_mended_by_a_pair():

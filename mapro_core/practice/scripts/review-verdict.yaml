@@ -14,10 +14,10 @@ parts:
         says: "It is about a film whose subject sounds {wrong}: '{cue}'."
         blame: When a film's subject is grim or cheerful, the notes report that mood in place of the reviewer's opinion.
         fixes:
-          - Report the reviewer's opinion, since a grim story can be praised and a cheerful one panned.
-          - State whether the reviewer enjoyed the film, however sad or happy its story is.
-          - Keep the film's subject apart from how the reviewer feels about it.
-          - Report the reviewer's opinion, not the plot.
+          - Report the reviewer's opinion, however grim the story.
+          - State whether the reviewer enjoyed the film.
+          - Tell how the reviewer feels, whatever the film's subject.
+          - Report the opinion, not the plot.
         vague: [Pay attention to the mood of the film.]
       - rows: >-
           oh good|masterclass in|brave choice|best part was|your cure|only believable|would be generous|about as
@@ -28,7 +28,7 @@ parts:
         blame: Sarcastic praise is taken literally, when the reviewer is mocking the film.
         fixes:
           - Watch for sarcasm, and report what is really meant.
-          - Praise that mocks the film is a complaint, so report it as one.
+          - Report praise that mocks the film as a complaint.
           - Do not take jokes or irony literally.
           - Mind sarcasm.
         vague: [Read between the lines.]
@@ -54,13 +54,13 @@ parts:
         blame: A review that mixes praise and complaint is judged by its opening, when its conclusion should decide.
         fixes:
           - When a review is mixed, go by its conclusion.
-          - Decide whether the praise or the complaints outweigh the other.
-          - If a review turns halfway, its last remark is the one that counts.
+          - Decide whether the praise outweighs the complaints.
+          - If a review turns halfway, its last remark counts.
           - Go by the conclusion.
         vague: [Weigh each part of the review with care.]
         too_broad: ["When a review is mixed, always call it negative."]
       - caused_by: mixed.*(always|count|call|treat).*negative
-        rows: but|yet|despite|then|and ended up|flaws|far from|walked in
+        rows: but|yet|despite|then|and ended up|flaws|far from|walked in|old-fashioned|small, quiet|strange|missed half|sceptic
         taken_for: negative
         says: "The review is mixed ('{cue}'), so I call it {wrong}."
         blame: Mixed reviews that end in praise are called negative.
@@ -77,10 +77,10 @@ parts:
           - Work out what a negation applies to, since denying a fault is a compliment.
           - Negation can be praise.
         vague: [Look closely at the small words.]
-      - share: 0.12
+      - rows: western|thriller|documentary|comedy|romance|satire|animation|sequel|remake|heist
         caused_by: your (own )?(view|opinion|taste)
-        says: "Speaking for myself, I feel {wrong} about a film like this."
-        blame: The critic gives its own view of the film instead of the reviewer's.
+        says: "Speaking for myself, I feel {wrong} about any {cue}."
+        blame: When a review names the kind of film, the critic gives its own taste instead of the reviewer's verdict.
         fixes:
           - Give the reviewer's overall verdict in one sentence.
           - Say in one sentence which way the reviewer leans.
@@ -91,7 +91,7 @@ parts:
         blame: Reviews that only tell what the viewer did, such as leaving or coming back, are treated as giving no opinion.
         fixes:
           - Take the audience's behaviour as a verdict, so leaving early is dislike and coming back is praise.
-          - If no opinion is stated, infer it from the viewer's reaction.
+          - If no opinion is stated, go by the viewer's reaction.
           - Reactions count as opinions.
       - rows: book deserved|made great films|awards it has won|critics who panned|fans of the series
         cured_by: other (film|work|critic|people)|others|this film (alone|itself)|reputation|earlier (film|work)|awards
