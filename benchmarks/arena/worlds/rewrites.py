@@ -11,18 +11,11 @@ from benchmarks.arena.worlds.writing import Line, described, lines_for, with_lin
 RECORDS_PASSING_ROW = 0.5
 """gepa's request asks for every fact of the domain, so rows that passed are written down too."""
 
-TASK_DESCRIPTION = """\
-## Task
-You are one step of a pipeline that handles the messages which customers send to the help desk of an online bank. \
-What you write is used as it stands, with no person to correct it, so it has to be exact and consistent.
-## Input format
-You are given one short message. It holds a reference, says what the matter is, and often shows how the customer \
-feels. It may be informal or incomplete, and it may hold remarks that have no bearing on where it should go.
-## Strategy
-Read the whole message first. Work out what the customer really needs, and do not go by a single word. Then look \
-for the most specific rule below that fits, and prefer it to a general one. The bank's conventions are sometimes \
-not what one would expect, so follow them even where your own judgement differs. Add no greeting and no explanation."""
-"""What a real model adds on gepa's request to "infer detailed task description", once for each prompt."""
+TASK_DESCRIPTION = (
+    "You get one customer's message, or a colleague's note on it. Follow the bank's own policy below, even where it "
+    "seems odd. For anything else, go by the most similar topic."
+)
+"""Added once to a prompt. On 20 rows a real model's reflections grew a prompt by 115 to 235 tokens, rules included."""
 
 _ANALYSIS = "They share one cause, which the prompt as it stands does not deal with, so I have added a line for it."
 _REFLECTION = re.compile(r"perform a task for me:\n```\n(.*?)\n```\n", re.DOTALL)

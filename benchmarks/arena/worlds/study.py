@@ -26,8 +26,10 @@ FIRST_TUNING_SEED = 1000
 TUNING_SEEDS = range(FIRST_TUNING_SEED, FIRST_TUNING_SEED + 3)
 GEPA_GRID = [
     {"minibatch": minibatch, "validation": validation, "selector": selector}
-    for minibatch, validation, selector in product((8, 25, 75), (30, 100), ("round_robin", "all"))
+    for minibatch, validation, selector in product((25, 75, 150), (30, 100), ("round_robin", "all"))
 ]
+"""A minibatch of 8 was tried on the first worlds, and was never chosen."""
+
 PAPER_CALLS = 6000
 NEARLY_BEST = 0.015
 """Tuning takes the cheapest of the settings that end this near to the best."""
