@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 Role = Literal["agent", "judge", "critic", "blamer", "mutator", "grader"]
 Stop = Literal["done", "cut off", "refused"]
+Fate = Literal["busy", "rejected", "lost", "unsent"]
 
 
 @dataclass(frozen=True)
@@ -65,13 +66,12 @@ class UnansweredError(Exception):
 class TransientError(Exception):
     """One attempt failed in a way that another may not.
 
-    `fate` is "rejected" if the server answered with an error, "lost" if the request went out and no answer came back,
-    so that it may have been billed, and "unsent" if the server was never reached. `wait` is the server's Retry-After.
+    `fate` is "busy" if the server takes no requests for now, "rejected" if it answered with another error, "lost" if
+    the request went out and no answer came back, so that it may have been billed, and "unsent" if the server was never
+    reached. `wait` is the server's Retry-After.
     """
 
-    def __init__(
-        self, cause: str, fate: Literal["rejected", "lost", "unsent"] = "rejected", wait: float | None = None
-    ) -> None:
+    def __init__(self, cause: str, fate: Fate = "rejected", wait: float | None = None) -> None:
         super().__init__(cause)
         self.fate = fate
         self.wait = wait
@@ -80,8 +80,8 @@ class TransientError(Exception):
 class Provider(Protocol):
     """One model at one endpoint.
 
-    It may also have a `price`, a `context` in tokens, and an `output_limit(request)` if it allows more tokens than a
-    request asks for.
+    It may also have a `model` name, a `price`, a `context` in tokens, and an `output_limit(request)` if it allows more
+    tokens than a request asks for.
     """
 
     @property

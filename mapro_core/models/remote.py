@@ -38,6 +38,7 @@ class RemoteProvider(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.identity = f"{endpoint.spec} at {endpoint.url}"
+        self.model = endpoint.model
         self.context = OLLAMA_CONTEXT if endpoint.kind == "ollama" else None
         self._rejected: set[str] = set()
         self._timeout = _chosen_timeout()

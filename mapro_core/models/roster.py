@@ -56,6 +56,10 @@ class Roster:
         provider = self.provider(Request(role, "", "", agent=agent))
         return self.cost(provider, Reply("", input_tokens=read, output_tokens=written))
 
+    def model_name(self, agent: str) -> str:
+        """Without its address, since advisers are told it."""
+        return str(getattr(self.provider(Request("agent", "", "", agent=agent)), "model", ""))
+
     def context(self, role: Role) -> int:
         return getattr(self.provider(Request(role, "", "")), "context", None) or USUAL_CONTEXT
 

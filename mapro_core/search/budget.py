@@ -114,6 +114,11 @@ class Budget:
         return self.left - self._pair * self.test_rows
 
     @property
+    def for_last_check(self) -> Cost:
+        """A check that stays in doubt leaves nothing to test, so it may take up to half of the test's money."""
+        return self.before_test + self._pair * min(self.test_rows // 2, max(0, self.test_rows - LEAST_TEST_ROWS))
+
+    @property
     def spare(self) -> Cost:
         """What is left for searching, once the test and a last check are paid for."""
         return self.before_test - self._pair * self.check_rows

@@ -79,13 +79,16 @@ def answers_to(history: History, fault: Fault) -> list[Candidate]:
 
 
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
-    """By fault, for prompts that hold these mutations."""
+    """By fault, for prompts that hold these mutations. A row that was later put down to something else is left out."""
     failing, seen = failing_rows(history), looks(history)
+    last_blamed = {row: event.round for event in history.events(Blamed) for row in event.doubted}
+    for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
+        last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
     answered = {history.candidates[mutation].fault for mutation in held}
     lacking = {history.candidates[mutation].fault for mutation in history.held(history.incumbent) - set(held)}
 
     def status(fault: Fault) -> FaultStatus:
-        left = [row for row in fault.rows if row in failing]
+        left = [row for row in fault.rows if row in failing and last_blamed.get(row, 0) <= fault.round]
         run = any(answer.id in history.evidence for answer in answers_to(history, fault)) or fault.id in answered
         if fault.id in answered:
             return "fixed" if len(left) <= MOST_STILL_FAILING * len(fault.rows) else "partly fixed"

@@ -4,6 +4,7 @@ import pytest
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.steering import Decision, Steering
 from tests.search.scripted import ROUTER, Scripted, rule
+from tests.search.test_loop import Format
 
 REFUND, PARCEL = rule("refund", "billing"), rule("parcel", "shipping")
 
@@ -113,3 +114,12 @@ def test_finishing_on_request_skips_to_the_final_checks():
     history = world.go(Steering(finish=True))
     assert [step.stage for step in history.steps[-3:]] == ["stop", "check", "test"]
     assert history.test.after == 1
+
+
+def test_an_edited_half_of_a_pair_is_tried_with_the_other_half():
+    world = Format(rounds=1)
+    history = world.go(Steering("adopted"))
+    sender, receiver = Steering("adopted").waiting(history)
+    mine = history.candidates[sender].text.replace("Use tags.", "Use tags, please.")
+    world.go(steering("adopted", ("edit", sender, mine), ("accept", receiver)))
+    assert (world.champion["reader"], history.test.after) == (mine, 1)

@@ -59,12 +59,14 @@ class MutationCase:
     vetoes: Sequence[tuple[str, str]] = ()
     advice: Sequence[str] = ()
     avoid: Sequence[str] = ()
+    model: str = ""
 
     def request(self, name: str, fixes: int, *more: Section, draw: int = 0) -> Request:
         """`name` is the instruction's."""
         sheet = [
             *about_pipeline(self.pipeline, self.prompts),
             ("edit", self.agent),
+            ("model", self.model),
             *self._faults(),
             ("passed", lines(brief_row(0, row)[1:] for row in self.passed)),
             ("vetoed", lines({"change": change, "reason": reason} for change, reason in self.vetoes)),

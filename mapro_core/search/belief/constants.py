@@ -8,7 +8,10 @@ SCALES = np.array([0.01, 0.03, 0.06, 0.12])
 # Sizes, in scales.
 WHOLE_PROMPT = 2.5  # Another prompt altogether matters as much as several edits.
 SIDE_EFFECT = 0.5  # A rule for one kind of row does less to the others than a general instruction does.
-BREAKING = 6.0  # added for one that broke every passing row tried: a few rules do far more harm than the rest
+# A few rules do far more harm than the rest. This is added for one that broke every passing row tried, or half of it
+# for one that broke half. It is a harm, so that such a rule is never credited with what others fixed beside it.
+BREAKING, BREAKING_HARM = 2.0, -4.0
+LEAST_PASSING_ROWS = 8  # One broken row of two is not taken for half of all rows.
 TWO_PROMPTS = 1.5  # How well two whole prompts suit each other matters less than either, but is far from nothing.
 HALF_A_PAIR = 2.0
 HALF_A_PAIR_HARM = -2.0  # The mutator says that one half would hurt without the other.

@@ -105,10 +105,10 @@ class Terms:
             size = constants.SIDE_EFFECT
         else:
             size = constants.WHOLE_PROMPT if found.edit and found.edit.kind == "variant" else 1.0
-        if evidence and evidence.broken:
-            size += constants.BREAKING * len(evidence.broken) / len(evidence.passing)
+        broken = len(evidence.broken) / max(constants.LEAST_PASSING_ROWS, len(evidence.passing)) if evidence else 0.0
+        size, expected = size + constants.BREAKING * broken, constants.BREAKING_HARM * broken
         aim, share = (frozenset(evidence.aim), evidence.share) if evidence else (frozenset[str](), 0.0)
-        return self._number(key, Term(agents, size, 0.0, size * self._opinion(mutation), aim, share))
+        return self._number(key, Term(agents, size, expected, size * self._opinion(mutation), aim, share))
 
     def matrix(self, lines: Sequence[Sequence[int]]) -> csr_array:
         """A row for each list of terms, with a one for each."""

@@ -21,7 +21,8 @@ def case_for(search: Search, parent: Candidate) -> MutationCase:
         for vetoed, reason in turned_down
         if vetoed.agent == name and vetoed.edit and vetoed.edit.kind != "examples"
     ]
-    return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:])
+    model = search.services.roster.model_name(name)
+    return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:], model=model)
 
 
 def in_words(mutation: Mutation) -> str:

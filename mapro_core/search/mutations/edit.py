@@ -34,7 +34,7 @@ def small_edits(
         found = guarded(search, from_edits(history, "edit", [(parent, edits)]))
         added = found.changes[0].mutation.new
         found = found.stopped_by(
-            objection_to_rewrite(found.changes, MOST_ADDED) or copying.objection(parent.text, added)
+            objection_to_rewrite(history, found.changes, MOST_ADDED) or copying.objection(parent.text, added)
         )
         return replace(found, blame=own[0].id if own else None)
 

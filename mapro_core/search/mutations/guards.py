@@ -12,7 +12,7 @@ from mapro_core.search.prompts.structure import damage
 from mapro_core.search.records import Mutation
 
 NEARLY_THE_SAME = 0.95  # the share of characters that a rewording of a vetoed mutation has in common with it
-SHORT_PROMPT = 400  # characters: a prompt of a few sentences may be replaced whole
+SHORT_PROMPT = 600  # characters: a prompt of a few sentences may be recast whole, with what was added to it
 MOST_REMOVED = 0.5  # of a longer prompt
 
 
@@ -47,11 +47,13 @@ def guarded(search: Search, proposal: Proposal) -> Proposal:
     return proposal
 
 
-def objection_to_rewrite(changes: Iterable[Change], most_added: int) -> str | None:
+def objection_to_rewrite(history: History, changes: Iterable[Change], most_added: int) -> str | None:
     """A person must be able to read a mutation, and to recognise their prompt after it."""
     for change in changes:
-        length = len(change.parent.text)
-        if length > SHORT_PROMPT and len(change.mutation.old) > MOST_REMOVED * length:
+        own = history.candidates[history.roots[change.parent.id]].text
+        kept = sum(len(line) for line in own.splitlines() if line.strip() in change.text)
+        is_large = len(change.mutation.old) > MOST_REMOVED * len(own)
+        if len(own) > SHORT_PROMPT and is_large and kept < (1 - MOST_REMOVED) * len(own):
             return "it rewrites most of the prompt"
         if len(change.mutation.new) > most_added:
             return f"it adds {len(change.mutation.new):,} characters, and the most is {most_added:,}"

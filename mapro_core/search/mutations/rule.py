@@ -93,7 +93,7 @@ def _guarded(search: Search, agent: str, edits: Sequence[Edit], copying: CopyGua
         proposal = from_edits(search.history, "rule", [(search.current(agent), edits)])
     else:
         proposal = pair.propose(search, agent, edits)
-    proposal = guarded(search, proposal).stopped_by(objection_to_rewrite(proposal.changes, MOST_ADDED))
+    proposal = guarded(search, proposal).stopped_by(objection_to_rewrite(search.history, proposal.changes, MOST_ADDED))
     for change in proposal.changes:
         proposal = proposal.stopped_by(copying.objection(change.parent.text, change.mutation.new))
     return proposal

@@ -71,7 +71,7 @@ def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
     rows = _in_turn(search) if is_final else _in_turn(search)[:MOST_MIDWAY]
     budget = search.budget
     # Midway, the champion's half is what the last check would have had to pay for anyway.
-    money = budget.before_test if is_final else budget.spare + budget.rollout * budget.check_rows
+    money = budget.for_last_check if is_final else budget.spare + budget.rollout * budget.check_rows
     rows = rows[: affordable(search, (champion, challenger), rows, "validation", money)]
     size = min(MOST_FIRST_LOOK, max(LEAST_FIRST_LOOK, math.ceil(FIRST_LOOK_WINS / max(expected.mean, VISIBLE_GAIN))))
     while rows:

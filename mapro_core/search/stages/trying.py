@@ -62,8 +62,10 @@ def try_mutations(search: Search) -> Tried | None:
         return None
     trial = _Trying(search)
     subjects = trial.subjects(mutations)
-    trial.run_failing_rows(subjects)
-    trial.run_failing_rows(subjects, second_chance=True)
+    trial.run_failing_rows(subjects, FIRST_ROWS)
+    trial.run_failing_rows(subjects, ROWS_PER_FAULT)
+    # A mutation that fixes nothing may also have spoiled the others' rows.
+    trial.run_failing_rows([subject for subject in subjects if subject.fixed], 0)
     trial.discount_luck(subjects)
     hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck_rate(search))]
     trial.run_passing_rows(hopeful)
@@ -86,21 +88,28 @@ class _Trying:
 
     def subjects(self, mutations: Sequence[int]) -> list[_Subject]:
         history = self.search.history
-        groups: dict[int, list[int]] = {}
-        for mutation in mutations:
-            pair = history.candidates[mutation].pair
-            groups.setdefault(mutation if pair is None else pair, []).append(mutation)
-        return [self._subject(tuple(group)) for group in groups.values()]
+        steering = self.search.steering
 
-    def run_failing_rows(self, subjects: Sequence[_Subject], second_chance: bool = False) -> None:
-        """A row that the blamer only read is run with the incumbent too. The money goes round the mutations in turn."""
+        def with_other_half(mutation: int) -> tuple[int, ...]:
+            """A half that a person edited is tried with the other half, which has been tried before."""
+            pair = history.candidates[mutation].pair
+            halves = (c.id for c in history.candidates if pair is not None and c.pair == pair)
+            return tuple(half for half in halves if steering.permits(history, half)) or (mutation,)
+
+        return [self._subject(group) for group in dict.fromkeys(map(with_other_half, mutations))]
+
+    def run_failing_rows(self, subjects: Sequence[_Subject], depth: int) -> None:
+        """Run these mutations on the rows that they have not fixed so far, and on `depth` rows if they have fixed none.
+
+        A row that the blamer only read is run with the incumbent too. The money goes round the mutations in turn.
+        """
         search, incumbent = self.search, self.search.history.incumbent
         prompts = {subject: self._with(group) for group in self._groups(subjects) for subject in group}
 
         def due(subject: _Subject) -> list[str]:
-            if not subject.fault or (second_chance and not subject.fixed):
-                return subject.rows
-            return subject.rows[:FIRST_ROWS]
+            if not subject.fixed:
+                return subject.rows[:depth] if subject.fault else subject.rows
+            return [row for row in subject.on_failing if row not in subject.fixed]
 
         by_turns = zip_longest(*([(subject, row) for row in due(subject)] for subject in subjects))
         jobs: list[tuple[PromptSet, str]] = []
