@@ -34,13 +34,14 @@ def caption(rewards: RoundRewards, view: str) -> str:
 
 
 def inspected(rewards: RoundRewards) -> Cell:
-    """The cell in the address, or else the chosen candidate of the agent last inspected."""
+    """The cell in the address, or else the chosen candidate of the agent last inspected, or of the largest pool."""
     cell = tuple(map(int, re.findall(r"[0-9]{1,9}", st.query_params.get("cell", ""))))
     if cell and rewards.holds(cell):
         return cell
     history = rewards.history
+    largest_pool = max(history.pipeline.order, key=lambda name: len(rewards.selection.pools[name]))
     known = cell and cell[0] < len(history.candidates)
-    agent = history.candidates[cell[0]].agent if known else history.pipeline.order[0]
+    agent = history.candidates[cell[0]].agent if known else largest_pool
     return (rewards.selection.chosen[history.pipeline.names.index(agent)],)
 
 

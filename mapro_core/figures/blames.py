@@ -34,14 +34,14 @@ class BlameLine:
 
 
 def blame_lines(history: History, steering: Steering, round: int) -> list[BlameLine]:
-    """The run's faults, the most rows first; or, where the method finds no faults, the blames of this round."""
+    """The run's faults, the most rows first and the fixed ones last; or, where it has none, this round's blames."""
     faults = [fault for fault in history.faults.values() if fault.rows and fault.decision is None]
     if not faults:
         blames = (blame for blame in history.blames if blame.round == round and blame.decision is None)
         return [BlameLine(number, blame) for number, blame in enumerate(blames, 1)]
     status, latest = _statuses(history, steering), {blame.fault: blame for blame in history.blames}
     lines = (BlameLine(f.id + 1, _with_trial(history, f, latest[f.id]), len(f.rows), status[f.id]) for f in faults)
-    return sorted(lines, key=lambda line: -line.rows)
+    return sorted(lines, key=lambda line: (line.status == "fixed", -line.rows))
 
 
 def blame_graph(pipeline: Pipeline, lines: Sequence[BlameLine]) -> tuple[str, dict[str, int]]:

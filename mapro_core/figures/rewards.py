@@ -45,6 +45,8 @@ class Heatmaps:
         yield "nodes", self._nodes()
         if handoffs:
             some = f" Of {len(handoffs)}, those of the inspected agent are shown." * (len(shown) < len(handoffs))
+            if self.rewards.views[self.view][1]:
+                some += " All 1s: the two ends were not seen to interact."
             if any(candidate.pair is not None for candidate in self.rewards.history.candidates):
                 some += " ⇄ marks both halves of a pair."
             yield "handoffs", f"<h3>Hand-offs<small>The sender's candidates are the rows.{some}</small></h3>"
@@ -99,7 +101,7 @@ class Heatmaps:
     def _value(self, cell: Cell) -> str:
         value = self.rewards.reward(self.view, cell).value
         overridden = self.view == "Combined" and cell in self.rewards.overrides
-        pair = " ⇄" if len(cell) == 2 and pairs_between(self.rewards.history, *cell) else ""
+        pair = "⇄" if len(cell) == 2 and pairs_between(self.rewards.history, *cell) else ""
         return ("n/a" if value is None else f"{value:.2f}{'*' * overridden}") + pair
 
     def _label(self, i: int, labelled: bool) -> str:

@@ -25,7 +25,8 @@ def test_a_fixed_fault_leaves_the_graph_and_a_rollback_brings_it_back():
     fixed = blame_lines(history, steered(), 1)
     assert [line.status for line in fixed] == ["fixed", "fixed"]
     assert blame_graph(PIPELINE, fixed)[1] == {}
-    assert [line.status for line in blame_lines(history, steered(Decision("veto", BRIEF)), 1)] == ["fixed", "open"]
+    reopened = blame_lines(history, steered(Decision("veto", BRIEF)), 1)
+    assert [(line.rows, line.status) for line in reopened] == [(1, "open"), (2, "fixed")]
 
 
 def test_a_method_that_finds_no_faults_lists_the_blames_of_the_round():
