@@ -14,6 +14,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
+from mapro_core.models.calls import Message
+
 MODEL = "test-model"
 DROP = object()  # Close the connection without an answer.
 HANG = object()  # Say nothing until the server is closed.
@@ -39,6 +41,12 @@ class Call:
         return system if isinstance(system, str) else "".join(block["text"] for block in system)
 
     @property
+    def messages(self):
+        return tuple(
+            Message(said["role"], said["content"]) for said in self.body["messages"] if said["role"] != "system"
+        )
+
+    @property
     def user(self):
         return self.body["messages"][-1]["content"]
 
@@ -56,13 +64,14 @@ class Call:
 
 @dataclass(frozen=True)
 class Answer:
-    """`stop` is "done", "cut off" or "refused". Input tokens default to a quarter of the characters."""
+    """`stop` is "done", "cut off" or "refused". A token is four characters, and `thinking` adds output tokens."""
 
     text: str
     stop: str = "done"
     input_tokens: int | None = None
     cache_read: int = 0
     cache_write: int = 0
+    thinking: int = 0
 
 
 @dataclass(frozen=True)
@@ -182,8 +191,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _completion(call, answer):
-    given = (len(call.system) + len(call.user)) // 4 + 1 if answer.input_tokens is None else answer.input_tokens
-    written = len(answer.text) // 4 + 1
+    read = call.system + "".join(message.text for message in call.messages)
+    given = len(read) // 4 + 1 if answer.input_tokens is None else answer.input_tokens
+    written = len(answer.text) // 4 + 1 + answer.thinking
     if call.api == "anthropic":
         return {
             "type": "message",

@@ -12,6 +12,7 @@ from mapro_core.models.endpoint import Endpoint
 
 LONGEST_QUOTE = 300
 NO_CREDIT = ("credit balance", "insufficient_quota", "billing_error", "billing_hard_limit", "api usage limits")
+BUSY = (429, 503, 529)  # These say nothing about the request, where a 500 may.
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 
 
@@ -38,10 +39,12 @@ def of_response(endpoint: Endpoint, response: httpx2.Response) -> Exception:
     if status in (404, 405) or 300 <= status < 400:
         ending = ", which usually ends in /v1" if endpoint.kind == "openai" else ""
         return InputError(f"There is no {place} ({said}). Check the model's name, and the base URL{ending}.")
-    if status in (408, 409, 429) or status >= 500:
+    exceeds_rate_limit = status == 429 and "too large" in response.text.lower()  # by itself, so no wait would help
+    if (status in (408, 409, 429) or status >= 500) and not exceeds_rate_limit:
         wait = retry_after(response.headers)
         advice = f" It asks for a wait of {wait:.0f} seconds." if wait else ""
-        return TransientError(f"{place} is busy or failing ({said}).{advice}", wait=wait)
+        cause = f"{place} is busy or failing ({said}).{advice}"
+        return TransientError(cause, "busy" if status in BUSY else "rejected", wait)
     return UnansweredError(f"{place} rejected the request ({said}).")
 
 

@@ -76,6 +76,7 @@ class Gate:
         self._flights: dict[str, Future[Reply]] = {}
         self._answering: set[str] = set()
         self._given_up: Counter[str] = Counter()
+        self._fetched: Counter[str] = Counter()
 
     @property
     def sent(self) -> int:
@@ -142,17 +143,10 @@ class Gate:
         return reply
 
     def _fetch(self, provider: Provider, request: Request, key: str) -> Reply:
-        retrying = Retrying(
-            retry=retry_if_exception_type(TransientError),
-            wait=self._retries.wait,
-            stop=self._retries.stop,
-            sleep=self._halt.sleep,
-            reraise=True,
-        )
         try:
-            reply = retrying(self._attempt, provider, request, key)
+            reply = self._retried(provider, request, key)
         except TransientError as error:
-            if error.fate == "unsent" or (error.wait or 0) > self._retries.longest_asked:
+            if error.fate in ("unsent", "busy") or (error.wait or 0) > self._retries.longest_asked:
                 raise MaproError(str(error)) from None
             self._give_up(provider, error)
             raise UnansweredError(str(error)) from None
@@ -162,7 +156,26 @@ class Gate:
                 self._give_up(provider, error)
             raise
         self._given_up[provider.identity] = 0
+        self._fetched[provider.identity] += 1
         return reply
+
+    def _retried(self, provider: Provider, request: Request, key: str) -> Reply:
+        """A busy server gets further series of attempts, for as long as it answers other requests in the meantime."""
+        retrying = Retrying(
+            retry=retry_if_exception_type(TransientError),
+            wait=self._retries.wait,
+            stop=self._retries.stop,
+            sleep=self._halt.sleep,
+            reraise=True,
+        )
+        while True:
+            fetched = self._fetched[provider.identity]
+            try:
+                return retrying(self._attempt, provider, request, key)
+            except TransientError as error:
+                is_short_wait = (error.wait or 0) <= self._retries.longest_asked
+                if not (error.fate == "busy" and is_short_wait and self._fetched[provider.identity] > fetched):
+                    raise
 
     def _give_up(self, provider: Provider, error: Exception) -> None:
         with self._lock:

@@ -1,14 +1,15 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import pytest
 
 from mapro_core.data.rows import Splits
 from mapro_core.errors import MaproError
 from mapro_core.models.budget import BudgetError, Caps
-from mapro_core.models.calls import Reply, Request, TransientError, UnansweredError
-from mapro_core.models.gate import OUTAGE, Gate, Retries
+from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
+from mapro_core.models.cost import Bill, billing
+from mapro_core.models.gate import OUTAGE, Gate, Retries, cache_key
 from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import MemoryCache, MemoryLedger, Spend, total
 from mapro_core.models.prices import Price
@@ -65,12 +66,38 @@ def test_any_difference_in_request_or_model_misses_the_cache(kept):
         "schema": {"a": 1},
         "agent": "b",
         "draw": 1,
+        "earlier": (Message("user", "Hi"), Message("assistant", "Hello")),
     }
     requests = [ask(), *(ask(**{name: value}) for name, value in changes.items())]
     for model in (Model(), Model(identity="other")):
         gate = Gate(model, **kept)
         assert all(gate.ask(request).text.startswith(model.identity) for request in requests * 2)
         assert model.seen == requests
+
+
+def test_the_keys_of_format_1_are_unchanged_and_survive_a_new_field():
+    @dataclass(frozen=True)
+    class Later(Request):
+        tools: tuple[str, ...] = ()
+
+    stored = {
+        "005c85cc55c2077aade58d8869f305ba": ("agent", "Be brief.", "Héllo"),
+        "1b7fc274ad38f6cd42edc3997fc694f6": ("judge", "s", "u", 100, 0.5, {"type": "object"}, "reader", 3),
+    }
+    for key, fields in stored.items():
+        assert cache_key(Model(), Request(*fields)) == cache_key(Model(), Later(*fields)) == key
+        assert cache_key(Model(), Later(*fields, tools=("lookup",))) != key
+
+
+def test_a_bill_holds_each_request_once_at_its_price_whether_it_was_sent_or_cached(kept):
+    gate, bills = Gate(Model(price=Price(3, 15)), **kept), []
+    for _ in ("cold", "warm"):
+        with billing(Bill()) as bill:
+            for number in (0, 1, 1):
+                gate.ask(ask(number))
+        bills.append(bill.total)
+    assert bills[0] == bills[1] and (bills[0].calls, bills[0].tokens) == (2, 30)
+    assert bills[0].dollars == pytest.approx(gate.cost)
 
 
 def test_roles_and_agents_have_their_own_models(kept):
@@ -98,8 +125,8 @@ def test_the_first_reply_stored_is_the_one_everybody_gets(kept):
     assert kept["cache"].put("key", Reply("first")) == kept["cache"].put("key", Reply("second")) == Reply("first")
 
 
-def test_the_cap_on_calls_binds_retries_too_and_can_be_raised(kept):
-    model = Model(lambda _, number: TransientError("busy") if number % 3 == 0 else None)
+def test_the_cap_on_calls_binds_lost_attempts_too_and_can_be_raised(kept):
+    model = Model(lambda _, number: TransientError("dropped", "lost") if number % 3 == 0 else None)
     gate = Gate(model, Caps(200), concurrency=16, retries=QUICK, **kept)
     results = ask_all(gate, map(ask, range(300)))
     assert len(model.seen) == gate.sent == total(gate.spend().values()).calls == 200
@@ -124,7 +151,9 @@ def test_a_call_is_in_the_ledger_at_its_bound_before_it_is_sent(kept):
     assert during == [{"agent": Spend(calls=1, cost=price.most(ask(), 100))}]
 
 
-@pytest.mark.parametrize(("fate", "sent", "billed"), [("rejected", 2, 0), ("lost", 2, 1), ("unsent", 1, 0)])
+@pytest.mark.parametrize(
+    ("fate", "sent", "billed"), [("busy", 1, 0), ("rejected", 1, 0), ("lost", 2, 1), ("unsent", 1, 0)]
+)
 def test_a_failed_attempt_is_charged_by_its_fate(kept, fate, sent, billed):
     price = Price(3, 15)
     gate = Gate(Model(lambda _, n: TransientError("", fate) if n == 1 else None, price=price), retries=QUICK, **kept)
@@ -154,7 +183,26 @@ def test_rejections_halt_only_a_model_that_has_answered_nothing():
     assert {type(result) for result in ask_all(gate, map(ask, range(1, 40)))} == {UnansweredError}
 
 
-@pytest.mark.parametrize("cause", [MaproError("why"), TransientError("why", "unsent"), TransientError("why", wait=9e3)])
+def test_a_request_waits_its_turn_while_a_busy_server_answers_others():
+    def script(request, number):
+        if request.user == "unlucky" and number < 6:
+            gate.ask(ask(number))
+            return TransientError("429", "busy")
+        return None
+
+    gate = Gate(Model(script), concurrency=64, retries=replace(QUICK, attempts=2))
+    assert gate.ask(ask("unlucky")).text == "model: unlucky"
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        MaproError("why"),
+        TransientError("why", "unsent"),
+        TransientError("why", "busy"),
+        TransientError("why", wait=9e3),
+    ],
+)
 def test_a_fatal_cause_shuts_the_gate(cause):
     model = Model(lambda *_: cause)
     gate = Gate(model, retries=QUICK)

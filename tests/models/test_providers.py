@@ -1,7 +1,7 @@
 import pytest
 
 from mapro_core.errors import InputError, MaproError
-from mapro_core.models.calls import Reply, Request, TransientError, UnansweredError
+from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
 from mapro_core.models.failures import retry_after
 from mapro_core.models.providers import connect
 from tests.model_server import DROP, HANG, MODEL, Answer, ModelServer, Status
@@ -33,6 +33,13 @@ def test_a_request_arrives_as_written_and_its_usage_is_read(server, provider):
     [call] = server.calls
     assert (call.system, call.user, call.model, call.key) == (ASK.system, ASK.user, MODEL, KEY)
     assert (call.body["max_tokens"], call.body["temperature"]) == (40, 0.2)
+
+
+def test_earlier_turns_arrive_in_order_before_the_last(server, provider):
+    earlier = (Message("user", "Name a colour."), Message("assistant", "Seven."))
+    provider.send(Request("mutator", "Be brief.", "That is no colour.", earlier=earlier))
+    [call] = server.calls
+    assert (call.system, call.messages) == ("Be brief.", (*earlier, Message("user", "That is no colour.")))
 
 
 @pytest.mark.parametrize("stop", ["cut off", "refused"])
@@ -164,3 +171,17 @@ def test_retry_after_is_a_number_or_a_date():
     assert retry_after({"retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}) == 0
     assert retry_after({"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}) > 1e6
     assert retry_after({"retry-after": "soon"}) is retry_after({}) is None
+
+
+@pytest.mark.parametrize(("status", "fate"), [(429, "busy"), (503, "busy"), (529, "busy"), (500, "rejected")])
+def test_only_a_status_that_says_nothing_about_the_request_counts_as_busy(server, provider, status, fate):
+    server.script = lambda call: Status(status)
+    with pytest.raises(TransientError) as caught:
+        provider.send(ASK)
+    assert caught.value.fate == fate
+
+
+def test_a_request_that_exceeds_the_rate_limit_by_itself_is_not_waited_for(server, provider):
+    server.script = lambda call: Status(429, "Request too large for test-model on tokens per min")
+    with pytest.raises(UnansweredError, match="too large"):
+        provider.send(ASK)
