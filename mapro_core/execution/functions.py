@@ -16,21 +16,18 @@ from types import ModuleType
 from typing import Any
 
 from mapro_core.errors import InputError, MaproError
+from mapro_core.execution.parse_errors import may_come_from_a_reply
 from mapro_core.models.calls import UnansweredError
 
 Function = Callable[..., Any]
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)")
 _UNSAVED = "unsaved"
-_PARSING_ERRORS = (ValueError, LookupError, TypeError, AttributeError, AssertionError, ArithmeticError)
+LONGEST_QUOTE = 500
 
 
 class UnreadableError(InputError):
-    """The function raised what code raises on text that it did not expect. `cause` leaves out the file."""
-
-    def __init__(self, message: str, cause: str = "") -> None:
-        super().__init__(message)
-        self.cause = cause
+    """The function raised what code may raise on a reply that it did not expect. That is its `__cause__`."""
 
 
 def is_reference(text: str) -> bool:
@@ -76,7 +73,7 @@ def load(function: Function | str) -> Function:
 
 def call(function: Function, *arguments: Any) -> Any:
     """Call a plain or an async function. A fault of its own becomes an InputError that says where it happened."""
-    with _reporting(f"The function {name_of(function)}"):
+    with _reporting(f"The function {name_of(function)}", parses=True):
         result = function(*arguments)
         return asyncio.run(result) if inspect.iscoroutine(result) else result
 
@@ -110,16 +107,19 @@ def _import_file(path: Path) -> ModuleType:
 
 
 @contextmanager
-def _reporting(what: str) -> Iterator[None]:
+def _reporting(what: str, parses: bool = False) -> Iterator[None]:
     try:
         yield
     except (MaproError, UnansweredError):
         raise
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as raised:
+        error: BaseException = raised
+        while isinstance(error, BaseExceptionGroup):  # from the tasks of async code
+            error = error.exceptions[0]
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
         own = [frame for frame in frames if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix))]
         where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
-        message = f"{what} raised {type(error).__name__}{where}: {error}. Correct it and go on."
-        if isinstance(error, _PARSING_ERRORS):
-            raise UnreadableError(message, f"{type(error).__name__}: {error}") from error
-        raise InputError(message) from error
+        message = f"{what} raised {type(error).__name__}{where}: {str(error)[:LONGEST_QUOTE].rstrip('.')}."
+        if parses and may_come_from_a_reply(error):
+            raise UnreadableError(message) from error
+        raise InputError(f"{message} Correct it and go on.") from error

@@ -25,7 +25,8 @@ class Rollout:
     """The turns of the agents that ran, and the metric's verdict. An unscored rollout has `error` and no score.
 
     `cost` is that of the whole pass with nothing cached, and `most` what the gate set aside for its dearest call.
-    `raised` is the error of the user's own code, where that is why the score is 0.
+    `raised` is the error of the user's own code, where that is why the score is 0. `suspect` says that it looks more
+    like a mistake in that code than like the reply's doing.
     """
 
     row: str
@@ -37,6 +38,7 @@ class Rollout:
     cost: Cost = field(default_factory=Cost)
     most: float = 0.0
     raised: str | None = None
+    suspect: bool = False
 
     def turn(self, agent: str) -> Turn | None:
         """The agent's last turn, or None if it did not run."""

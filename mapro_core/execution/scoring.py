@@ -1,12 +1,13 @@
 """Turn the agents' turns into a rollout, scored or not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
-from mapro_core.execution.functions import UnreadableError
+from mapro_core.execution.functions import LONGEST_QUOTE, UnreadableError
 from mapro_core.execution.metrics.verdict import Metric
+from mapro_core.execution.parse_errors import usually_comes_from_a_reply
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.models.calls import UnansweredError
 from mapro_core.models.cost import Bill, billing
@@ -49,11 +50,26 @@ def unscored(row: Row, turns: tuple[Turn, ...], cause: Exception | str, output: 
 
 def unreadable(row: Row, turns: tuple[Turn, ...], error: UnreadableError, output: str = "") -> Rollout:
     """A reply that the user's code cannot parse is the prompt's doing, so it fails the row."""
-    feedback = f"The code that reads the replies raised {error.cause}."
-    return Rollout(row.id, turns, output, 0.0, feedback, raised=str(error))
+    cause = error.__cause__ or error
+    feedback = f"The code that reads the replies raised {type(cause).__name__}: {str(cause)[:LONGEST_QUOTE]}"
+    suspect = not usually_comes_from_a_reply(cause, has_reply=bool(turns))
+    return Rollout(row.id, turns, output, 0.0, feedback, raised=str(error), suspect=suspect)
 
 
-def check_own_code(rollouts: Sequence[Rollout]) -> None:
-    """Code that raises on every row, with no reply to blame it on, is itself at fault."""
-    if rollouts and all(rollout.raised and not rollout.turns for rollout in rollouts):
-        raise InputError(rollouts[0].raised)
+def check_own_code(rollouts: Sequence[Rollout], other_prompts_failed: bool = False) -> None:
+    """Code that has raised on every row is itself at fault, if its errors look like that or no prompt has helped."""
+    graded = [rollout for rollout in rollouts if rollout.score is not None]
+    if not graded or not all(rollout.raised for rollout in graded):
+        return
+    if other_prompts_failed or all(rollout.suspect for rollout in graded):
+        raise InputError(
+            f"{graded[0].raised} No rollout of {len(graded)} got through, so correct the code. If the replies are at "
+            "fault, say in the starting prompts what form they must take."
+        )
+
+
+def raised_note(rollouts: Iterable[Rollout]) -> list[str]:
+    raised = [rollout.raised for rollout in rollouts if rollout.raised]
+    return (
+        [f"Your code raised an error on {len(raised)} of the rollouts, which scored 0. {raised[0]}"] if raised else []
+    )

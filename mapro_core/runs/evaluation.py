@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from statistics import fmean
 from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution.rollout import Rollout
-from mapro_core.execution.scoring import check_own_code, unscored
+from mapro_core.execution.scoring import check_own_code, raised_note, unscored
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
@@ -22,6 +23,7 @@ from mapro_core.search.statistics import mean_band
 from mapro_core.store.calls import StoredCache
 
 BATCH = 1000
+EARLY_ROWS = 12  # If the user's code is broken on so many, the rest are not paid for.
 OnRows = Callable[[int, int], None]
 """Told how many rows are done, and how many there are."""
 
@@ -82,14 +84,16 @@ class Bench:
     ) -> list[list[Rollout]]:
         """Each set's rollout for the first of the rows that the caps allow, row by row."""
         done: list[list[Rollout]] = []
-        finished: list[Row] = []
+        finished: list[Rollout] = []
 
         def play(row: Row) -> list[Rollout] | None:
             try:
                 rollouts = [self.executor.rollout(prompts, row) for prompts in prompt_sets]
             except BudgetError:
                 return None
-            finished.append(row)
+            finished.append(rollouts[-1])
+            if len(finished) >= EARLY_ROWS:
+                check_own_code(finished[:EARLY_ROWS])
             if on_rows:
                 on_rows(len(finished), len(rows))
             return rollouts
@@ -98,10 +102,11 @@ class Bench:
         row_calls = self.executor.rollout_calls * len(prompt_sets)
         while len(done) < len(rows):
             fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
-            for rollouts in self._each(play, rows[len(done) : len(done) + fitting]):
-                if rollouts is None:
-                    return done
-                done.append(rollouts)
+            batch = self._each(play, rows[len(done) : len(done) + fitting])
+            done += filter(None, takewhile(bool, batch))
+            if None in batch:
+                break
+        check_own_code(finished)
         return done
 
 
@@ -117,14 +122,12 @@ def evaluate_on(
     bench = Bench(workspace, setup, rows)
     played = bench.roll_out([setup.pipeline.prompts], [rows[place] for place in places], on_rows)
     found = {place: rollout for place, (rollout,) in zip(places, played, strict=False)}
-    check_own_code(list(found.values()))
     notes = setup_notes(setup)
     if len(found) < len(places):
         notes.append(f"The budget was spent after {len(found)} of {len(places)} rows; the rest are unscored.")
     if errors := [rollout.error for rollout in found.values() if rollout.error]:
         notes.append(f"{len(errors)} rows could not be scored. The first: {errors[0]}")
-    if raised := [rollout.raised for rollout in found.values() if rollout.raised]:
-        notes.append(f"{len(raised)} rows scored 0 because your code raised an error. The first: {raised[0]}")
+    notes += raised_note(found.values())
     places.sort()
     rollouts = tuple(found.get(place) or unscored(rows[place], (), "The budget was spent.") for place in places)
     return Evaluation(tuple(rows[place] for place in places), rollouts, bench.spend, setup.simulated, tuple(notes))

@@ -6,6 +6,7 @@ from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError, MaproError
+from mapro_core.execution.scoring import raised_note
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.ledger import Spend
 from mapro_core.runs.evaluation import Bench, OnRows
@@ -63,6 +64,7 @@ def compare_on(
     scored = [before.row for before, _ in pairs]
     notes = setup_notes(run.setup) + opened_note(run.workspace.store.opened_before(run.id, scored), len(scored))
     run.workspace.store.open_rows(run.id, scored)
+    notes += raised_note(rollout for pair in pairs for rollout in pair)
     if len(pairs) < len(fresh):
         notes.append(f"The budget was spent after {len(pairs)} of {len(fresh)} rows.")
     skipped = 0 if rows is None else len(rows) - len(fresh)

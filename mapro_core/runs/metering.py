@@ -13,7 +13,8 @@ from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
 from mapro_core.execution.rollout import REDRAW, Turn
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request
-from mapro_core.models.gate import Gate
+from mapro_core.models.cost import Cost, charge
+from mapro_core.models.gate import Gate, cache_key
 from mapro_core.models.halt import CancelledError
 from mapro_core.pipeline.graph import Pipeline
 
@@ -55,7 +56,14 @@ def metered_executor(
     went_around = threading.Event()
 
     def one_call(arguments: list[dict[str, str]], draw: int = 0) -> Any:
-        return json.loads(gate.ask(Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)).text)
+        request = Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)
+        try:
+            return json.loads(gate.ask(request).text)
+        except _UnreadableError as carried:
+            # It counts as a call, but is not cached, so that a resumed run gets the function as it is by then.
+            charge(cache_key(provider, request), request.role, Cost(calls=1))
+            error = carried.args[0]
+            raise error from error.__cause__
 
     def metered(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
         try:
@@ -63,13 +71,12 @@ def metered_executor(
                 return one_call([prompts, inputs], REDRAW if client.redrawn else 0)
             if went_around.is_set() and gate.sent >= gate.caps.calls:
                 raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
-            result = functions.call(function, prompts, inputs, client)
-            if not client.turns and not client.errors:
-                went_around.set()
-                one_call([], draw=secrets.randbits(64))
-            return result
-        except _UnreadableError as error:
-            raise error.args[0] from None
+            try:
+                return functions.call(function, prompts, inputs, client)
+            finally:
+                if not client.turns and not client.errors:
+                    went_around.set()
+                    one_call([], draw=secrets.randbits(64))
         except (BudgetError, CancelledError) as error:
             client.errors.append(error)  # So that the executor does not take it for a fault of the function.
             raise

@@ -5,6 +5,7 @@ from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Rollout
+from mapro_core.execution.scoring import raised_note
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs import metering
 from mapro_core.runs.run import Run
@@ -165,9 +166,7 @@ def _search_notes(history: History) -> list[str]:
         )
     if doubted := {row for event in blames for row in event.doubted}:
         notes.append(f"The blamer doubts the right answer of {len(doubted)} training rows, which were left aside.")
-    if raised := [trial.rollout.raised for trial in history.trials if trial.rollout.raised]:
-        notes.append(f"{len(raised)} rollouts scored 0 because your code raised an error. The first: {raised[0]}")
-    return notes
+    return notes + raised_note(trial.rollout for trial in history.trials)
 
 
 def _untested(run: Run, history: History) -> str:

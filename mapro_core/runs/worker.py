@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 from mapro_core.errors import MaproError
+from mapro_core.execution.scoring import check_own_code
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.halt import POLL_SECONDS, CancelledError
@@ -77,6 +78,8 @@ class Worker:
             if step is None:
                 self._store.update(run.id, status="review")
                 return
+            if step.round > 1 and step.trials:  # By now a round of mutations has had its chance.
+                check_own_code([trial.rollout for trial in (*history.trials, *step.trials)], other_prompts_failed=True)
             step = self._stamped(step, history)
             self._commit(step, len(history.steps))
             history.add(step)

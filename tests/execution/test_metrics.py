@@ -180,3 +180,9 @@ def test_a_function_is_a_metric(tmp_path):
 def test_a_metric_that_cannot_work_is_refused_when_it_is_made(spec, target, message):
     with pytest.raises(InputError, match=message):
         make_metric(spec, [make_row(ROWS[0].inputs, target)])
+
+
+def test_the_feedback_of_label_lists_no_other_rows_answer():
+    rows = [make_row({"text": text}, text) for text in ("billing", "shipping", "heldout")]
+    feedback = make_metric("label", rows)(rows[0], "No idea.").feedback
+    assert "billing" in feedback and "shipping" not in feedback and "heldout" not in feedback

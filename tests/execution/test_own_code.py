@@ -1,3 +1,5 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -6,7 +8,9 @@ from mapro_core.errors import InputError
 from mapro_core.execution.functions import load, reference
 from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.own_code import OwnCodeExecutor
-from mapro_core.models.calls import UnansweredError
+from mapro_core.models.calls import Reply, UnansweredError
+from mapro_core.models.gate import Gate
+from mapro_core.models.prices import Price
 from tests.execution.scripted import ROWS, ScriptedClient, pipeline_of
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "langgraph_reviews"
@@ -61,6 +65,36 @@ def test_asking_twice_draws_two_replies():
     assert [turn.output for turn in own.rollout(PIPELINE.prompts, ROWS[0]).turns] == ["0", "1"]
 
 
+def threaded(prompts, inputs, client):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda text: client.ask("reader", text), "abc"))
+    return client.turns
+
+
+async def gathered(prompts, inputs, client):
+    loop = asyncio.get_running_loop()
+    await asyncio.gather(*(loop.run_in_executor(None, client.ask, "reader", text) for text in "abc"))
+    return client.turns
+
+
+@pytest.mark.parametrize("function", [threaded, gathered])
+def test_calls_from_the_functions_own_threads_and_from_the_metric_are_on_the_rollouts_cost(function):
+    class Model:
+        identity, price = "model", Price(1000, 1000)
+
+        def send(self, request):
+            return Reply("positive", input_tokens=7, output_tokens=3)
+
+    gate = Gate(Model())
+    own = OwnCodeExecutor(PIPELINE, make_metric("rubric: is kind", ROWS, gate), gate, function)
+    with ThreadPoolExecutor(2) as pool:  # The second pass is answered from the cache, and costs the same.
+        first, second = (
+            cost for _ in "12" for cost in pool.map(lambda r: own.rollout(PIPELINE.prompts, r).cost, ROWS[:1])
+        )
+    assert first == second and first.calls == gate.sent == 3 + gate.spend()["grader"].calls
+    assert first.dollars == pytest.approx(gate.cost)
+
+
 def swallowing(prompts, inputs, client):
     try:
         client.ask("reader", "in")
@@ -87,7 +121,8 @@ def test_the_gates_exceptions_get_through_whatever_the_function_does_with_them(f
 @pytest.mark.parametrize(
     ("function", "message"),
     [
-        (lambda prompts, inputs: inputs["absent"], r"KeyError at .*test_own_code.py, line \d+"),
+        (lambda prompts, inputs: inputs["text"].lowr(), r"AttributeError at .*test_own_code.py, line \d+"),
+        (lambda prompts, inputs: Path("absent").read_bytes(), "FileNotFoundError at"),
         (lambda prompts, inputs: "positive", "Return a list"),
         (lambda prompts, inputs: [("reader", "in", None)], "three texts"),
         (lambda prompts, inputs: [("raeder", "in", "out")], "Did you mean 'reader'"),
