@@ -12,7 +12,8 @@ FIX = "Reply with one word."
 def model(call):
     """The last task is right only once it is told FIX, which is all that the mutator ever suggests."""
     if call.schema:
-        return json.dumps({"why": "It rambles.", "instruction": FIX, "action": "add", "sentence": 0})
+        fault = {"fault": "It rambles.", "rows": [1, 2, 3, 4], "agent": "label"}
+        return json.dumps({"faults": [fault], "edits": [{"find": "you think.", "text": f"you think. {FIX}"}]})
     if call.system.startswith("Read"):
         return call.system
     return ("up" if "rise" in call.user else "down") if FIX in call.system else "Hard to say."

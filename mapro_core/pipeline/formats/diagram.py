@@ -39,6 +39,7 @@ class Diagram:
     conditional: set[Edge] = field(default_factory=set)
     labelled: set[Edge] = field(default_factory=set)
     assumed: dict[str, list[Edge]] = field(default_factory=dict)
+    goal: str = ""
     _agents: int = 0
     _arrows: int = 0
 
@@ -83,6 +84,7 @@ class Diagram:
             set(moved(self.conditional)),
             set(moved(self.labelled)),
             {heads: moved(edges) for heads, edges in self.assumed.items()},
+            self.goal,
         )
 
 
@@ -105,7 +107,7 @@ def to_pipeline(diagram: Diagram, default_name: str) -> tuple[Pipeline, list[str
         bridges += around
     edges = tuple(edge for edge in dict.fromkeys(diagram.edges + bridges) if graph.has_edge(*edge))
     agents = tuple(_agent(name, nodes[name]) for name in graph)
-    pipeline = Pipeline(diagram.name or default_name, agents, edges, "")
+    pipeline = Pipeline(diagram.name or default_name, agents, edges, "", goal=diagram.goal)
     check_pipeline(pipeline)
     ending = {source for source, target in diagram.edges + bridges if target == "__end__"}
     exits = [name for name in pipeline.order if name in ending]

@@ -1,6 +1,7 @@
-"""Graphviz DOT. A node's `prompt` attribute is its prompt."""
+"""Graphviz DOT. A node's `prompt` attribute is its prompt, and the graph's `goal` the pipeline's."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +15,8 @@ _GRAMMAR = r"""
 start: "strict"i? ("digraph"i | "graph"i) [text] block ";"?
 block: open (_statement ";"?)* "}"
 open: "{"
-_statement: chain | defaults | text "=" text
+_statement: chain | defaults | setting
+setting: text "=" text
 defaults: (GRAPH | NODE | EDGE) attributes
 chain: _end (ARROW _end)* [attributes]
 _end: nodes | subgraph
@@ -50,6 +52,8 @@ def read_dot(text: str) -> Diagram:
 
 def write_dot(pipeline: Pipeline) -> str:
     lines = [f"digraph {_quoted(pipeline.name)} {{", "    rankdir=LR", "    node [shape=box]"]
+    if pipeline.goal:
+        lines.append(f"    goal={_quoted(pipeline.goal)}")
     for agent in pipeline.agents:
         given = {"label": agent.label, "prompt": agent.prompt}
         attributes = " ".join(f"{key}={_quoted(text)}" for key, text in given.items() if text)
@@ -89,7 +93,14 @@ class _Builder(Transformer[Token, None]):
     def attributes(self, pairs: list[tuple[str, str]]) -> dict[str, str]:
         return dict(pairs)
 
+    def setting(self, parts: Sequence[str]) -> None:
+        if parts[0].lower() == "goal" and len(self.scopes) == 2:  # of the graph itself, not of a subgraph
+            self.diagram.goal = parts[1].strip()
+
     def defaults(self, parts: list[Any]) -> None:
+        if parts[0].type == "GRAPH":
+            for pair in parts[1].items():
+                self.setting(pair)
         scope = self.scopes[-1]
         {"NODE": scope.node, "EDGE": scope.edge}.get(parts[0].type, {}).update(parts[1])
 
