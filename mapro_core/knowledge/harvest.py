@@ -1,5 +1,6 @@
 """Reads the lessons of a run out of its history."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
@@ -17,6 +18,9 @@ from mapro_core.search.task import Task
 
 UNUSED_ROWS_CHECKED = 500
 NO_LESSON = ("examples", "tidy", "variant")  # They hold rows, or say nothing that the prompt did not.
+_LIST_MARK = re.compile(
+    r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+", re.MULTILINE
+)  # It belongs to the prompt, not the lesson.
 
 
 def place_of(pipeline: Pipeline, agent: str) -> Place:
@@ -30,7 +34,7 @@ def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
     found = history.candidates[candidate]
     if found.parent is None or found.stopped or not found.edit or found.edit.kind in NO_LESSON:
         return None
-    before, after = sentences(history.candidates[found.parent].text), sentences(found.text)
+    before, after = (sentences(_LIST_MARK.sub("", each.text)) for each in (history.candidates[found.parent], found))
     added = [sentence for sentence in after if sentence not in before]
     text = " ".join(added or (sentence for sentence in before if sentence not in after))
     return (text, not added) if words(text) and len(text) <= MOST_CHARACTERS else None
@@ -95,4 +99,5 @@ def _outcome(history: History, steering: Steering, candidate: int) -> Outcome:
     status = steering.status(history, candidate)
     if status == "accepted":
         return "adopted" if candidate in history.adopted else "accepted"
-    return "vetoed" if status == "vetoed" else "pending"
+    # A veto also holds for other mutations of the same wording, but is one person's word and counts once.
+    return "vetoed" if status == "vetoed" and candidate in steering.verdicts else "pending"

@@ -13,7 +13,7 @@ from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Estimate
 from mapro_core.search.steering import Steering
 from tests.knowledge.bases import base_of, harvest, lesson, seen
-from tests.search.scripted import FIX, Scripted
+from tests.search.scripted import Scripted
 
 BRIEF = "Be brief."
 GOOD, BAD = Estimate(0.2, 0.02), Estimate(-0.2, 0.02)
@@ -93,10 +93,12 @@ def test_a_judgement_stands_in_for_the_adoption_that_it_caused_and_counts_once_a
 def test_a_run_hands_on_its_judgements_only_if_it_trusts_its_judge(trust):
     world = Scripted(rounds=1)
     history = world.go()
+    liked, disliked, *_ = history.evidence
+    history.opinions = {liked: Estimate(0.2, 0.1), disliked: Estimate(-0.2, 0.1)}
     history.selection = replace(history.selection, trust=Estimate(trust, 0.1))
     found = sightings(world.task, history, Steering(), str)
-    liked = {each.text == FIX: each.judged.mean > 0 for each in found if each.agent == "b" and each.judged}
-    assert liked == ({True: True, False: False} if trust > 0.1 else {})
+    judged = {each.candidate: each.judged.mean > 0 for each in found if each.judged}
+    assert judged == ({liked: True, disliked: False} if trust > 0.1 else {})
 
 
 def test_being_adopted_raises_the_prior_unless_the_entry_seeded_it():
