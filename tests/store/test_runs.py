@@ -9,8 +9,11 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.models.budget import Caps
 from mapro_core.models.calls import Reply
-from mapro_core.search.records import Candidate, Edit, Estimate, Step, Trial
+from mapro_core.models.cost import Cost
+from mapro_core.search.prompts.replacements import Replacement
+from mapro_core.search.records import Candidate, Estimate, Evidence, Mutation, Trial
 from mapro_core.search.steering import Decision
+from mapro_core.search.steps import Reviewed, Scored, Stopped, Tried
 from mapro_core.store.calls import StoredCache, StoredLedger
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore, StaleError
@@ -52,10 +55,11 @@ def test_a_run_comes_back_as_it_was_stored_and_changed(runs, run):
 def test_any_step_comes_back_equal(runs, run):
     @given(st.text(), st.floats(allow_nan=False))
     def round_trip(text, number):
-        step = Step(
-            1,
-            "try",
-            candidates=(Candidate(3, text, text, "mutator", edit=Edit("add", new=text)),),
+        step = Tried(
+            round=1,
+            worth=Cost(3, 40, number),
+            evidence={3: Evidence(True, (text,), (text,))},
+            candidates=(Candidate(3, text, text, "mutator", edit=Mutation("rule", (Replacement(0, "", text),))),),
             pools={text: (0, 3)},
             trials=(Trial((0, 3), "train", Rollout("a", (Turn("x", text, text),), text, None)),),
             effects={3: Estimate(number, math.inf)},
@@ -69,9 +73,9 @@ def test_any_step_comes_back_equal(runs, run):
 
 @pytest.mark.parametrize("position", [0, 2])
 def test_steps_are_only_appended(runs, run, position):
-    runs.append(run, 0, Step(0, "score"))
+    runs.append(run, 0, Scored())
     with pytest.raises(MaproError, match="another worker"):
-        runs.append(run, position, Step(0, "try"))
+        runs.append(run, position, Tried())
 
 
 def test_undo_takes_back_a_whole_act_or_one_decision_and_ids_are_not_reused(decisions, run):
@@ -97,7 +101,7 @@ def test_a_second_tab_cannot_decide_the_same_card_but_can_decide_another(runs, d
 def test_a_branch_keeps_what_came_before_its_point(database, runs, decisions, run):
     for position in range(3):
         StoredLedger(database, run).use(f"key {position}")
-        runs.append(run, position, Step(position, "review", calls=position + 1))
+        runs.append(run, position, Reviewed(round=position, calls=position + 1))
         decisions.add(run, [Decision("accept", position)])
     branch = runs.branch(run, 2, "branch", setup="{}")
     assert (runs.steps(branch), runs.splits(branch), runs.setup(branch)) == (runs.steps(run)[:2], SPLITS, "{}")
@@ -119,7 +123,7 @@ def test_deleting_erases_the_bytes_and_keeps_what_another_run_uses(database, run
         cache.put(key, Reply(text))
         for user in users:
             StoredLedger(database, user).use(key)
-    runs.append(run, 0, Step(0, "stop", stopped="PRIVATE-STEP"))
+    runs.append(run, 0, Stopped(stopped="PRIVATE-STEP"))
     decisions.add(run, [Decision("veto", 1, "PRIVATE-REASON")])
     reader, before = Database(database.path), database.size()
     runs.delete(run)
