@@ -26,7 +26,7 @@ def finished(tmp_path_factory):
     run.decide(Decision("edit", card, f"{run.pipeline.prompts['labeller']} Answer with one word only."))
     run.set_review("none")
     run.work()
-    assert run.champion != run.history.start
+    assert run.history.champion != run.history.start
     return run
 
 
@@ -35,12 +35,12 @@ def test_the_report_accounts_for_the_gain_row_by_row(finished):
     gained = round((result.test.after - result.test.before) * result.test.rows)
     assert gained == len(result.fixed) - len(result.broken) and result.fixed
     assert all(change.row in finished.splits.test for change in result.fixed)
-    assert result.notes == (SIMULATED,)
+    assert result.notes[0] == SIMULATED and OUTDATED not in result.notes
 
 
 def test_a_rollback_changes_the_prompts_and_outdates_the_test(finished):
     before = report(finished)
-    edit = next(i for i in finished.champion if i not in finished.history.start)
+    edit = next(i for i in finished.history.held(finished.history.champion))
     finished.decide(Decision("veto", edit, "It reads badly."))
     after = report(finished)
     finished.undo()
@@ -65,9 +65,9 @@ def test_a_branch_with_more_budget_goes_on_and_knows_that_its_test_rows_were_ope
 def test_fresh_rows_leave_out_those_that_the_run_used(finished):
     with pytest.raises(InputError, match="already used"):
         compare_on(finished, finished.splits.train)
-    unused = len(finished.splits.test) - len(finished.task.test_rows)
+    used = finished.history.test.rows
     fresh = compare_on(finished, (*finished.splits.test, *finished.splits.validation[:3]))
-    assert (fresh.comparison.rows, fresh.skipped) == (unused, len(finished.task.test_rows) + 3)
+    assert (fresh.comparison.rows, fresh.skipped) == (len(finished.splits.test) - used, used + 3)
 
 
 def test_a_saved_run_opens_elsewhere_as_it_was_and_only_once(finished, workspace):

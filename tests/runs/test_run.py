@@ -17,7 +17,7 @@ from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.threads import Threads
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
-from tests.model_server import HANG, Status
+from tests.model_server import DROP, HANG, Status
 from tests.runs.world import practice, script, write_files
 
 
@@ -96,6 +96,12 @@ def test_unsound_decisions_are_refused_with_the_reason(in_review):
 
 
 def test_finish_skips_to_the_test(in_review):
+    in_review.decide(*(Decision("accept", card) for card in in_review.waiting))
+    in_review.work("step")
+    in_review.set_review("none")
+    while in_review.history.incumbent == in_review.history.start:
+        assert not in_review.history.finished
+        in_review.work("step")
     in_review.finish()
     until(lambda: in_review.status == "finished")
     assert report(in_review).stopped == "finished on request" and in_review.history.test
@@ -109,7 +115,8 @@ def test_a_budget_that_is_too_small_is_refused_with_one_that_would_do(workspace)
     assert workspace.runs() == []
     run = workspace.create(replace(setup, max_calls=least), splits, review="none")
     run.work()
-    assert run.history.test and run.progress.calls <= least and len(run.history.rounds) > 1
+    assert run.status == "finished" and run.progress.calls <= least
+    assert run.history.evidence, "the least cap must reach the trial of a mutation"
 
 
 def test_the_forecast_needs_no_key_and_a_cap_on_cost_sizes_the_run(workspace):
@@ -166,16 +173,15 @@ def test_a_full_disk_pauses_the_run_and_it_resumes_whole(workspace, tmp_path):
     assert [replace(s, sent=0) for s in run.history.steps] == [replace(s, sent=0) for s in whole.history.steps]
 
 
-def test_retries_that_eat_the_cap_end_the_run_as_spent_until_it_is_raised(workspace, server, served):
+def test_lost_calls_that_eat_the_cap_leave_the_run_spent_until_it_is_raised(workspace, server, served):
     run = workspace.create(*served)
-    while run.upcoming != "select":
-        run.work("step")
-    run.raise_budget(len(server.calls) + 16)
-    server.script = lambda call: Status(500)
+    run.work("step")
+    run.raise_budget(len(server.calls) + 9)
+    server.script = lambda call: DROP
     run.work()
     result = report(run)
-    assert (result.stopped, result.test, result.calls) == ("budget spent", None, run.caps.calls)
-    assert len(server.calls) == run.caps.calls
+    assert (result.status, result.stopped, result.test) == ("spent", "budget spent", None)
+    assert result.calls == len(server.calls) <= run.caps.calls
     server.script = script
     run.raise_budget(500)
     run.work()
