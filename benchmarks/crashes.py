@@ -30,7 +30,7 @@ def main():
     rng = random.Random(arguments.seed)
     with tempfile.TemporaryDirectory() as name, ModelServer(scenario.play, delay=0.005) as server:
         folder = Path(name)
-        scenario.write_files(folder, agents=3, rows=200)
+        scenario.write_files(folder, agents=3, rows=200, topics=24)
         create = partial(scenario.create, folder=folder, server=server, options=Options(rounds=4), max_calls=3000)
         unbroken = create(Workspace(folder / "unbroken"))
         unbroken.work()

@@ -53,12 +53,12 @@ def stretched(agents: int) -> tuple[Pipeline, Script]:
 def build(workspace: Workspace, agents: int, rounds: int) -> tuple[Run, Run]:
     """A run that waits for review after so many rounds, and a finished branch of it. A build that was cut goes on."""
     pipeline, script = stretched(agents)
-    options = Options(patience=rounds + 10)
+    options = Options(method="paper", patience=rounds + 10)  # The default method ends once the faults are fixed.
     calls = 100 * agents * (rounds + 10)
     setup = Setup(source_of(pipeline), "label", Models(Model("practice")), options, calls, concurrency=1)
     known = {summary.name: workspace.open(summary.id) for summary in workspace.runs()}
     waiting, ended = (f"{agents} agents, {rounds} rounds, {state}" for state in ("in review", "finished"))
-    with playing(script), patch("mapro_core.search.stages.stop._reason", _only_on_request):
+    with playing(script), patch("mapro_core.search.stages.stop.nothing_to_fix", return_value=None):
         run = known.get(waiting) or workspace.create(setup, split(sample(SAMPLE).rows), waiting, review="none")
         if not run.waiting:
             run.work(on_step=lambda step: run.set_review("all") if step.round >= rounds else None)
@@ -73,14 +73,9 @@ def playing(script: Script) -> Iterator[None]:
     """Teach the practice model this script, and enough idle edits that its mutator never runs out."""
     with (
         patch("mapro_core.practice.provider.scripts", return_value=(script,)),
-        patch("mapro_core.practice.advisers.stock_edits", return_value=replace(stock_edits(), useless=FILLERS)),
+        patch("mapro_core.practice.mutator.stock_edits", return_value=replace(stock_edits(), useless=FILLERS)),
     ):
         yield
-
-
-def _only_on_request(search) -> str | None:
-    """The sample is solved in a few rounds, and these runs must go on regardless."""
-    return "finished on request" if search.steering.finish else None
 
 
 def main() -> None:

@@ -18,10 +18,9 @@ from mapro_core.execution.executor import agent_calls
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import source_of
 from mapro_core.runs.arguments import Arguments
-from mapro_core.runs.budget import COST_MARGIN
 from mapro_core.runs.outlook import Outlook
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.task import TEST_SHARE
+from mapro_core.search.budget import TEST_SHARE
 
 TEAM_METHODS = ("direct", "tpe", "paper", "mapro")
 SYSTEMS = {
@@ -35,6 +34,7 @@ SYSTEMS = {
 SAMPLE_ANSWER_FORM = "End with the final answer on a line of its own."
 MAX_TOKENS = 2048
 UNLIMITED_DOLLARS = 1e9
+COST_MARGIN = 1.25  # The estimate rests on a guess at the length of replies.
 
 
 @dataclass(frozen=True)

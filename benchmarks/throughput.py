@@ -31,7 +31,7 @@ class InstantModel:
 
     def send(self, request):
         text = scenario.play(request)
-        return Reply(text + PADDING * text.startswith("MARK"))
+        return Reply(text + PADDING if text.startswith("MARK") else text)
 
 
 def slots(folder):
@@ -40,7 +40,7 @@ def slots(folder):
         arrivals = []
         with ModelServer(delay=DELAY) as server:
             server.script = lambda call, arrivals=arrivals: arrivals.append(time.perf_counter()) or scenario.play(call)
-            files = scenario.write_files(folder, agents, rows=400)
+            files = scenario.write_files(folder, agents, rows=400, topics=24)
             options = [*server.options(), "--concurrency", "16", "--json"]
             said, _ = scenario.command("optimize", *files, *options, env={"MAPRO_HOME": str(folder)}).communicate()
         seconds = arrivals[-1] - arrivals[0] + DELAY
@@ -82,7 +82,7 @@ def memory(folder):
 
 def _instant_run(folder, calls):
     """A run that uses its budget, and the calls and time at each step."""
-    scenario.write_files(folder, agents=10, rows=2000)
+    scenario.write_files(folder, agents=10, rows=2000, topics=400)
     with ModelServer() as unused, patch.object(Memory, "connect", return_value=InstantModel()):
         run = scenario.create(Workspace(folder), folder, unused, options=Options(patience=10**6), max_calls=calls)
         marks = [(0, time.perf_counter())]

@@ -1,6 +1,7 @@
 """A chain of agents, its rows, and a scripted model whose reply depends on the request alone.
 
-Each "carefully" in a prompt makes the last agent right more often, though never always. Half of the edits add one.
+Half of the topics are urgent, and the last agent knows that of a topic only once its prompt says so. The mutator
+answers a few faults at a time, so a search takes several rounds, and a tenth of the rows stay wrong whatever it writes.
 """
 
 import json
@@ -9,25 +10,29 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 
 from mapro_core.data.read import read_rows
 from mapro_core.data.splits import split
 from mapro_core.pipeline.formats.read import read_pipeline
 from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.search.advisers.sheet import read_sheet
 from mapro_core.search.task import Options
 from tests.model_server import MODEL
 
-WORDS = ("dates", "amounts", "names", "tone", "places", "causes", "order", "doubts", "claims", "limits", "wishes")
+TOPICS = tuple(map("".join, product(("ba", "de", "fi", "go", "ku", "la", "me", "no", "ri", "su"), repeat=3)))
+LAST_PROMPT = "You say whether the ticket is urgent or routine."
+FIXES_A_CALL = 2
 
 
-def write_files(folder, agents=2, rows=40):
+def write_files(folder, agents=2, rows=40, topics=6, **fields):
     """Write a pipeline and its rows, and return the arguments that `optimize` and `evaluate` take for them."""
     names = [f"agent{number}" for number in range(agents)]
     prompts = {name: f"You are {name}. You pass the ticket on." for name in names}
-    prompts[names[-1]] = "You say whether the ticket is urgent or routine."
-    pipeline = {"name": "tickets", "agents": prompts, "edges": list(pairwise(names))}
-    lines = ["input,target", *(f"Ticket MARK{number:05}X,{label(number)}" for number in range(rows))]
+    prompts[names[-1]] = LAST_PROMPT
+    pipeline = {"name": "tickets", "agents": prompts, "edges": list(pairwise(names)), **fields}
+    lines = ["input,target"]
+    lines += (f"Ticket MARK{n:05}X about {TOPICS[n % topics]},{label(n % topics)}" for n in range(rows))
     (folder / "pipeline.json").write_text(json.dumps(pipeline), encoding="utf-8")
     (folder / "rows.csv").write_text("\n".join(lines), encoding="utf-8")
     return [str(folder / "pipeline.json"), "--data", str(folder / "rows.csv"), "--metric", "label"]
@@ -53,15 +58,19 @@ def label(number):
     return ("urgent", "routine")[number % 2]
 
 
+def rule(topic):
+    return f"Tickets about {topic} are urgent."
+
+
 def play(call):
     rng = random.Random(call.system + call.user)
     if call.schema:
-        return json.dumps(_fill(call.schema, rng))
-    number = int(re.search(r"MARK(\d+)X", call.user)[1])
-    care = call.system.count("carefully") + max(map(int, re.findall(r"care (\d+)", call.user)), default=0)
-    if "urgent or routine" not in call.system:
-        return f"MARK{number:05}X, care {care}, note {rng.randrange(10**6)}"
-    return label(number + (random.Random(number).random() > 0.85 - 0.5 * 0.6**care))
+        return json.dumps(_advice(call.schema, read_sheet(call.messages[0].text), rng))
+    ticket, number, topic = re.search(r"(MARK(\d+)X about (\w+))", call.user).groups()
+    if LAST_PROMPT not in call.system:
+        return f"{ticket}, note {rng.randrange(10**6)}"
+    is_slip = random.Random(number).random() < 0.1
+    return "urgent" if (rule(topic) in call.system) != is_slip else "routine"
 
 
 def outcome(run):
@@ -69,11 +78,31 @@ def outcome(run):
     return [replace(step, sent=0, cost=0) for step in run.history.steps]
 
 
+def _advice(schema, sheet, rng):
+    if "faults" in schema["properties"]:
+        return {"faults": _faults(sheet)}
+    if "edits" in schema["properties"]:
+        return {"edits": _edits(sheet)}
+    return _fill(schema, rng)
+
+
+def _faults(sheet):
+    last = next(tag.removeprefix("prompt:") for tag, text in sheet.items() if LAST_PROMPT in text and ":" in tag)
+    groups = {}
+    for row in map(json.loads, sheet["failed"].splitlines()):
+        missing = rule(re.search(r"about (\w+)", row["input"])[1])
+        if row["right"] == "urgent" and missing not in sheet[f"prompt:{last}"]:
+            groups.setdefault(missing, []).append(row["row"])
+    return [{"fault": text, "rows": rows, "agent": last} for text, rows in groups.items()]
+
+
+def _edits(sheet):
+    anchor = sheet[f"prompt:{sheet['edit']}"].splitlines()[0]
+    faults = [json.loads(text.splitlines()[0])["fault"] for tag, text in sheet.items() if tag.startswith("fault:")]
+    return [{"fix": n, "find": anchor, "put": "below", "text": text} for n, text in enumerate(faults[:FIXES_A_CALL], 1)]
+
+
 def _fill(schema, rng):
-    if "enum" in schema:
-        return schema["enum"][0]
     if schema["type"] == "object":
         return {name: _fill(field, rng) for name, field in schema["properties"].items()}
-    sentence = "Weigh the {} and the {} {}.".format(*rng.sample(WORDS, 2), rng.choice(("carefully", "quickly")))
-    values = {"string": sentence, "number": round(rng.random(), 2), "integer": 0, "boolean": rng.random() < 0.7}
-    return values[schema["type"]]
+    return {"string": "No reason.", "number": round(rng.random(), 2), "array": []}[schema["type"]]

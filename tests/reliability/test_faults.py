@@ -20,7 +20,9 @@ def test_a_fault_on_every_third_call_changes_nothing_but_the_count(create, serve
     run = create(api="anthropic")
     run.work()
     assert outcome(run) == outcome(clean[0])
-    assert run.progress.calls == len(server.calls) > 1.4 * len(clean[1])
+    failed = len(server.calls) // 3
+    lost = 1 + (failed - 1) // 4  # Only these may have been billed: the call that hung, and those dropped.
+    assert (run.progress.calls, len(server.calls)) == (len(clean[1]) + lost, len(clean[1]) + failed)
 
 
 def test_each_fatal_cause_pauses_the_run_with_its_name_and_the_run_resumes_whole(create, server, clean, mapro):
@@ -50,7 +52,7 @@ def test_a_server_that_goes_down_pauses_the_run_and_nothing_is_charged(create, s
 
 
 def test_a_cap_of_200_holds_at_concurrency_16_and_covers_the_test_while_calls_fail(server, workspace, mapro, tmp_path):
-    server.script = lambda call: play(call) if call.number % 3 else Status(500)
+    server.script = lambda call: play(call) if call.number % 3 else DROP
     files = scenario.write_files(tmp_path, rows=200)
     result = mapro("optimize", *files, *server.options(), "--max-calls", 200, "--concurrency", 16, "--json")
     report = json.loads(result.stdout)
