@@ -17,7 +17,7 @@ PipelineFile = Annotated[
 ]
 Inputs = Annotated[list[str] | None, Option(metavar="COL", help="An input column. Repeat it for several.")]
 Target = Annotated[str | None, Option(metavar="COL", help="The column of right answers.")]
-MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls, with retries but for those turned away.")]
+MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls. One that is turned away is not counted.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The most dollars. Default: 5 where the price is known.")]
 Review = Annotated[
     bool | None, Option("--review/--no-review", help="Wait for a person to decide each mutation in the app.")
@@ -62,7 +62,7 @@ def scoring(
 
 def searching(
     judge_model: Annotated[str | None, Option(metavar="SPEC", help="The judge, critic and blamer.")] = None,
-    mutator_model: Annotated[str | None, Option(metavar="SPEC", help="The model that proposes edits.")] = None,
+    mutator_model: Annotated[str | None, Option(metavar="SPEC", help="The model that writes mutations.")] = None,
     split: Annotated[
         str, Option(metavar="A,B,C", help="Shares for training, validation and test. The last may be 0.")
     ] = "50,25,25",

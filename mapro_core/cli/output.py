@@ -40,8 +40,12 @@ def write_file(path: Path, content: bytes) -> None:
     tell(f"Wrote {path}")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def spent(calls: int, cost: float) -> str:
-    return f"{calls:,} calls" + (f", ${cost:.{2 if cost >= 0.1 else 4}f}" if cost else "")
+    return counted(calls, "call") + (f", ${cost:.{2 if cost >= 0.1 else 4}f}" if cost else "")
 
 
 def brief(text: str, width: int = 70) -> str:

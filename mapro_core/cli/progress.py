@@ -5,13 +5,25 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from mapro_core.cli.output import spent, tell
+from mapro_core.cli.output import counted, spent, tell
 from mapro_core.errors import MaproError
 from mapro_core.runs.evaluation import OnRows
 from mapro_core.runs.outlook import expectation, expected_test_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.run import Run
-from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
+from mapro_core.search.steps import (
+    Blamed,
+    Checked,
+    Mutated,
+    Reviewed,
+    Scored,
+    Selected,
+    Step,
+    Stopped,
+    Surveyed,
+    Tested,
+    Tried,
+)
 
 ROWS_EVERY_SECONDS = 2.0
 
@@ -25,7 +37,9 @@ def watch(run: Run) -> Iterator[Callable[[Step], None]]:
         tell(*setup.source.notes, *setup_notes(setup), expectation(expected_test_rows(setup, run.splits, caps)))
     try:
         with _live_count(run):
-            yield lambda step: tell(f"  round {step.round} {step.stage:8} {spent(step.sent, step.cost)}{_news(step)}")
+            yield lambda step: tell(
+                f"  round {step.round} {step.stage:7} {spent(step.sent, step.cost):>18}  {_news(step)}".rstrip()
+            )
     except (KeyboardInterrupt, MaproError) as error:
         error.add_note(f"Nothing paid for is lost. To go on: mapro resume {run.id}")
         raise
@@ -45,22 +59,45 @@ def count_rows() -> OnRows:
 
 def _news(step: Step) -> str:
     scores = [trial.rollout.score for trial in step.trials if trial.rollout.score is not None]
+    unscored = len(step.trials) - len(scores)
+    news = _findings(step, scores) or (counted(len(scores), "rollout") if scores else "")
+    return ", ".join(filter(None, (news, f"{unscored} unscored" if unscored else "")))
+
+
+def _findings(step: Step, scores: list[float]) -> str:
     match step:
-        case Stopped():
-            return f": {step.stopped}"
-        case Checked(check=check) if check.before is not None and check.after is not None:
-            outcome = "new champion" if check.outcome == "promoted" else "champion kept"
-            return f": {check.after:.0%} against {check.before:.0%} on {check.rows} validation rows, {outcome}"
         case Surveyed() if scores:
-            return f": {sum(score < 1 for score in scores)} of {len(scores)} training rows fail"
+            return f"{sum(score < 1 for score in scores)} of {counted(len(scores), 'training row')} failed"
         case Blamed() if step.shown:
             trouble = f", grouped without the blamer: {step.trouble}" if step.trouble else ""
-            return f": {len(step.faults)} faults in {len(step.shown)} failures{trouble}"
+            return f"{counted(len(step.faults), 'fault')} in {counted(len(step.shown), 'failing row')}{trouble}"
+        case Blamed():
+            return counted(len(step.blames), "blame")
         case Mutated():
             stopped = sum(bool(candidate.stopped) for candidate in step.candidates)
-            return f": {len(step.candidates)} proposed, {stopped} stopped by a guard"
+            proposed = counted(len(step.candidates), "mutation")
+            return f"{proposed}, {stopped} of them stopped" if stopped else proposed
         case Tried() if step.evidence:
-            return f": {sum(evidence.worked for evidence in step.evidence.values())} of {len(step.evidence)} worked"
+            worked = sum(evidence.worked for evidence in step.evidence.values())
+            return f"{worked} of {counted(len(step.evidence), 'mutation')} worked"
+        case Scored():
+            pools, handoffs = len(step.judgements), len(step.handoff_judgements)
+            return f"the judge read {counted(pools, 'pool')} and {counted(handoffs, 'hand-off')}"
+        case Reviewed():
+            return "pools and decisions taken in"
+        case Selected() if step.asks:
+            return f"{counted(len(step.asks), 'mutation')} for review"
+        case Selected() if gain := step.selection.gain:
+            return f"{100 * gain.mean:+.0f} points expected over the starting prompts"
+        case Checked(check=check) if check.before is not None and check.after is not None:
+            outcome = "new champion" if check.outcome == "promoted" else "champion kept"
+            return f"{check.after:.0%} against {check.before:.0%} on {counted(check.rows, 'validation row')}, {outcome}"
+        case Stopped():
+            return step.stopped
+        case Tested(test=test) if test:
+            return f"{test.after:.0%} against {test.before:.0%} on {counted(test.rows, 'test row')}"
+        case Tested() if not step.trials:
+            return "not run"
     return ""
 
 

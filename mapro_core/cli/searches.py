@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from mapro_core.cli.options import Inputs, Json, MaxCalls, MaxCost, Review, RunId, Target, scoring, searching, taking
-from mapro_core.cli.output import ROWS_SHOWN, brief, show, show_json, show_table, spent, write_file
+from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, spent, write_file
 
 if TYPE_CHECKING:
     from mapro_core.runs.contest import Standing
@@ -145,13 +145,14 @@ def show_report(report: "Report", json: bool) -> None:
     if report.faults:
         show("")
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
-        show_table(("Fault", "Rows", "Agent", ""), faults)
-    cost = spent(report.calls, report.spend.cost)
-    show("", f"Run {report.run}: {report.stopped}. {report.rounds} rounds, {cost}.", report.verdict, *report.notes)
+        show_table(("Status", "Rows", "Agent", "Fault"), faults)
+    taken = f"{counted(report.rounds, 'round')}, {spent(report.calls, report.spend.cost)}"
+    show("", f"Run {report.run} ({taken}): {report.stopped}.", report.verdict, *report.notes)
+    caps = "--max-cost USD (or --max-calls N)" if report.spend.cost else "--max-calls N"
     hints = {
         "finished": f"To get the prompts: mapro export {report.run}",
         "review": f"Decide the mutations on the Review page (run `mapro`), then: mapro resume {report.run}",
-        "spent": f"To go on, raise the cap: mapro resume {report.run} --max-calls N (or --max-cost)",
+        "spent": f"To go on, raise the cap: mapro resume {report.run} {caps}",
     }
     show(hints.get(report.status, f"To go on: mapro resume {report.run}"))
 

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from mapro_core.cli.main import app
 from tests.model_server import ModelServer
+from tests.reliability import scenario
 from tests.runs.world import script, write_files
 
 
@@ -32,3 +33,10 @@ def mapro():
         return json.loads(result.stdout) if "--json" in arguments else result
 
     return run
+
+
+@pytest.fixture
+def tickets(tmp_path, server):
+    """The arguments for a pipeline whose faults the scripted advisers can find and fix."""
+    server.script = scenario.play
+    return [*scenario.write_files(tmp_path, rows=80), *server.options()]

@@ -1,11 +1,14 @@
 import gzip
 import math
+import re
 from pathlib import Path
 
 import pytest
 
 from mapro_core.runs.samples import sample
+from mapro_core.runs.workspace import Workspace
 from tests.model_server import ModelServer, Status
+from tests.reliability import scenario
 from tests.runs.world import BETTER, PIPELINE, as_csv, records
 
 CHAIN = sample("review-verdict")
@@ -83,14 +86,14 @@ def test_review_leaves_the_run_waiting_and_resume_can_accept_the_rest(mapro):
     assert "round 1" in done.stderr
 
 
-def test_each_role_and_agent_reaches_its_own_model(mapro, moods, server):
-    write("moods.csv", as_csv(records(8)))
-    write("test.csv", as_csv(records(5, first=50)))
-    models = ["--judge-model", "openai:judge", "--mutator-model", "openai:mutator", "--model-for", "reader=openai:fast"]
-    options = ["--test-data", "test.csv", "--rounds", 1, "--pool-size", 2, "--max-calls", 200]
-    assert mapro("optimize", *moods, *models, *options, "--json")["test"]["rows"] == 5
+def test_each_role_and_agent_reaches_its_own_model(mapro, tickets, server, tmp_path):
+    rows = (f"Ticket MARK{900 + n}X about {scenario.TOPICS[n]},{scenario.label(n)}\n" for n in range(5))
+    write(tmp_path / "test.csv", "input,target\n" + "".join(rows))
+    models = ["--judge-model", "openai:judge", "--mutator-model", "openai:mutator", "--model-for", "agent0=openai:fast"]
+    options = ["--test-data", tmp_path / "test.csv", "--rounds", 1, "--pool-size", 2, "--max-calls", 200]
+    assert mapro("optimize", *tickets, *models, *options, "--json")["test"]["rows"] == 5
     assert {call.model for call in server.calls} == {"test-model", "judge", "mutator", "fast"}
-    assert {call.system for call in server.calls if call.model == "fast"} == {"You read the review."}
+    assert {call.system for call in server.calls if call.model == "fast"} == {"You are agent0. You pass the ticket on."}
 
 
 def test_compare_shares_one_cap_among_methods_and_seeds(mapro, tmp_path):
@@ -158,3 +161,60 @@ def test_a_cap_on_cost_holds(mapro, moods):
 @pytest.mark.parametrize("command", ["resume", "export", "report", "confirm", "branch"])
 def test_an_unknown_run_is_bad_input(mapro, command):
     assert "no run 'r0'" in mapro(command, "r0", code=2).stderr
+
+
+def test_the_faults_are_in_the_json_and_in_a_table_and_each_step_has_its_line(mapro, tickets):
+    done = mapro("optimize", *tickets, "--rounds", 1)
+    [stored] = mapro("runs", "--json")["runs"]
+    faults = mapro("report", stored["run"], "--json")["faults"]
+    assert {fault["text"] for fault in faults} == set(map(scenario.rule, scenario.TOPICS[:6:2]))
+    assert all(list(fault) == ["text", "agent", "rows", "status"] and fault["rows"] > 0 for fault in faults)
+    assert {fault["agent"] for fault in faults} == {"agent1"}
+    assert [fault["status"] for fault in faults].count("open") == len(faults) - scenario.FIXES_A_CALL
+    assert (
+        re.search(r"Status +Rows +Agent +Fault\n.*\d+ +agent1 +Tickets about", done.stdout)
+        and "1 round," in done.stdout
+    )
+    for line in (
+        r"survey .* of \d+ training rows failed",
+        "blame .* 3 faults in",
+        "try .* 2 of 2 mutations worked",
+        "test .* on 20 test rows",
+    ):
+        assert re.search(f"round 1 {line}", done.stderr)
+
+
+def test_rows_enter_a_prompt_only_with_examples(mapro, tickets, server):
+    def learns_by_example(call):
+        """The advisers are of no use, and the last agent copies the answer of an example on the same topic."""
+        if call.schema:
+            return "I cannot tell."
+        topic = re.search(r"about \w+", call.user)[0]
+        shown = re.search(rf"{topic}.*\s+=> (\w+)", call.system)
+        return shown[1] if shown else scenario.play(call)
+
+    server.script = learns_by_example
+    plain, examples = (mapro("optimize", *tickets, *more, "--rounds", 2, "--json") for more in ([], ["--examples"]))
+    assert "MARK" not in str(plain["prompts"]) and "MARK" in examples["prompts"]["agent1"]
+    assert examples["test"]["after"] > examples["test"]["before"]
+    splits = Workspace().open(examples["run"]).splits
+    assert not any(row.inputs["input"] in str(examples["prompts"]) for row in (*splits.validation, *splits.test))
+
+
+def test_always_judge_asks_a_judge_that_is_not_worth_its_price(mapro, tickets, server):
+    options = [
+        *tickets,
+        "--rounds",
+        1,
+        "--judge-model",
+        "openai:judge",
+        "--price",
+        "0.01,0.01",
+        "--price",
+        "openai:judge=30,30",
+    ]
+    asked = [
+        "judge" in Workspace().open(mapro("optimize", *options, *more, "--json")["run"]).spend
+        for more in ([], ["--always-judge"])
+    ]
+    assert asked == [False, True]

@@ -8,16 +8,18 @@ from tests.knowledge.bases import base_of, exported, harvest
 MANUAL = (Path(__file__).parents[2] / "docs" / "knowledge.md").read_text(encoding="utf-8")
 
 
-def test_a_typed_file_is_approved_listed_exported_and_reaches_the_model(mapro, moods, server):
+def test_a_typed_file_is_approved_listed_exported_and_reaches_the_model(mapro, tickets, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     Path("typed.yaml").write_text("entries:\n  - text: Réponds vite.\n", encoding="utf-8")
     assert len(mapro("knowledge", "import", "typed.yaml", "--json")["added"]) == 1
     [entry] = mapro("knowledge", "list", "--json")["entries"]
     assert (entry["text"], entry["status"]) == ("Réponds vite.", "approved")
     Path("out.yaml").write_bytes(mapro("knowledge", "export").stdout_bytes)
     assert mapro("knowledge", "import", "typed.yaml", "out.yaml").stdout == "Nothing new.\n"
-    run = Workspace().open(mapro("optimize", *moods, "--rounds", 1, "--json")["run"])
+    run = Workspace().open(mapro("optimize", *tickets, "--rounds", 1, "--json")["run"])
     assert any("Réponds vite." in "".join(run.history.prompts(trial.prompts).values()) for trial in run.history.trials)
-    assert mapro("knowledge", "list", "--json")["entries"][0]["evidence"]["seeded"] > 0
+    [listed] = (each for each in mapro("knowledge", "list", "--json")["entries"] if each["id"] == entry["id"])
+    assert listed["evidence"]["seeded"] > 0
 
 
 def test_a_conflict_is_shown_and_settled(mapro, tmp_path):
