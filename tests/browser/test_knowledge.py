@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from mapro_core.knowledge.lessons import ranked
 from mapro_core.runs.workspace import Workspace
-from tests.browser.driving import settle
+from tests.browser.driving import choose, settle
 from tests.knowledge.bases import practice_run
 
 MARKUP = '<img src="http://example.invalid/x" onerror="alert(1)"> ![](http://example.invalid/y) __a__'
@@ -42,6 +42,7 @@ def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_thir
     assert base.find(second.entry.id).entry.id == first.entry.id
 
     page.goto(fresh_app.url("new_run"))
+    choose(page, "Review", "Review all")  # The entry then has a card, whether or not it works.
     press(page, "Start the run")
     page.wait_for_url("**/run?*")
     third = workspace.open(workspace.runs()[0].id)

@@ -33,6 +33,7 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     expect(page.get_by_text("Waiting for your review")).to_be_visible()
     choose(page, "Review mode", "Review none")
     press(page, "Step")
+    expect(page.locator(".mapro-stages li.done", has_text="select")).to_be_visible()
     expect(page.get_by_text("Round 1 · Paused")).to_be_visible()
     assert run.history.steps[-1].stage == "select"
     press(page, "Auto")
