@@ -96,7 +96,7 @@ class Deck:
         return sorted(self.history.pipeline.order, key=lambda name: (-self._blamed[name], -accused[name]))
 
     def _heading(self, name: str, colour: str, group: list[Candidate]) -> str:
-        noun = "blame" if group[0].fault is None else "fault"
+        noun = "fault" if self.history.faults else "blame"
         blames = counted(self._blamed[name], noun) if self._blamed[name] else "not blamed"
         waiting = [c.id for c in group if c.id in self.waiting]
         bulk = button(f"Accept these {len(waiting)}", "accept", *waiting) if len(waiting) > 1 else ""
@@ -162,6 +162,8 @@ class Deck:
         title, answers = "Answers:", ""
         if candidate.fault is not None:
             title, answers = f"Fault {candidate.fault + 1}:", history.faults[candidate.fault].text
+        elif candidate.faults:
+            title, answers = "Faults:", ", ".join(str(fault + 1) for fault in sorted(candidate.faults))
         elif candidate.blame is not None:
             answers = history.blames[candidate.blame].text
         others = [f"#{i} of {history.candidates[i].agent}" for i in halves(history, candidate.id)[1:]]

@@ -25,7 +25,7 @@ dd { margin: 0; white-space: pre-wrap; }
 
 
 def html_report(run: Run, with_rows: bool = False) -> str:
-    """The text of rows, and of the replies to them, is left out unless `with_rows` asks for it."""
+    """Rows, replies, and faults, which may quote a row, are left out unless `with_rows` asks for them."""
     found = report(run)
     title = escape(found.name) + " (simulated)" * found.simulated
     figure = trajectory(run.history, simulated=found.simulated).update_layout(template="plotly_white")
@@ -34,7 +34,7 @@ def html_report(run: Run, with_rows: bool = False) -> str:
         *(f'<p class="note">{escape(note)}</p>' for note in found.notes),
         gain_chart({"Test rows": found.test}) if found.test else "",
         figure.to_html(full_html=False, include_plotlyjs=True, config={"displayModeBar": False}),
-        f"<h2>Faults</h2>{fault_table(found)}" if found.faults else "",
+        f"<h2>Faults</h2>{fault_table(found)}" if found.faults and with_rows else "",
         f"<h2>Prompts</h2>{prompt_changes(found)}",
         f"<h2>Rows</h2>{_rows(found, with_rows)}" if found.test else "",
         f"<h2>The run</h2><dl>{_facts(run, found)}</dl>",

@@ -17,7 +17,7 @@ from mapro_core.search.steps import Blamed
 from mapro_core.search.task import Task
 
 UNUSED_ROWS_CHECKED = 500
-NO_LESSON = ("examples", "tidy", "variant")  # They hold rows, or say nothing that the prompt did not.
+NO_LESSON = ("examples", "tidy", "variant", "recast")  # They hold rows, or say nothing that the prompt did not.
 _LIST_MARK = re.compile(
     r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+", re.MULTILINE
 )  # It belongs to the prompt, not the lesson.

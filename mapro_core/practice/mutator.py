@@ -45,6 +45,11 @@ def mutate_small(briefing: Briefing) -> Fields:
     return {"edits": [edit | {"fix": number} for number, edit in enumerate(edits, 1)]}
 
 
+def recast(briefing: Briefing) -> Fields:
+    """The simulated agents follow a rule in any form, so there is never anything to recast."""
+    return {"edits": []}
+
+
 def tidy(briefing: Briefing) -> Fields:
     """Each rule that was added gives way to its shortest wording."""
     added = "\n".join(briefing.lines("added"))

@@ -22,6 +22,7 @@ ADVISERS: dict[str, Callable[[Briefing], Fields]] = {
     "complain": blamer.complain,
     "mutate": mutator.mutate,
     "mutate_small": mutator.mutate_small,
+    "recast": mutator.recast,
     "tidy": mutator.tidy,
     "reword": mutator.reword,
     "vary": mutator.vary,

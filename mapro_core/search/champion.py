@@ -13,7 +13,7 @@ Outcome = Literal["promoted", "kept", "lost"]
 SURE = 0.95  # to promote while rows remain, since each further look is another chance to be fooled
 ENOUGH_TO_REPLACE_START = 0.9  # at the very end: a user's own prompts are not changed on a hunch
 ENOUGH_TO_REPLACE_CHAMPION = 0.7
-HOPELESS = 0.25
+UNLIKELY = 0.25  # on the last row, to give a challenger up
 CLEAR_LOSS = 2.0  # standard errors on validation rows, which no promise from training rows outweighs
 CLEAR_SAVING = 0.1  # of the cost of a rollout
 CARRIED_OVER = 0.7  # the part of a gain on training rows that is expected on other rows
@@ -55,7 +55,8 @@ class Challenge:
             return "promoted"
         if gain >= 0 and self.is_last and self.saving >= CLEAR_SAVING and not self.against_start:
             return "promoted"
-        if gain < 0 and (self.probability <= HOPELESS or self._observed.mean < -CLEAR_LOSS * self._observed.sd):
+        is_hopeless = self.probability <= (UNLIKELY if self.is_last else 1 - SURE)
+        if gain < 0 and (is_hopeless or self._observed.mean < -CLEAR_LOSS * self._observed.sd):
             return "lost"
         return "kept" if self.is_last else None
 

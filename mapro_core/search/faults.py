@@ -1,8 +1,9 @@
 """Which training rows fail as things stand, and how each fault is doing."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from mapro_core.data.rows import Row
@@ -58,6 +59,12 @@ def failing_rows(history: History) -> dict[str, int]:
     return {row: place for row, place in standing(history).items() if fails(history.training[place])}
 
 
+def rows_looked_at(history: History) -> set[str]:
+    """Those that were run or read: the rows of which a fault's share is taken."""
+    run = (trial.rollout.row for trial in history.training.values() if trial.rollout.score is not None)
+    return {*run, *(row for event in history.events(Blamed) for row in event.read)}
+
+
 def looks(history: History) -> Counter[str]:
     """How often each row has been examined as a failure. One whose answer is in doubt needs no further look."""
     counts: Counter[str] = Counter()
@@ -75,7 +82,7 @@ def worth_examining(history: History) -> dict[str, int]:
 
 def answers_to(history: History, fault: Fault) -> list[Candidate]:
     """The mutations that were proposed for the fault, oldest first."""
-    return [candidate for candidate in history.candidates if candidate.fault == fault.id]
+    return [candidate for candidate in history.candidates if fault.id in candidate.answers]
 
 
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
@@ -84,8 +91,9 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     last_blamed = {row: event.round for event in history.events(Blamed) for row in event.doubted}
     for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
         last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
-    answered = {history.candidates[mutation].fault for mutation in held}
-    lacking = {history.candidates[mutation].fault for mutation in history.held(history.incumbent) - set(held)}
+    answered = {fault for mutation in held for fault in history.candidates[mutation].answers}
+    unpromoted = history.held(history.incumbent) - set(held)
+    lacking = {fault for mutation in unpromoted for fault in history.candidates[mutation].answers}
 
     def status(fault: Fault) -> FaultStatus:
         left = [row for row in fault.rows if row in failing and last_blamed.get(row, 0) <= fault.round]
@@ -107,16 +115,18 @@ def most_like(groups: Sequence[Iterable[str]], rows: Mapping[str, Row], count: i
     """The rows nearest to each group of texts, taking the groups in turn. Letter triples suit any script."""
     theirs = dict(zip(rows, map(_triples, texts_of(rows, rows)), strict=True))
     spread = Counter(triple for triples in theirs.values() for triple in triples)
+    rarity = {triple: math.log(1 + len(rows) / count) for triple, count in spread.items()}
 
     def ranked(group: Iterable[str]) -> list[str]:
         wanted = frozenset[str]().union(*map(_triples, group))
-        overlap = {name: sum(1 / spread[t] for t in sorted(triples & wanted)) for name, triples in theirs.items()}
+        overlap = {name: math.fsum(map(rarity.__getitem__, triples & wanted)) for name, triples in theirs.items()}
         return sorted(theirs, key=lambda name: -overlap[name] / max(1, len(theirs[name])) ** 0.5)
 
     by_turns = (name for names in zip(*map(ranked, groups), strict=True) for name in names)
     return list(dict.fromkeys(by_turns))[:count]
 
 
+@lru_cache(maxsize=4096)
 def _triples(text: str) -> frozenset[str]:
     text = text[:COMPARED_CHARACTERS].casefold()
     return frozenset(text[place : place + 3] for place in range(len(text) - 2))

@@ -14,7 +14,9 @@ Pools = Mapping[str, tuple[int, ...]]
 Scores = tuple[float | None, ...]
 Split = Literal["train", "validation", "test"]
 Origin = Literal["start", "given", "mutator", "rows", "knowledge", "person", "bundle"]
-MutationKind = Literal["rule", "pair", "examples", "tidy", "refinement", "written", "edit", "variant", "sentence"]
+MutationKind = Literal[
+    "rule", "pair", "recast", "examples", "tidy", "refinement", "written", "edit", "variant", "sentence"
+]
 """`paper` and the baselines make an edit or a variant. A sentence is an edit of store format 1."""
 
 PROPOSED: tuple[Origin, ...] = ("mutator", "rows", "knowledge")
@@ -60,6 +62,12 @@ class Candidate:
     fault: int | None = None
     pair: int | None = None
     parts: tuple[int, ...] = ()
+    faults: tuple[int, ...] = ()
+
+    @property
+    def answers(self) -> tuple[int, ...]:
+        """Its one `fault`, or the several `faults` of a recast."""
+        return self.faults if self.fault is None else (self.fault,)
 
 
 @dataclass(frozen=True)

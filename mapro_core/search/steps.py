@@ -54,7 +54,8 @@ class Surveyed(Event):
 class Blamed(Event):
     """`shown` are the failing rows that were examined, and `read` the rows that the blamer read unrun.
 
-    `doubted` are rows whose right answer looks wrong to it. `trouble` says why its replies were of no use.
+    `doubted` are rows whose right answer looks wrong to it, and `confused` the agents that break rules which their
+    prompts state. `trouble` says why its replies were of no use.
     """
 
     stage: Literal["blame"] = "blame"
@@ -63,6 +64,7 @@ class Blamed(Event):
     shown: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
     doubted: tuple[str, ...] = ()
+    confused: tuple[str, ...] = ()
     trouble: str | None = None
     demonstrations: Mapping[str, Demonstrations] = field(default_factory=dict)
 

@@ -29,7 +29,7 @@ RULES = {"refund": "billing", "parcel": "shipping", "login": "access", "invoice"
 TOPICS = (*RULES, "hello", "thanks", "hours", "jobs")
 READER = "You read a ticket.\nWrite a note for the router."
 ROUTER = "You route tickets.\n\nRules:\n1. Be fair.\n2. If unsure, say general.\n\nReply with the desk."
-ADVISERS = ("blame", "mutate", "mutate_small", "tidy", "reword", "complain", "criticise", "degrade", "vary")
+ADVISERS = ("blame", "mutate", "recast", "mutate_small", "tidy", "reword", "complain", "criticise", "degrade", "vary")
 ADVISERS += ("judge_pool", "judge_handoff")
 NOBODY = Steering()
 
@@ -139,6 +139,8 @@ class Scripted:
 
     def tidy(self, sheet, request):
         return {"edits": []}
+
+    recast = tidy
 
     def mutate_small(self, sheet, request):
         first_line = sheet[f"prompt:{sheet['edit']}"].splitlines()[0]

@@ -155,8 +155,8 @@ def test_a_useless_fix_is_dropped_and_a_harmful_one_is_parted_from_those_that_wo
 def test_the_advisers_are_told_what_was_tried_and_the_fault_carries_over():
     world = Careless(rounds=2)
     history = world.go()
-    assert "Mind the post.”: fixes 0 of 4, dropped" in world.sheets("blame")[1]["open_faults"]
-    assert "Mind the post.”: fixes 0 of 4, dropped" in world.asked("mutate")[1].user
+    assert "Mind the post.”: fixes 0 of 3, dropped" in world.sheets("blame")[1]["open_faults"]
+    assert "Mind the post.”: fixes 0 of 3, dropped" in world.asked("mutate")[1].user
     assert len(history.faults) == 4
 
 
@@ -217,6 +217,43 @@ def test_a_pair_is_adopted_whole_and_shows_in_the_table_of_its_handoff():
     assert [c.agent for c in mutations(history, "pair")] == ["reader", "router"]
     (neither, router_only), (reader_only, both) = history.events(Selected)[0].selection.combined.handoffs[0]
     assert min(neither, both) > max(router_only, reader_only)
+
+
+class Small(Scripted):
+    """Its router follows a table, and no sentence."""
+
+    def router(self, request):
+        listed = re.search(rf"{topic_of(request.user)} -> (\w+)", request.system)
+        return listed[1] if listed else "general"
+
+    def recast(self, sheet, request):
+        faults = (rows_of(sheet, tag)[0]["fault"].split() for tag in sheet if tag.startswith("fault:"))
+        table = "\n".join(f"{words[1]} -> {words[-1][:-1]}" for words in faults)
+        return {"edits": [{"find": "1. Be", "through": "say general.", "text": f"{table}\nother -> general"}]}
+
+
+def test_rules_that_the_model_does_not_follow_are_recast_in_the_next_round():
+    world = Small()
+    history = world.go()
+    assert [(c.round, len(c.faults)) for c in mutations(history, "recast")] == [(2, 4)]
+    assert re.fullmatch(
+        r"You route tickets.\n\nRules:\n(\w+ -> \w+\n){5}\nReply with the desk.", world.champion["router"]
+    )
+    assert set(statuses(history, history.held(history.champion)).values()) == {"fixed"}
+    assert history.test.after == 1
+
+
+def test_an_agent_that_the_blamer_finds_confused_is_recast_at_once():
+    world = Small(rounds=1)
+    world.blame = lambda *asked: Small.blame(world, *asked) | {"confused": ["router"]}
+    assert world.go().test.after == 1
+    assert not world.asked("mutate")
+
+
+def test_an_agent_that_follows_its_rules_is_never_recast():
+    world = TenRules(rows=120)
+    world.go()
+    assert not world.asked("recast")
 
 
 class Inert(Scripted):

@@ -30,7 +30,7 @@ PEERS: dict[str, Optimizer] = {
 
 
 def mean_curve(path: Path, optimizer: Optimizer, budgets: Iterable[int], seeds: Sequence[int], judge: bool) -> Curve:
-    """The start, then a point for each budget: the mean cost and score of the last pick. It is the rule for both sides."""
+    """The start, then a point for each budget: the mean cost and score of the last pick. One rule for both sides."""
 
     def curve(budget: int, seed: int) -> Curve:
         table = Table(path, seed, judge)

@@ -16,7 +16,7 @@ TOKENS_A_MESSAGE = 4
 
 _JOBS = (
     *(sheets.blame, sheets.complain, sheets.mutate, sheets.mutate_small, sheets.tidy, sheets.reword, sheets.degrade),
-    *(judging.judge_pool, judging.judge_handoff, judging.criticise),
+    *(judging.judge_pool, judging.judge_handoff, judging.criticise, sheets.recast),
 )
 """Each is named as the instruction that it follows."""
 

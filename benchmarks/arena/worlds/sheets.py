@@ -81,6 +81,11 @@ def mutate_small(sheet: Sheet, chance: random.Random) -> Fields:
     return {"edits": [edit for number, lines in numbered for edit in _edits(number, lines, sheet, chance)]}
 
 
+def recast(sheet: Sheet, chance: random.Random) -> Fields:
+    """The agents of a world follow a rule in any form, so this call is paid for and changes nothing."""
+    return {"edits": []}
+
+
 def tidy(sheet: Sheet, chance: random.Random) -> Fields:
     """It cuts the glosses, and now and then a whole rule."""
     edits = []

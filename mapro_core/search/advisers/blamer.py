@@ -11,10 +11,10 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.advisers.asking import Form, ask, ask_again, ask_twice, request_for, unreadable
 from mapro_core.search.advisers.sheet import RolloutWriter, about_pipeline, brief_row, line, lines
 
-MOST_FAULTS = 12
+MOST_FAULTS = 16
 MOST_CAUSES = 3  # of one row: a weak model lists every row under every fault
 PASSING_SHOWN_WHOLE = 1  # One shows what good replies look like. The others only mark where a fault ends.
-REPLY_TOKENS = 2000
+REPLY_TOKENS = 2400
 
 Played = tuple[Row, Rollout]
 
@@ -30,6 +30,7 @@ class FoundFault(Form):
 class Diagnosis(Form):
     faults: list[FoundFault]
     doubtful: list[int] = []  # noqa: RUF012 (pydantic copies it)
+    confused: list[str] = []  # noqa: RUF012
 
 
 class Complaint(Form):
@@ -60,6 +61,7 @@ class BlameCase:
     passed: Sequence[Played] = ()
     unrun: Sequence[Row] = ()
     open_faults: Sequence[OpenFault] = ()
+    models: Sequence[str] = ()
 
     @property
     def blamable(self) -> dict[int, Row]:
@@ -79,6 +81,7 @@ class BlameCase:
         known = ({"number": f.number, "fault": f.text, "agent": f.agent, "tried": f.tried} for f in self.open_faults)
         sheet = [
             *about_pipeline(self.pipeline, self.prompts),
+            ("models", ", ".join(self.models)),
             ("locked", ", ".join(name for name in self.pipeline.order if name not in self.editable)),
             ("open_faults", lines(known)),
             ("failed", lines(failed)),
@@ -101,7 +104,7 @@ def diagnose(client: Client, case: BlameCase) -> tuple[Diagnosis | None, str | N
     if _all_unsound(answer.form, case):
         return None, "its faults named rows or agents that do not exist"
     doubtful = [number for number in answer.form.doubtful if 0 < number <= len(case.failed)]
-    return Diagnosis(faults=_sound(answer.form, case), doubtful=doubtful), None
+    return Diagnosis(faults=_sound(answer.form, case), doubtful=doubtful, confused=answer.form.confused), None
 
 
 def complain(

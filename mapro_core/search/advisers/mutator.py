@@ -20,6 +20,7 @@ class Edit(Form):
 
     fix: int = 1
     find: str
+    through: str = ""
     put: Put = "instead"
     text: str
     agent: str = ""

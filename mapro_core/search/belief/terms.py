@@ -104,7 +104,7 @@ class Terms:
         if evidence and found.fault is not None:
             size = constants.SIDE_EFFECT
         else:
-            size = constants.WHOLE_PROMPT if found.edit and found.edit.kind == "variant" else 1.0
+            size = constants.WHOLE_PROMPT if found.edit and found.edit.kind in ("variant", "recast") else 1.0
         broken = len(evidence.broken) / max(constants.LEAST_PASSING_ROWS, len(evidence.passing)) if evidence else 0.0
         size, expected = size + constants.BREAKING * broken, constants.BREAKING_HARM * broken
         aim, share = (frozenset(evidence.aim), evidence.share) if evidence else (frozenset[str](), 0.0)

@@ -35,6 +35,8 @@ def how_it_went(search: Search, candidate: Candidate) -> str:
     """One earlier mutation and its fate, for an adviser."""
     history = search.history
     what = in_words(candidate.edit) if candidate.edit else "an edit"
+    if candidate.faults and candidate.id in history.held(history.incumbent):
+        what = "the recast that is now in the prompt"
     if candidate.stopped:
         return f"{what}: refused, because {candidate.stopped}"
     if not search.steering.permits(history, candidate.id):

@@ -12,6 +12,7 @@ from mapro_core.search.prompts.structure import damage
 from mapro_core.search.records import Mutation
 
 NEARLY_THE_SAME = 0.95  # the share of characters that a rewording of a vetoed mutation has in common with it
+MOST_TRIALS = 2
 SHORT_PROMPT = 600  # characters: a prompt of a few sentences may be recast whole, with what was added to it
 MOST_REMOVED = 0.5  # of a longer prompt
 
@@ -42,9 +43,10 @@ def guarded(search: Search, proposal: Proposal) -> Proposal:
             ("it changes nothing" if change.text.split() == parent.text.split() else None)
             or objection_to_person(search.history, parent.id, change.text)
             or damage(parent.text, change.text)
-            or _objection_to_repeat(search, change)
+            or _objection_to_vetoed(search, change)
         )
-    return proposal
+    is_repeat = not proposal.stopped and all(_was_tried(search.history, change) for change in proposal.changes)
+    return proposal.stopped_by("it repeats an earlier mutation" if is_repeat else None)
 
 
 def objection_to_rewrite(history: History, changes: Iterable[Change], most_added: int) -> str | None:
@@ -60,19 +62,31 @@ def objection_to_rewrite(history: History, changes: Iterable[Change], most_added
     return None
 
 
-def _objection_to_repeat(search: Search, change: Change) -> str | None:
+def _objection_to_vetoed(search: Search, change: Change) -> str | None:
     history, agent = search.history, change.parent.agent
     for veto in search.steering.vetoes:
         vetoed = history.candidates[veto.candidate]
         if vetoed.agent == agent and vetoed.edit and _nearly_the_same(vetoed.edit, change.mutation):
             return "it repeats a vetoed mutation"
-    this = (agent, wording(change.mutation.replacements))
-    twins = [i for i, other in enumerate(history.changes) if other == this and not history.candidates[i].stopped]
-    if any(not search.steering.permits(history, twin) and twin not in search.steering.verdicts for twin in twins):
-        return "it repeats a mutation that was turned down"
-    if any(history.candidates[twin].parent == change.parent.id or twin in history.evidence for twin in twins):
-        return "it repeats an earlier mutation"
-    return None
+    banned = (
+        t
+        for t in _twins(history, change)
+        if t not in search.steering.verdicts and not search.steering.permits(history, t)
+    )
+    return "it repeats a mutation that was turned down" if any(banned) else None
+
+
+def _was_tried(history: History, change: Change) -> bool:
+    """A mutation that did no harm gets a second trial on a later prompt, where another fault may no longer hide it."""
+    twins = _twins(history, change)
+    trials = [history.evidence[twin] for twin in twins if twin in history.evidence]
+    on_this_prompt = any(history.candidates[twin].parent == change.parent.id for twin in twins)
+    return on_this_prompt or len(trials) >= MOST_TRIALS or any(evidence.broken for evidence in trials)
+
+
+def _twins(history: History, change: Change) -> list[int]:
+    this = (change.parent.agent, wording(change.mutation.replacements))
+    return [i for i, other in enumerate(history.changes) if other == this and not history.candidates[i].stopped]
 
 
 def _nearly_the_same(first: Mutation, second: Mutation) -> bool:

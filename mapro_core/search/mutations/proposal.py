@@ -28,6 +28,7 @@ class Proposal:
     origin: Origin = "mutator"
     why: str = ""
     fault: int | None = None
+    faults: tuple[int, ...] = ()
     blame: int | None = None
     refinement: str | None = None
     stopped: str | None = None
@@ -51,7 +52,7 @@ def from_edits(history: History, kind: MutationKind, edits: Sequence[tuple[Candi
     changes = []
     for parent, its in edits:
         try:
-            replacements = in_order(anchored(parent.text, edit.find, edit.put, edit.text) for edit in its)
+            replacements = in_order(anchored(parent.text, edit.find, edit.put, edit.text, edit.through) for edit in its)
         except AnchorError as error:
             return unchanged(parent, kind, str(error))
         if len(replacements) == 1:  # With more edits, the mutator may have renumbered the list itself.
@@ -78,6 +79,7 @@ def record(search: Search, proposal: Proposal) -> list[int]:
             proposal.refinement,
             proposal.stopped,
             fault=proposal.fault,
+            faults=proposal.faults,
             pair=first if len(proposal.changes) > 1 else None,
         )
         history.add_candidate(candidate)

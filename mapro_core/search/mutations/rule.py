@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Request
 from mapro_core.search.advisers.mutator import Edit, MutationCase, ShownFault, write_fixes
+from mapro_core.search.advisers.sheet import Section
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, most_like, standing, texts_of
 from mapro_core.search.mutations import pair
@@ -30,7 +31,14 @@ class Order:
     shown: tuple[str, ...]
 
 
-def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[Order]:
+def orders_by_size(
+    search: Search,
+    agent: str,
+    faults: Sequence[Fault],
+    instruction: str = "mutate",
+    rows_per_fault: int = ROWS_PER_FAULT,
+    more: Sequence[Section] = (),
+) -> list[Order]:
     """The whole request, then smaller ones in case it does not fit: fewer rows, prompts, and then faults."""
     history, rows, places = search.history, search.task.train_rows, standing(search.history)
     failing = {row: history.training[place].rollout for row, place in places.items() if fails(history.training[place])}
@@ -50,16 +58,20 @@ def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[
         for fault in faults:
             # A row is kept back where there is one, so that the trial can tell a rule from a patch for what was shown.
             examples = [row for row in fault.rows if row in failing][: min(per_fault, max(1, len(fault.rows) - 1))]
-            tried = [how_it_went(search, earlier) for earlier in answers_to(history, fault)[-EARLIER_TRIES:]]
+            tried = [
+                how_it_went(search, earlier)
+                for earlier in answers_to(history, fault)[-EARLIER_TRIES:]
+                if not earlier.faults
+            ]
             told.append(ShownFault(fault.text, [(rows[row], failing[row]) for row in examples], fault.accuser, tried))
             shown += examples
         case = replace(case, faults=told, passed=[rows[row] for row in passed])
-        return Order(agent, faults, case.request("mutate", len(faults), draw=search.round), tuple(shown))
+        return Order(agent, faults, case.request(instruction, len(faults), *more, draw=search.round), tuple(shown))
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
     fewer = (order(alone, 1, (), faults[:count]) for count in range(len(faults) - 1, 0, -1))
     return [
-        order(base, ROWS_PER_FAULT, alike),
+        order(base, rows_per_fault, alike),
         order(base, 1),
         order(alone, 1),
         *fewer,
@@ -71,7 +83,7 @@ def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
     def proposals(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, Proposal]:
         found: dict[int, Proposal] = {}
         for number, edits in fixes.items():
-            proposal = _guarded(search, order.agent, edits, copying)
+            proposal = guarded_edits(search, order.agent, edits, copying, MOST_ADDED)
             found[number] = proposal.stopped_by(_objection_to_overlap(proposal, found))
         return found
 
@@ -88,12 +100,12 @@ def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
     ]
 
 
-def _guarded(search: Search, agent: str, edits: Sequence[Edit], copying: CopyGuard) -> Proposal:
+def guarded_edits(search: Search, agent: str, edits: Sequence[Edit], copying: CopyGuard, most_added: int) -> Proposal:
     if all(edit.agent in ("", agent) for edit in edits):
         proposal = from_edits(search.history, "rule", [(search.current(agent), edits)])
     else:
         proposal = pair.propose(search, agent, edits)
-    proposal = guarded(search, proposal).stopped_by(objection_to_rewrite(search.history, proposal.changes, MOST_ADDED))
+    proposal = guarded(search, proposal).stopped_by(objection_to_rewrite(search.history, proposal.changes, most_added))
     for change in proposal.changes:
         proposal = proposal.stopped_by(copying.objection(change.parent.text, change.mutation.new))
     return proposal

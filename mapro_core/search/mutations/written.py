@@ -21,4 +21,8 @@ def candidate_for(history: History, decision: Decision, round: int) -> Candidate
     written = Candidate(
         len(history.candidates), base.agent, text, "person", round, parent.id, mutation, decision=decision.id
     )
-    return replace(written, blame=base.blame, fault=base.fault, pair=base.pair) if decision.kind == "edit" else written
+    return (
+        replace(written, blame=base.blame, fault=base.fault, faults=base.faults, pair=base.pair)
+        if decision.kind == "edit"
+        else written
+    )

@@ -35,9 +35,14 @@ class Replacement:
         return self.new.startswith(("\r", "\n"))
 
 
-def anchored(text: str, find: str, put: Put, new: str) -> Replacement:
-    """Put `new` on a line of its own below or above the line that holds `find`, right after `find`, or in its place."""
+def anchored(text: str, find: str, put: Put, new: str, through: str = "") -> Replacement:
+    """Put `new` on a line of its own below or above the line that holds `find`, right after `find`, or in its place.
+
+    With `through`, what is found runs on to the end of those words.
+    """
     start = _only_place(text, find)
+    if through.strip():
+        find = text[start : max(start + len(find), start + _only_place(text[start:], through) + len(through))]
     end = start + len(find)
     line_break = "\r\n" if "\r\n" in text else "\n"
     if put == "below":

@@ -3,23 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from mapro_core.data.rows import Row
-from mapro_core.models.cost import Cost, tokens_in
+from mapro_core.models.cost import Cost
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
-from mapro_core.search.advisers.sheet import brief_row, line, right_answer
+from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, most_like, standing, statuses, texts_of, worth_examining
+from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing, statuses, worth_examining
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
 from mapro_core.search.stages.advised import blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
-from mapro_core.search.stages.survey import fresh_rows
+from mapro_core.search.stages.reading import lookalikes, unread_rows
 from mapro_core.search.steps import Blamed
 
 MOST_FAILING = 25
-PASSING_ROWS = 6
-MOST_UNRUN = 80
-READING_IS_CHEAP = 3  # Rows are read without being run only where so many of them cost less than one rollout.
-READING_ROLLOUTS = 14  # The rows that are only read may cost as much as so many rollouts.
 MOST_OF_THE_MONEY = 0.4  # of what is left
 MOST_GROUPS = 6
 
@@ -47,7 +42,9 @@ def blame(search: Search) -> Blamed | None:
     )
     explained = {row for fault in event.faults for row in fault.rows}
     doubted = tuple(numbered[n].id for n in diagnosis.doubtful if numbered[n].id not in explained)
-    return replace(event, shown=tuple(row.id for row, _ in case.failed), doubted=doubted)
+    return replace(
+        event, shown=tuple(row.id for row, _ in case.failed), doubted=doubted, confused=tuple(diagnosis.confused)
+    )
 
 
 def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[BlameCase]:
@@ -56,24 +53,26 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
     trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
-    passed = [
-        (rows[row], trials[row].rollout)
-        for row in most_like([texts_of(rows, [row.id]) for row, _ in failed], passing, PASSING_ROWS)
-    ]
+    alike = lookalikes(search, [row.id for row, _ in failed], passing)
+    passed = [(rows[row], trials[row].rollout) for row in alike if row in passing]
+    unrun = [*(rows[row] for row in alike if row not in passing), *unread_rows(search)]
     status = statuses(history, history.held(history.incumbent))
     open_faults = [
         OpenFault(
-            fault.id + 1, fault.text, fault.agent, [how_it_went(search, c) for c in answers_to(history, fault)[-2:]]
+            fault.id + 1,
+            fault.text,
+            fault.agent,
+            [how_it_went(search, c) for c in answers_to(history, fault)[-2:] if not c.faults],
         )
         for fault in history.faults.values()
         if status[fault.id] in ("open", "partly fixed") and failing.keys() & fault.rows
     ]
+    models = list(dict.fromkeys(filter(None, map(search.services.roster.model_name, pipeline.order))))
     editable = search.editable if search.task.options.upstream_blame else (_last_agent(search),)
-    case = BlameCase(
-        pipeline, history.prompts(history.incumbent), editable, failed, passed, _unrun(search), open_faults
-    )
-    yield case
-    case = replace(case, unrun=())
+    case = BlameCase(pipeline, history.prompts(history.incumbent), editable, failed, passed, unrun, open_faults, models)
+    while case.unrun:
+        yield case
+        case = replace(case, unrun=case.unrun[: len(case.unrun) // 2])
     while len(case.failed) > 1:
         yield case
         case = replace(
@@ -83,25 +82,6 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
         yield case
         nearest_the_end = [name for name in pipeline.order if name in case.prompts][(len(case.prompts) + 1) // 2 :]
         case = replace(case, prompts={name: case.prompts[name] for name in nearest_the_end}, open_faults=())
-
-
-def _unrun(search: Search) -> list[Row]:
-    """Right answers alone show much of a domain's rules, and a short row costs far less to read than to run."""
-    history, rows = search.history, search.task.train_rows
-    readings = [event for event in history.events(Blamed) if event.read]
-    in_vain = bool(readings) and not any(set(readings[-1].read) & set(fault.rows) for fault in readings[-1].faults)
-    if in_vain or not search.task.options.unrun_rows:
-        return []
-    read = {row for event in readings for row in event.read}
-    chosen, rollouts = [], 0.0
-    for row in [rows[row] for row in fresh_rows(search) if row not in read][:MOST_UNRUN]:
-        cost = search.services.roster.expected("blamer", tokens_in(line(brief_row(0, row))), 0).over(
-            search.budget.rollout
-        )
-        if right_answer(row) and READING_IS_CHEAP * cost <= 1 and rollouts + cost <= READING_ROLLOUTS:
-            chosen.append(row)
-            rollouts += cost
-    return chosen
 
 
 def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
@@ -127,7 +107,7 @@ def _blamed(
 ) -> Blamed:
     """A fault that carries over keeps its number and its earlier rows."""
     history = search.history
-    looked_at = {*standing(history), *read, *(row for event in history.events(Blamed) for row in event.read)}
+    looked_at = {*rows_looked_at(history), *read}
     faults: dict[int, Fault] = {}
     blames: list[Blame] = []
     for each, rows in found:

@@ -7,7 +7,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.search.context import Search
 from mapro_core.search.records import Trial
 
-A_CHANGE = 0.1  # the least difference in a row's score that counts as fixing or breaking it
+A_CHANGE = 0.05  # the least difference in a row's score that counts as fixing or breaking it
 PROBES = 3  # reruns a round, until...
 STEADY_AFTER = 6  # ...so many have shown that a failing row fails again
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from mapro_core.models.cost import Cost
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to
-from mapro_core.search.mutations import examples, refinement, rule, tidy
+from mapro_core.search.mutations import examples, recast, refinement, rule, tidy
 from mapro_core.search.mutations.briefing import copy_guard
 from mapro_core.search.mutations.proposal import Proposal, record, unchanged
 from mapro_core.search.pools import lasting
@@ -21,18 +21,21 @@ from mapro_core.search.steps import Mutated
 
 MOST_OF_THE_MONEY = 0.6  # of what is left: the rest tries the mutations
 TRIES_FOR_A_PERSON = 2
+DID_NOT_FIT = "the request did not fit the mutator's context or the money left"
 
 
 def mutate(search: Search) -> Mutated | None:
     blamed: dict[str, list[Fault]] = {}
     for fault in sorted(due_faults(search), key=lambda fault: (fault.decision is None, -fault.share)):
         blamed.setdefault(fault.agent, []).append(fault)
-    orders, proposals = ([], []) if mutator_is_weak(search.history) else _orders(search, blamed)
-    shown = tuple(row for order in orders for row in order.shown)
-    copying = copy_guard(search, shown)
-    for written in search.services.each(lambda order: rule.propose(search, order, copying), orders):
-        pause_if_unanswered("mutator", written[0].stopped if written else None)
-        proposals += written
+    proposals: list[Proposal] = []
+    shown: tuple[str, ...] = ()
+    if not mutator_is_weak(search.history):
+        proposals, shown = _recasts(search, blamed)
+        covered = {fault for proposal in proposals if not proposal.stopped for fault in proposal.faults}
+        left = {agent: [fault for fault in faults if fault.id not in covered] for agent, faults in blamed.items()}
+        rules, also_shown = _rules(search, {agent: faults for agent, faults in left.items() if faults})
+        proposals, shown = proposals + rules, shown + also_shown
     for agent, faults in _needing_examples(search, blamed, proposals).items():
         if found := examples.propose(search, agent, faults):
             proposals.append(found[0])
@@ -48,7 +51,7 @@ def tidy_up(search: Search) -> Mutated | None:
 
     def propose(agent: str) -> Proposal:
         if not fits(search, requests[agent], money):
-            return tidy.left_alone(search, agent, "the request did not fit the mutator's context or the money left")
+            return tidy.left_alone(search, agent, DID_NOT_FIT)
         return tidy.propose(search, agent, requests[agent], copying)
 
     return mutated(search, list(search.services.each(propose, requests)), _lasting(search))
@@ -90,20 +93,42 @@ def _lasting(search: Search) -> dict[str, tuple[int, ...]]:
     return {name: lasting(search, name) for name in search.editable}
 
 
-def _orders(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[rule.Order], list[Proposal]]:
-    """The fullest request that fits for each agent, the most blamed first, and a record where none does."""
-    spare = search.budget.spare
-    money = Cost(spare.calls, spare.tokens, MOST_OF_THE_MONEY * spare.dollars)
-    orders, unasked = [], []
+def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
+    """One a round, for the most blamed agent that needs it. It also answers the faults of the agent before it."""
+    for agent in (agent for agent, faults in blamed.items() if recast.is_due(search, agent, faults)):
+        senders = [name for name in search.task.pipeline.parents(agent) if name != agent]
+        faults = [fault for name in (agent, *senders[:1]) for fault in blamed.get(name, ())]
+        if order := _fitting(search, recast.orders_by_size(search, agent, faults), _money(search)):
+            proposal = recast.propose(search, order, copy_guard(search, order.shown))
+            pause_if_unanswered("mutator", proposal.stopped)
+            return [proposal], order.shown
+    return [], ()
+
+
+def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
+    """The proposals and the rows shown. The most blamed agents get the money first."""
+    money, orders, proposals = _money(search), [], []
     for agent, faults in blamed.items():
-        order = next((o for o in rule.orders_by_size(search, agent, faults) if fits(search, o.request, money)), None)
-        if order:
+        if order := _fitting(search, rule.orders_by_size(search, agent, faults), money):
             orders.append(order)
             money -= expected_cost(search, order.request)
         else:
-            reason = "the request did not fit the mutator's context or the money left"
-            unasked.append(unchanged(search.current(agent), "rule", reason))
-    return orders, unasked
+            proposals.append(unchanged(search.current(agent), "rule", DID_NOT_FIT))
+    shown = tuple(row for order in orders for row in order.shown)
+    copying = copy_guard(search, shown)
+    for written in search.services.each(lambda order: rule.propose(search, order, copying), orders):
+        pause_if_unanswered("mutator", written[0].stopped if written else None)
+        proposals += written
+    return proposals, shown
+
+
+def _money(search: Search) -> Cost:
+    spare = search.budget.spare
+    return Cost(spare.calls, spare.tokens, MOST_OF_THE_MONEY * spare.dollars)
+
+
+def _fitting(search: Search, orders: Iterable[rule.Order], money: Cost) -> rule.Order | None:
+    return next((order for order in orders if fits(search, order.request, money)), None)
 
 
 def _needing_examples(
@@ -115,7 +140,7 @@ def _needing_examples(
         return {}
     if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):
         return dict.fromkeys(search.editable, tuple(fault for faults in blamed.values() for fault in faults))
-    answered = {proposal.fault for proposal in proposals if not proposal.stopped}
+    answered = {fault for p in proposals if not p.stopped for fault in (p.fault, *p.faults)}
     stubborn = {
         agent: [fault for fault in faults if fault.id not in answered or search.round > 1]
         for agent, faults in blamed.items()

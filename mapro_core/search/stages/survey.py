@@ -7,13 +7,15 @@ from mapro_core.execution.scoring import check_own_code
 from mapro_core.search.budget import times
 from mapro_core.search.context import Search
 from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, worth_examining
+from mapro_core.search.stages.reading import unread_rows
 from mapro_core.search.steps import Blamed, Surveyed
 
 PILOT_ROWS = 4  # enough to know what a rollout costs, before any size is fixed
 ROWS_TO_BLAME_CODE = 12  # A few replies may all be unreadable by chance.
 FAILURES_WANTED = 14  # The commonest causes show twice or more among so many, and one request can hold them.
 MOST_ROWS = 64  # If so many rows show no failure, what is left is under 5% of rows.
-LEAST_WAVE = 8
+ENOUGH_WHILE_READING = 24  # rows, as long as the blamer has others to read, and one failure to start from
+LEAST_WAVE, FIRST_WAVE = 8, 16
 MOST_OF_THE_MONEY = 0.4  # of what is left after the advisers: the rest tries the mutations
 
 
@@ -40,7 +42,14 @@ def survey(search: Search) -> Surveyed | None:
         missing = FAILURES_WANTED - len(_found_anew(search))
         if missing <= 0 or (missing < FAILURES_WANTED / 4 and len(history.trials) > before):
             break
-        size = min(room, max(LEAST_WAVE, math.ceil(missing / _failure_rate(search))))
+        if missing < FAILURES_WANTED and unread_rows(search):
+            room = min(room, ENOUGH_WHILE_READING - (len(history.trials) - before))
+        # A wave at most doubles the rows known, since the share that fails is a poor guess until they are many.
+        size = min(
+            room, max(FIRST_WAVE, len(standing(history))), max(LEAST_WAVE, math.ceil(missing / _failure_rate(search)))
+        )
+        if size <= 0:
+            break
         run(search, queue[:size])
         del queue[:size]
     return Surveyed() if len(history.trials) > before else None

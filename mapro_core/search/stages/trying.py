@@ -3,26 +3,25 @@
 Mutations for different faults share rollouts, and are parted only when something breaks.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from statistics import fmean
 
 from mapro_core.search.context import Search
-from mapro_core.search.faults import most_like, standing, texts_of
+from mapro_core.search.faults import most_like, rows_looked_at, standing, texts_of
 from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
 from mapro_core.search.stages.luck import A_CHANGE, luck_rate, lucky_rows
+from mapro_core.search.stages.parting import culprits
 from mapro_core.search.steps import Mutated, Tried
 
 FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...
-ROWS_PER_FAULT = 4  # ...and only one that has fixed none gets the rest.
+ROWS_PER_FAULT = 3  # ...and only one that has fixed none gets the rest.
 ROWS_WITH_NO_FAULT = 8
-PASSING_ROWS = 8
+ROWS_OF_A_RECAST = 12
+PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
 TIDY_ROWS = 16
-LOOKALIKE_WEIGHT = 0.5  # The passing rows tried are those most at risk, so others break less often.
-WORTH_PARTING = 0.25  # the loss, as a share of the gain, from which the mutation behind it is looked for
-MOST_PARTED = 2  # rows: one mutation is usually behind them all
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
 FIRST_SHARE = 0.6  # of the rollouts that can be paid for, on failing rows
 
@@ -62,10 +61,7 @@ def try_mutations(search: Search) -> Tried | None:
         return None
     trial = _Trying(search)
     subjects = trial.subjects(mutations)
-    trial.run_failing_rows(subjects, FIRST_ROWS)
-    trial.run_failing_rows(subjects, ROWS_PER_FAULT)
-    # A mutation that fixes nothing may also have spoiled the others' rows.
-    trial.run_failing_rows([subject for subject in subjects if subject.fixed], 0)
+    trial.run_failing_rows(subjects)
     trial.discount_luck(subjects)
     hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck_rate(search))]
     trial.run_passing_rows(hopeful)
@@ -98,26 +94,30 @@ class _Trying:
 
         return [self._subject(group) for group in dict.fromkeys(map(with_other_half, mutations))]
 
-    def run_failing_rows(self, subjects: Sequence[_Subject], depth: int) -> None:
-        """Run these mutations on the rows that they have not fixed so far, and on `depth` rows if they have fixed none.
+    def run_failing_rows(self, subjects: Sequence[_Subject]) -> None:
+        """One mutation that fixes nothing may spoil the others' rows, so a second wave leaves such mutations apart."""
+        self._measure(
+            {s: (group, s.rows[:FIRST_ROWS] if s.fault else s.rows) for group in self._groups(subjects) for s in group}
+        )
+        helpful = [subject for subject in subjects if subject.fault and subject.fixed]
+        idle = [subject for subject in subjects if subject.fault and not subject.fixed]
+        unfixed = {s: (helpful, [row for row in s.on_failing if row not in s.fixed]) for s in helpful}
+        self._measure({s: ([*helpful, s], s.rows) for s in idle} | unfixed)
 
-        A row that the blamer only read is run with the incumbent too. The money goes round the mutations in turn.
+    def _measure(self, plan: Mapping[_Subject, tuple[Sequence[_Subject], Sequence[str]]]) -> None:
+        """Run each subject's rows with its group in place. The money goes round the subjects in turn.
+
+        A row that the blamer only read is run with the incumbent too.
         """
         search, incumbent = self.search, self.search.history.incumbent
-        prompts = {subject: self._with(group) for group in self._groups(subjects) for subject in group}
-
-        def due(subject: _Subject) -> list[str]:
-            if not subject.fixed:
-                return subject.rows[:depth] if subject.fault else subject.rows
-            return [row for row in subject.on_failing if row not in subject.fixed]
-
-        by_turns = zip_longest(*([(subject, row) for row in due(subject)] for subject in subjects))
+        prompts = {subject: self._with(group) for subject, (group, _) in plan.items()}
+        by_turns = zip_longest(*([(subject, row) for row in rows] for subject, (_, rows) in plan.items()))
         jobs: list[tuple[PromptSet, str]] = []
         for subject, row in (job for turn in by_turns for job in turn if job):
             jobs += [(prompts[subject], row)] if row in self.before else [(incumbent, row), (prompts[subject], row)]
         unknown = [job for job in dict.fromkeys(jobs) if search.score(*job) is None]
         self._run(unknown[: round(FIRST_SHARE * search.budget.rollouts)])
-        for subject in subjects:
+        for subject in plan:
             for row in dict.fromkeys((*subject.rows, *subject.aim)):  # Another fault's row may be this one's too.
                 before, after = self.before.get(row, search.score(incumbent, row)), search.score(prompts[subject], row)
                 if before is not None and after is not None:
@@ -134,28 +134,22 @@ class _Trying:
     def run_passing_rows(self, subjects: Sequence[_Subject]) -> None:
         groups = self._groups(subjects)
         each = self.search.budget.rollouts // max(1, len(groups))
-        rows = [self._at_risk(group)[:each] for group in groups]
-        self._run([(self._with(group), row) for group, its in zip(groups, rows, strict=True) for row in its])
-        for group, its in zip(groups, rows, strict=True):
-            changes = {row: change for row in its if (change := self._change(group, row)) is not None}
-            broken = [row for row, change in changes.items() if change <= -A_CHANGE]
-            loss = self._loss(changes.values())
-            culprits = dict.fromkeys(broken, group[0]) if len(group) == 1 else {}
-            if len(group) > 1 and loss >= WORTH_PARTING * sum(subject.gain for subject in group):
-                culprits = self._part(group, broken[:MOST_PARTED])
-                culprits |= self._mended_without(group, set(culprits.values()), broken[MOST_PARTED:])
+        at_risk = [dict(list(self._at_risk(group).items())[:each]) for group in groups]
+        self._run([(self._with(group), row) for group, rows in zip(groups, at_risk, strict=True) for row in rows])
+        for group, rows in zip(groups, at_risk, strict=True):
+            changes = {row: change for row in rows if (change := self._change(group, row)) is not None}
+            broken = {row: rows[row] for row, change in changes.items() if change <= -A_CHANGE}
+            behind = broken if len(group) == 1 else culprits(group, broken, self._breaks)
             for subject in group:
-                subject.unexplained = [row for row in broken if row not in culprits]
+                subject.unexplained = [row for row in broken if row not in behind]
                 own = (row for row in changes if row not in subject.unexplained)
-                subject.on_passing |= {
-                    row: changes[row] if culprits.get(row, subject) is subject else 0.0 for row in own
-                }
+                subject.on_passing |= {row: changes[row] if behind.get(row, subject) is subject else 0.0 for row in own}
 
     def evidence(self, subject: _Subject, is_hopeful: bool) -> Evidence:
         if subject.is_tidy:
             worked = bool(subject.on_passing) and len(subject.broken) <= len(subject.fixed)
         else:
-            worked = is_hopeful and subject.gain > self._loss(subject.on_passing.values())
+            worked = is_hopeful and subject.gain > self._loss(subject)
         return Evidence(
             worked,
             tuple(subject.on_failing),
@@ -183,6 +177,11 @@ class _Trying:
             aim = tuple(row for row in fault.rows if self.before.get(row, 0) < 1 and row in self.rows)
             rows = sorted(aim, key=lambda row: (row not in self.before, row in shown))[:ROWS_PER_FAULT]
             return _Subject(mutations, fault, aim, fault.share, rows)
+        if candidate.faults:
+            own = [[row for row in history.faults[fault].rows if row in self.rows] for fault in candidate.faults]
+            aim = tuple(row for row in dict.fromkeys(chain(*zip_longest(*own))) if row and self.before.get(row, 0) < 1)
+            rows = [row for row in aim if row in self.before][:ROWS_OF_A_RECAST]
+            return _Subject(mutations, None, aim, len(aim) / len(rows_looked_at(history)), rows)
         is_in_prompt = shown if candidate.origin == "rows" else set()
         others = [row for row in map(str, search.rng.permutation(self.failing)) if row not in is_in_prompt]
         stated = [row for row in fault.rows if row in self.before] if fault and fault.decision else []
@@ -199,58 +198,41 @@ class _Trying:
         alone = [[subject] for subject in subjects if subject not in together]
         return [together, *alone] if together else alone
 
-    def _at_risk(self, group: Sequence[_Subject]) -> list[str]:
-        """The best rows outside the faults: half like the faults' own, and half as they come."""
+    def _at_risk(self, group: Sequence[_Subject]) -> dict[str, _Subject]:
+        """The rows to try, each with the mutation most likely to break it. The least proven mutations choose first."""
         history = self.search.history
-        if group[0].is_tidy:
-            fixed = (
-                row
-                for m in sorted(history.held(history.incumbent))
-                if m in history.evidence
-                for row in history.evidence[m].fixed[:2]
-            )
-            return [row for row in dict.fromkeys((*fixed, *self.before)) if self.before.get(row) == 1][:TIDY_ROWS]
         tried = {row for subject in group for row in subject.rows}
         others = sorted((row for row in self.before if row not in tried), key=lambda row: -self.before[row])
-        good = [
-            row
-            for place, row in enumerate(others)
-            if self.before[row] == 1 or (place < PASSING_ROWS and self.before[row])
-        ]
-        faults = [texts_of(self.rows, subject.rows) for subject in group]
-        alike = most_like(faults, {row: self.rows[row] for row in good}, PASSING_ROWS // 2)
-        return list(dict.fromkeys((*alike, *map(str, self.search.rng.permutation(good)))))[:PASSING_ROWS]
+        perfect = sum(self.before[row] == 1 for row in others)
+        good = {row: self.rows[row] for row in others[: max(perfect, PASSING_ROWS)] if self.before[row]}
+        count = TIDY_ROWS if group[0].is_tidy else min(MOST_PASSING_ROWS, max(PASSING_ROWS, 2 * len(group)))
 
-    def _part(self, group: Sequence[_Subject], rows: Sequence[str]) -> dict[str, _Subject]:
-        """Halve the suspects for each row until one is left. It is the culprit if it breaks the row by itself."""
-        suspects = dict.fromkeys(rows, group)
-        culprits = {}
-        while suspects and self.search.budget.rollouts >= len(suspects):
-            halves = {row: its[: (len(its) + 1) // 2] for row, its in suspects.items()}
-            self._run([(self._with(half), row) for row, half in halves.items()])
-            for row, half in halves.items():
-                breaks = (self._change(half, row) or 0) <= -A_CHANGE
-                suspects[row] = half if breaks else suspects[row][len(half) :]
-                if breaks and len(half) == 1:
-                    culprits[row] = half[0]
-            suspects = {row: its for row, its in suspects.items() if its and row not in culprits}
-        return culprits
+        def ranked(subject: _Subject) -> list[tuple[str, _Subject]]:
+            """What earlier mutations fixed with the text that it changes, then lookalikes with another answer."""
+            changed = (m for own in subject.mutations for m in sorted(history.weave(history.roots[own]).needs[own]))
+            theirs = zip_longest(*(history.evidence[m].fixed for m in changed if m in history.evidence))
+            answers = [self.rows[row].target for row in subject.rows]
+            alike = most_like([texts_of(self.rows, subject.rows)], good, len(good))
+            rows = (*chain(*theirs), *sorted(alike, key=lambda row: good[row].target in answers))
+            return [(row, subject) for row in dict.fromkeys(rows) if row in good]
 
-    def _mended_without(
-        self, group: Sequence[_Subject], culprits: set[_Subject], rows: Sequence[str]
-    ) -> dict[str, _Subject]:
-        """A lone culprit also answers for the other broken rows that pass without it."""
-        if len(culprits) != 1:
-            return {}
-        rest, rows = [subject for subject in group if subject not in culprits], rows[: self.search.budget.rollouts]
-        self._run([(self._with(rest), row) for row in rows])
-        return {row: next(iter(culprits)) for row in rows if self._change(rest, row) == 0}
+        chosen: dict[str, _Subject] = {}
+        for turn in zip(*map(ranked, sorted(group, key=lambda subject: subject.gain)), strict=True):
+            for row, subject in turn:
+                chosen.setdefault(row, subject)
+        return dict(list(chosen.items())[:count])
 
-    def _loss(self, changes: Iterable[float]) -> float:
-        """On the whole score."""
-        found = list(changes)
+    def _breaks(self, jobs: Mapping[str, Sequence[_Subject]]) -> dict[str, bool]:
+        self._run([(self._with(group), row) for row, group in jobs.items()][: self.search.budget.rollouts])
+        changes = {row: self._change(group, row) for row, group in jobs.items()}
+        return {row: change <= -A_CHANGE for row, change in changes.items() if change is not None}
+
+    def _loss(self, subject: _Subject) -> float:
+        """On the whole score. The rows tried were those most at risk, so one broken row stands for few others."""
+        lost = -sum(subject.on_passing.values())
+        share_lost = max(0.0, lost) / max(PASSING_ROWS, len(subject.on_passing))
         at_risk = fmean([score > 0 for score in self.before.values()] or [False])
-        return -LOOKALIKE_WEIGHT * at_risk * sum(found) / max(PASSING_ROWS, len(found))
+        return lost / max(1, len(rows_looked_at(self.search.history))) + at_risk * share_lost**2
 
     def _change(self, group: Sequence[_Subject], row: str) -> float | None:
         after = self.search.score(self._with(group), row)
