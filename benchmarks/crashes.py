@@ -5,6 +5,7 @@ It needs Linux or macOS.
 """
 
 import argparse
+import os
 import random
 import resource
 import signal
@@ -38,10 +39,13 @@ def main():
         server.calls.clear()
 
         run = create(Workspace(folder / "broken"), concurrency=CONCURRENCY)
+        stalled = []
         for label, answer in (("a call", HANG), ("a retry wait", Status(429, headers={"retry-after": "200"}))):
-            server.script = lambda call, answer=answer: answer
+            server.script = lambda call, answer=answer: stalled.append(answer) or answer
             print(f"Ctrl-C in {label}: exit after {interrupt(run, server, signal.SIGINT, 1, 0.3):.2f} s")
         server.script = scenario.play
+        turned_away = sum(answer is not HANG for answer in stalled)
+        del server.calls[:turned_away]  # They count for nothing.
         fill_disk(run)
         kills = 0
         for moment in sorted(rng.sample(range(needed - 40), arguments.kills)):
@@ -59,7 +63,7 @@ def main():
 
 
 def resume(run, **options):
-    return scenario.command("resume", run.id, env={"MAPRO_HOME": str(run.workspace.home)}, **options)
+    return scenario.command("resume", run.id, env=os.environ | {"MAPRO_HOME": str(run.workspace.home)}, **options)
 
 
 def interrupt(run, server, how, calls, seconds):

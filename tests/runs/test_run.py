@@ -160,9 +160,10 @@ def test_a_typed_key_is_sent_but_never_stored_and_its_loss_pauses_the_run(worksp
 
 
 def test_a_full_disk_pauses_the_run_and_it_resumes_whole(workspace, tmp_path):
-    whole = Workspace(tmp_path / "roomy").create(*practice(rounds=1), review="none")
+    """The cap leaves room for the calls whose replies could not be stored."""
+    whole = Workspace(tmp_path / "roomy").create(*practice(2000, rounds=1), review="none")
     whole.work()
-    run = workspace.create(*practice(rounds=1), review="none")
+    run = workspace.create(*practice(2000, rounds=1), review="none")
     [(pages,)] = workspace.database.query("PRAGMA page_count")
     workspace.database.query(f"PRAGMA max_page_count = {pages + 4}")
     with pytest.raises(MaproError, match="full"):
