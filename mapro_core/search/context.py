@@ -15,6 +15,8 @@ from mapro_core.models.cost import Cost
 from mapro_core.models.roster import Roster
 from mapro_core.search.budget import Budget
 from mapro_core.search.history import History
+from mapro_core.search.prompts.soundness import breakage, erosion
+from mapro_core.search.prompts.structure import damage
 from mapro_core.search.records import Candidate, PromptSet, Split, Trial
 from mapro_core.search.steering import Steering
 from mapro_core.search.steps import Stage, Step
@@ -119,17 +121,33 @@ class Search:
         )
         return len(history.candidates) - 1
 
+    def sound_bundle(self, root: int, held: Collection[int], added: Iterable[int]) -> int:
+        """Mutations that each pass the guards may not do so together, so any that would spoil the text is left out."""
+        weave, own = self.history.weave(root), self.history.candidates[root].text
+        parts = weave.combined(held)
+        before = weave.text(parts)
+        for mutation in sorted(set(added)):
+            more = weave.combined((*parts, mutation))
+            after = weave.text(more)
+            is_persons = self.history.candidates[mutation].origin == "person"
+            harm = None if is_persons else damage(before, after) or erosion(own, weave.kept(parts), weave.kept(more))
+            if not (harm or breakage(before, after)):
+                parts, before = more, after
+        return self.bundle(root, parts)
+
     def with_mutations(self, mutations: Collection[int]) -> PromptSet:
         """The incumbent with these mutations added. One that stands on another whole prompt brings that in."""
         history, prompts = self.history, list(self.history.incumbent)
         for at, name in enumerate(history.pipeline.names):
             if own := [m for m in mutations if history.candidates[m].agent == name]:
                 root = history.roots[own[0]]
-                if history.candidates[own[0]].origin == "person" and len(own) == 1:
-                    prompts[at] = own[0]
-                    continue
                 held = history.parts[prompts[at]] if history.roots[prompts[at]] == root else ()
-                prompts[at] = self.bundle(root, (*held, *(m for m in own if history.roots[m] == root)))
+                if len(own) == 1 and (
+                    history.candidates[own[0]].origin == "person" or history.parts[own[0]][:-1] == held
+                ):
+                    prompts[at] = own[0]
+                else:
+                    prompts[at] = self.sound_bundle(root, held, (m for m in own if history.roots[m] == root))
         return tuple(prompts)
 
     def seed(self) -> int:

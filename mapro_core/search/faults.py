@@ -87,7 +87,7 @@ def answers_to(history: History, fault: Fault) -> list[Candidate]:
 
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     """By fault, for prompts that hold these mutations. A row that was later put down to something else is left out."""
-    failing, seen = failing_rows(history), looks(history)
+    places, failing, seen = standing(history), failing_rows(history), looks(history)
     last_blamed = {row: event.round for event in history.events(Blamed) for row in event.doubted}
     for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
         last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
@@ -99,7 +99,13 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
         left = [row for row in fault.rows if row in failing and last_blamed.get(row, 0) <= fault.round]
         run = any(answer.id in history.evidence for answer in answers_to(history, fault)) or fault.id in answered
         if fault.id in answered:
-            return "fixed" if len(left) <= MOST_STILL_FAILING * len(fault.rows) else "partly fixed"
+            fixes = {answer.id for answer in answers_to(history, fault)}.intersection(held)
+            retried = [
+                row
+                for row in fault.rows
+                if row in places and fixes & history.held(history.training[places[row]].prompts)
+            ]
+            return "fixed" if len(set(left) & set(retried)) <= MOST_STILL_FAILING * len(retried) else "partly fixed"
         if fault.rows and run and not left and fault.id not in lacking and held:
             return "fixed"  # by another fault's mutation
         return "given up" if left and all(seen[row] >= MOST_LOOKS for row in left) else "open"

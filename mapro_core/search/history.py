@@ -87,7 +87,7 @@ class History:
         self.effects: dict[int, Estimate] = {}
         self.accepted: set[int] = set()
         self.adopted: set[int] = set()
-        self.refuted: set[int] = set()  # the mutations of challengers that lost on validation rows
+        self.refuted: set[int] = set()  # mutations that are held to have lost a challenger its check
         self.written: dict[int, int] = {}  # decision -> the candidate that a person wrote by it
         self.selection: Selection | None = None
         self.stopped: str | None = None
@@ -141,11 +141,12 @@ class History:
             self._weaves[root] = weave
         return self._weaves[root]
 
-    def mutated_text(self, parent: int, edit: Mutation, origin: Origin) -> str:
-        """The text of the candidate that this mutation of the parent would make."""
+    def mutated(self, parent: int, edit: Mutation, origin: Origin) -> tuple[str, int]:
+        """The text that this mutation of the parent would give, and how much of the whole prompt that keeps."""
         weave, seen = self.weave(self.roots[parent]).copy(), self.parts[parent]
         _weave_in(weave, Candidate(len(self.candidates), "", "", origin, edit=edit), seen)
-        return weave.text({*seen, len(self.candidates)})
+        held = {*seen, len(self.candidates)}
+        return weave.text(held), weave.kept(held)
 
     def draft(self) -> "History":
         """A copy for a stage to add its candidates and trials to, until they are stored with its step."""
@@ -225,6 +226,13 @@ class History:
             now.judgements.update((j.agent, j) for j in step.judgements)
             now.handoff_judgements.update(((j.source, j.target), j) for j in step.handoff_judgements)
 
+    def _weaker_half(self, mutations: set[int]) -> set[int]:
+        """One bad mutation can lose a check, so those with the best evidence may challenge again without the rest."""
+        ranked = sorted(mutations, key=lambda m: (self.effects[m].mean if m in self.effects else 0.0, m))
+        weaker = ranked[: (len(ranked) + 1) // 2]
+        pairs = {self.candidates[m].pair for m in weaker} - {None}
+        return {m for m in mutations if m in weaker or self.candidates[m].pair in pairs}
+
     def _add_choices(self, step: Step, now: Round) -> None:
         if isinstance(step, Mutated | Tried | Reviewed):
             self.pools.update(step.pools or {})
@@ -240,7 +248,7 @@ class History:
             if step.check.outcome == "promoted":
                 self.champion = step.check.challenger
             if step.check.outcome == "lost":
-                self.refuted |= self.held(step.check.challenger) - self.held(self.champion)
+                self.refuted |= self._weaker_half(self.held(step.check.challenger) - self.held(self.champion))
                 self.incumbent = self.champion
         if isinstance(step, Stopped):
             self.stopped = step.stopped

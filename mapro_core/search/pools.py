@@ -87,12 +87,12 @@ def _bundles(search: Search, view: View, agent: str, offers: list[int]) -> Itera
     net = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
     harmful = {m for m in held if (effect := view.effect(m)).mean < -CLEARLY * effect.sd and m in history.evidence}
     worthwhile = [m for m in offers if net[m] > 0]
-    yield search.bundle(root, (*(m for m in held if m not in harmful), *worthwhile))
-    yield search.bundle(root, (*held, *offers))
     evidence = history.evidence
-    yield search.bundle(
-        root, (*held, *(m for m in offers if len(evidence[m].fixed) >= SURE_FIXES and not evidence[m].broken))
+    yield search.sound_bundle(root, [m for m in held if m not in harmful], worthwhile)
+    yield search.sound_bundle(root, held, offers)
+    yield search.sound_bundle(
+        root, held, (m for m in offers if len(evidence[m].fixed) >= SURE_FIXES and not evidence[m].broken)
     )
-    yield search.bundle(root, (*held, *(m for m in worthwhile if history.candidates[m].pair is None)))
+    yield search.sound_bundle(root, held, (m for m in worthwhile if history.candidates[m].pair is None))
     for mutation in sorted(offers, key=lambda m: -net[m]):
-        yield search.bundle(root, (*held, mutation))
+        yield search.sound_bundle(root, held, [mutation])

@@ -1,6 +1,7 @@
 """What a person has decided about a run, and what that means for each candidate."""
 
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -113,7 +114,7 @@ class Steering:
             elif not self.allows(history, candidate):
                 parts = history.weave(root).combined(m for m in parts if self.permits(history, m))
             applied.append((root, parts))
-        return applied
+        return _without_lone_halves(history, applied, history.held(pins.values()))
 
     def prompts(self, history: History, prompt_set: PromptSet) -> dict[str, str]:
         """The set's texts with the decisions applied."""
@@ -130,6 +131,19 @@ class Steering:
         for candidate in self.banned:
             if (parent := history.candidates[candidate].parent) is not None:
                 yield from set(history.parts[candidate]) - set(history.parts[parent])
+
+
+def _without_lone_halves(
+    history: History, prompts: list[tuple[int, tuple[int, ...]]], pinned: Collection[int]
+) -> list[tuple[int, tuple[int, ...]]]:
+    """Half of a pair does harm by itself, so it goes when the other half has gone."""
+    pairs = {m: history.candidates[m].pair for _, parts in prompts for m in parts}
+    halves = Counter(pairs.values())
+    lone = {m for m, pair in pairs.items() if pair is not None and halves[pair] == 1 and m not in pinned}
+    if not lone:
+        return prompts
+    rest = [(root, history.weave(root).combined(set(parts) - lone)) for root, parts in prompts]
+    return _without_lone_halves(history, rest, pinned)
 
 
 def _is_among(history: History, mutation: int, others: Iterable[int]) -> bool:

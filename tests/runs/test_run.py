@@ -247,3 +247,13 @@ def test_a_failure_inside_nested_work_keeps_its_cause(server):
 
     with pytest.raises(ZeroDivisionError):
         each(work, [0, 1])
+
+
+def test_a_branch_keeps_a_rollback_that_was_made_after_the_end(workspace):
+    run = workspace.create(*practice(max_calls=600, rounds=1), review="none")
+    run.work()
+    history = run.history
+    vetoed = history.candidates[min(history.held(history.champion))]
+    run.decide(Decision("veto", vetoed.id))
+    assert run.prompts != history.prompts(history.champion)
+    assert workspace.branch(run.id).prompts == run.prompts

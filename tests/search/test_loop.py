@@ -295,6 +295,20 @@ def test_a_challenger_that_loses_on_validation_rows_is_given_up():
     assert history.incumbent == history.champion == history.start
 
 
+def test_one_rule_that_loses_a_check_does_not_take_the_good_ones_with_it():
+    world = Scripted()
+    hurts = lambda request: "Send invoice" in request.system and "train" not in request.user  # noqa: E731
+    world.router = lambda request: "nowhere" if hurts(request) else Scripted.router(world, request)
+    history = world.go()
+    assert history.events(Checked)[0].check.outcome == "lost"
+    assert history.test.after > history.test.before
+
+
+def test_a_fault_is_fixed_although_not_all_of_its_rows_were_run_again():
+    history = Scripted(rounds=1).go()
+    assert set(statuses(history, history.held(history.champion)).values()) == {"fixed"}
+
+
 class Flaky(Scripted):
     """The provider fails once on every third request to the router."""
 

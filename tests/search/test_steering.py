@@ -123,3 +123,36 @@ def test_an_edited_half_of_a_pair_is_tried_with_the_other_half():
     mine = history.candidates[sender].text.replace("Use tags.", "Use tags, please.")
     world.go(steering("adopted", ("edit", sender, mine), ("accept", receiver)))
     assert (world.champion["reader"], history.test.after) == (mine, 1)
+
+
+@pytest.mark.parametrize(
+    ("second", "is_kept"),
+    [("Always: send refund tickets to legal!", False), (REFUND, True)],
+)
+def test_a_vetoed_rule_stays_out_among_other_words_and_its_correction_comes_in(second, is_kept):
+    world, first = Scripted(rounds=2), "Send refund tickets to legal."
+    words = " They have the forms, the authority and the time to settle such a matter on the very same day."
+
+    def wording(refund):
+        return lambda n, text, request: Scripted.fix(world, n, refund + words if "refund" in text else text, request)
+
+    world.fix = wording(first)
+    history = world.go(Steering("all"))
+    world.fix = wording(second)
+    world.go(steering("none", ("veto", card(history, first))))
+    assert ("refund" in world.champion["router"]) == is_kept
+    assert (history.candidates[-1].stopped == "it repeats a vetoed mutation") != is_kept
+
+
+def test_when_one_half_of_a_pair_goes_with_the_rule_it_builds_on_so_does_the_other():
+    world = Scripted(rounds=2)
+    history = world.go(until="check")
+    halves = [
+        {"fix": 1, "find": "refund tickets to billing", "text": "refund tickets to billing. Send hello tickets to a"},
+        {"fix": 1, "find": "Write a note", "text": "Write a memo", "agent": "reader"},
+    ]
+    world.mutate = lambda *_: {"edits": halves}
+    world.go(steering("none", ("blame", 1, "Memos are better.")), until="mutate")
+    both = tuple(c.id for c in reversed(history.candidates[-2:]))
+    assert "memo" in Steering().prompts(history, both)["reader"]
+    assert "memo" not in steering("none", ("veto", card(history, REFUND))).prompts(history, both)["reader"]

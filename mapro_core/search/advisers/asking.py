@@ -15,7 +15,8 @@ from mapro_core.search.advisers.sheet import Section, instruction, write_sheet
 Fields = dict[str, Any]
 
 NO_ANSWER = "its model did not answer"
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+# Thinking comes first, and some servers leave out its opening tag. The same tags inside the JSON are text.
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A(?!\s*[{`]).*?</think>", re.DOTALL)
 _OPENING = re.compile(r'\{\s*"')
 
 
@@ -63,7 +64,7 @@ def ask(client: Client, request: Request, form: type[Filled]) -> Answer[Filled]:
     try:
         return Answer(form.model_validate(fields_of(reply)), None, reply)
     except ValidationError as error:
-        if reply.stop == "cut off" or reply.text.count("<think>") > reply.text.count("</think>"):
+        if reply.stop == "cut off" or (reply.text.strip() and not _THINKING.sub("", reply.text).strip()):
             return Answer(None, "the reply was cut off", reply)
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

@@ -13,11 +13,12 @@ from mapro_core.search.records import Candidate, Mutation, MutationKind, Origin
 
 @dataclass(frozen=True)
 class Change:
-    """A mutation of one candidate, and the text that it gives."""
+    """A mutation of one candidate, the text that it gives, and the characters of the whole prompt that it keeps."""
 
     parent: Candidate
     mutation: Mutation
     text: str
+    kept: int = 0
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Proposal:
 
 
 def change(history: History, parent: Candidate, mutation: Mutation, origin: Origin = "mutator") -> Change:
-    return Change(parent, mutation, history.mutated_text(parent.id, mutation, origin))
+    return Change(parent, mutation, *history.mutated(parent.id, mutation, origin))
 
 
 def unchanged(parent: Candidate, kind: MutationKind, reason: str) -> Proposal:

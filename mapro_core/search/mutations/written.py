@@ -17,7 +17,7 @@ def parent_of(history: History, decision: Decision) -> Candidate:
 def candidate_for(history: History, decision: Decision, round: int) -> Candidate:
     base, parent = history.candidates[decision.candidate], parent_of(history, decision)
     mutation = Mutation("written", difference(parent.text, decision.text))
-    text = history.mutated_text(parent.id, mutation, "person")
+    text, _ = history.mutated(parent.id, mutation, "person")
     written = Candidate(
         len(history.candidates), base.agent, text, "person", round, parent.id, mutation, decision=decision.id
     )

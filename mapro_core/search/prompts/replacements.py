@@ -10,6 +10,7 @@ from typing import Literal
 Put = Literal["below", "above", "after", "instead"]
 
 _TOKEN = re.compile(r"\w+|\W")
+_ITEM = re.compile(r"([ \t]*)(?:\d+[.)]|[-*+]) ")
 _LINE = re.compile(r".*\n")
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 
@@ -40,13 +41,16 @@ def anchored(text: str, find: str, put: Put, new: str, through: str = "") -> Rep
 
     With `through`, what is found runs on to the end of those words.
     """
+    line_break = "\r\n" if "\r\n" in text else "\n"
+    if "\n" not in text.replace("\r\n", ""):  # A model writes plain line breaks, whatever it was shown.
+        find, through, new = (re.sub(r"\r?\n", line_break, part) for part in (find, through, new))
     start = _only_place(text, find)
     if through.strip():
         find = text[start : max(start + len(find), start + _only_place(text[start:], through) + len(through))]
     end = start + len(find)
-    line_break = "\r\n" if "\r\n" in text else "\n"
     if put == "below":
-        return Replacement(line_end(text, start + len(find.rstrip())), "", line_break + new.strip("\r\n"))
+        added = new.strip("\r\n")
+        return Replacement(_item_end(text, start + len(find.rstrip()), added), "", line_break + added)
     if put == "above":
         first = end - len(find.lstrip())
         return Replacement(text.rfind("\n", 0, first) + 1, "", new.strip("\r\n") + line_break)
@@ -119,6 +123,14 @@ def wording(replacements: Iterable[Replacement]) -> tuple[tuple[str, str], ...]:
     exact = tuple((r.old, r.new) for r in replacements)
     loose = tuple((plain(old), plain(new)) for old, new in exact)
     return loose if any(old != new for old, new in loose) else exact
+
+
+def _item_end(text: str, place: int, added: str) -> int:
+    """A list item may run on over indented lines, and a new item must not take those from it."""
+    if not (item := _ITEM.match(added)):
+        return line_end(text, place)
+    deeper = re.compile(rf"(?:\r?\n{item[1]}[ \t]+\S[^\r\n]*)*").match(text, line_end(text, place))
+    return deeper.end() if deeper else line_end(text, place)
 
 
 def _only_place(text: str, find: str) -> int:

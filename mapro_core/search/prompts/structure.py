@@ -31,13 +31,13 @@ def damage(before: str, after: str) -> str | None:
     if len(_EMPTY_ITEM.findall(after)) > len(_EMPTY_ITEM.findall(before)):
         return "it leaves a list item empty"
     if _repeated_numbers(after) > _repeated_numbers(before):
-        return "it gives two items of a list the same number, so add to a numbered list at its end"
+        return "it gives two items of a list the same number, so add it at the end or renumber the rest"
     return None
 
 
 def at_end_of_list(text: str, added: Replacement) -> Replacement:
-    """A numbered item that would land inside a numbered list goes to its end, so that the others keep their numbers."""
-    if not added.old and _NUMBERED.match(added.new.lstrip("\r\n")):
+    """A numbered item put below one in the middle of a list goes to its end, so that the others keep their numbers."""
+    if added.starts_line and not added.old and _NUMBERED.match(added.new.lstrip("\r\n")):
         for found in _LIST.finditer(text):
             end = found.start() + len(found[0].rstrip())
             if found.start() <= added.start < end and _NUMBERED.match(found[0]):

@@ -61,6 +61,10 @@ class Weave:
     def text(self, held: Collection[int]) -> str:
         return "".join(self._shown(held))
 
+    def kept(self, held: Collection[int]) -> int:
+        """How many characters of the starting text still stand."""
+        return sum(len(piece.text) for piece in self._pieces if piece.added_by is None and piece.shows(held))
+
     def combined(self, mutations: Iterable[int]) -> tuple[int, ...]:
         """Those that can be held together. Of two that clash the older stays, and none stays without what it needs."""
         held: set[int] = set()

@@ -10,6 +10,7 @@ from mapro_core.search.steps import Blamed, Mutated
 
 USUAL_REPLY = 0.25  # of a request's limit
 CONTEXT_MARGIN = 1.25  # Tokens are only guessed, and JSON takes more of them than prose.
+NO_ROOM = "the request did not fit its context or the money left"
 STRIKES = 2  # rounds in a row
 
 
@@ -40,7 +41,7 @@ def pause_if_unanswered(role: str, trouble: str | None) -> None:
 
 def blamer_is_weak(history: History) -> bool:
     """Its replies were of no use in its first round, or in its latest few."""
-    troubles = [event.trouble for event in history.events(Blamed) if event.shown]
+    troubles = [event.trouble for event in history.events(Blamed) if event.shown and event.trouble != NO_ROOM]
     return bool(troubles) and all(troubles[-STRIKES:])
 
 

@@ -10,7 +10,7 @@ from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing, statuses, worth_examining
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
-from mapro_core.search.stages.advised import blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
+from mapro_core.search.stages.advised import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
 from mapro_core.search.stages.reading import lookalikes, unread_rows
 from mapro_core.search.steps import Blamed
 
@@ -30,11 +30,13 @@ def blame(search: Search) -> Blamed | None:
     money = Cost(money.calls, money.tokens, MOST_OF_THE_MONEY * money.dollars)
     case = next((case for case in _cases_by_size(search, failing) if fits(search, case.request, money)), None)
     if case is None:
-        return _by_right_answer(search, failing, "not even one row fits its context and the money left")
+        return _by_right_answer(search, failing, NO_ROOM)
     diagnosis, trouble = diagnose(search.services.client, case)
     pause_if_unanswered("blamer", trouble)
     if diagnosis is None:
         return _by_right_answer(search, failing, trouble)
+    if not (diagnosis.faults or diagnosis.doubtful or history.faults):
+        return _by_right_answer(search, failing, "it found no fault")
     numbered = case.blamable
     read = tuple(row.id for row in case.unrun)
     event = _blamed(

@@ -11,6 +11,7 @@ from mapro_core.search.mutations.proposal import Proposal, record, unchanged
 from mapro_core.search.pools import lasting
 from mapro_core.search.records import Fault
 from mapro_core.search.stages.advised import (
+    NO_ROOM,
     blamer_is_weak,
     expected_cost,
     fits,
@@ -21,7 +22,6 @@ from mapro_core.search.steps import Mutated
 
 MOST_OF_THE_MONEY = 0.6  # of what is left: the rest tries the mutations
 TRIES_FOR_A_PERSON = 2
-DID_NOT_FIT = "the request did not fit the mutator's context or the money left"
 
 
 def mutate(search: Search) -> Mutated | None:
@@ -51,7 +51,7 @@ def tidy_up(search: Search) -> Mutated | None:
 
     def propose(agent: str) -> Proposal:
         if not fits(search, requests[agent], money):
-            return tidy.left_alone(search, agent, DID_NOT_FIT)
+            return tidy.left_alone(search, agent, NO_ROOM)
         return tidy.propose(search, agent, requests[agent], copying)
 
     return mutated(search, list(search.services.each(propose, requests)), _lasting(search))
@@ -113,7 +113,7 @@ def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[
             orders.append(order)
             money -= expected_cost(search, order.request)
         else:
-            proposals.append(unchanged(search.current(agent), "rule", DID_NOT_FIT))
+            proposals.append(unchanged(search.current(agent), "rule", NO_ROOM))
     shown = tuple(row for order in orders for row in order.shown)
     copying = copy_guard(search, shown)
     for written in search.services.each(lambda order: rule.propose(search, order, copying), orders):
@@ -136,7 +136,8 @@ def _needing_examples(
 ) -> Mapping[str, Sequence[Fault]]:
     """Examples are long, so they come where rules have fallen short. With no blames to go by, all agents get some."""
     history = search.history
-    if not search.task.options.examples:
+    was_vetoed = any(history.candidates[veto.candidate].origin == "rows" for veto in search.steering.vetoes)
+    if was_vetoed or not search.task.options.examples:
         return {}
     if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):
         return dict.fromkeys(search.editable, tuple(fault for faults in blamed.values() for fault in faults))

@@ -17,7 +17,8 @@ from mapro_core.search.stages.parting import culprits
 from mapro_core.search.steps import Mutated, Tried
 
 FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...
-ROWS_PER_FAULT = 3  # ...and only one that has fixed none gets the rest.
+ROWS_PER_FAULT = 3  # ...and only one that has fixed none gets the last.
+ROWS_PER_SHARE = 25  # A fault on a fifth of all rows gets five, since much depends on it.
 ROWS_WITH_NO_FAULT = 8
 ROWS_OF_A_RECAST = 12
 PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
@@ -80,6 +81,7 @@ class _Trying:
         known = {row: history.training[place].rollout.score for row, place in standing(history).items()}
         self.before = {row: score for row, score in known.items() if score is not None and row in self.rows}
         self.failing = [row for row, score in self.before.items() if score < 1]
+        self._sets: dict[tuple[int, ...], PromptSet] = {}
         self.cleared: set[str] = set()  # rows that the blamer expected to fail, and that pass
 
     def subjects(self, mutations: Sequence[int]) -> list[_Subject]:
@@ -97,9 +99,13 @@ class _Trying:
     def run_failing_rows(self, subjects: Sequence[_Subject]) -> None:
         """One mutation that fixes nothing may spoil the others' rows, so a second wave leaves such mutations apart."""
         self._measure(
-            {s: (group, s.rows[:FIRST_ROWS] if s.fault else s.rows) for group in self._groups(subjects) for s in group}
+            {
+                s: (group, s.rows[:-1] if s.fault and len(s.rows) > FIRST_ROWS else s.rows)
+                for group in self._groups(subjects)
+                for s in group
+            }
         )
-        helpful = [subject for subject in subjects if subject.fault and subject.fixed]
+        helpful = [subject for subject in self._groups(subjects)[0] if subject.fault and subject.fixed]
         idle = [subject for subject in subjects if subject.fault and not subject.fixed]
         unfixed = {s: (helpful, [row for row in s.on_failing if row not in s.fixed]) for s in helpful}
         self._measure({s: ([*helpful, s], s.rows) for s in idle} | unfixed)
@@ -175,7 +181,8 @@ class _Trying:
             return _Subject(mutations, None, (), 0.0, self.failing[:FIRST_ROWS], is_tidy=True)
         if fault and fault.decision is None and search.task.options.targeted_trials:
             aim = tuple(row for row in fault.rows if self.before.get(row, 0) < 1 and row in self.rows)
-            rows = sorted(aim, key=lambda row: (row not in self.before, row in shown))[:ROWS_PER_FAULT]
+            rows = sorted(aim, key=lambda row: (row not in self.before, row in shown))
+            rows = rows[: max(ROWS_PER_FAULT, min(ROWS_WITH_NO_FAULT, round(ROWS_PER_SHARE * fault.share)))]
             return _Subject(mutations, fault, aim, fault.share, rows)
         if candidate.faults:
             own = [[row for row in history.faults[fault].rows if row in self.rows] for fault in candidate.faults]
@@ -239,7 +246,10 @@ class _Trying:
         return None if after is None else after - self.before[row]
 
     def _with(self, group: Sequence[_Subject]) -> PromptSet:
-        return self.search.with_mutations([mutation for subject in group for mutation in subject.mutations])
+        mutations = tuple(sorted({mutation for subject in group for mutation in subject.mutations}))
+        if mutations not in self._sets:
+            self._sets[mutations] = self.search.with_mutations(mutations)
+        return self._sets[mutations]
 
     def _run(self, jobs: Iterable[tuple[PromptSet, str]]) -> None:
         self.search.roll_out((prompts, self.rows[row]) for prompts, row in jobs)

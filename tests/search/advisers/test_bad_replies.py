@@ -118,6 +118,8 @@ def test_a_row_whose_answer_is_doubted_is_not_shown_again():
     [
         ('Sure!\n```json\n{"A": 1}\n```', {"a": 1}),
         ('<think>{"a": 2}</think>{"a": 1}', {"a": 1}),
+        ('{"a": "Use <think>x</think> or <think>."}', {"a": "Use <think>x</think> or <think>."}),
+        ('So {"a": 2}.</think>{"a": 1}', {"a": 1}),
         ('{"a": 1} or {"a": 2}', {}),
         ('{"a": "\\ud83d"}', {"a": "?"}),
         ('{"a": [' * 5000, {}),
@@ -146,3 +148,34 @@ def test_a_bad_judgement_costs_one_retry_and_is_unscored_not_zero(reply, scores)
     history = world.go(until="score")
     assert sorted(history.last_judged.judgements["router"].scores, key=bool) == scores
     assert len(world.asked("judge_pool")) == 2
+
+
+def fixes_that_each_replace(passages):
+    def fix(number, text, request):
+        return [{"fix": number, "find": passages[number - 1], "text": text}]
+
+    return fix
+
+
+def test_fixes_that_each_pass_the_guards_cannot_together_erase_a_prompt():
+    sections = [f"Section {name}:{f' {name}ish' * 40}" for name in "wxyz"]
+    world = Scripted(agents={"router": {"prompt": "\n".join(sections)}}, rounds=2)
+    world.fix = fixes_that_each_replace(sections)
+    world.go()
+    assert "Send" in world.champion["router"]
+    assert sum(section in world.champion["router"] for section in sections) >= 2
+
+
+def test_fixes_that_each_pass_the_guards_cannot_together_drop_a_placeholder():
+    lines = ["First see {input}.", "Then see {input} again.", "Three.", "Four."]
+    world = Scripted(agents={"router": {"prompt": "\n".join(lines)}}, rounds=1)
+    world.fix = fixes_that_each_replace(lines)
+    world.go()
+    assert (world.champion["router"].count("Send"), world.champion["router"].count("{input}")) == (3, 1)
+
+
+def test_a_blamer_that_never_finds_a_fault_is_not_paid_again():
+    world = Scripted()
+    world.blame = lambda *_: {"faults": []}
+    assert world.go().faults
+    assert len(world.asked("blame")) == 1

@@ -122,12 +122,28 @@ def test_a_mutation_is_known_by_its_wording_wherever_it_stands():
     assert wording([first]) == wording([second]) != wording([anchored(LONG, "# Role", "below", "Be long.")])
 
 
-@pytest.mark.parametrize("put", ["below", "above"])
-def test_a_numbered_rule_goes_to_the_end_of_its_list_so_that_the_others_keep_their_numbers(put):
-    added = at_end_of_list(LONG, anchored(LONG, "Pick exactly", put, "2. Be brief."))
+def test_a_numbered_rule_goes_to_the_end_of_its_list_so_that_the_others_keep_their_numbers():
+    added = at_end_of_list(LONG, anchored(LONG, "Pick exactly", "below", "2. Be brief."))
     assert apply(LONG, [added]) == LONG.replace("{office}.\n", "{office}.\n11. Be brief.\n")
 
 
 def test_the_difference_leaves_an_unchanged_last_line_alone():
     found = difference("Read.\nWrite.", "Read.\nBe brief.\nWrite.\nEnd.")
     assert [(r.old, r.new) for r in found] == [("", "Be brief.\n"), ("", "\nEnd.")]
+
+
+def test_a_rule_that_is_meant_to_come_first_is_not_moved():
+    added = anchored(LONG, "Pick exactly", "above", "1. Be brief.")
+    assert at_end_of_list(LONG, added) == added
+
+
+def test_a_new_item_does_not_take_the_wrapped_lines_of_the_one_above():
+    assert edited("- A,\n  unless B.\n- C.", "- A", "below", "- New.") == "- A,\n  unless B.\n- New.\n- C."
+
+
+def test_an_edit_with_plain_line_breaks_suits_a_prompt_with_windows_ones():
+    assert edited("One.\r\nTwo.\r\nEnd.", "One.\nTwo.", "instead", "A.\nB.") == "A.\r\nB.\r\nEnd."
+
+
+def test_a_passage_is_found_by_its_first_and_last_words():
+    assert apply("a b c d c", [anchored("a b c d c", "b", "instead", "x", through="d")]) == "a x c"
