@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import takewhile
 
 from mapro_core.pipeline.graph import Edge
 from mapro_core.search.belief.constants import JUDGED_INTERPLAY
@@ -13,7 +14,7 @@ from mapro_core.search.history import Round
 from mapro_core.search.pools import bundled, token_prices
 from mapro_core.search.records import Pools, PromptSet, Scores, Selection, Tables
 from mapro_core.search.selection import Array, as_arrays, as_tables, choose
-from mapro_core.search.steps import Selected
+from mapro_core.search.steps import Checked, Selected
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference
 CONTRAST = 3  # The worst reward of a round is e to the minus this, so that the heatmaps use their whole scale.
@@ -21,12 +22,8 @@ LEAST_RANGE = 0.01
 
 
 def select_by_belief(search: Search) -> Selected | None:
-    """A round that tried nothing has nothing new to choose from."""
     history = search.history
-    stages = (
-        {step.stage for step in history.rounds[search.round].steps} if search.round < len(history.rounds) else set()
-    )
-    if not stages & {"try", "score", "review"} or (not search.round and "try" not in stages):
+    if not _has_news(search):
         return None
     pools, belief = bundled(search)
     layout, combined, measured = Layout(belief.terms, pools), belief.view(search.rng), belief.view(search.rng, True)
@@ -50,6 +47,15 @@ def select_by_belief(search: Search) -> Selected | None:
     )
     gain, predicted = combined.gain(history.start, chosen), combined.predicted(chosen)
     return adopt(search, replace(selection, chosen=chosen, predicted=predicted, gain=gain, progress=progress))
+
+
+def _has_news(search: Search) -> bool:
+    """Something was tried, or since the last selection was judged, decided or lost."""
+    since = list(takewhile(lambda step: step.stage != "select", reversed(search.history.steps)))
+    if search.history.asks or any(step.stage == "try" for step in since):
+        return True
+    was_lost = any(isinstance(step, Checked) and step.check.outcome == "lost" for step in since)
+    return search.round > 0 and (was_lost or any(step.stage in ("score", "review") for step in since))
 
 
 def select_by_judge(search: Search) -> Selected:
