@@ -10,9 +10,10 @@ from mapro_core.search.records import Estimate
 
 Outcome = Literal["promoted", "kept", "lost"]
 
-SURE = 0.95  # to promote while rows remain, since each further look is another chance to be fooled
-ENOUGH_TO_REPLACE_START = 0.9  # at the very end: a user's own prompts are not changed on a hunch
-ENOUGH_TO_REPLACE_CHAMPION = 0.7
+# The probability of being better that promotes a challenger: while rows remain, since each further look is another
+# chance to be fooled, and on the last row. A user's own prompts are not changed on a hunch.
+SURE, ENOUGH_TO_REPLACE_START = 0.95, 0.9
+LIKELY, ENOUGH_TO_REPLACE_CHAMPION = 0.9, 0.7
 UNLIKELY = 0.25  # on the last row, to give a challenger up
 CLEAR_LOSS = 2.0  # standard errors on validation rows, which no promise from training rows outweighs
 CLEAR_SAVING = 0.1  # of the cost of a rollout
@@ -62,8 +63,8 @@ class Challenge:
 
     @property
     def _enough(self) -> float:
-        if self.is_last and not self.against_start:
-            return ENOUGH_TO_REPLACE_CHAMPION
+        if not self.against_start:
+            return ENOUGH_TO_REPLACE_CHAMPION if self.is_last else LIKELY
         return ENOUGH_TO_REPLACE_START if self.is_last and self.ends_run else SURE
 
     @property

@@ -14,9 +14,10 @@ from mapro_core.search.context import Search
 from mapro_core.search.records import Check, PromptSet, Split
 from mapro_core.search.steps import Checked
 
-FIRST_LOOK_WINS = 2.5  # The first look takes the rows on which so many are expected, and each further one doubles it.
-LEAST_FIRST_LOOK, MOST_FIRST_LOOK = 3, 16
-MOST_MIDWAY = 48
+FIRST_LOOK_WINS = 2.5  # The first look takes the rows on which so many are expected.
+LEAST_FIRST_LOOK, MOST_FIRST_LOOK = 3, 12
+GROWTH = 1.5  # from one look to the next
+MOST_MIDWAY = 36
 VISIBLE_GAIN = 0.04  # A smaller one would hardly show on that many rows, so it waits for more to join it.
 PASS_SHARE, LEAST_PASS_ROWS = 0.04, 4  # of the budget, for a whole pass of one prompt set
 
@@ -82,7 +83,7 @@ def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
         challenge = Challenge(result.gains, expected, saving, champion == history.start, size >= len(rows), is_final)
         if outcome := challenge.outcome:
             return result.check(challenger, outcome, challenge.probability)
-        size *= 2
+        size = math.ceil(GROWTH * size)
     return None
 
 
