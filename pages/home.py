@@ -27,7 +27,7 @@ def ways_in() -> None:
         practice_button()
     with second, errors_shown():
         st.subheader("Look inside a real run")
-        show("A finished run, recorded on a small local model. Its rewards, messages and blames are all there.")
+        show("A finished run: agents on a small local model, advised by a large one. Every step is there to open.")
         if st.button("Open the recorded run", icon=":material/history:", disabled=not recorded()):
             go("run", archive.load(workspace(), recorded()[0].read_bytes()))
     with third:

@@ -1,8 +1,10 @@
 """Examples: training rows, or turns of passing rollouts, chosen to cover faults. They need no adviser."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
+from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
 from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.template import literal
@@ -45,15 +47,23 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
     trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
     turns = {row: turn for row, trial in trials.items() if (turn := trial.rollout.turn(agent))}
     passing = {row: rows[row] for row in turns if not fails(trials[row])}
-    alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, MOST_EXAMPLES)
+    alike = mixed(most_like([texts_of(rows, fault.rows) for fault in faults], passing, len(passing)), rows)
     if agent != search.task.pipeline.output or not _answers_bare(search, [trials[row] for row in passing]):
         yield from ((row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
         return
     # A passing row after each turn of the faults keeps the answers mixed, and half of a fault's rows are left to try.
     halves = [[row for row in fault.rows if row in turns][: (len(fault.rows) + 1) // 2] for fault in faults]
-    for row in chain.from_iterable(zip_longest(*halves, alike)):
+    for row in chain.from_iterable(zip_longest(*halves, alike[:MOST_EXAMPLES])):
         if row and rows[row].target is not None:
             yield row, turns[row].input, answers(rows[row].target)[0]
+
+
+def mixed(ranked: Sequence[str], rows: Mapping[str, Row]) -> list[str]:
+    """The expected answers take turns. A block of examples with one answer teaches a small model to always give it."""
+    by_answer: dict[str, list[str]] = defaultdict(list)
+    for row in ranked:
+        by_answer[str(rows[row].target).casefold()].append(row)
+    return [row for row in chain.from_iterable(zip_longest(*by_answer.values())) if row is not None]
 
 
 def _answers_bare(search: Search, passing: Sequence[Trial]) -> bool:
