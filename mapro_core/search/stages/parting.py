@@ -24,7 +24,7 @@ def culprits(group: Sequence[Suspect], guesses: Mapping[str, Suspect], breaks: B
 
 
 def _by_halving(suspects: Mapping[str, Sequence[Suspect]], breaks: Breaks[Suspect]) -> dict[str, Suspect]:
-    found = {}
+    found: dict[str, Suspect] = {}
     while suspects:
         halves = {row: its[: (len(its) + 1) // 2] for row, its in suspects.items()}
         results = breaks(halves)
