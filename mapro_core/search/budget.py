@@ -21,6 +21,7 @@ from mapro_core.search.task import Task
 
 TEST_SHARE = 0.3  # Only the test can claim a gain, and on fewer rows it seldom does.
 CHECK_SHARE = 0.08
+ONLY_CHECK_SHARE = 0.3  # Fixed pools have no check before the last, and on too few rows it keeps the start.
 LEAST_TEST_ROWS, LEAST_CHECK_ROWS = 4, 2  # With fewer test rows, no result at all is reliable.
 MOST_CHECK_ROWS_SET_ASIDE = 24
 GROWTH_MARGIN = 1.15  # Prompts grow, so the last rollouts of a run cost more than those measured so far.
@@ -106,7 +107,8 @@ class Budget:
     @property
     def check_rows(self) -> int:
         """The validation rows that the last check can count on."""
-        suited = min(MOST_CHECK_ROWS_SET_ASIDE, times(self._pair, self.funds.whole * CHECK_SHARE))
+        share = CHECK_SHARE if self.task.mutable else ONLY_CHECK_SHARE
+        suited = min(MOST_CHECK_ROWS_SET_ASIDE, times(self._pair, self.funds.whole * share))
         return min(len(self.task.validation_rows), max(LEAST_CHECK_ROWS, suited))
 
     @property
