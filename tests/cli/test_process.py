@@ -14,6 +14,11 @@ from tests.runs.world import script, write_files
 MAPRO = [sys.executable, "-m", "mapro_core"]
 
 
+def heed_interrupts():
+    """Tests started in the background ignore Ctrl-C, and their children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_help_imports_no_slow_library():
     done = subprocess.run([sys.executable, "-X", "importtime", *MAPRO[1:], "--help"], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
@@ -28,7 +33,8 @@ def test_an_interrupted_run_resumes_to_the_same_result(mapro, moods, server, mon
     write_files(tmp_path, 20)
     hanging = threading.Event()
     server.script = lambda call: script(call) if call.number <= after else (hanging.set(), HANG)[1]
-    with subprocess.Popen([*MAPRO, *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*MAPRO, *options], preexec_fn=heed_interrupts, **piped) as process:
         assert hanging.wait(60)
         process.send_signal(getattr(signal, name))
         printed, told = process.communicate(timeout=30)
