@@ -19,7 +19,7 @@ from benchmarks.arena.journal import Journal
 from benchmarks.arena.meter import EQUAL_TOKENS, MILLION, Meter, Prices
 from benchmarks.arena.results import read_results, result_of, table
 from benchmarks.arena.run import Budget, Run
-from benchmarks.arena.upstream import TIMEOUT_SECONDS, Upstream
+from benchmarks.arena.upstream import TIMEOUT_SECONDS, Upstream, forget_hosted_models
 
 TASKS = ("policy", "upstream", "freetext", "sentiment")
 PEERS = ("examples", "one_request", "gepa", "mipro")
@@ -27,8 +27,7 @@ METHODS = ("mapro", "paper")
 
 
 def run_one(args: argparse.Namespace) -> None:
-    for variable in [variable for variable in os.environ if variable.startswith(("ANTHROPIC_", "OPENAI_"))]:
-        del os.environ[variable]
+    forget_hosted_models()
     os.environ["MAPRO_TIMEOUT"] = str(TIMEOUT_SECONDS)
 
     task = import_module(f"benchmarks.arena.tasks.{args.task}").load(args.data)

@@ -1,5 +1,6 @@
 """The backend for real models: OpenAI-compatible servers on this machine."""
 
+import os
 from dataclasses import dataclass, field, replace
 from urllib.parse import urlsplit
 
@@ -10,6 +11,12 @@ from benchmarks.arena.calls import ADVISER, Answer, Call, answer_from_body, body
 LOOPBACK_HOSTS = ("127.0.0.1", "::1", "localhost")
 TIMEOUT_SECONDS = 3000
 """A call may wait behind many others on a CPU."""
+
+
+def forget_hosted_models() -> None:
+    """So that no key or URL in the environment can send a benchmark's calls elsewhere."""
+    for variable in [variable for variable in os.environ if variable.startswith(("ANTHROPIC_", "OPENAI_"))]:
+        del os.environ[variable]
 
 
 def _http_client() -> httpx2.Client:

@@ -6,7 +6,6 @@ gepa has the settings tuned in that folder of `benchmarks.arena.simulated`. Run 
 """
 
 import argparse
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from benchmarks.arena.peers import gepa, product
 from benchmarks.arena.run import Budget, Run
 from benchmarks.arena.server import serve
 from benchmarks.arena.task import PromptSet
-from benchmarks.arena.upstream import Upstream
+from benchmarks.arena.upstream import Upstream, forget_hosted_models
 from benchmarks.arena.worlds.catalog import WORLDS
 from benchmarks.arena.worlds.models import meter_for
 from benchmarks.arena.worlds.study import FIRST_TUNING_SEED, Settings, Study
@@ -74,8 +73,7 @@ def time_gepa(world: World, seed: int, dollars: float, slots: int, latency: floa
 
 def main(argv: Sequence[str] | None = None) -> None:
     args = _parser().parse_args(argv)
-    for variable in [variable for variable in os.environ if variable.startswith(("ANTHROPIC_", "OPENAI_"))]:
-        del os.environ[variable]
+    forget_hosted_models()
     world = WORLDS[args.world]
     settings = Study(args.journal).tuned_gepa(world) or {}
     print(f"Simulated. {world.name}, {args.slots} slots, replies in {args.latency:g} s, gepa with {settings}.\n")

@@ -125,6 +125,11 @@ class Budget:
         """What is left for searching, once the test and a last check are paid for."""
         return self.before_test - self._pair * self.check_rows
 
+    def for_advice(self, share: float) -> Cost:
+        """A share of the spare dollars, and all of the spare calls, of which advice takes few."""
+        spare = self.spare
+        return Cost(spare.calls, spare.tokens, share * spare.dollars)
+
     @property
     def rollouts(self) -> int:
         """How many the search can still pay for."""

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Literal
+from itertools import zip_longest
+from typing import Literal, TypeVar
 
 from mapro_core.data.rows import Row
 from mapro_core.pipeline.requests import row_text
@@ -13,6 +14,7 @@ from mapro_core.search.records import Candidate, Fault, Trial
 from mapro_core.search.steps import Blamed
 
 FaultStatus = Literal["open", "partly fixed", "fixed", "given up"]
+Item = TypeVar("Item")
 
 MOST_LOOKS = 3  # A row that three rounds of advice have not mended is a wrong label, or beyond the agents.
 MOST_STILL_FAILING = 0.25  # the share of its rows with which a fault still counts as fixed
@@ -115,6 +117,11 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
 
 def texts_of(rows: Mapping[str, Row], chosen: Iterable[str]) -> list[str]:
     return [row_text(rows[row].inputs) for row in chosen]
+
+
+def in_turns(groups: Iterable[Iterable[Item]]) -> list[Item]:
+    """The first of each group, then the second of each, until all have run out."""
+    return [item for turn in zip_longest(*groups) for item in turn if item is not None]
 
 
 def most_like(groups: Sequence[Iterable[str]], rows: Mapping[str, Row], count: int) -> list[str]:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, zip_longest
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
 from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.template import literal
 from mapro_core.search.context import Search
-from mapro_core.search.faults import fails, most_like, standing, texts_of
+from mapro_core.search.faults import fails, in_turns, most_like, standing, texts_of
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
@@ -53,8 +52,8 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
         return
     # A passing row after each turn of the faults keeps the answers mixed, and half of a fault's rows are left to try.
     halves = [[row for row in fault.rows if row in turns][: (len(fault.rows) + 1) // 2] for fault in faults]
-    for row in chain.from_iterable(zip_longest(*halves, alike[:MOST_EXAMPLES])):
-        if row and rows[row].target is not None:
+    for row in in_turns([*halves, alike[:MOST_EXAMPLES]]):
+        if rows[row].target is not None:
             yield row, turns[row].input, answers(rows[row].target)[0]
 
 
@@ -63,7 +62,7 @@ def mixed(ranked: Sequence[str], rows: Mapping[str, Row]) -> list[str]:
     by_answer: dict[str, list[str]] = defaultdict(list)
     for row in ranked:
         by_answer[str(rows[row].target).casefold()].append(row)
-    return [row for row in chain.from_iterable(zip_longest(*by_answer.values())) if row is not None]
+    return in_turns(by_answer.values())
 
 
 def _answers_bare(search: Search, passing: Sequence[Trial]) -> bool:

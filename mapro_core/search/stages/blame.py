@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from mapro_core.models.cost import Cost
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
@@ -26,8 +25,7 @@ def blame(search: Search) -> Blamed | None:
         return None
     if blamer_is_weak(history) or mutator_is_weak(history):
         return _by_right_answer(search, failing, "it is no longer asked")
-    money = search.budget.spare
-    money = Cost(money.calls, money.tokens, MOST_OF_THE_MONEY * money.dollars)
+    money = search.budget.for_advice(MOST_OF_THE_MONEY)
     case = next((case for case in _cases_by_size(search, failing) if fits(search, case.request, money)), None)
     if case is None:
         return _by_right_answer(search, failing, NO_ROOM)

@@ -98,7 +98,8 @@ def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[lis
     for agent in (agent for agent, faults in blamed.items() if recast.is_due(search, agent, faults)):
         senders = [name for name in search.task.pipeline.parents(agent) if name != agent]
         faults = [fault for name in (agent, *senders[:1]) for fault in blamed.get(name, ())]
-        if order := _fitting(search, recast.orders_by_size(search, agent, faults), _money(search)):
+        money = search.budget.for_advice(MOST_OF_THE_MONEY)
+        if order := _fitting(search, recast.orders_by_size(search, agent, faults), money):
             proposal = recast.propose(search, order, copy_guard(search, order.shown))
             pause_if_unanswered("mutator", proposal.stopped)
             return [proposal], order.shown
@@ -107,7 +108,7 @@ def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[lis
 
 def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
     """The proposals and the rows shown. The most blamed agents get the money first."""
-    money, orders, proposals = _money(search), [], []
+    money, orders, proposals = search.budget.for_advice(MOST_OF_THE_MONEY), [], []
     for agent, faults in blamed.items():
         if order := _fitting(search, rule.orders_by_size(search, agent, faults), money):
             orders.append(order)
@@ -120,11 +121,6 @@ def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[
         pause_if_unanswered("mutator", written[0].stopped if written else None)
         proposals += written
     return proposals, shown
-
-
-def _money(search: Search) -> Cost:
-    spare = search.budget.spare
-    return Cost(spare.calls, spare.tokens, MOST_OF_THE_MONEY * spare.dollars)
 
 
 def _fitting(search: Search, orders: Iterable[rule.Order], money: Cost) -> rule.Order | None:

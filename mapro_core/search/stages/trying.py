@@ -5,11 +5,10 @@ Mutations for different faults share rollouts, and are parted only when somethin
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
 from statistics import fmean
 
 from mapro_core.search.context import Search
-from mapro_core.search.faults import most_like, rows_looked_at, standing, texts_of
+from mapro_core.search.faults import in_turns, most_like, rows_looked_at, standing, texts_of
 from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
 from mapro_core.search.stages.luck import A_CHANGE, luck_rate, lucky_rows
@@ -64,7 +63,8 @@ def try_mutations(search: Search) -> Tried | None:
     subjects = trial.subjects(mutations)
     trial.run_failing_rows(subjects)
     trial.discount_luck(subjects)
-    hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck_rate(search))]
+    luck = luck_rate(search)
+    hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck)]
     trial.run_passing_rows(hopeful)
     evidence = {m: trial.evidence(subject, subject in hopeful) for subject in subjects for m in subject.mutations}
     search.history.evidence.update(evidence)
@@ -117,9 +117,8 @@ class _Trying:
         """
         search, incumbent = self.search, self.search.history.incumbent
         prompts = {subject: self._with(group) for subject, (group, _) in plan.items()}
-        by_turns = zip_longest(*([(subject, row) for row in rows] for subject, (_, rows) in plan.items()))
         jobs: list[tuple[PromptSet, str]] = []
-        for subject, row in (job for turn in by_turns for job in turn if job):
+        for subject, row in in_turns([(subject, row) for row in rows] for subject, (_, rows) in plan.items()):
             jobs += [(prompts[subject], row)] if row in self.before else [(incumbent, row), (prompts[subject], row)]
         unknown = [job for job in dict.fromkeys(jobs) if search.score(*job) is None]
         self._run(unknown[: round(FIRST_SHARE * search.budget.rollouts)])
@@ -186,7 +185,7 @@ class _Trying:
             return _Subject(mutations, fault, aim, fault.share, rows)
         if candidate.faults:
             own = [[row for row in history.faults[fault].rows if row in self.rows] for fault in candidate.faults]
-            aim = tuple(row for row in dict.fromkeys(chain(*zip_longest(*own))) if row and self.before.get(row, 0) < 1)
+            aim = tuple(row for row in dict.fromkeys(in_turns(own)) if self.before.get(row, 0) < 1)
             rows = [row for row in aim if row in self.before][:ROWS_OF_A_RECAST]
             return _Subject(mutations, None, aim, len(aim) / len(rows_looked_at(history)), rows)
         is_in_prompt = shown if candidate.origin == "rows" else set()
@@ -217,10 +216,10 @@ class _Trying:
         def ranked(subject: _Subject) -> list[tuple[str, _Subject]]:
             """What earlier mutations fixed with the text that it changes, then lookalikes with another answer."""
             changed = (m for own in subject.mutations for m in sorted(history.weave(history.roots[own]).needs[own]))
-            theirs = zip_longest(*(history.evidence[m].fixed for m in changed if m in history.evidence))
+            theirs = in_turns(history.evidence[m].fixed for m in changed if m in history.evidence)
             answers = [self.rows[row].target for row in subject.rows]
             alike = most_like([texts_of(self.rows, subject.rows)], good, len(good))
-            rows = (*chain(*theirs), *sorted(alike, key=lambda row: good[row].target in answers))
+            rows = (*theirs, *sorted(alike, key=lambda row: good[row].target in answers))
             return [(row, subject) for row in dict.fromkeys(rows) if row in good]
 
         chosen: dict[str, _Subject] = {}
