@@ -20,6 +20,7 @@ from mapro_core.runs.setup import Setup
 from mapro_core.runs.threads import Threads
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.statistics import mean_band
+from mapro_core.store.bench import BenchLedger
 from mapro_core.store.calls import StoredCache
 
 BATCH = 1000
@@ -70,7 +71,8 @@ class Bench:
         check_rows(setup, rows)
         roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
         caps = roster.caps(setup.max_calls, setup.max_cost)
-        self.gate = gate_type(roster, caps, cache=StoredCache(workspace.database), concurrency=setup.concurrency)
+        cache, ledger = StoredCache(workspace.database), BenchLedger(workspace.database)
+        self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
         self.executor = executor_for(setup, rows, self.gate, workspace.memory)
         self._each = Threads(self.gate, setup.concurrency)
         check_reachable(roster)

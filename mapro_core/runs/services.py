@@ -53,7 +53,7 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
         for name in named:
             if name not in known:
                 raise InputError(f"A model is given for {name!r}, which is no {kind}. {suggestion(name, known)}")
-    if models.simulated and len(models.distinct) > 1:
+    if models.simulated and not all(model.simulated for model in models.distinct):
         raise InputError("The practice model cannot share a run with another. Use it for every role, or for none.")
 
     def provider(model: Model) -> Provider:

@@ -1,12 +1,14 @@
 """The one typed record of how a run is set up. It never holds a key."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import PureWindowsPath
 
 from pydantic import TypeAdapter
 
 from mapro_core.data.rows import Splits
+from mapro_core.execution.functions import is_reference
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.calls import Role
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
@@ -19,12 +21,17 @@ from mapro_core.search.task import Options, Refinement, Task
 
 @dataclass(frozen=True)
 class Model:
-    """A model and where to reach it. `price` is for a model whose price is not listed."""
+    """A model and where to reach it. `price` is for a model whose price is not listed.
+
+    `headers` maps a header's name to the environment variable that holds its value. `effort` is how hard it thinks.
+    """
 
     spec: str
     base_url: str | None = None
     api_key_env: str | None = None
     price: Price | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    effort: str | None = None
 
     @property
     def provider(self) -> str:
@@ -55,12 +62,21 @@ class Models:
         own = self.agents.get(agent or "") if role == "agent" else None
         return own or self.roles.get(role, self.default)
 
+    def mapped(self, change: Callable[[Model], Model]) -> "Models":
+        """The same casting, with `change` applied to every model."""
+        return Models(
+            change(self.default),
+            {role: change(model) for role, model in self.roles.items()},
+            {agent: change(model) for agent, model in self.agents.items()},
+        )
+
 
 @dataclass(frozen=True)
 class Setup:
     """What to optimize, with which models, and under which caps at the start.
 
     With no `max_cost` the cap is $5 where a price is known. `executor` names the user's own function.
+    The agents' tools are the functions of the file `tools`, or those of the MCP server `mcp`: a command or a URL.
     """
 
     source: Source
@@ -72,9 +88,12 @@ class Setup:
     concurrency: int = DEFAULT_CONCURRENCY
     executor: str | None = None
     knowledge: bool = True
+    tools: str | None = None
+    mcp: str | None = None
 
     # The workspace fills in the rest.
     refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
+    scoring: int = 1  # the version of the scoring rule under which the run began
     rollout_calls: int = 1
     probe_calls: int = 1
     inherited: int = 0  # the steps that a branch took over from another run
@@ -92,12 +111,28 @@ class Setup:
     def task(self, splits: Splits) -> Task:
         return Task(self.pipeline, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
 
+    def portable(self) -> "Setup":
+        """For a file that others get: with no endpoint, header, MCP server or folder of this machine."""
+        models = self.models.mapped(lambda model: Model(model.spec, effort=model.effort))
+        return replace(
+            self,
+            models=models,
+            metric=_without_folder(self.metric),
+            executor=self.executor and _without_folder(self.executor),
+            tools=self.tools and PureWindowsPath(self.tools).name,
+            mcp=None,
+        )
+
     def to_json(self) -> str:
         return _codec().dump_json(self).decode()
 
     @staticmethod
     def from_json(text: str) -> "Setup":
         return _codec().validate_json(text)
+
+
+def _without_folder(spec: str) -> str:
+    return PureWindowsPath(spec).name if is_reference(spec) else spec  # This path type knows both separators.
 
 
 @cache
