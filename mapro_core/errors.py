@@ -7,3 +7,10 @@ class MaproError(Exception):
 
 class InputError(MaproError):
     """Something the user can fix. The message names the cause, the place and the remedy. Commands exit with 2."""
+
+
+class DamagedRunError(InputError):
+    """What is stored of one run cannot be read. The rest of the workspace is sound."""
+
+    def __init__(self, run: str) -> None:
+        super().__init__(f"Run {run} is damaged and cannot be read. To remove it: mapro delete {run} --yes")

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from mapro_core.data.rows import Splits
-from mapro_core.errors import InputError
+from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.runs.knowledge import KnowledgeBase
@@ -69,7 +69,10 @@ class Workspace:
         self.store.record(run)
         with self._opening:
             if run not in self._open:
-                self._open[run] = Run(self, run)
+                try:
+                    self._open[run] = Run(self, run)
+                except ValueError as error:
+                    raise DamagedRunError(run) from error
             return self._open[run]
 
     def forecast(self, setup: Setup, splits: Splits, reply_seconds: float | None = None) -> Outlook:
@@ -132,6 +135,9 @@ class Workspace:
         self._open.pop(run, None)
 
     def _summary(self, record: RunRecord) -> Summary:
-        setup = self.open(record.id).setup
+        try:
+            setup = self.open(record.id).setup
+        except DamagedRunError:
+            return Summary(record.id, record.name, record.created, "damaged", simulated=False, method="")
         status = "working" if record.status != "finished" and self.leases.held(record.id) else record.status
         return Summary(record.id, record.name, record.created, status, setup.simulated, setup.options.method)
