@@ -1,14 +1,18 @@
 """What must hold of a pipeline, alone and against a data set, before anything is spent on it."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
 from mapro_core.errors import InputError
-from mapro_core.pipeline.graph import MAX_AGENTS, MAX_CANDIDATES, MAX_LOOP_ROUNDS, Agent, Pipeline
-from mapro_core.pipeline.template import placeholder_name, placeholders, tags_are_paired
+from mapro_core.pipeline.graph import END, MAX_AGENTS, MAX_CANDIDATES, MAX_LOOP_ROUNDS, MAX_TOOLS, Agent, Pipeline
+from mapro_core.pipeline.template import OWN_PROMPT, placeholder_name, placeholders, tags_are_paired
+from mapro_core.pipeline.tools import tool_node
 
 MAX_NAME_LENGTH = 200
+
+_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What both providers' APIs take.
 
 
 def check_pipeline(pipeline: Pipeline) -> None:
@@ -33,6 +37,9 @@ def check_pipeline(pipeline: Pipeline) -> None:
         raise InputError(f"The output {pipeline.output!r} is not an agent. {suggestion(pipeline.output, known)}")
     if not 1 <= pipeline.loop_rounds <= MAX_LOOP_ROUNDS:
         raise InputError(f"loop_rounds is {pipeline.loop_rounds}. Use a number from 1 to {MAX_LOOP_ROUNDS}.")
+    _check_routes(pipeline)
+    _check_tools(pipeline)
+    _check_constants(pipeline)
 
 
 def check_agent_count(count: int) -> None:
@@ -47,9 +54,11 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
             "No agent has a prompt, so there is nothing to run. Write the prompts on the Pipeline page of the app, "
             "or in a pipeline file."
         )
+    for name in pipeline.names:
+        _check_choice(pipeline, name)
     from_row = [placeholder_name(column) for column in columns]
     for agent in pipeline.agents:
-        offered = Counter([*from_row, *map(placeholder_name, pipeline.parents(agent.name))])
+        offered = Counter([*from_row, *_not_from_row(pipeline, agent)])
         offered.setdefault("input", 1)
         for place, text in _texts(agent):
             for name in sorted(placeholders(text)):
@@ -58,11 +67,11 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
 
 
 def wanted_columns(pipeline: Pipeline) -> tuple[str, ...]:
-    """The placeholders that a row has to fill, "input" included: all those that name no parent."""
+    """The placeholders that a row has to fill, "input" included: all those that name no parent and no constant."""
     wanted: set[str] = set()
     for agent in pipeline.agents:
-        parents = set(map(placeholder_name, pipeline.parents(agent.name)))
-        wanted.update(name for _, text in _texts(agent) for name in placeholders(text) - parents)
+        filled = set(_not_from_row(pipeline, agent))
+        wanted.update(name for _, text in _texts(agent) for name in placeholders(text) - filled)
     return tuple(sorted(wanted))
 
 
@@ -92,6 +101,13 @@ def _check_agent(agent: Agent) -> None:
         )
     if not all(text.strip() for text in agent.candidates):
         raise InputError(f"Agent {agent.name!r} has an empty candidate. Write it or remove it.")
+    if agent.system is not None and OWN_PROMPT not in placeholders(agent.input or ""):
+        raise InputError(
+            f"Agent {agent.name!r} has a fixed system message, so its prompt would not be sent. "
+            f"Write {{{OWN_PROMPT}}} in its input, or remove 'system'."
+        )
+    if agent.system is not None and any(OWN_PROMPT in placeholders(text) for text in (agent.prompt, *agent.candidates)):
+        raise InputError(f"The prompt of agent {agent.name!r} holds {{{OWN_PROMPT}}}, which is itself. Remove that.")
     for place, text in _texts(agent):
         if not tags_are_paired(text):
             raise InputError(
@@ -100,18 +116,98 @@ def _check_agent(agent: Agent) -> None:
             )
 
 
+def _check_routes(pipeline: Pipeline) -> None:
+    ends = {*pipeline.edges, *((name, END) for name in pipeline.names)}
+    for route in pipeline.routes:
+        if route.source not in pipeline.names:
+            raise InputError(
+                f"The condition {route.text!r} is on {route.source!r}, which is not an agent. "
+                + suggestion(route.source, pipeline.names)
+            )
+        if route.edge not in ends:
+            raise InputError(
+                f"The condition {route.text!r} is on no hand-off: {route.source!r} does not hand off to "
+                f"{route.target!r}. Add the hand-off, or remove the condition."
+            )
+        if not route.value.strip() or route.field == "" or len(route.text) > MAX_NAME_LENGTH:
+            raise InputError(
+                f"The condition from {route.source!r} to {route.target!r} is empty or too long. "
+                f"Give a label of 1 to {MAX_NAME_LENGTH} characters, or a field and its value."
+            )
+    for name in pipeline.names:
+        if len({route.field is None for route in pipeline.routes_from(name) if not route.otherwise}) > 1:
+            raise InputError(
+                f"Some conditions of agent {name!r} are labels, and others name a field of a JSON reply. "
+                "Use one kind for all of them."
+            )
+
+
+def _check_choice(pipeline: Pipeline, name: str) -> None:
+    """A drawing passes through this state as its conditions are typed, so it is refused only when it is to run."""
+    routes = pipeline.routes_from(name)
+    if routes and all(route.otherwise for route in routes):
+        raise InputError(
+            f"The only condition of agent {name!r} is 'otherwise', which would always hold. "
+            "Give another of its hand-offs a condition, or remove this one."
+        )
+
+
+def _check_tools(pipeline: Pipeline) -> None:
+    if len(pipeline.tools) > MAX_TOOLS:
+        raise InputError(f"The pipeline has more than {MAX_TOOLS} tools, which is the limit. Remove some.")
+    declared = Counter(tool.name for tool in pipeline.tools)
+    for tool in pipeline.tools:
+        if not _TOOL_NAME.fullmatch(tool.name):
+            raise InputError(
+                f"{tool.name[:70]!r} cannot be a tool's name. Use 1 to 64 of the letters a to z, digits, '_' and '-'."
+            )
+        if declared[tool.name] > 1:
+            raise InputError(f"The tool name {tool.name!r} is used more than once. Give each tool its own name.")
+        if tool_node(tool.name) in pipeline.names:
+            raise InputError(f"The name {tool_node(tool.name)!r} stands for a tool's description. Rename the agent.")
+        if tool.parameters is not None and tool.parameters.get("type") != "object":
+            raise InputError(
+                f"The parameters of tool {tool.name!r} are not the JSON schema of an object. "
+                "Write them as {type: object, properties: {number: {type: string}}}."
+            )
+        if not tags_are_paired(tool.description):
+            raise InputError(
+                f"The <keep> tags in the description of tool {tool.name!r} do not pair up. "
+                "Close each <keep> with </keep> before opening the next."
+            )
+    for agent in pipeline.agents:
+        for name in agent.tools:
+            if name not in declared:
+                remedy = suggestion(name, declared) if declared else "Describe it under 'tools', or take it away."
+                raise InputError(f"Agent {agent.name!r} has the tool {name!r}, which the pipeline lacks. {remedy}")
+
+
+def _check_constants(pipeline: Pipeline) -> None:
+    spelled = Counter(["input", OWN_PROMPT, *map(placeholder_name, pipeline.constants)])
+    for name in pipeline.constants:
+        if spelled[placeholder_name(name)] > 1:
+            raise InputError(f"The constant {name!r} cannot have that name: it is already taken. Rename it.")
+
+
+def _not_from_row(pipeline: Pipeline, agent: Agent) -> list[str]:
+    """The placeholders that the pipeline itself fills for this agent."""
+    names = [placeholder_name(name) for name in (*pipeline.parents(agent.name), *pipeline.constants)]
+    return names if agent.system is None else [*names, OWN_PROMPT]
+
+
 def _texts(agent: Agent) -> list[tuple[str, str]]:
     candidates = [(f"candidate {number}", text) for number, text in enumerate(agent.candidates, 1)]
-    return [("the prompt", agent.prompt), ("the input", agent.input or ""), *candidates]
+    fixed = [("the input", agent.input or ""), ("the system message", agent.system or "")]
+    return [("the prompt", agent.prompt), *fixed, *candidates]
 
 
 def _fault(pipeline: Pipeline, name: str, offered: Counter[str]) -> str:
     if offered[name] > 1:
-        return "could mean more than one input column or parent. Rename one of them."
+        return "could mean more than one input column, parent or constant. Rename one of them."
     if name in map(placeholder_name, pipeline.names):
         return "names an agent that is not its parent. Add a hand-off from that agent, or remove the placeholder."
     choices = listed(f"{{{option}}}" for option in offered)
     return (
-        f"names no input column and no parent. Use one of {choices}, make {name} an input column, "
+        f"names no input column and no parent. Use one of {choices}, make {name} an input column or a constant, "
         f"or write \\{{{name}}} to send the braces as text."
     )

@@ -7,15 +7,20 @@ from itertools import count
 import networkx as nx
 
 from mapro_core.pipeline.checks import check_pipeline
-from mapro_core.pipeline.graph import Agent, Edge, Pipeline
+from mapro_core.pipeline.graph import END, Agent, Edge, Pipeline
 from mapro_core.pipeline.template import placeholder_name, rename_placeholder
+from mapro_core.pipeline.tools import tool_node
 
 EMPTY = Pipeline("pipeline", (), (), "")
 
 
 def with_prompts(pipeline: Pipeline, prompts: Mapping[str, str]) -> Pipeline:
+    """`prompts` may hold descriptions of tools too, each under its `tool_node`."""
     agents = tuple(replace(agent, prompt=prompts.get(agent.name, agent.prompt)) for agent in pipeline.agents)
-    return replace(pipeline, agents=agents)
+    tools = tuple(
+        replace(tool, description=prompts.get(tool_node(tool.name), tool.description)) for tool in pipeline.tools
+    )
+    return replace(pipeline, agents=agents, tools=tools)
 
 
 def unused_name(pipeline: Pipeline) -> str:
@@ -51,10 +56,13 @@ def change_agent(pipeline: Pipeline, name: str, changed: Agent) -> Pipeline:
             return agent
         candidates = tuple(map(respelled, agent.candidates))
         template = agent.input and respelled(agent.input)
-        return replace(agent, prompt=respelled(agent.prompt), input=template, candidates=candidates)
+        system = agent.system and respelled(agent.system)
+        return replace(agent, prompt=respelled(agent.prompt), input=template, system=system, candidates=candidates)
 
     edges = tuple((renamed(source), renamed(target)) for source, target in pipeline.edges)
-    after = replace(pipeline, agents=tuple(map(updated, pipeline.agents)), edges=edges, output=renamed(pipeline.output))
+    routes = tuple(replace(old, source=renamed(old.source), target=renamed(old.target)) for old in pipeline.routes)
+    agents = tuple(map(updated, pipeline.agents))
+    after = replace(pipeline, agents=agents, edges=edges, routes=routes, output=renamed(pipeline.output))
     check_pipeline(after)
     return after
 
@@ -74,7 +82,9 @@ def set_parents(pipeline: Pipeline, name: str, parents: tuple[str, ...]) -> Pipe
 
 
 def likely_output(pipeline: Pipeline) -> str:
-    """The sink that draws on the most agents, and among equals the last to run."""
+    """The sink that draws on the most agents, and among equals the last to run. With routes it is whoever ran last."""
+    if pipeline.routes:
+        return ""
     return max(reversed(pipeline.sinks), key=lambda name: len(feeding(pipeline, name)))
 
 
@@ -84,7 +94,10 @@ def feeding(pipeline: Pipeline, name: str) -> set[str]:
 
 
 def _settled(before: Pipeline, after: Pipeline) -> Pipeline:
-    """The output follows the end of the graph as it is drawn, unless a person chose another."""
+    """Conditions go with their hand-offs. The output follows the end of the graph, unless a person chose another."""
+    ends = {*after.edges, *((name, END) for name in after.names)}
+    routes = [route for route in after.routes if route.edge in ends]
+    after = replace(after, routes=tuple(routes))
     check_pipeline(replace(after, output=""))
     chosen = before.output in after.names and before.output != likely_output(before)
     return after if chosen else replace(after, output=likely_output(after))

@@ -1,17 +1,22 @@
 """A pipeline: agents and the hand-offs between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import networkx as nx
 
 Edge = tuple[str, str]
+Effort = Literal["none", "low", "medium", "high"]
+
+END = "__end__"
+OTHERWISE = "otherwise"
 
 MAX_AGENTS = 200
 MAX_CANDIDATES = 20
 MAX_LOOP_ROUNDS = 10
+MAX_TOOLS = 128
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Agent:
 
     With `runs_code`, the Python in its reply is run in the sandbox and what that prints is handed on.
     `label` is the caption that an imported diagram gave it; it is shown and never sent.
+    `prompt_file` is where `prompt` was read from, and where an export writes it.
+    With `system`, that fixed text is the system message, and the prompt goes where `input` says {own_prompt}.
     """
 
     name: str
@@ -32,6 +39,46 @@ class Agent:
     schema: Mapping[str, Any] | None = None
     runs_code: bool = False
     label: str = ""
+    tools: tuple[str, ...] = ()
+    effort: Effort | None = None
+    prompt_file: str | None = None
+    system: str | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What a model is told of a tool. The function behind it comes from the user, never from the file."""
+
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Any] | None = None
+    locked: bool = False
+
+
+@dataclass(frozen=True)
+class Route:
+    """A condition on the hand-off from `source` to `target`, or on ending the work, where `target` is `END`.
+
+    It holds if the sender's reply names `value`, or with a `field`, if that field of its JSON reply is `value`.
+    """
+
+    source: str
+    target: str
+    value: str
+    field: str | None = None
+
+    @property
+    def edge(self) -> Edge:
+        return self.source, self.target
+
+    @property
+    def otherwise(self) -> bool:
+        """Whether it holds just when none of the sender's other conditions does."""
+        return self.field is None and self.value == OTHERWISE
+
+    @property
+    def text(self) -> str:
+        return self.value if self.field is None else f"{self.field} = {self.value}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +99,8 @@ class Pipeline:
     """`edges` includes those that close a loop; a loop is unrolled `loop_rounds` times.
 
     `goal` is what the user wants of the pipeline. The advisers read it, and the agents never do.
+    A hand-off with no route is always taken, and one with several is taken if any holds. With routes, `output` may be
+    empty: the last agent that ran is then scored. `constants` fill placeholders that are the same for every row.
     """
 
     name: str
@@ -60,6 +109,9 @@ class Pipeline:
     output: str
     loop_rounds: int = 2
     goal: str = ""
+    routes: tuple[Route, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    constants: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -91,8 +143,16 @@ class Pipeline:
         return tuple(stage[-1] for stage in self._stages if set(stage).issuperset(nx.node_boundary(self.graph, stage)))
 
     @cached_property
+    def outputs(self) -> tuple[str, ...]:
+        """The agents whose reply may be the one that is scored."""
+        if self.output:
+            return (self.output,)
+        ending = {*self.sinks, *(route.source for route in self.routes if route.target == END)}
+        return tuple(name for name in self.order if name in ending)
+
+    @cached_property
     def schedule(self) -> tuple[Slot, ...]:
-        """Every turn of one rollout, each after those it reads. The result is the last turn of `output`."""
+        """Every turn that a rollout may take, each after those it reads. Routes leave some of them out."""
         looping = {source for source, _ in self.loop_edges}
         slots: list[Slot] = []
         latest: dict[str, int] = {}
@@ -107,6 +167,15 @@ class Pipeline:
     def agent(self, name: str) -> Agent:
         return self.agents[self.names.index(name)]
 
+    def tool(self, name: str) -> Tool:
+        return next(tool for tool in self.tools if tool.name == name)
+
+    def routes_from(self, name: str) -> tuple[Route, ...]:
+        return self._routes_by_sender.get(name, ())
+
+    def routes_on(self, edge: Edge) -> tuple[Route, ...]:
+        return tuple(route for route in self.routes_from(edge[0]) if route.edge == edge)
+
     def parents(self, name: str) -> tuple[str, ...]:
         return tuple(self.graph.predecessors(name))
 
@@ -119,6 +188,13 @@ class Pipeline:
         graph.add_nodes_from(self.names)
         graph.add_edges_from(self.edges)
         return graph
+
+    @cached_property
+    def _routes_by_sender(self) -> dict[str, tuple[Route, ...]]:
+        found: dict[str, list[Route]] = {}
+        for route in self.routes:
+            found.setdefault(route.source, []).append(route)
+        return {name: tuple(routes) for name, routes in found.items()}
 
     @cached_property
     def _stages(self) -> tuple[tuple[str, ...], ...]:

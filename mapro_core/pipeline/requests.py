@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.pipeline.template import fill, placeholder_name
+from mapro_core.pipeline.template import OWN_PROMPT, fill, placeholder_name
 
 
 class TurnText(NamedTuple):
@@ -23,9 +23,13 @@ def turn_text(
     row = row_text(inputs)
     values = {
         "input": row,
+        **{placeholder_name(constant): value for constant, value in pipeline.constants.items()},
         **{placeholder_name(column): value for column, value in inputs.items()},
         **{placeholder_name(parent): heard.get(parent, "") for parent in parents},
     }
+    if agent.system is not None:
+        values[OWN_PROMPT] = fill(prompt, values)
+        return TurnText(fill(agent.system, values), fill(agent.input or "", values))
     if agent.input is not None:
         return TurnText(fill(prompt, values), fill(agent.input, values))
     outputs = {parent: heard[parent] for parent in parents if parent in heard}

@@ -8,6 +8,9 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from unicodedata import normalize
 
+OWN_PROMPT = "own_prompt"
+"""Where the prompt goes in the input of an agent that has a fixed system message."""
+
 _BRACED = re.compile(r"(?P<escape>\\)?(?P<whole>\{\{(?P<double>[^{}\s]+)\}\}|\{(?P<single>[^{}\s]+)\})")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*")
 _KEEP_TAG = re.compile(r"</?keep>")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Callable, Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -10,18 +11,28 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
 from mapro_core.pipeline.formats.document import plain
-from mapro_core.pipeline.graph import Agent, Edge, Pipeline
+from mapro_core.pipeline.graph import END, OTHERWISE, Agent, Edge, Effort, Pipeline, Route, Tool
 
-_KEYS = ("name", "goal", "agents", "edges", "output", "loop_rounds")
+_KEYS = ("name", "goal", "constants", "agents", "edges", "tools", "output", "loop_rounds")
 
 
-class _AgentEntry(BaseModel):
+class _Entry(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
+    @classmethod
+    def written_keys(cls) -> tuple[str, ...]:
+        return tuple(entry.alias or name for name, entry in cls.model_fields.items())
+
+
+class _AgentEntry(_Entry):
     prompt: str = ""
+    prompt_file: str | None = None
+    system: str | None = None
     input: str | None = None
     candidates: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
     max_tokens: int | None = Field(None, gt=0)
+    effort: Effort | None = None
     locked: bool = False
     temperature: float | None = Field(None, ge=0, le=2)
     reply_schema: dict[str, Any] | None = Field(None, alias="schema")
@@ -29,26 +40,34 @@ class _AgentEntry(BaseModel):
     label: str = ""
 
 
-_AGENT_KEYS = tuple(entry.alias or name for name, entry in _AgentEntry.model_fields.items())
+class _ToolEntry(_Entry):
+    description: str = ""
+    parameters: dict[str, Any] | None = None
+    locked: bool = False
 
 
-def read_native(document: dict[str, Any], default_name: str) -> Pipeline:
+def read_native(document: dict[str, Any], default_name: str, prompt_in: Callable[[str], str]) -> Pipeline:
+    """`prompt_in` gives the text of a prompt file."""
     fields = known_fields(document, _KEYS, "at the top of the file")
     entries = agent_entries(fields.get("agents"))
     check_agent_count(len(entries))
     rounds = str(fields.get("loop_rounds", Pipeline.loop_rounds))
     if not re.fullmatch(r"\d{1,6}", rounds):
         raise InputError(f"loop_rounds is {rounds[:40]!r}. Use a whole number, such as 2.")
+    edges, routes = _edges(fields.get("edges", []))
     pipeline = Pipeline(
         name=_name(fields.get("name", default_name), "name"),
-        agents=tuple(_agent(name, entry) for name, entry in entries),
-        edges=_edges(fields.get("edges", [])),
+        agents=tuple(_agent(name, entry, prompt_in) for name, entry in entries),
+        edges=edges,
         output=_name(fields.get("output", ""), "output"),
         loop_rounds=int(rounds),
         goal=_goal(fields.get("goal", "")),
+        routes=routes,
+        tools=tuple(_tool(name, entry) for name, entry in tool_entries(fields.get("tools", {}))),
+        constants=_constants(fields.get("constants", {})),
     )
     check_pipeline(pipeline)
-    if pipeline.output:
+    if pipeline.output or pipeline.routes:
         return pipeline
     if len(pipeline.sinks) > 1:
         raise InputError(
@@ -58,15 +77,21 @@ def read_native(document: dict[str, Any], default_name: str) -> Pipeline:
     return dataclasses.replace(pipeline, output=pipeline.sinks[0])
 
 
-def native_document(pipeline: Pipeline) -> dict[str, Any]:
-    """The shortest document that reads back as this pipeline."""
+def native_document(pipeline: Pipeline, *, prompt_files: bool = False) -> dict[str, Any]:
+    """The shortest document for this pipeline. It holds every prompt, unless it may point to `prompt_files`."""
     document: dict[str, Any] = {"name": pipeline.name}
     if pipeline.goal:
         document["goal"] = pipeline.goal
-    document["agents"] = {agent.name: _entry(agent) for agent in pipeline.agents}
-    if pipeline.edges:
-        document["edges"] = list(pipeline.edges)
-    document["output"] = pipeline.output
+    if pipeline.constants:
+        document["constants"] = dict(pipeline.constants)
+    document["agents"] = {agent.name: _agent_entry(agent, prompt_files) for agent in pipeline.agents}
+    if pipeline.edges or pipeline.routes:
+        ends = dict.fromkeys([*pipeline.edges, *(route.edge for route in pipeline.routes)])
+        document["edges"] = [entry for edge in ends for entry in _edge_entries(pipeline, edge)]
+    if pipeline.tools:
+        document["tools"] = {tool.name: _given(tool, Tool(tool.name), _ToolEntry) for tool in pipeline.tools}
+    if pipeline.output:
+        document["output"] = pipeline.output
     if pipeline.loop_edges or pipeline.loop_rounds != Pipeline.loop_rounds:
         document["loop_rounds"] = pipeline.loop_rounds
     return document
@@ -91,54 +116,159 @@ def usual_key(written: str) -> str:
 
 
 def agent_entries(agents: Any) -> list[tuple[str, Any]]:
-    """Each agent's name and entry, from a mapping or from a list of entries that carry their `name`."""
-    if isinstance(agents, dict):
-        return [(_name(name, "An agent's name"), entry) for name, entry in agents.items()]
-    if isinstance(agents, list) and all(isinstance(entry, dict) and "name" in entry for entry in agents):
+    if (entries := _named_entries(agents, "An agent's name")) is None:
+        raise InputError(
+            "'agents' must give each agent's name and prompt. Write one a line, as in '  reader: You read.'"
+        )
+    return entries
+
+
+def tool_entries(tools: Any) -> list[tuple[str, Any]]:
+    if (entries := _named_entries(tools, "A tool's name")) is None:
+        raise InputError(
+            "'tools' must give each tool's name and description. Write one a line, as in '  lookup: Finds an invoice.'"
+        )
+    return entries
+
+
+def _named_entries(entries: Any, what: str) -> list[tuple[str, Any]] | None:
+    """Each name and entry, from a mapping or from a list of entries that carry their `name`."""
+    if isinstance(entries, dict):
+        return [(_name(name, what), entry) for name, entry in entries.items()]
+    if isinstance(entries, list) and all(isinstance(entry, dict) and "name" in entry for entry in entries):
         return [
-            (_name(entry["name"], "An agent's name"), {key: value for key, value in entry.items() if key != "name"})
-            for entry in agents
+            (_name(entry["name"], what), {key: value for key, value in entry.items() if key != "name"})
+            for entry in entries
         ]
-    raise InputError("'agents' must give each agent's name and prompt. Write one a line, as in '  reader: You read.'")
+    return None
 
 
-def _agent(name: str, entry: Any) -> Agent:
+def _agent(name: str, entry: Any, prompt_in: Callable[[str], str]) -> Agent:
     if isinstance(entry, list):
         raise InputError(f"Agent {name!r} is a list. Give it one prompt, and put the others under 'candidates'.")
-    fields = known_fields(entry if isinstance(entry, dict) else {"prompt": entry}, _AGENT_KEYS, f"in agent {name!r}")
+    entry = entry if isinstance(entry, dict) else {"prompt": entry}
+    fields = known_fields(entry, _AgentEntry.written_keys(), f"in agent {name!r}")
+    if isinstance(fields.get("tools"), str):
+        fields["tools"] = [tool.strip() for tool in fields["tools"].split(",")]
+    if isinstance(fields.get("effort"), str):
+        fields["effort"] = fields["effort"].strip().lower()
+    agent = Agent(name=name, **_validated(_AgentEntry, fields, f"agent {name!r}"))
+    prompt = agent.prompt
+    if agent.prompt_file is not None:
+        if "prompt" in fields:
+            raise InputError(f"Agent {name!r} has both a prompt and a prompt_file. Keep one of them.")
+        try:
+            prompt = prompt_in(agent.prompt_file)
+        except InputError as error:
+            raise InputError(f"The prompt_file of agent {name!r}: {error}") from None
+    return dataclasses.replace(agent, prompt=prompt if prompt.strip() else "", tools=tuple(dict.fromkeys(agent.tools)))
+
+
+def _tool(name: str, entry: Any) -> Tool:
+    entry = entry if isinstance(entry, dict) else {"description": entry}
+    fields = known_fields(entry, _ToolEntry.written_keys(), f"in tool {name!r}")
+    return Tool(name=name, **_validated(_ToolEntry, fields, f"tool {name!r}"))
+
+
+def _validated(model: type[_Entry], fields: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    values = {key: plain(value, typed=key in ("schema", "parameters")) for key, value in fields.items()}
     try:
-        read = _AgentEntry.model_validate({key: plain(value, typed=key == "schema") for key, value in fields.items()})
+        return model.model_validate(values).model_dump(by_alias=True)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].replace("tuple", "list").replace("dictionary", "mapping").replace("Input", "It")
         remedy = "Put the text in quotes." if fault["type"] == "string_type" else "Correct it or remove it."
-        raise InputError(f"{fault['loc'][0]!r} of agent {name!r} is wrong. {reason}. {remedy}") from None
-    agent = Agent(name=name, **read.model_dump(by_alias=True))
-    return agent if agent.prompt.strip() else dataclasses.replace(agent, prompt="")
+        raise InputError(f"{fault['loc'][0]!r} of {owner} is wrong. {reason}. {remedy}") from None
 
 
-def _entry(agent: Agent) -> str | dict[str, Any]:
-    default = Agent(agent.name, "")
-    given = {key: getattr(agent, key) for key in _AGENT_KEYS if getattr(agent, key) != getattr(default, key)}
+def _given(value: Agent | Tool, default: Agent | Tool, model: type[_Entry]) -> dict[str, Any]:
+    return {key: getattr(value, key) for key in model.written_keys() if getattr(value, key) != getattr(default, key)}
+
+
+def _agent_entry(agent: Agent, prompt_files: bool) -> str | dict[str, Any]:
+    given = _given(agent, Agent(agent.name, ""), _AgentEntry)
+    given.pop("prompt" if prompt_files and agent.prompt_file else "prompt_file", None)
     if "candidates" in given:
         given["candidates"] = list(agent.candidates)
     return agent.prompt if given.keys() <= {"prompt"} else given
 
 
-def _edges(entries: Any) -> tuple[Edge, ...]:
+def _edge_entries(pipeline: Pipeline, edge: Edge) -> list[Any]:
+    conditions = [
+        route.value if route.field is None else {"field": route.field, "is": route.value}
+        for route in pipeline.routes_on(edge)
+    ]
+    return [{"from": edge[0], "to": edge[1], "when": condition} for condition in conditions] or [edge]
+
+
+def _edges(entries: Any) -> tuple[tuple[Edge, ...], tuple[Route, ...]]:
     if not isinstance(entries, list):
         raise InputError("'edges' must be a list. Write one hand-off a line, as in '- [reader, critic]'.")
-    return tuple(dict.fromkeys(_edge(number, entry) for number, entry in enumerate(entries, 1)))
+    found: dict[Edge, list[Route]] = {}
+    for number, entry in enumerate(entries, 1):
+        edge, routes = _edge(number, entry)
+        if edge in found and bool(found[edge]) != bool(routes):
+            raise InputError(
+                f"Edge {number}: the hand-off from {edge[0]!r} to {edge[1]!r} is given both with a condition and "
+                "with none. Keep one of them."
+            )
+        found.setdefault(edge, []).extend(routes)
+    edges = tuple(edge for edge, routes in found.items() if edge[1] != END or not routes)
+    return edges, tuple(dict.fromkeys(route for routes in found.values() for route in routes))
 
 
-def _edge(number: int, entry: Any) -> Edge:
-    if isinstance(entry, dict) and entry.keys() in ({"from", "to"}, {"source", "target"}):
-        entry = [entry.get("from", entry.get("source")), entry.get("to", entry.get("target"))]
+def _edge(number: int, entry: Any) -> tuple[Edge, list[Route]]:
+    conditions = []
+    if isinstance(entry, dict):
+        fields = known_fields(entry, ("from", "to", "when", "source", "target"), f"in edge {number}")
+        if "when" in map(usual_key, entry):
+            when = fields.get("when")
+            conditions = when if isinstance(when, list) and when else [when]
+        entry = [fields[key] for key in ("from", "source", "to", "target") if key in fields]
+        if conditions and len(entry) < 2:
+            raise InputError(
+                f"Edge {number} has a condition on no hand-off. Write it as {{from: router, to: billing, when: "
+                f"billing}}, with 'to: {END}' to end the work there."
+            )
     elif isinstance(entry, str):
         entry = re.split(r"-?->", entry)
     if not isinstance(entry, list) or len(entry) != 2:
         raise InputError(f"Edge {number} is not a pair of agents. Write it as [from, to].")
-    return _name(entry[0], f"The start of edge {number}"), _name(entry[1], f"The end of edge {number}")
+    edge = _name(entry[0], f"The start of edge {number}"), _name(entry[1], f"The end of edge {number}")
+    return edge, [route for condition in conditions for route in _routes(number, edge, condition)]
+
+
+def _routes(number: int, edge: Edge, condition: Any) -> list[Route]:
+    place = f"the condition of edge {number}"
+    if not isinstance(condition, dict):
+        label = _value(condition, place)
+        return [Route(*edge, OTHERWISE if label.lower() == OTHERWISE else label)]
+    fields = known_fields(condition, ("field", "is"), f"in {place}")
+    if "field" not in fields or "is" not in map(usual_key, condition):
+        raise InputError(f"Edge {number} has half a condition. Write it as {{field: desk, is: billing}}.")
+    wanted = fields.get("is", "null")
+    values = wanted if isinstance(wanted, list) and wanted else [wanted]
+    return [Route(*edge, _value(value, place), _value(fields["field"], place)) for value in values]
+
+
+def _constants(entries: Any) -> dict[str, str]:
+    if not isinstance(entries, dict):
+        raise InputError("'constants' must give names and their values. Write one a line, as in '  date: 2025-06-01'.")
+    for name, value in entries.items():
+        if value is None or isinstance(value, dict | list):
+            raise InputError(f"The constant {str(name)!r} is not text. Put its value in quotes.")
+    return {_name(name, "A constant's name"): _as_text(value) for name, value in entries.items()}
+
+
+def _value(value: Any, place: str) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise InputError(f"A label is missing in {place}. Write one, as in 'when: billing' or 'when: otherwise'.")
+    return normalize("NFC", _as_text(value).strip())
+
+
+def _as_text(value: str | float | bool) -> str:
+    """JSON's numbers and truth values as they were typed."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _goal(value: Any) -> str:

@@ -83,8 +83,10 @@ def remarks(pipeline: Pipeline) -> Iterator[str]:
         yield f"These agents have no prompt, and pass their input on until you write one: {listed(silent)}."
     if pipeline.loop_edges:
         yield f"Each loop runs {pipeline.loop_rounds} times. It is closed by: {edge_list(pipeline.loop_edges)}."
+    if not pipeline.output:
+        return
     useful = feeding(pipeline, pipeline.output)
-    if idle := [name for name in pipeline.names if name not in useful]:
+    if idle := [name for name in pipeline.names if name not in useful and not pipeline.routes_from(name)]:
         yield f"The work of these agents does not reach the output, {pipeline.output}: {listed(idle)}."
 
 
@@ -102,7 +104,7 @@ def _single(files: Mapping[str, str], documents: dict[str, Any]) -> tuple[Format
     if isinstance(document, dict):
         keys = set(map(usual_key, document))
         if "agents" in keys and "tasks" not in keys:
-            return "pipeline", read_native(document, stem), []
+            return "pipeline", read_native(document, stem, _no_prompt_file), []
         if graph := node_link.graph_in(document):
             return "node-link", *to_pipeline(node_link.read_node_link(graph), stem)
         if crewai.tasks_in(document) or crewai.members_in(document):
@@ -111,6 +113,10 @@ def _single(files: Mapping[str, str], documents: dict[str, Any]) -> tuple[Format
         "No agents were found. A pipeline file lists them under 'agents:', a line such as '  reader: You read.' each. "
         "Mermaid flowcharts, DOT, GraphML, node-link JSON and CrewAI's tasks.yaml are read too."
     )
+
+
+def _no_prompt_file(path: str) -> str:
+    raise InputError(f"{path} was not given. Give it together with the pipeline file.")
 
 
 def _crew(documents: dict[str, Any], file_count: int) -> tuple[Format, Pipeline, list[str]]:
