@@ -94,6 +94,7 @@ class Setup:
     # The workspace fills in the rest.
     refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
     scoring: int = 1  # the version of the scoring rule under which the run began
+    earlier_steps: int | None = None  # how many steps the run had when that rule was replaced
     rollout_calls: int = 1
     probe_calls: int = 1
     inherited: int = 0  # the steps that a branch took over from another run

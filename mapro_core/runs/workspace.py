@@ -113,6 +113,7 @@ class Workspace:
             max_calls=caps.calls if max_calls is None else max_calls,
             max_cost=parent.setup.max_cost and caps.cost if max_cost is None else max_cost,
             inherited=kept,
+            earlier_steps=parent.setup.earlier_steps and min(parent.setup.earlier_steps, kept),
         )
         expected = self.forecast(setup, parent.splits)
         if expected.refusal:

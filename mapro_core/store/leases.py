@@ -15,14 +15,20 @@ class LeaseTakenError(MaproError):
 
 class Leases:
     def __init__(self, database: Database) -> None:
+        self._database = database
         self._folder = database.path.parent / "leases"
-        self._folder.mkdir(exist_ok=True)
 
     @contextmanager
     def hold(self, run: str) -> Iterator[None]:
         """Hold the run's lease, or raise LeaseTakenError at once. Any thread may end the block."""
-        with self._lock("turn"):
-            lease = self._take(run)
+        self._database.check_writable()
+        try:
+            with self._lock("turn"):
+                lease = self._take(run)
+        except OSError as error:
+            raise MaproError(
+                f"{self._folder} cannot be written: {error.strerror}. Check its permissions and the disk's free space."
+            ) from error
         if lease is None:
             raise LeaseTakenError(f"Run {run} is being worked on by another command or the app. Pause it there first.")
         try:
@@ -32,9 +38,12 @@ class Leases:
 
     def held(self, run: str) -> bool:
         # Looking means taking the lease for a moment. Taking turns keeps that from being mistaken for a worker.
-        with self._lock("turn"):
-            if lease := self._take(run):
-                lease.release()
+        try:
+            with self._lock("turn"):
+                if lease := self._take(run):
+                    lease.release()
+        except OSError:  # Where no lock file can be written, no worker can start.
+            return False
         return lease is None
 
     def _take(self, run: str) -> BaseFileLock | None:
@@ -46,4 +55,5 @@ class Leases:
         return lease
 
     def _lock(self, name: str) -> BaseFileLock:
+        self._folder.mkdir(exist_ok=True)
         return FileLock(self._folder / f"{name}.lock", thread_local=False)
