@@ -1,7 +1,7 @@
 """Turn a set-up into live providers and an executor."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, get_args
@@ -38,6 +38,7 @@ class Memory:
     keys: dict[tuple[str, str | None], str] = field(default_factory=dict, repr=False)
     executor: functions.Function | None = None
     metric: functions.Function | None = None
+    tools: Mapping[str, functions.Function] = field(default_factory=dict)
 
     def remember_key(self, model: Model, key: str) -> None:
         self.keys[model.provider, model.base_url or None] = key.strip()

@@ -18,6 +18,8 @@ from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.task import Options, Refinement, Task
 
+TOOL_SECONDS = 60.0
+
 
 @dataclass(frozen=True)
 class Model:
@@ -76,7 +78,7 @@ class Setup:
     """What to optimize, with which models, and under which caps at the start.
 
     With no `max_cost` the cap is $5 where a price is known. `executor` names the user's own function.
-    The agents' tools are the functions of the file `tools`, or those of the MCP server `mcp`: a command or a URL.
+    Each of `tools` is the path of a Python file, or an MCP server: its URL, or "mcp:" and the command that starts it.
     """
 
     source: Source
@@ -88,8 +90,8 @@ class Setup:
     concurrency: int = DEFAULT_CONCURRENCY
     executor: str | None = None
     knowledge: bool = True
-    tools: str | None = None
-    mcp: str | None = None
+    tools: tuple[str, ...] = ()
+    tool_timeout: float = TOOL_SECONDS
 
     # The workspace fills in the rest.
     refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
@@ -113,15 +115,14 @@ class Setup:
         return Task(self.pipeline, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
 
     def portable(self) -> "Setup":
-        """For a file that others get: with no endpoint, header, MCP server or folder of this machine."""
+        """For a file that others get: with no endpoint, header, source of tools or folder of this machine."""
         models = self.models.mapped(lambda model: Model(model.spec, effort=model.effort))
         return replace(
             self,
             models=models,
             metric=_without_folder(self.metric),
             executor=self.executor and _without_folder(self.executor),
-            tools=self.tools and PureWindowsPath(self.tools).name,
-            mcp=None,
+            tools=(),
         )
 
     def to_json(self) -> str:

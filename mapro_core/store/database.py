@@ -37,7 +37,7 @@ class Database:
             try:
                 self._open_for_writing()
             except OSError as error:
-                if not os.path.isfile(self.path):
+                if not os.access(self.path, os.R_OK):
                     raise InputError(
                         f"The workspace {self.path.parent} cannot be used: {error.strerror}. "
                         "Set MAPRO_HOME to a folder that you can write to."
