@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from mapro_core.data.rows import Row
+from mapro_core.models.calls import Cause
 from mapro_core.models.cost import Cost
 
 REDRAW = 1000  # Added to a request's `draw` to ask again, clear of the draws of loops and repeated calls.
@@ -12,12 +13,17 @@ REDRAW = 1000  # Added to a request's `draw` to ask again, clear of the draws of
 
 @dataclass(frozen=True)
 class Turn:
-    """What one agent read and wrote. `stop` is "done", "cut off" or "refused"."""
+    """What one agent read and wrote. `stop` is "done", "cut off" or "refused", and `refusal` the reason given.
+
+    `thinking` can be read, but is never scored or handed on.
+    """
 
     agent: str
     input: str
     output: str
     stop: str = "done"
+    thinking: str = ""
+    refusal: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,8 @@ class Rollout:
 
     `cost` is that of the whole pass with nothing cached, and `most` what the gate set aside for its dearest call.
     `raised` is the error of the user's own code, where that is why the score is 0. `suspect` says that it looks more
-    like a mistake in that code than like the reply's doing.
+    like a mistake in that code than like the reply's doing. `answer` is what the metric read from the output,
+    `parts` the score by field or by check, and `cause` the kind of an `error`.
     """
 
     row: str
@@ -39,6 +46,9 @@ class Rollout:
     most: float = 0.0
     raised: str | None = None
     suspect: bool = False
+    answer: str | None = None
+    parts: Mapping[str, float] = field(default_factory=dict)
+    cause: Cause | None = None
 
     def turn(self, agent: str) -> Turn | None:
         """The agent's last turn, or None if it did not run."""

@@ -9,7 +9,7 @@ from mapro_core.execution.functions import LONGEST_QUOTE, UnreadableError
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.parse_errors import usually_comes_from_a_reply
 from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.models.calls import UnansweredError
+from mapro_core.models.calls import Cause, UnansweredError
 from mapro_core.models.cost import Bill, billing
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
@@ -40,12 +40,13 @@ def scored(metric: Metric, row: Row, turns: tuple[Turn, ...], output: str) -> Ro
         return unscored(row, turns, verdict.feedback, output)
     feedback = verdict.feedback
     if verdict.score < 1 and (stopped := next((turn for turn in reversed(turns) if turn.stop in _STOPS), None)):
-        feedback = f"{feedback} Agent {stopped.agent} {_STOPS[stopped.stop]}."
-    return Rollout(row.id, turns, output, verdict.score, feedback)
+        feedback = f"{feedback} Agent {stopped.agent} {_STOPS[stopped.stop]}. {stopped.refusal}".rstrip()
+    return Rollout(row.id, turns, output, verdict.score, feedback, answer=verdict.answer, parts=verdict.parts)
 
 
-def unscored(row: Row, turns: tuple[Turn, ...], cause: Exception | str, output: str = "") -> Rollout:
-    return Rollout(row.id, turns, output, None, error=str(cause) or "The model did not answer.")
+def unscored(row: Row, turns: tuple[Turn, ...], error: Exception | str, output: str = "") -> Rollout:
+    cause: Cause = error.cause if isinstance(error, UnansweredError) else "metric"
+    return Rollout(row.id, turns, output, None, error=str(error) or "The model did not answer.", cause=cause)
 
 
 def unreadable(row: Row, turns: tuple[Turn, ...], error: UnreadableError, output: str = "") -> Rollout:

@@ -1,5 +1,6 @@
 """One model call, its reply, and the interfaces on either side of the gate."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
@@ -7,17 +8,47 @@ from typing import Any, Literal, Protocol
 Role = Literal["agent", "judge", "critic", "blamer", "mutator", "grader"]
 Stop = Literal["done", "cut off", "refused"]
 Fate = Literal["busy", "rejected", "lost", "unsent"]
+Effort = Literal["none", "low", "medium", "high"]
+Cause = Literal["provider", "rejected", "flagged", "context", "thinking", "metric"]
+"""Why a row is unscored."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    """`parameters` is a JSON schema."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is what the model wrote, which should be a JSON object and may not be."""
+
+    id: str
+    name: str
+    arguments: str
 
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    """An assistant's turn may call tools, and a tool's turn answers the call that `call_id` names.
+
+    `native` is the turn as JSON in the provider's own form. A model that thinks between tool calls needs it back.
+    """
+
+    role: Literal["user", "assistant", "tool"]
     text: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    native: str = ""
 
 
 @dataclass(frozen=True)
 class Request:
-    """`earlier` holds the turns of a conversation that come before `user`, its last.
+    """`earlier` holds the turns of a conversation that come before `user`, its last, and `later` the tool calls and
+    results that have followed. `max_tokens` limits the answer, and not the thinking before it.
 
     `draw` tells apart requests that are the same but want independent replies; it is never sent. A new field needs a
     default, so that the replies already stored keep their keys.
@@ -32,20 +63,29 @@ class Request:
     agent: str | None = None
     draw: int = 0
     earlier: tuple[Message, ...] = ()
+    later: tuple[Message, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    effort: Effort | None = None
 
     @property
     def messages(self) -> tuple[Message, ...]:
-        return (*self.earlier, Message("user", self.user))
+        return (*self.earlier, Message("user", self.user), *self.later)
 
     @property
     def text(self) -> str:
         """All that the model reads."""
-        return self.system + "".join(message.text for message in self.messages)
+        tools = [tool.name + tool.description + json.dumps(tool.parameters, default=dict) for tool in self.tools]
+        calls = [call.name + call.arguments for message in self.messages for call in message.tool_calls]
+        return "".join([self.system, *tools, *(message.text for message in self.messages), *calls])
 
 
 @dataclass(frozen=True)
 class Reply:
-    """`input_tokens` leaves out the tokens read from or written to the provider's prompt cache."""
+    """`input_tokens` leaves out the tokens read from or written to the provider's prompt cache.
+
+    `output_tokens` includes the `thinking_tokens`, which are 0 where the provider does not count them apart. `refusal`
+    is the provider's reason for one, and `native` is as in `Message`.
+    """
 
     text: str
     stop: Stop = "done"
@@ -53,14 +93,26 @@ class Reply:
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
+    thinking: str = ""
+    thinking_tokens: int = 0
+    refusal: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    native: str = ""
 
     @property
     def all_input_tokens(self) -> int:
         return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
 
+    def as_message(self) -> Message:
+        return Message("assistant", self.text, self.tool_calls, native=self.native)
+
 
 class UnansweredError(Exception):
     """The provider failed on this one request, retries included. Whatever needed it is unscored."""
+
+    def __init__(self, message: str = "", cause: Cause = "provider") -> None:
+        super().__init__(message)
+        self.cause = cause
 
 
 class TransientError(Exception):

@@ -1,19 +1,16 @@
 """The one way to a model: cache, budget, concurrency limit, retries and ledger."""
 
-import hashlib
-import json
 import random
 import threading
 from collections import Counter
-from collections.abc import Mapping
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Budget, Caps
+from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Provider, Reply, Request, Role, TransientError, UnansweredError
 from mapro_core.models.cost import Cost, charge
 from mapro_core.models.halt import CancelledError, Halt
@@ -24,7 +21,6 @@ from mapro_core.models.slots import Slots
 DEFAULT_CONCURRENCY = 8
 MOST_CONCURRENCY = 256
 OUTAGE = 8  # Requests given up on in a row, after which the fault is the server's and not theirs.
-ALWAYS_KEYED = ("role", "system", "user", "max_tokens", "temperature", "schema", "agent", "draw")
 
 
 @dataclass(frozen=True)
@@ -229,21 +225,6 @@ class Gate:
             return self._cache.put(key, reply) if run_exists else reply
         finally:
             self._budget.settle(most, cost, sent=sent)
-
-
-def cache_key(provider: Provider, request: Request) -> str:
-    """Any other field enters only where it is set, so adding one leaves the keys of stored replies as they are."""
-    keyed = {
-        field.name: value
-        for field in fields(request)
-        if (value := getattr(request, field.name)) != field.default or field.name in ALWAYS_KEYED
-    }
-    whole = json.dumps([provider.identity, keyed], default=_as_json)
-    return hashlib.sha256(whole.encode()).hexdigest()[:32]
-
-
-def _as_json(value: Any) -> dict[str, Any]:
-    return dict(value) if isinstance(value, Mapping) else asdict(value)
 
 
 def _failure(state: RetryCallState) -> TransientError:

@@ -2,7 +2,7 @@
 
 import json
 
-from mapro_core.models.calls import Reply, Role
+from mapro_core.models.calls import Reply, Role, ToolCall
 from mapro_core.models.ledger import Spend, attempt
 from mapro_core.store.database import Database
 
@@ -15,14 +15,20 @@ class StoredCache:
 
     def get(self, key: str) -> Reply | None:
         found = self._database.query("SELECT body FROM replies WHERE key = ?", (key,))
-        return Reply(**json.loads(found[0][0])) if found else None
+        return _reply(found[0][0]) if found else None
 
     def put(self, key: str, reply: Reply) -> Reply:
         [(body,)] = self._database.query(
             "INSERT INTO replies VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET body = body RETURNING body",
-            (key, json.dumps(vars(reply))),
+            (key, json.dumps(reply, default=vars)),
         )
-        return Reply(**json.loads(body))
+        return _reply(body)
+
+
+def _reply(body: str) -> Reply:
+    stored = json.loads(body)
+    tool_calls = tuple(ToolCall(**call) for call in stored.pop("tool_calls", ()))
+    return Reply(**stored, tool_calls=tool_calls)
 
 
 class StoredLedger:

@@ -7,9 +7,10 @@ import pytest
 from mapro_core.data.rows import Splits
 from mapro_core.errors import MaproError
 from mapro_core.models.budget import BudgetError, Caps
+from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
 from mapro_core.models.cost import Bill, billing
-from mapro_core.models.gate import OUTAGE, Gate, Retries, cache_key
+from mapro_core.models.gate import OUTAGE, Gate, Retries
 from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import MemoryCache, MemoryLedger, Spend, total
 from mapro_core.models.prices import Price
@@ -78,7 +79,7 @@ def test_any_difference_in_request_or_model_misses_the_cache(kept):
 def test_the_keys_of_format_1_are_unchanged_and_survive_a_new_field():
     @dataclass(frozen=True)
     class Later(Request):
-        tools: tuple[str, ...] = ()
+        stops: tuple[str, ...] = ()
 
     stored = {
         "005c85cc55c2077aade58d8869f305ba": ("agent", "Be brief.", "Héllo"),
@@ -86,7 +87,7 @@ def test_the_keys_of_format_1_are_unchanged_and_survive_a_new_field():
     }
     for key, fields in stored.items():
         assert cache_key(Model(), Request(*fields)) == cache_key(Model(), Later(*fields)) == key
-        assert cache_key(Model(), Later(*fields, tools=("lookup",))) != key
+        assert cache_key(Model(), Later(*fields, stops=("END",))) != key
 
 
 def test_a_bill_holds_each_request_once_at_its_price_whether_it_was_sent_or_cached(kept):

@@ -1,7 +1,7 @@
 """What a metric is, and what it returns."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from mapro_core.data.rows import Row
@@ -9,13 +9,21 @@ from mapro_core.data.table import as_text
 from mapro_core.errors import InputError
 from mapro_core.execution.rollout import Turn
 
+SCORING = 2
+"""The version of the rule by which outputs are scored. Raise it when a stored output would score otherwise."""
+
 
 @dataclass(frozen=True)
 class Verdict:
-    """With no score the rollout is unscored, and `feedback` says why."""
+    """With no score the rollout is unscored, and `feedback` says why.
+
+    `answer` is what was read from the output, and `parts` the score by field or by check.
+    """
 
     score: float | None
     feedback: str
+    answer: str | None = None
+    parts: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
