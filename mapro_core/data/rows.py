@@ -1,24 +1,67 @@
 """A row of the user's data, and the three splits of a data set."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class ChatTurn:
+    role: Literal["user", "assistant"]
+    text: str
 
 
 @dataclass(frozen=True)
 class Row:
-    """One task. `id` is a hash of the inputs, and `inputs` is all that an agent may see."""
+    """One task. `inputs` and `earlier` are all that an agent may see, and `id` is a hash of them.
+
+    In a conversation, `earlier` holds the turns before the user's last, whose text is the first of `inputs`.
+    `conversation` is the id that the file gives to rows cut from one conversation, if it gives one.
+    `place` is where the user's editor shows the row, such as "line 11" or "row 13".
+    """
 
     id: str
     inputs: Mapping[str, str]
     target: Any = None
+    earlier: tuple[ChatTurn, ...] = ()
+    conversation: str = ""
+    place: str = field(default="", compare=False)
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """Every text that an agent may see."""
+        return (*(turn.text for turn in self.earlier), *self.inputs.values())
 
 
-def make_row(inputs: Mapping[str, str], target: Any = None) -> Row:
-    """A row whose id depends on the text of its inputs alone, wherever it stands in whichever file."""
-    content = "\0".join(inputs[name] for name in sorted(inputs, key=str.casefold)).encode("utf-8", "replace")
-    return Row(hashlib.blake2b(content, digest_size=8).hexdigest(), inputs, target)
+def make_row(
+    inputs: Mapping[str, str],
+    target: Any = None,
+    earlier: Iterable[ChatTurn] = (),
+    conversation: str = "",
+    place: str = "",
+) -> Row:
+    """A row whose id depends on its text alone, wherever it stands in whichever file."""
+    turns = tuple(earlier)
+    texts = [f"\1{turn.role}\1{turn.text}" for turn in turns]
+    texts += [inputs[name] for name in sorted(inputs, key=str.casefold)]
+    return Row(digest(texts), inputs, target, turns, conversation, place)
+
+
+def digest(texts: Iterable[str]) -> str:
+    return hashlib.blake2b("\0".join(texts).encode("utf-8", "replace"), digest_size=8).hexdigest()
+
+
+def row_to_json(row: Row) -> list[Any]:
+    earlier = [[turn.role, turn.text] for turn in row.earlier]
+    return [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place]
+
+
+def row_from_json(values: Sequence[Any]) -> Row:
+    """Store formats 1 and 2 hold only the first three values."""
+    row_id, inputs, target, *rest = values
+    earlier, conversation, place = rest or ((), "", "")
+    return Row(row_id, inputs, target, tuple(ChatTurn(*turn) for turn in earlier), conversation, place)
 
 
 @dataclass(frozen=True)
