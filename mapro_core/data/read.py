@@ -15,6 +15,7 @@ from mapro_core.data.published import as_tasks
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
 from mapro_core.errors import InputError
+from mapro_core.files import decode
 
 SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "json", "jsonl", "ndjson", "gz")
 
@@ -25,11 +26,12 @@ def read_rows(
     target: str | None = None,
     *,
     wanted: Collection[str] = (),
+    encoding: str | None = None,
 ) -> tuple[Row, ...]:
-    return to_rows(read_file(path), inputs, target, wanted=wanted)
+    return to_rows(read_file(path, encoding), inputs, target, wanted=wanted)
 
 
-def read_file(path: str | Path) -> Table:
+def read_file(path: str | Path, encoding: str | None = None) -> Table:
     path = Path(path)
     try:
         check_size(path.name, path.stat().st_size)
@@ -37,10 +39,10 @@ def read_file(path: str | Path) -> Table:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path of the data file.") from error
-    return read_table(path.name, content)
+    return read_table(path.name, content, encoding)
 
 
-def read_table(name: str, content: bytes) -> Table:
+def read_table(name: str, content: bytes, encoding: str | None = None) -> Table:
     """`name` is the file's, for its suffix and for messages."""
     check_size(name, len(content))
     if content.startswith(b"\x1f\x8b"):
@@ -51,7 +53,7 @@ def read_table(name: str, content: bytes) -> Table:
     if suffix in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
         table = read_excel(name, content)
     else:
-        text = _decode(name, content)
+        text = decode(content, name, encoding)
         is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text)
         table = read_json(name, text) if is_json else read_delimited(name, text)
     if table.records:
@@ -69,11 +71,3 @@ def _unzip(name: str, content: bytes) -> bytes:
         raise InputError(f"{name} is a damaged gzip file ({error}). Download or compress it again.") from error
     check_size(name, len(content))
     return content
-
-
-def _decode(name: str, content: bytes) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f'{name}, line {line}: not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).') from error

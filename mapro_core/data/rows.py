@@ -19,6 +19,7 @@ class Row:
     In a conversation, `earlier` holds the turns before the user's last, whose text is the first of `inputs`.
     `conversation` is the id that the file gives to rows cut from one conversation, if it gives one.
     `place` is where the user's editor shows the row, such as "line 11" or "row 13".
+    `decimal_comma` says that the file's targets write 1.125 as 1,125. The target keeps its text.
     """
 
     id: str
@@ -27,6 +28,7 @@ class Row:
     earlier: tuple[ChatTurn, ...] = ()
     conversation: str = ""
     place: str = field(default="", compare=False)
+    decimal_comma: bool = False
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -40,12 +42,13 @@ def make_row(
     earlier: Iterable[ChatTurn] = (),
     conversation: str = "",
     place: str = "",
+    decimal_comma: bool = False,
 ) -> Row:
     """A row whose id depends on its text alone, wherever it stands in whichever file."""
     turns = tuple(earlier)
     texts = [f"\1{turn.role}\1{turn.text}" for turn in turns]
     texts += [inputs[name] for name in sorted(inputs, key=str.casefold)]
-    return Row(digest(texts), inputs, target, turns, conversation, place)
+    return Row(digest(texts), inputs, target, turns, conversation, place, decimal_comma)
 
 
 def digest(texts: Iterable[str]) -> str:
@@ -54,14 +57,14 @@ def digest(texts: Iterable[str]) -> str:
 
 def row_to_json(row: Row) -> list[Any]:
     earlier = [[turn.role, turn.text] for turn in row.earlier]
-    return [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place]
+    return [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place, row.decimal_comma]
 
 
 def row_from_json(values: Sequence[Any]) -> Row:
     """Store formats 1 and 2 hold only the first three values."""
     row_id, inputs, target, *rest = values
-    earlier, conversation, place = rest or ((), "", "")
-    return Row(row_id, inputs, target, tuple(ChatTurn(*turn) for turn in earlier), conversation, place)
+    earlier = rest.pop(0) if rest else ()
+    return Row(row_id, inputs, target, tuple(ChatTurn(*turn) for turn in earlier), *rest)
 
 
 @dataclass(frozen=True)

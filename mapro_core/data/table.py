@@ -16,13 +16,17 @@ Record = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Table:
-    """`inputs` and `target` are set for a published benchmark, whose columns have known roles."""
+    """`inputs` and `target` are set for a published benchmark, whose columns have known roles.
+
+    `notes` tell the user what was assumed or left out.
+    """
 
     columns: tuple[str, ...]
     records: Sequence[Record]
     name: str = "The data"
     inputs: tuple[str, ...] | None = None
     target: str | None = None
+    notes: tuple[str, ...] = ()
 
 
 def as_text(value: Any) -> str:
