@@ -3,20 +3,19 @@
 import gzip
 import io
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import PureWindowsPath
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from mapro_core.data.rows import Splits
 from mapro_core.errors import InputError
-from mapro_core.execution.functions import is_reference
 from mapro_core.models.budget import Caps
 from mapro_core.pipeline.checks import check_pipeline
 from mapro_core.runs.report import report
 from mapro_core.runs.run import Run
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Decision, Review
@@ -43,14 +42,7 @@ def save(run: Run) -> bytes:
     history, setup = run.history, run.setup
     if not history.finished:
         raise InputError(f"Run {run.id} has not finished, so it cannot be saved to a file. Resume it first.")
-    setup = replace(
-        setup,
-        models=_without_endpoints(setup.models),
-        metric=_without_folder(setup.metric),
-        executor=setup.executor and _without_folder(setup.executor),
-        recorded=True,
-        recorded_spend=run.spend,
-    )
+    setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend)
     steering = run.steering
     archive = Archive(2, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
     return gzip.compress(_codec().dump_json(archive), mtime=0)
@@ -59,15 +51,13 @@ def save(run: Run) -> bytes:
 def load(workspace: Workspace, content: bytes) -> Run:
     """Add the run to the workspace, unless it is there already. It can be read, but runs no code and makes no calls."""
     archive = _parse(content)
-    setup = replace(archive.setup, models=_without_endpoints(archive.setup.models), recorded=True)
+    setup = replace(archive.setup.portable(), recorded=True)
     for record in workspace.store.records():
-        known = workspace.open(record.id)
-        if (
-            known.setup == setup
-            and tuple(known.history.steps) == archive.steps
-            and known.steering.decisions == archive.decisions
-        ):
-            return known
+        with suppress(InputError):  # A damaged run is no copy of this one.
+            known = workspace.open(record.id)
+            is_same_search = known.setup == setup and tuple(known.history.steps) == archive.steps
+            if is_same_search and known.steering.decisions == archive.decisions:
+                return known
     try:
         with workspace.database.transaction():
             run = workspace.store.create(
@@ -106,18 +96,6 @@ def _restore_decisions(workspace: Workspace, run: str, decisions: tuple[Decision
     workspace.decisions.add(run, [by_id.get(i, Decision("accept", 0)) for i in ids])
     for undone in (i for i in ids if i not in by_id):
         workspace.decisions.undo(run, undone)
-
-
-def _without_endpoints(models: Models) -> Models:
-    return Models(
-        Model(models.default.spec),
-        {role: Model(model.spec) for role, model in models.roles.items()},
-        {agent: Model(model.spec) for agent, model in models.agents.items()},
-    )
-
-
-def _without_folder(spec: str) -> str:
-    return PureWindowsPath(spec).name if is_reference(spec) else spec  # This path type knows both separators.
 
 
 def _codec() -> TypeAdapter[Any]:

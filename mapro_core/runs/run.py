@@ -240,7 +240,12 @@ class Run:
         """The champion, as text by file name."""
         return export(self.setup.source, self.prompts, form)
 
+    def reload_setup(self) -> None:
+        """Take in a set-up that was mended, here or in another process."""
+        self.setup = Setup.from_json(self.workspace.store.setup(self.id))
+
     def _worker(self) -> Worker | None:
+        self.reload_setup()
         self.unstored_cause = ""
         return None if self.history.finished else Worker(self)
 

@@ -116,7 +116,10 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
 
 
 def texts_of(rows: Mapping[str, Row], chosen: Iterable[str]) -> list[str]:
-    return [row_text(rows[row].inputs) for row in chosen]
+    """What each row asks, and then the turns that led up to it, the latest first."""
+    return [
+        "\n".join((row_text(rows[row].inputs), *(turn.text for turn in reversed(rows[row].earlier)))) for row in chosen
+    ]
 
 
 def in_turns(groups: Iterable[Iterable[Item]]) -> list[Item]:

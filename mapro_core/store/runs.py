@@ -3,12 +3,13 @@
 import json
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict, Unpack
 
-from mapro_core.data.rows import Row, Splits
-from mapro_core.errors import InputError, MaproError
+from mapro_core.data.rows import Splits, row_from_json, row_to_json
+from mapro_core.errors import DamagedRunError, InputError, MaproError
 from mapro_core.models.budget import Caps
 from mapro_core.search.steering import Review
 from mapro_core.search.steps import Step
@@ -65,10 +66,7 @@ class RunStore:
     ) -> str:
         """Store a new run and return its id. `setup` is JSON, and must hold no key."""
         run = _new_id()
-        rows = [
-            [(row.id, dict(row.inputs), row.target) for row in split]
-            for split in (splits.train, splits.validation, splits.test)
-        ]
+        rows = [list(map(row_to_json, split)) for split in (splits.train, splits.validation, splits.test)]
         with self._database.transaction() as sql:
             sql.execute(
                 "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review) VALUES (?,?,?,?,?,?,?)",
@@ -125,9 +123,13 @@ class RunStore:
     def setup(self, run: str) -> str:
         return str(self._one("SELECT setup FROM setups WHERE run = ?", run)[0])
 
+    def replace_setup(self, run: str, setup: str) -> None:
+        self._database.query("UPDATE setups SET setup = ? WHERE run = ?", (setup, run))
+
     def splits(self, run: str) -> Splits:
-        stored = json.loads(self._one("SELECT splits FROM setups WHERE run = ?", run)[0])
-        return Splits(*(tuple(Row(*row) for row in split) for split in stored))
+        (stored,) = self._one("SELECT splits FROM setups WHERE run = ?", run)
+        with _decoding(run):
+            return Splits(*(tuple(map(row_from_json, split)) for split in json.loads(stored)))
 
     def append(self, run: str, position: int, step: Step) -> None:
         """Commit the step that follows the `position` steps already stored."""
@@ -142,7 +144,8 @@ class RunStore:
             "SELECT body FROM steps WHERE run = ? AND position >= ? AND position < coalesce(?, 1e18) ORDER BY position",
             (run, start, stop),
         )
-        return [STEP.validate_json(body) for (body,) in found]
+        with _decoding(run):
+            return [STEP.validate_json(body) for (body,) in found]
 
     def open_rows(self, run: str, rows: Iterable[str]) -> None:
         """Note that the run has scored the test rows with these ids."""
@@ -161,7 +164,7 @@ class RunStore:
         with self._database.transaction() as sql:
             self.record(run)
             sql.execute("DELETE FROM runs WHERE id = ?", (run,))
-            sql.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses)")
+            sql.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses UNION SELECT key FROM bench_uses)")
         self._database.compact()
 
     def _one(self, sql: str, run: str) -> Any:
@@ -170,6 +173,14 @@ class RunStore:
         raise InputError(
             f"There is no run {run!r} in {self._database.path.parent}. `mapro runs` lists those there are."
         )
+
+
+@contextmanager
+def _decoding(run: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError):
+        raise DamagedRunError(run) from None
 
 
 def _new_id() -> str:

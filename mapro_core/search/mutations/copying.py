@@ -64,7 +64,7 @@ class CopyGuard:
 
     @cached_property
     def _inputs(self) -> list[str]:
-        return [_letters(value) for row in self._shown for value in row.inputs.values()]
+        return [_letters(value) for row in self._shown for value in row.texts]
 
     @cached_property
     def _people(self) -> dict[str, bool]:
@@ -116,7 +116,7 @@ def _stands_in(answer: str, text: str) -> bool:
 
 
 def _text(row: Row) -> str:
-    return "\n".join(row.inputs.values())
+    return "\n".join(row.texts)
 
 
 def _letters(text: str) -> str:

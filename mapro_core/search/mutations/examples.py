@@ -47,7 +47,7 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
     turns = {row: turn for row, trial in trials.items() if (turn := trial.rollout.turn(agent))}
     passing = {row: rows[row] for row in turns if not fails(trials[row])}
     alike = mixed(most_like([texts_of(rows, fault.rows) for fault in faults], passing, len(passing)), rows)
-    if agent != search.task.pipeline.output or not _answers_bare(search, [trials[row] for row in passing]):
+    if agent not in search.task.pipeline.outputs or not _answers_bare(search, agent, [trials[row] for row in passing]):
         yield from ((row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
         return
     # A passing row after each turn of the faults keeps the answers mixed, and half of a fault's rows are left to try.
@@ -65,11 +65,10 @@ def mixed(ranked: Sequence[str], rows: Mapping[str, Row]) -> list[str]:
     return in_turns(by_answer.values())
 
 
-def _answers_bare(search: Search, passing: Sequence[Trial]) -> bool:
+def _answers_bare(search: Search, agent: str, passing: Sequence[Trial]) -> bool:
     """Not if the agent must keep to a schema, or passes with JSON or working around its answer."""
-    pipeline = search.task.pipeline
     is_laid_out = any("{" in trial.rollout.output or "\n" in trial.rollout.output.strip() for trial in passing)
-    return not (is_laid_out or pipeline.agent(pipeline.output).schema)
+    return not (is_laid_out or search.task.pipeline.agent(agent).schema)
 
 
 def _written(example: Example) -> str:

@@ -25,8 +25,9 @@ def complain(search: Search, downstream: bool = True) -> Blamed | None:
         return None
     trial = history.training[index]
     prompts, failed = history.prompts(trial.prompts), (search.task.train_rows[trial.rollout.row], trial.rollout)
+    last_to_run = trial.rollout.turns[-1].agent if trial.rollout.turns else pipeline.outputs[-1]
     found: list[tuple[str, str | None, str]] = [
-        (pipeline.output, None, trial.rollout.feedback or "The answer is wrong.")
+        (pipeline.output or last_to_run, None, trial.rollout.feedback or "The answer is wrong.")
     ]
 
     def complaints_of(name: str) -> dict[str, str]:
