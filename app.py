@@ -12,6 +12,7 @@ sys.path.insert(0, str(FOLDER))
 
 from pages.widgets.text import show_fixable  # noqa: E402
 
+INPUT_ORDER = (FOLDER / "pages" / "widgets" / "input_order.js").read_text(encoding="utf-8")
 PAGES = {
     "pipeline": ("Pipeline", "account_tree"),
     "new_run": ("New run", "add_circle"),
@@ -32,6 +33,8 @@ _importing.start()
 def main() -> None:
     st.set_page_config(page_icon=FOLDER / "pages" / "widgets" / "icon.svg", layout="wide")
     st.html(FOLDER / "pages" / "widgets" / "app.css")
+    with st.container(key="input-order"):
+        st.html(f"<script>{INPUT_ORDER}</script>", unsafe_allow_javascript=True)
     pages = [
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
     ]

@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -9,14 +10,20 @@ from typing import Literal
 import streamlit as st
 
 from mapro_core.errors import MaproError
+from mapro_core.figures.fields import in_app
 from mapro_core.search.records import Comparison
 
 Tone = Literal["plain", "muted", "strong", "quote", "info", "success", "warning", "error"]
 
 
 def show(text: str, tone: Tone = "plain") -> None:
-    """A paragraph that keeps its line breaks. From "quote" on, the tones draw a box around it."""
+    """A paragraph that keeps its line breaks. From "quote" on, the tones draw a box around it.
+
+    The tones "info", "warning" and "error" are for the workbench's own messages, whose flags become fields.
+    """
     role = ' role="alert"' if tone == "error" else ""
+    if tone in ("info", "warning", "error"):
+        text = in_app(text)
     st.html(f'<div class="mapro-text mapro-{tone}"{role}>{html.escape(text)}</div>')
 
 
@@ -58,8 +65,12 @@ def attempt(action: Callable[..., object], *args: object, **options: object) -> 
 def refusal(otherwise: str = "") -> None:
     """The container is there with no message too, so that what follows keeps its place and what is typed in it."""
     with st.container():
-        if message := st.session_state.pop("refusal", otherwise):
-            show(message, "error")
+        if message := st.session_state.pop("refusal", ""):
+            # input_order.js drops a click that was waiting for the text, if it finds a mark that it has not seen.
+            marks = f'role="alert" data-mapro-refusal="{time.monotonic_ns()}"'
+            st.html(f'<div class="mapro-text mapro-error" {marks}>{html.escape(in_app(message))}</div>')
+        elif otherwise:
+            show(otherwise, "error")
 
 
 def verdict_box(words: str, comparison: Comparison) -> None:

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCREEN = {"width": 1366, "height": 768}
 IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
-    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-mapro-busy]')"""
 WATCH_EXCEPTIONS = """new MutationObserver(() => {
     for (const box of document.querySelectorAll('[data-testid=stException]:not([data-seen])')) {
         box.dataset.seen = '';
@@ -124,6 +124,42 @@ def screenshots(page, stem):
 def press(page, name, exact=False):
     """Click the button that can be seen: Streamlit draws a hidden twin of one that has a tooltip."""
     page.get_by_role("button", name=name, exact=exact).filter(visible=True).first.click()
+
+
+def type_into(page, label, text):
+    """Click a field and type over its text, key by key, with no Enter: the field keeps the focus."""
+    page.get_by_label(label, exact=True).filter(visible=True).first.click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type(text, delay=5)
+
+
+def _point_at(page, target):
+    """`target` is a locator, or a button's name. The mouse goes where it is now, even if it is disabled."""
+    if isinstance(target, str):
+        target = page.get_by_role("button", name=target).filter(visible=True).first
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+
+def _press_mouse(page, count, held):
+    page.mouse.down(click_count=count)
+    page.wait_for_timeout(held)
+    page.mouse.up(click_count=count)
+
+
+def slow_click(page, target, held=100):
+    """Click as a hand does: the button is held for so many milliseconds, and does not follow a target that moves."""
+    _point_at(page, target)
+    _press_mouse(page, 1, held)
+
+
+def double_click(page, target, gap=120):
+    """Two clicks on one spot, far enough apart for the page to be drawn again between them."""
+    _point_at(page, target)
+    _press_mouse(page, 1, 60)
+    page.wait_for_timeout(gap)
+    _press_mouse(page, 2, 60)
 
 
 def choose(page, label, option):

@@ -1,0 +1,188 @@
+// Makes every page take typing and clicks in the order in which they were made, and each of them once.
+//
+// Streamlit sends a field's text only when the field is left, and then draws the page again. A click that leaves the
+// field therefore meets a button that is disabled, has moved, or still holds the old text, and a field that is drawn
+// again under a new key loses its focus.
+
+(() => {
+  if (window.maproInputOrder) return;
+  window.maproInputOrder = true;
+
+  const FIELD = "[data-testid=stTextInput] input, [data-testid=stNumberInput] input, [data-testid=stTextArea] textarea";
+  const CONTROL = "[data-testid^=stBaseButton], [data-testid=stPopoverButton], a[href]";
+  const START_MS = 1500; // A field whose text starts no script holds up a click for this long.
+  const LONGEST_MS = 10000;
+  const UNSENT = "mapro-unsent-text";
+
+  let typing = null; // The field with text that has not been sent, and what it held before.
+  let sending = null; // Resolves once the page has been drawn from the text that was sent last.
+  let pressed = null; // The control under a mouse button that went down while text was being sent.
+  let focused = null;
+  let holding = 0;
+
+  const on = (type, listener) => window.addEventListener(type, listener, true);
+  const isField = (node) => node.matches?.(FIELD);
+  const isSecret = (field) => field.type === "password" || field.autocomplete === "new-password";
+  const keyOf = (node) => node.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0];
+  const nameOf = (node) => node.getAttribute("aria-label") || node.textContent;
+  const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+  const showBusy = () => document.documentElement.toggleAttribute("data-mapro-busy", Boolean(sending || holding));
+
+  // A button inside a component counts too, unless it is marked as one to be pressed again and again.
+  function controlOf(event) {
+    const inComponent = (node) => node.getRootNode() !== document && node.matches("button:not([data-repeats])");
+    return event.composedPath().find((node) => node.matches && (node.matches(CONTROL) || inComponent(node)));
+  }
+
+  // What to look for if the page is drawn again and the node is replaced.
+  function trace(node, selector) {
+    const [key, name] = [keyOf(node), nameOf(node)];
+    const namesakes = () => visible(selector).filter((other) => nameOf(other) === name);
+    const [place, count] = [namesakes().indexOf(node), namesakes().length];
+    return () => {
+      if (node.isConnected && (key || nameOf(node) === name)) return node;
+      const sameKey = key && visible(selector).find((other) => keyOf(other) === key);
+      return sameKey || (namesakes().length === count ? namesakes()[place] : undefined);
+    };
+  }
+
+  function pageDrawn() {
+    const app = document.querySelector("[data-testid=stApp]");
+    return new Promise((resolve) => {
+      let hasStarted = false;
+      const finish = () => {
+        observer.disconnect();
+        setTimeout(resolve, 30);
+      };
+      const observer = new MutationObserver(() => {
+        if (app.dataset.testScriptState !== "notRunning") hasStarted = true;
+        else finish();
+      });
+      observer.observe(app, { attributeFilter: ["data-test-script-state"] });
+      setTimeout(() => hasStarted || app.dataset.testScriptState !== "notRunning" || finish(), START_MS);
+      setTimeout(finish, LONGEST_MS);
+    });
+  }
+
+  function textSent(field) {
+    if (typing?.field !== field) return;
+    const hasChanged = field.value !== typing.before;
+    typing = null;
+    sessionStorage.removeItem(UNSENT);
+    if (!hasChanged || field.closest("[data-testid=stForm]")) return;
+    const drawn = pageDrawn().then(() => {
+      if (sending === drawn) sending = null;
+      showBusy();
+    });
+    sending = drawn;
+    showBusy();
+  }
+
+  // If the page refuses the text, the click is dropped, so that the refusal is seen and nothing acts on the old text.
+  async function clickWhenDrawn({ find, refusalBefore }) {
+    holding += 1;
+    while (sending) await sending;
+    const refusal = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
+    if (!refusal || refusal === refusalBefore) find()?.click();
+    holding -= 1;
+    showBusy();
+  }
+
+  function press(control) {
+    const refusalBefore = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
+    return { find: trace(control, CONTROL), box: control.getBoundingClientRect(), refusalBefore };
+  }
+
+  function swallow(event) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+
+  function type(field, text) {
+    field.focus();
+    typing = { field, before: field.value };
+    Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, text);
+    field.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  on("beforeinput", ({ target }) => {
+    if (isField(target) && typing?.field !== target) typing = { field: target, before: target.value };
+  });
+
+  on("input", ({ target }) => {
+    if (typing?.field !== target || isSecret(target)) return;
+    const unsent = { page: location.pathname, key: keyOf(target), before: typing.before, text: target.value };
+    if (unsent.key) sessionStorage.setItem(UNSENT, JSON.stringify(unsent));
+  });
+
+  on("keydown", ({ key, target, ctrlKey, metaKey }) => {
+    pressed = null;
+    if (key === "Enter" && (target.tagName === "INPUT" || ctrlKey || metaKey)) textSent(target);
+  });
+
+  on("focusin", ({ target }) => {
+    const selector = isField(target) ? FIELD : CONTROL;
+    focused = target.matches?.(selector) ? { node: target, find: trace(target, selector) } : null;
+  });
+
+  // A field that is being replaced loses its focus too, and then its text has not been sent.
+  on("focusout", ({ target, relatedTarget }) => {
+    if (relatedTarget) textSent(target);
+    else queueMicrotask(() => target.isConnected && textSent(target));
+  });
+
+  on("pointerdown", (event) => {
+    pressed = null;
+    if (event.target !== focused?.node) focused = null;
+    const control = event.button === 0 && !event.ctrlKey && !event.metaKey && controlOf(event);
+    if (!control) return;
+    if (typing) {
+      const { field } = typing;
+      textSent(field);
+      field.blur();
+    }
+    if (sending) pressed = press(control);
+  });
+
+  on("pointerup", ({ clientX: x, clientY: y }) => {
+    const box = pressed?.box;
+    if (!box || x < box.left || x > box.right || y < box.top || y > box.bottom) return;
+    // The second half of a double click finds the first still held.
+    if (!holding) setTimeout(clickWhenDrawn, 0, pressed);
+  });
+
+  on("click", (event) => {
+    if (!event.isTrusted) return;
+    const control = controlOf(event);
+    if (pressed || (control && event.detail > 1)) swallow(event);
+    else if (control && sending) {
+      swallow(event);
+      if (!holding) clickWhenDrawn(press(control));
+    }
+    pressed = null;
+  });
+
+  let unsent = JSON.parse(sessionStorage.getItem(UNSENT));
+
+  // Text that was being typed when the page was reloaded goes back, if its field still holds what it held then.
+  function restoreUnsent() {
+    const field = unsent.page === location.pathname && visible(FIELD).find((node) => keyOf(node) === unsent.key);
+    if (!field || field.value !== unsent.before) return;
+    const { text } = unsent;
+    unsent = null;
+    type(field, text);
+  }
+
+  function restoreFocus() {
+    const text = typing?.field === focused.node ? focused.node.value : null;
+    const node = focused.find();
+    if (node && text !== null) type(node, text);
+    else node?.focus();
+  }
+
+  new MutationObserver(() => {
+    if (unsent && typing) unsent = null;
+    if (unsent) restoreUnsent();
+    if (sending && focused && !focused.node.isConnected && document.activeElement === document.body) restoreFocus();
+  }).observe(document.body, { childList: true, subtree: true });
+})();
