@@ -1,6 +1,7 @@
-"""Name, load and call a function of the user's: their own executor, or their metric."""
+"""Name, load and call a function of the user's: their own executor, a metric or a tool."""
 
 import asyncio
+import hashlib
 import importlib
 import importlib.util
 import inspect
@@ -61,14 +62,23 @@ def load(function: Function | str) -> Function:
     path = Path(place).expanduser().resolve()
     if is_file and not path.is_file():
         raise InputError(f"There is no file {path}. Check the path in {function}.")
-    if (folder := str(path.parent)) not in sys.path:
-        sys.path.append(folder)
+    _let_import_from(path.parent)
     with _reporting(f"Loading {place}"):
         found = getattr(_import_file(path) if is_file else importlib.import_module(place), name, None)
     if not callable(found):
         raise InputError(f"{place} has no function {name}. Check the name after the colon.")
     loaded: Function = found
     return loaded
+
+
+def load_file(file: str) -> tuple[ModuleType, str]:
+    """A Python file as a module, and a hash of its place and text."""
+    path = Path(file).expanduser().resolve()
+    if path.suffix != ".py" or not path.is_file():
+        raise InputError(f"There is no Python file {path}. Check the path, which must end in .py.")
+    _let_import_from(path.parent)
+    with _reporting(f"Loading {path}"):
+        return _import_file(path), hashlib.sha256(os.fsencode(path) + path.read_bytes()).hexdigest()
 
 
 def call(function: Function, *arguments: Any) -> Any:
@@ -97,12 +107,18 @@ def _parts(text: str) -> tuple[str, str]:
     return found["place"], found["name"]
 
 
+def _let_import_from(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
 def _import_file(path: Path) -> ModuleType:
     name = f"{path.stem}_{zlib.crc32(os.fsencode(path)):x}"
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not from cached bytecode, which misses an edit of the same length made within a second.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
 
 

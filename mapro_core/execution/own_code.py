@@ -9,10 +9,12 @@ from typing import Any
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution import functions
-from mapro_core.execution.executor import agent_calls, agent_request
+from mapro_core.execution.executor import agent_calls
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.rollout import REDRAW, Rollout, Turn
 from mapro_core.execution.scoring import check_graded_agents, costed, scored, unreadable, unscored
+from mapro_core.execution.tools.toolbox import Toolbox
+from mapro_core.execution.turns import agent_request
 from mapro_core.models.calls import Client, UnansweredError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
@@ -55,8 +57,16 @@ class AgentClient:
 class OwnCodeExecutor:
     """Calls `function(prompts, inputs)` or `function(prompts, inputs, client)` once for each rollout or probe."""
 
-    def __init__(self, pipeline: Pipeline, metric: Metric, client: Client, function: functions.Function | str) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        metric: Metric,
+        client: Client,
+        function: functions.Function | str,
+        toolbox: Toolbox | None = None,
+    ) -> None:
         check_graded_agents(metric, pipeline)
+        self.toolbox = toolbox or Toolbox(pipeline)
         self._pipeline = pipeline
         self._metric = metric
         self._client = client

@@ -9,13 +9,27 @@ from mapro_core.models.calls import Cause
 from mapro_core.models.cost import Cost
 
 REDRAW = 1000  # Added to a request's `draw` to ask again, clear of the draws of loops and repeated calls.
+NO_ROUTE = "no route"
+OUT_OF_TURNS = "out of turns"
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """One call to a tool. `arguments` is the JSON that the model wrote, and `result` what it was given back."""
+
+    name: str
+    arguments: str
+    result: str
+    failed: bool = False
 
 
 @dataclass(frozen=True)
 class Turn:
     """What one agent read and wrote. `stop` is "done", "cut off" or "refused", and `refusal` the reason given.
 
-    `thinking` can be read, but is never scored or handed on.
+    `thinking` can be read, but is never scored or handed on. `offered` holds the node of each tool that it could call.
+    `heard` names the parents whose replies reached it, and `chose` the conditions that its own reply met.
+    `stop` is `NO_ROUTE` if it met none, and `OUT_OF_TURNS` if the agent never stopped calling tools.
     """
 
     agent: str
@@ -24,6 +38,19 @@ class Turn:
     stop: str = "done"
     thinking: str = ""
     refusal: str = ""
+    tool_uses: tuple[ToolUse, ...] = ()
+    offered: tuple[str, ...] = ()
+    heard: tuple[str, ...] = ()
+    chose: str | None = None
+
+    def used(self, node: str) -> bool:
+        """Whether the turn was sent this agent's prompt, or this tool's description."""
+        return node == self.agent or node in self.offered
+
+    @property
+    def transcript(self) -> str:
+        """The output, after a line for each call to a tool."""
+        return "\n".join([*(f"[{use.name}({use.arguments}) -> {use.result}]" for use in self.tool_uses), self.output])
 
 
 @dataclass(frozen=True)
@@ -51,15 +78,30 @@ class Rollout:
     cause: Cause | None = None
 
     def turn(self, agent: str) -> Turn | None:
-        """The agent's last turn, or None if it did not run."""
-        return next((turn for turn in reversed(self.turns) if turn.agent == agent), None)
+        """The agent's last turn, or None if it did not run. For a tool's node, the last turn that had the tool."""
+        return next((turn for turn in reversed(self.turns) if turn.used(agent)), None)
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The agents that ran, in order."""
+        return tuple(dict.fromkeys(turn.agent for turn in self.turns))
+
+    @property
+    def nodes(self) -> frozenset[str]:
+        """What can get credit or blame. A tool that was not called counts, since its description may be why."""
+        return frozenset(node for turn in self.turns for node in (turn.agent, *turn.offered))
+
+    @property
+    def handoffs(self) -> tuple[tuple[str, str], ...]:
+        """The hand-offs that were taken."""
+        return tuple(dict.fromkeys((parent, turn.agent) for turn in self.turns for parent in turn.heard))
 
 
 class Executor(Protocol):
     """Runs a pipeline with given prompts. Safe to call from many threads."""
 
     def rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> Rollout:
-        """Run every agent on the row and score the result. The `redrawn` give a second reply, not the cached one."""
+        """Run the pipeline on the row and score the result. The `redrawn` give a second reply, not the cached one."""
 
     def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
         """Run only as far as the agent's first turn; None if it failed or did not run."""

@@ -11,6 +11,7 @@ from mapro_core.execution import functions
 from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
 from mapro_core.execution.rollout import REDRAW, Turn
+from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.cost import Cost, charge
@@ -48,7 +49,12 @@ class FunctionProvider:
 
 
 def metered_executor(
-    pipeline: Pipeline, metric: Metric, gate: Gate, function: functions.Function, scope: str
+    pipeline: Pipeline,
+    metric: Metric,
+    gate: Gate,
+    function: functions.Function,
+    scope: str,
+    toolbox: Toolbox | None = None,
 ) -> OwnCodeExecutor:
     takes_client = functions.takes(function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)") == 3
     provider = FunctionProvider((lambda: None) if takes_client else function, scope)
@@ -82,7 +88,7 @@ def metered_executor(
             raise
 
     metered.__name__ = functions.name_of(function)
-    executor = OwnCodeExecutor(pipeline, metric, gate, metered)
+    executor = OwnCodeExecutor(pipeline, metric, gate, metered, toolbox)
     if not takes_client:
         executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
     return executor

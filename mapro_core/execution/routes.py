@@ -1,0 +1,79 @@
+"""Which hand-offs a reply takes, and which agents they start."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+import networkx as nx
+
+from mapro_core.data.table import as_text
+from mapro_core.execution.metrics.text import Label, json_in
+from mapro_core.execution.rollout import Rollout
+from mapro_core.pipeline.graph import Edge, Pipeline, Route
+
+
+class Routing:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._conditional = {route.edge for route in pipeline.routes}
+        senders = dict.fromkeys(route.source for route in pipeline.routes)
+        self._labels = {name: Label(r.value for r in pipeline.routes_from(name) if not r.otherwise) for name in senders}
+        forward = pipeline.graph.copy()
+        forward.remove_edges_from(pipeline.loop_edges)
+        self._below = {name: nx.descendants(forward, name) for name in senders}
+        branches = {target for _, target in self._conditional.intersection(forward.edges)}
+        self._on_a_branch = branches.union(*(nx.descendants(forward, name) for name in branches))
+
+    def held(self, sender: str, reply: str) -> tuple[Route, ...]:
+        """The sender's conditions that the reply meets, or else its `otherwise`."""
+        routes = self._pipeline.routes_from(sender)
+        fields = json_in(reply) if any(route.field for route in routes) else None
+        met = tuple(route for route in routes if not route.otherwise and self._meets(route, reply, fields))
+        return met or tuple(route for route in routes if route.otherwise)
+
+    def reaches(self, edge: Edge, held: Iterable[Route]) -> bool:
+        """Whether a reply that met these conditions is handed over."""
+        return edge not in self._conditional or any(route.edge == edge for route in held)
+
+    def starts(self, agent: str, news: Mapping[str, bool | None]) -> bool:
+        """`news` says of each parent whether its hand-off reached the agent, or is None if it did not run.
+
+        Where a condition leads to the agent, a plain hand-off starts it only if it came another way round from the
+        router. Otherwise an agent that feeds every branch would start them all, and the conditions would mean nothing.
+        """
+        routers = [parent for parent in news if (parent, agent) in self._conditional]
+        arrived = [parent for parent, reached in news.items() if reached]
+        if not routers or any(news[router] for router in routers):
+            return bool(arrived)
+        declined = [router for router in routers if news[router] is not None]
+        return any(
+            parent in self._on_a_branch and all(parent in self._below[router] for router in declined)
+            for parent in arrived
+        )
+
+    def _meets(self, route: Route, reply: str, fields: object) -> bool:
+        if route.field is None:
+            return self._labels[route.source](reply, route.value).score == 1
+        value = _field(fields, route.field)
+        return value is not None and _plain(as_text(value)) == _plain(route.value)
+
+
+def branch_shares(pipeline: Pipeline, rollouts: Collection[Rollout]) -> dict[Edge, float]:
+    """For each hand-off with a condition, the share of these rollouts that took it."""
+    taken = Counter(edge for rollout in rollouts for edge in rollout.handoffs)
+    conditional = (edge for edge in pipeline.edges if pipeline.routes_on(edge))
+    return {edge: taken[edge] / len(rollouts) for edge in conditional} if rollouts else {}
+
+
+def _field(fields: object, name: str) -> object:
+    """A dot leads into a nested object, unless the name is a key as it stands."""
+    if not isinstance(fields, dict):
+        return None
+    if name in fields:
+        value = fields[name]
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+    first, _, rest = name.partition(".")
+    return _field(fields.get(first), rest) if rest else None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,39 @@
+"""What an agent is sent for a row that may be a conversation."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mapro_core.data.rows import ChatTurn, Row
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.requests import row_text, turn_text
+
+
+class Sent(NamedTuple):
+    system: str
+    user: str
+    earlier: tuple[ChatTurn, ...] = ()
+
+
+def sent_to(pipeline: Pipeline, name: str, prompt: str, row: Row, heard: Mapping[str, str]) -> Sent:
+    """An agent with no `input` of its own is sent a conversation as turns. A placeholder holds all of it as text."""
+    inputs = whole_inputs(row)
+    as_text = turn_text(pipeline, name, prompt, inputs, heard)
+    if not (row.earlier and prompt and pipeline.agent(name).input is None):
+        return Sent(*as_text)
+    # A parent with no prompt may be passing on nothing but the conversation, which would then be sent twice.
+    news = {parent: text for parent, text in heard.items() if pipeline.prompts[parent] or text != row_text(inputs)}
+    return Sent(as_text.system, turn_text(pipeline, name, " ", row.inputs, news).user, row.earlier)
+
+
+def whole_inputs(row: Row) -> Mapping[str, str]:
+    """The row's inputs, where the column of a conversation holds all its turns and not just the last."""
+    if not row.earlier:
+        return row.inputs
+    column, last = next(iter(row.inputs.items()))
+    turns = (*row.earlier, ChatTurn("user", last))
+    return {**row.inputs, column: "\n".join(f"{turn.role}: {turn.text}" for turn in turns)}
+
+
+def whole_text(row: Row) -> str:
+    """All that the row tells an agent, for an adviser or a person to read."""
+    return row_text(whole_inputs(row))

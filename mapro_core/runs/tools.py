@@ -1,0 +1,53 @@
+"""Give a set-up's agents their tools, and say beforehand that those will be called."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from mapro_core.execution import functions
+from mapro_core.execution.tools.mcp_tools import McpTools, is_url, server_reference
+from mapro_core.execution.tools.python_tools import PythonTools
+from mapro_core.execution.tools.source import ToolSource
+from mapro_core.execution.tools.toolbox import Toolbox, used_tools
+from mapro_core.pipeline.checks import listed
+from mapro_core.runs.setup import Setup
+from mapro_core.store.database import Database
+from mapro_core.store.tool_results import StoredResults
+
+MCP = "mcp:"
+
+
+def tools_reference(source: str) -> str:
+    """An entry of `Setup.tools` that means the same from any folder."""
+    if source.startswith(MCP) or is_url(source):
+        return MCP + server_reference(source.removeprefix(MCP))
+    return str(Path(source).expanduser().resolve())
+
+
+def toolbox_for(
+    setup: Setup,
+    passed: Mapping[str, functions.Function],
+    check_halt: Callable[[], None] = lambda: None,
+    database: Database | None = None,
+    run: str | None = None,
+) -> Toolbox:
+    """`passed` are the functions that Python gave. No server is started until a tool is needed."""
+    sources: list[ToolSource] = [PythonTools(passed, "the functions passed as tools")] if passed else []
+    for source in setup.tools if used_tools(setup.pipeline) else ():
+        is_server = source.startswith(MCP) or is_url(source)
+        sources.append(McpTools(source.removeprefix(MCP)) if is_server else PythonTools.of_file(source))
+    results = database and StoredResults(database, run)
+    toolbox = Toolbox(setup.pipeline, sources, results, setup.tool_timeout, check_halt)
+    if not setup.executor and not any(isinstance(source, McpTools) for source in sources):
+        toolbox.check()
+    return toolbox
+
+
+def tools_notice(setup: Setup, rollouts: float) -> str | None:
+    """What to say before work that will take about so many rollouts."""
+    if not (tools := used_tools(setup.pipeline)):
+        return None
+    return (
+        f"The tools will really be called ({listed(tools)}), with arguments that a model writes: about "
+        f"{max(1, round(rollouts)):,} times if each rollout makes one call. A call with the same arguments is not "
+        "repeated. Give test versions of any tool that sends, pays or deletes."
+    )
