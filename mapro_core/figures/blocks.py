@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
+from mapro_core.pipeline.tools import is_tool_node
+
 Block = tuple[str, str]
 """A key that stays the same while the page changes, and the HTML."""
 
@@ -33,7 +35,8 @@ def prompt_field(text: str) -> str:
 
 
 def agent_name(name: str, colour: str) -> str:
-    return f'<b class="agent" style="--agent:{colour}">{escape(name)}</b>'
+    kind = " <small>description</small>" if is_tool_node(name) else ""
+    return f'<b class="agent" style="--agent:{colour}">{escape(name)}{kind}</b>'
 
 
 def tag(words: str, tone: str = "") -> str:
@@ -42,6 +45,10 @@ def tag(words: str, tone: str = "") -> str:
 
 def note(title: str, text: str) -> str:
     return f'<p class="note" title="{escape(text)}"><b>{title}</b> {escape(text)}</p>'
+
+
+def folded(summary: str, text: str) -> str:
+    return f"<details><summary>{summary}</summary><p>{escape(text)}</p></details>"
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from mapro_core.figures.blocks import Block, asking, button, footer, note, prompt_field, tag
+from mapro_core.figures.blocks import Block, asking, button, folded, footer, note, prompt_field, tag
 from mapro_core.figures.candidates import compared_with, holdings, pairs_between
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.rewards_round import STEERS, Cell, RoundRewards, cell_name, cell_of
@@ -65,7 +65,7 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
         return f"<article>{header}{diff}</article>"
     added = (m for m in history.parts[i] if m in history.evidence and m not in history.parts[other])
     diff += "".join(note(f"#{m}", str(history.evidence[m])) for m in added)
-    whole = _folded("The whole prompt", candidate.text)
+    whole = folded("The whole prompt", candidate.text)
     return (
         f'<article class="marked">{header}{diff}{_evidence(rewards, (i,))}{whole}{_controls(rewards, (i,))}</article>'
     )
@@ -77,7 +77,7 @@ def _handoff_card(rewards: RoundRewards, cell: Cell) -> str:
     header = f"<header><b>Hand-off {cell_name(cell)}</b><small>{source} → {target}</small>{chosen}</header>"
     pairs = pairs_between(rewards.history, *cell)
     header += "".join(note("A pair:", f"#{a} and #{b} change both ends of this hand-off together.") for a, b in pairs)
-    reader = _folded(f"The prompt that reads it, #{cell[1]}", rewards.history.candidates[cell[1]].text)
+    reader = folded(f"The prompt that reads it, #{cell[1]}", rewards.history.candidates[cell[1]].text)
     return f'<article class="marked">{header}{_evidence(rewards, cell)}{reader}{_controls(rewards, cell)}</article>'
 
 
@@ -93,7 +93,7 @@ def _evidence(rewards: RoundRewards, cell: Cell) -> str:
     if isinstance(probed, PoolJudgement):
         output = probed.outputs[probed.pool.index(cell[0])]
         parts.append(f"<p><b>#{cell[0]} wrote:</b> {'(the call failed)' if output is None else escape(output)}</p>")
-        parts.append(_folded("The input that it was given", probed.input))
+        parts.append(folded("The input that it was given", probed.input))
     return "".join(parts) + _demonstrations(
         rewards.round.demonstrations.get(rewards.agents(cell)[-1], Demonstrations())
     )
@@ -106,7 +106,7 @@ def _demonstrations(shown: Demonstrations) -> str:
 
     examples = [*(described("Good", e) for e in shown.good), *(described("Bad", e) for e in shown.bad)]
     summary = f"Demonstrations: {len(shown.good)} good, {len(shown.bad)} bad"
-    return _folded(summary, "\n\n".join(examples)) if examples else ""
+    return folded(summary, "\n\n".join(examples)) if examples else ""
 
 
 def _controls(rewards: RoundRewards, cell: Cell) -> str:
@@ -122,7 +122,3 @@ def _controls(rewards: RoundRewards, cell: Cell) -> str:
             asking("Write from this", "write", i, key="w", field=prompt_field(candidate.text), confirm="Try it")
         )
     return footer(buttons, asks)
-
-
-def _folded(summary: str, text: str) -> str:
-    return f"<details><summary>{summary}</summary><p>{escape(text)}</p></details>"

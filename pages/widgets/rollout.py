@@ -1,0 +1,18 @@
+"""One rollout on a page."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from mapro_core.data.rows import Row
+from mapro_core.execution.rollout import Rollout
+from mapro_core.figures.rollout import STYLE, rollout_html
+from mapro_core.pipeline.graph import Pipeline
+
+
+def show_rollout(
+    pipeline: Pipeline, rollout: Rollout, row: Row | None = None, prompts: Mapping[str, str] | None = None
+) -> None:
+    """With `prompts`, each agent's is there to be unfolded."""
+    st.html(f"<style>{STYLE}</style>")
+    st.html(rollout_html(pipeline, {"": rollout}, row, prompts=prompts))
