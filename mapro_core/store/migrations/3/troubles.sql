@@ -1,0 +1,5 @@
+CREATE TABLE troubles (
+    run TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    noted REAL NOT NULL
+);
