@@ -5,8 +5,12 @@ from collections.abc import Collection, Mapping
 
 import graphviz
 
-from mapro_core.figures.palette import HIGHLIGHT, INK, NEUTRAL, agent_colours
-from mapro_core.pipeline.graph import Edge, Pipeline
+from mapro_core.figures.palette import AGENT_COLOURS, HIGHLIGHT, INK, NEUTRAL, agent_colours
+from mapro_core.pipeline.graph import END, Edge, Pipeline
+from mapro_core.pipeline.tools import is_tool_node
+
+_FADED = "50"  # The opacity, as Graphviz takes it after a colour, of what a rollout did not pass.
+_WIDEST_SHARE = 4.0
 
 
 def agent_graph(
@@ -16,32 +20,55 @@ def agent_graph(
     edge_labels: Mapping[Edge, str] | None = None,
     highlight_nodes: Collection[str] = (),
     highlight_edges: Collection[Edge] = (),
+    path: Collection[Edge] | None = None,
+    ran: Collection[str] = (),
+    shares: Mapping[Edge, float] | None = None,
     direction: str = "LR",
 ) -> str:
-    """Labels go under an agent's name or beside a hand-off. An edge that closes a loop is dashed."""
+    """Labels go under an agent's name, or beside a hand-off under its conditions. An edge that closes a loop is dashed.
+
+    `path` has the hand-offs that a rollout took, and `ran` its agents: these are lit, and the rest fades.
+    `shares` gives the share of rows that took each branch.
+    """
     drawing = graphviz.Digraph(
         graph_attr={"rankdir": direction, "bgcolor": "transparent"},
         node_attr={"shape": "box", "fontname": "Helvetica", "fontsize": "12", "fontcolor": INK, "margin": "0.15,0.08"},
         edge_attr={"fontname": "Helvetica", "fontsize": "11", "color": NEUTRAL, "fontcolor": NEUTRAL},
     )
+    passed = set(pipeline.names) if path is None else {*ran, *(name for edge in path for name in edge)}
     # Names may hold colons, which Graphviz reads as ports, so nodes go by number.
     ids = {name: f"n{index}" for index, name in enumerate(pipeline.names)}
     for name, colour in agent_colours(pipeline.names).items():
         lit = name in highlight_nodes
+        fill = colour if name in passed else colour + _FADED
         drawing.node(
             ids[name],
             dot_label(name, (node_labels or {}).get(name, "")),
             tooltip=dot_label(name),
-            style="rounded,filled",
-            fillcolor=colour,
-            color=HIGHLIGHT if lit else colour,
+            style="filled" if is_tool_node(name) else "rounded,filled",
+            fillcolor=fill,
+            fontcolor=INK if name in passed else NEUTRAL,
+            color=HIGHLIGHT if lit else fill,
             penwidth="4" if lit else "1",
         )
+    if any(route.target == END for route in pipeline.routes):
+        ids[END] = "end"
+        drawing.node("end", shape="plaintext", fontcolor=NEUTRAL, width="0.4")
     loops = set(pipeline.loop_edges)
-    for edge in pipeline.edges:
-        emphasis = {"color": HIGHLIGHT, "fontcolor": HIGHLIGHT, "penwidth": "3"} if edge in highlight_edges else {}
-        label = dot_label((edge_labels or {}).get(edge, ""))
-        drawing.edge(ids[edge[0]], ids[edge[1]], label, style="dashed" if edge in loops else "solid", **emphasis)
+    for edge in pipeline.arrows:
+        look = {"style": "dashed" if edge in loops else "solid"}
+        lines = [" or ".join(route.text for route in pipeline.routes_on(edge))]
+        if shares and pipeline.routes_on(edge):
+            share = shares.get(edge, 0.0)
+            lines.append("under 1% of rows" if 0 < share < 0.01 else f"{share:.0%} of rows")
+            look["penwidth"] = f"{1 + _WIDEST_SHARE * share:.1f}"
+        if path is not None and edge in path:
+            look |= {"color": AGENT_COLOURS[0], "fontcolor": AGENT_COLOURS[0], "penwidth": "2.5"}
+        elif path is not None:
+            look["color"] = NEUTRAL + _FADED
+        if edge in highlight_edges:
+            look |= {"color": HIGHLIGHT, "fontcolor": HIGHLIGHT, "penwidth": "3"}
+        drawing.edge(ids[edge[0]], ids[edge[1]], dot_label(*lines, (edge_labels or {}).get(edge, "")), **look)
     return str(drawing.source)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from mapro_core.errors import InputError
 from mapro_core.pipeline.graph import END, MAX_AGENTS, MAX_CANDIDATES, MAX_LOOP_ROUNDS, MAX_TOOLS, Agent, Pipeline
-from mapro_core.pipeline.template import OWN_PROMPT, placeholder_name, placeholders, tags_are_paired
+from mapro_core.pipeline.template import OWN_PROMPT, filtered, placeholder_name, placeholders, tags_are_paired
 from mapro_core.pipeline.tools import tool_node
 
 MAX_NAME_LENGTH = 200
@@ -61,9 +61,19 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
         offered = Counter([*from_row, *_not_from_row(pipeline, agent)])
         offered.setdefault("input", 1)
         for place, text in _texts(agent):
+            for written in filtered(text):
+                raise InputError(
+                    f"{written} in {place} of agent {agent.name!r} has a filter, and filters are not run. "
+                    f"Remove it, or write \\{written} to send it as text."
+                )
             for name in sorted(placeholders(text)):
                 if offered[name] != 1:
                     raise InputError(f"{{{name}}} in {place} of agent {agent.name!r} {_fault(pipeline, name, offered)}")
+    if not any(pipeline.prompts[name] for name in _reached(pipeline, {"input", *from_row})):
+        raise InputError(
+            "The row reaches no agent, so every row would get the same reply. Write {input} in the input of agent "
+            f"{next(name for name in pipeline.order if pipeline.prompts[name])!r}, or remove that input."
+        )
 
 
 def wanted_columns(pipeline: Pipeline) -> tuple[str, ...]:
@@ -187,6 +197,23 @@ def _check_constants(pipeline: Pipeline) -> None:
     for name in pipeline.constants:
         if spelled[placeholder_name(name)] > 1:
             raise InputError(f"The constant {name!r} cannot have that name: it is already taken. Rename it.")
+
+
+def _reached(pipeline: Pipeline, from_row: set[str]) -> set[str]:
+    """The agents that are sent some of the row, or what another made of it."""
+    reached: set[str] = set()
+    for slot in pipeline.schedule:
+        agent = pipeline.agent(slot.agent)
+        heard = {placeholder_name(parent) for parent, _ in slot.reads if parent in reached}
+        if agent.input is None:
+            is_sent = bool(agent.prompt or heard or not slot.reads)
+        else:
+            is_sent = any(
+                placeholders(text or "") & (from_row | heard) for text in (agent.prompt, agent.input, agent.system)
+            )
+        if is_sent:
+            reached.add(agent.name)
+    return reached
 
 
 def _not_from_row(pipeline: Pipeline, agent: Agent) -> list[str]:

@@ -127,6 +127,11 @@ class Pipeline:
         return tuple((source, target) for source, target in self.edges if source != target)
 
     @cached_property
+    def arrows(self) -> tuple[Edge, ...]:
+        """What a picture shows: the edges, and each way to `END`."""
+        return tuple(dict.fromkeys([*self.edges, *(route.edge for route in self.routes)]))
+
+    @cached_property
     def order(self) -> tuple[str, ...]:
         """The agents, each after its parents, leaving aside the edges that close a loop."""
         return tuple(name for stage in self._stages for name in stage)

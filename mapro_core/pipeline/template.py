@@ -1,6 +1,6 @@
 r"""Placeholders and protected text in prompts and inputs.
 
-`{name}` and `{{name}}` are placeholders, and a backslash before one, as in `\{name}`, makes it text.
+`{name}`, `{{name}}` and `{{ name }}` are placeholders, and a backslash before one, as in `\{name}`, makes it text.
 """
 
 import re
@@ -11,7 +11,10 @@ from unicodedata import normalize
 OWN_PROMPT = "own_prompt"
 """Where the prompt goes in the input of an agent that has a fixed system message."""
 
-_BRACED = re.compile(r"(?P<escape>\\)?(?P<whole>\{\{(?P<double>[^{}\s]+)\}\}|\{(?P<single>[^{}\s]+)\})")
+_BRACED = re.compile(
+    r"(?P<escape>\\)?(?P<whole>\{\{[^\S\n]*+(?P<double>[^{}\s|]++)(?P<filter>[^\S\n]*+\|[^{}\n]*+)?[^\S\n]*+\}\}"
+    r"|\{(?P<single>[^{}\s]+)\})"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*")
 _KEEP_TAG = re.compile(r"</?keep>")
 
@@ -22,13 +25,22 @@ def placeholders(text: str) -> frozenset[str]:
     return frozenset(name for match in found if (name := _name_in(match)) and not match["escape"])
 
 
+def filtered(text: str) -> list[str]:
+    """Placeholders with a filter, such as {{ topic | upper }}, which only a template engine could fill."""
+    found = _BRACED.finditer(without_tags(text))
+    return [match[0] for match in found if match["filter"] and _name_in(match) and not match["escape"]]
+
+
 def fill(text: str, values: Mapping[str, str]) -> str:
     """The text as it is sent: no <keep> tags, and placeholders filled in one pass, so values are never scanned."""
 
     def value(match: re.Match[str]) -> str:
         if not (name := _name_in(match)):
             return match[0]
-        return match["whole"] if match["escape"] else values[name]
+        if match["escape"] or match["filter"]:
+            return match["whole"]
+        # A new run has a value for each name. One stored when {{ name }} was plain text may not.
+        return values.get(name, match[0])
 
     return _BRACED.sub(value, without_tags(text))
 
@@ -86,6 +98,8 @@ def tags_are_paired(text: str) -> bool:
 
 def _name_in(match: re.Match[str]) -> str | None:
     name = normalize("NFC", match["double"] or match["single"])
+    if match["double"] and "." in name and all(map(_is_name, name.split("."))):
+        return placeholder_name(name)  # A nested column, such as {{ vars.topic }}.
     return name if _is_name(name) else None
 
 

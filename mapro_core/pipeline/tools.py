@@ -20,6 +20,11 @@ def descriptions(pipeline: Pipeline) -> dict[str, str]:
     return {tool_node(tool.name): tool.description for tool in pipeline.tools}
 
 
+def all_prompts(pipeline: Pipeline) -> dict[str, str]:
+    """Every text that a search may change: the agents' prompts and the tools' descriptions."""
+    return pipeline.prompts | descriptions(pipeline)
+
+
 def with_tool_nodes(pipeline: Pipeline) -> Pipeline:
     """The pipeline as the search sees it: each described tool is a node, with a hand-off to each agent that has it."""
     described = {tool.name: tool for tool in pipeline.tools if tool.description}

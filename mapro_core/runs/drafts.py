@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from mapro_core.errors import MaproError
+from mapro_core.files import write_file
 from mapro_core.pipeline.edits import EMPTY
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import revised
@@ -20,15 +20,19 @@ UNDO_STEPS = 100
 
 @dataclass(frozen=True)
 class Draft:
-    """`sample` names the sample it began as, whose rows may still suit it."""
+    """`sample` names the sample it began as, whose rows may still suit it.
+
+    `origin` is the source as it was opened. Edits are written into that, so an edit that is taken back loses nothing.
+    """
 
     source: Source = field(default_factory=lambda: Source(EMPTY))
     places: Mapping[str, Point] = field(default_factory=dict)
     sample: str | None = None
+    origin: Source | None = None
 
     @staticmethod
     def opened(source: Source, sample: str | None = None) -> "Draft":
-        return Draft(source, arrange(source.pipeline), sample)
+        return Draft(source, arrange(source.pipeline), sample, source if source.pipeline.agents else None)
 
     @property
     def pipeline(self) -> Pipeline:
@@ -39,7 +43,7 @@ class Draft:
         if not pipeline.agents:
             return Draft(Source(pipeline))
         places = {**self.places, **(moved or {})}
-        source = self.source if pipeline == self.pipeline else revised(self.source, pipeline)
+        source = self.source if pipeline == self.pipeline else revised(self.origin or self.source, pipeline)
         return replace(self, source=source, places={name: places[name] for name in pipeline.names})
 
 
@@ -81,13 +85,6 @@ class Drafts:
                 ahead.pop()
 
     def _move_to(self, draft: Draft, behind: deque[Draft]) -> None:
-        unfinished = self._path.with_suffix(".new")
-        try:
-            unfinished.write_bytes(_CODEC.dump_json(draft))
-            unfinished.replace(self._path)
-        except OSError as error:
-            raise MaproError(
-                f"The draft cannot be saved in {self._path} ({error.strerror}). Free some space."
-            ) from None
+        write_file(self._path, _CODEC.dump_json(draft), force=True)
         behind.append(self.current)
         self.current = draft

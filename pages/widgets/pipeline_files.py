@@ -3,7 +3,8 @@
 import streamlit as st
 
 from mapro_core.pipeline.edits import EMPTY
-from mapro_core.pipeline.formats.read import MAX_BYTES, decode, parse_pipeline
+from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES
+from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import export, forms
 from mapro_core.runs.samples import samples
@@ -51,9 +52,9 @@ def open_dialog() -> None:
 
 def uploaded_pipeline(key: str) -> Source | None:
     files = st.file_uploader(
-        "Pipeline file", accept_multiple_files=True, max_upload_size=MAX_BYTES >> 20, help=FORMATS, key=key
+        "Pipeline file", accept_multiple_files=True, max_upload_size=MAX_TOTAL_BYTES >> 20, help=FORMATS, key=key
     )
-    return parse_pipeline({file.name: decode(file.name, file.getvalue()) for file in files}) if files else None
+    return parse_pipeline({file.name: file.getvalue() for file in files}) if files else None
 
 
 def downloads(source: Source) -> None:

@@ -57,6 +57,8 @@ DOT = {
     "a [label=<<b>x -> y</b><br/>>] 1 -> 2.5".replace("x -> y", "x -&gt; y"): "1>2.5 a",
     'a [timeout=900s, llm.model=big-one, final] "a" -> "b" + "c"': "a>bc",
     "a -> b [dir=back] c -> d [dir=both] {edge [style=invis] e -> f} f -> g": "b>a c>d d>c f>g e",
+    "subgraph s { a } subgraph s { b } c -> subgraph s { d }": "c>a c>b c>d",
+    "subgraph s { a } subgraph t { subgraph s { b } -> c }": "b>c a",
     "{rank=same; a; b} a->b": "a>b",
 }
 
@@ -116,7 +118,11 @@ def test_what_langgraph_draws_comes_back_with_its_names_entry_and_exit():
         source = read(text)
         assert (source.pipeline.order, source.pipeline.output) == (("计划", "use tools"), "计划")
         assert source.pipeline.loop_edges == (("use tools", "计划"),)
-        assert "runs every branch" in " ".join(source.notes)
+        routes = {(route.target, route.value) for route in source.pipeline.routes}
+        if text.startswith("{"):
+            assert "runs every branch" in " ".join(source.notes)
+        else:
+            assert routes == {("use tools", "go on"), ("__end__", "stop")}
 
 
 @given(st.lists(st.tuples(st.integers(0, 6), st.integers(0, 6)), min_size=1, max_size=12))
@@ -148,7 +154,8 @@ def test_nested_graphml_keeps_members_labels_and_defaults():
         (YED, "no arrowhead"),
         (YED, "only draw a box"),
         ("graph TD\na --> b", "no prompt.*a, b"),
-        ("graph TD\na -->|yes| b\na -->|no| c", "every branch.*own code"),
+        ("graph TD\na -->|yes| b\na -->|no| c", "became conditions: a → b \\(yes\\), a → c \\(no\\)"),
+        ("graph TD\na -.-> b\na -.-> c", "no condition could be read.*every branch"),
         ("graph TD\na --> b & c", "c is taken as the answer.*ends at b"),
         ("graph TD\na ~~~ b", "Invisible"),
         ("digraph { a -> b -> a }", "loop runs 2 times.*b → a"),
@@ -163,8 +170,11 @@ REFUSALS = {
     "Line 3 .*Mermaid.*b -> c": "graph TD\na --> b\nb -> c",
     "Line 2 .*Mermaid": "graph TD\na[open --> b",
     "Line 3 .*c\\[End": "graph TD\na --> b\nb --> c[End\nc --> d[Next]",
-    "never closed": "graph TD\nsubgraph s\na",
-    "closes no subgraph": "graph TD\na\nend",
+    "Line 2: 'subgraph s' is never closed": "graph TD\nsubgraph s\na",
+    "Line 2 .*yes B": "graph TD\nA -->|yes B\nB --> C\nC -->|no| D",
+    "Line 2 opens a quote": 'graph TD\na["One] --> b\nb --> c\nc["Two"]',
+    "Line 3 opens a quote": 'digraph {\na [x="1"2"]\nb [label="One]\nc [label="Two"]\nd\n}',
+    "Line 3: 'end' closes no subgraph": "graph TD\na\nend",
     "2 flowcharts": "```mermaid\ngraph TD\na\n```\n" * 2,
     "not a Mermaid flowchart": "Ours:\n```mermaid\nsequenceDiagram\na->>b: hi\n```",
     "Line 2 .*DOT": "digraph {\na -> ;\n}",

@@ -107,7 +107,7 @@ def test_a_bad_file_is_refused_with_the_cause(message):
 
 
 def test_a_missing_file_a_folder_and_another_encoding_are_each_named(tmp_path):
-    (tmp_path / "wide.yaml").write_text(FILE, encoding="utf-16")
+    (tmp_path / "wide.yaml").write_text(f"# Café\n{FILE}", encoding="cp1252", errors="replace")
     for name, message in {"gone.yaml": "cannot be read", ".": "is a folder", "wide.yaml": "not UTF-8"}.items():
         with pytest.raises(InputError, match=message):
             read_pipeline(tmp_path / name)

@@ -94,3 +94,38 @@ def test_a_pipeline_with_no_prompt_at_all_cannot_run():
 
 def test_the_wanted_columns_leave_out_parents():
     assert wanted_columns(chain(Agent("critic", "{topic}", input="{reader} {q}"))) == ("q", "topic")
+
+
+def test_spaces_inside_double_braces_do_not_matter():
+    values = {"topic": "1", "vars_topic": "2"}
+    assert fill("{{ topic }} {{topic }} {{ vars.topic }} \\{{ topic }}", values) == "1 1 2 {{ topic }}"
+    assert fill('{{ "a": 1 }} {{ 1 | 2 }}', values) == '{{ "a": 1 }} {{ 1 | 2 }}'
+
+
+@pytest.mark.parametrize(
+    ("template", "message"),
+    [
+        ("Topic: {{ subject }}", r"\{subject\} in the input.*names no input column"),
+        ("Topic: {{ topic | upper }}", "filters are not run"),
+        ("Topic: $topic, { topic }", "row reaches no agent.*'a'"),
+        ("On {date}.", "row reaches no agent"),
+    ],
+)
+def test_an_input_that_would_not_carry_the_row_is_refused(template, message):
+    pipeline = Pipeline("p", (Agent("a", "Sort it.", template),), (), "a", constants={"date": "today"})
+    with pytest.raises(InputError, match=message):
+        check_inputs(pipeline, ["topic"])
+
+
+def test_the_row_may_reach_an_agent_through_one_with_no_prompt():
+    check_inputs(chain(Agent("b", "Sort it.", "{start}"), Agent("start", "")), ["q"])
+    with pytest.raises(InputError, match="reaches no agent"):
+        check_inputs(chain(Agent("b", "Sort it.", "{start}"), Agent("start", "", "Hello.")), ["q"])
+
+
+def test_a_constant_is_filled_and_wants_no_column():
+    pipeline = Pipeline("p", (Agent("a", "It is {date}."),), (), "a", constants={"date": "Monday"})
+    assert wanted_columns(pipeline) == ()
+    assert turn_text(pipeline, "a", "It is {date}.", {"q": "Q"}, {}).system == "It is Monday."
+    with pytest.raises(InputError, match="more than one"):
+        check_inputs(pipeline, ["date"])

@@ -32,7 +32,8 @@ def test_a_damaged_draft_is_set_aside_and_not_overwritten(tmp_path):
 
 
 def test_a_change_that_cannot_be_saved_is_not_made(tmp_path):
-    drafts = Drafts(tmp_path / "gone")
-    with pytest.raises(MaproError, match="cannot be saved"):
+    drafts = Drafts(tmp_path)
+    (tmp_path / "draft.json").mkdir()
+    with pytest.raises(MaproError, match=r"draft\.json"):
         drafts.change(lambda _: OPENED)
     assert drafts.current == Draft()

@@ -23,6 +23,10 @@ def members_in(document: Any) -> Entries | None:
     return _section(document, "agents", {"role", "backstory"})
 
 
+def has_task_fields(tasks: Entries) -> bool:
+    return any(key in entry for entry in tasks.values() for key in ("expected_output", "agent"))
+
+
 def task_file(documents: dict[str, Any]) -> str | None:
     """Which of the files holds the tasks. An agent may have a description too, but a task has no role."""
     with_tasks = [name for name, document in documents.items() if tasks_in(document)]
@@ -55,6 +59,16 @@ def read_crew(tasks: Entries, members: Entries | None, name: str) -> tuple[Pipel
     if implied := [task for task in names[1:] if tasks[task].get("context") is None]:
         notes.append(f"A task with no context reads all earlier tasks: {listed(implied)}.")
     return pipeline, notes + _left_out(tasks, members, staff)
+
+
+def is_same_crew(read: Pipeline, edited: Pipeline) -> bool:
+    """Whether the crew's files still describe the edited pipeline. A setting such as `locked` is none of theirs."""
+
+    def described(pipeline: Pipeline) -> object:
+        tasks = [(agent.name, agent.system, agent.input, agent.tools) for agent in pipeline.agents]
+        return tasks, set(pipeline.edges), pipeline.routes
+
+    return described(read) == described(edited) and all(edited.prompts.values())
 
 
 def _section(document: Any, key: str, signs: set[str]) -> Entries | None:

@@ -13,7 +13,9 @@ from lark import Lark, Transformer, UnexpectedInput
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
 from mapro_core.pipeline.edits import likely_output
-from mapro_core.pipeline.graph import MAX_AGENTS, Agent, Edge, Pipeline
+from mapro_core.pipeline.formats.arrow_labels import Arrow, conditions
+from mapro_core.pipeline.formats.document import unclosed_quote
+from mapro_core.pipeline.graph import END, MAX_AGENTS, Agent, Edge, Pipeline, Route
 
 MAX_ARROWS = MAX_AGENTS**2
 
@@ -30,18 +32,24 @@ _ASSUMPTIONS = {
 
 @dataclass
 class Diagram:
-    """Nodes with their attributes, and arrows. A group is a box around nodes, and an agent if an arrow meets it."""
+    """Nodes with their attributes, and arrows. A group is a box around nodes, and an agent if an arrow meets it.
+
+    `flowchart` is set for the formats in which people label an arrow with the case in which it is taken.
+    """
 
     name: str = ""
     nodes: dict[str, dict[str, Any]] = field(default_factory=dict)
     groups: dict[str, dict[str, Any]] = field(default_factory=dict)
-    edges: list[Edge] = field(default_factory=list)
-    conditional: set[Edge] = field(default_factory=set)
-    labelled: set[Edge] = field(default_factory=set)
+    arrows: list[Arrow] = field(default_factory=list)
     assumed: dict[str, list[Edge]] = field(default_factory=dict)
     goal: str = ""
+    flowchart: bool = False
     _agents: int = 0
     _arrows: int = 0
+
+    @property
+    def edges(self) -> list[Edge]:
+        return [(arrow.source, arrow.target) for arrow in self.arrows]
 
     def node(self, name: str, attributes: Mapping[str, Any] | None = None) -> None:
         """Add a node, or add to its attributes."""
@@ -66,9 +74,7 @@ class Diagram:
             raise InputError(f"The graph has more than {MAX_ARROWS:,} arrows, which is the limit. Remove repeats.")
         forth, back = (source, target), (target, source)
         edges = {"hidden": [], "back": [back], "both": [forth, back]}.get(heads, [forth])
-        self.edges += edges
-        self.conditional.update(edges if branch else ())
-        self.labelled.update(edges if label else ())
+        self.arrows += [Arrow(*edge, " ".join(str(label or "").split()), bool(branch)) for edge in edges]
         if heads in _ASSUMPTIONS:
             self.assumed.setdefault(heads, []).append(back if heads == "back" else forth)
 
@@ -80,11 +86,10 @@ class Diagram:
             self.name,
             {names[name]: attributes for name, attributes in self.nodes.items()},
             {names[name]: attributes for name, attributes in self.groups.items()},
-            moved(self.edges),
-            set(moved(self.conditional)),
-            set(moved(self.labelled)),
+            [arrow._replace(source=names[arrow.source], target=names[arrow.target]) for arrow in self.arrows],
             {heads: moved(edges) for heads, edges in self.assumed.items()},
             self.goal,
+            self.flowchart,
         )
 
 
@@ -107,12 +112,18 @@ def to_pipeline(diagram: Diagram, default_name: str) -> tuple[Pipeline, list[str
         bridges += around
     edges = tuple(edge for edge in dict.fromkeys(diagram.edges + bridges) if graph.has_edge(*edge))
     agents = tuple(_agent(name, nodes[name]) for name in graph)
-    pipeline = Pipeline(diagram.name or default_name, agents, edges, "", goal=diagram.goal)
+    routes = _routes(diagram, set(markers)) if diagram.flowchart else ()
+    pipeline = Pipeline(diagram.name or default_name, agents, edges, "", goal=diagram.goal, routes=routes)
     check_pipeline(pipeline)
     ending = {source for source, target in diagram.edges + bridges if target == "__end__"}
     exits = [name for name in pipeline.order if name in ending]
+    notes = [*_notes(diagram, nodes, markers), *_condition_notes(diagram, pipeline)]
+    if routes and len(pipeline.outputs) > 1:
+        return pipeline, [*notes, f"Work may end at {listed(pipeline.outputs)}. The last agent that ran is scored."]
+    if routes:
+        return replace(pipeline, output=pipeline.outputs[0]), notes
     pipeline = replace(pipeline, output=exits[-1] if exits else likely_output(pipeline))
-    return pipeline, [*_notes(diagram, nodes, markers), *_output_note(pipeline, exits or pipeline.sinks)]
+    return pipeline, [*notes, *_output_note(pipeline, exits or pipeline.sinks)]
 
 
 def parse(grammar: str, builder: Transformer[Any, Any], text: str, language: str, remedy: str) -> None:
@@ -122,6 +133,8 @@ def parse(grammar: str, builder: Transformer[Any, Any], text: str, language: str
     except UnexpectedInput as error:
         lines = text.rstrip().split("\n")
         number = min(max(error.line, 1), len(lines))
+        if earlier := unclosed_quote(text, number):
+            raise earlier from None
         shown = lines[number - 1][max(0, error.column - 60) :].strip()[:100]
         raise InputError(f"Line {number} cannot be read as {language}, near {shown!r}. {remedy}") from None
 
@@ -144,6 +157,42 @@ def _first_text(attributes: Mapping[str, Any], keys: Iterable[str]) -> str:
     return next((str(text) for key in keys if isinstance(text := attributes.get(key), str) and text.strip()), "")
 
 
+def _routes(diagram: Diagram, markers: set[str]) -> tuple[Route, ...]:
+    """A condition on an arrow to a marker goes to the agents that lie behind the marker."""
+    from_markers = nx.DiGraph(edge for edge in diagram.edges if edge[0] in markers and edge[0] != END)
+    from_markers.add_nodes_from(markers)
+    behind = {
+        marker: [name for name in nx.dfs_preorder_nodes(from_markers, marker) if name == END or name not in markers]
+        for marker in markers
+    }
+    by_sender: dict[str, list[Arrow]] = {}
+    for arrow in dict.fromkeys(diagram.arrows):
+        if arrow.source not in markers:
+            targets = behind.get(arrow.target, [arrow.target]) or [END]
+            by_sender.setdefault(arrow.source, []).extend(arrow._replace(target=target) for target in targets)
+    return tuple(route for arrows in by_sender.values() for route in conditions(arrows))
+
+
+def _condition_notes(diagram: Diagram, pipeline: Pipeline) -> Iterable[str]:
+    if pipeline.routes:
+        shown = (f"{route.source} → {route.target} ({route.text})" for route in pipeline.routes)
+        yield (
+            f"These labels became conditions: {listed(shown, most=8)}. Such a hand-off is taken only if the sender's "
+            "reply names its label, so ask for that in the sender's prompt."
+        )
+    ways_out = Counter(source for source, _ in set(diagram.edges))
+    branches = [
+        (arrow.source, arrow.target)
+        for arrow in diagram.arrows
+        if (arrow.label or arrow.branch) and ways_out[arrow.source] > 1 and not pipeline.routes_from(arrow.source)
+    ]
+    if branches:
+        yield (
+            f"These arrows look conditional, but no condition could be read from them: {edge_list(branches)}. "
+            "The pipeline runs every branch until you give them conditions, on the canvas or with 'when'."
+        )
+
+
 def _notes(diagram: Diagram, nodes: Mapping[str, Mapping[str, Any]], markers: list[str]) -> Iterable[str]:
     if markers:
         yield f"Start and end markers are not agents, so hand-offs go around them: {listed(markers)}."
@@ -156,13 +205,6 @@ def _notes(diagram: Diagram, nodes: Mapping[str, Mapping[str, Any]], markers: li
         )
     if boxes := [name for name in diagram.groups if name not in nodes]:
         yield f"These groups only draw a box, so they are not agents: {listed(boxes)}."
-    ways_out = Counter(source for source, _ in set(diagram.edges))
-    forks = {edge for edge in diagram.labelled if ways_out[edge[0]] > 1}
-    if branches := [edge for edge in diagram.edges if edge in diagram.conditional or edge in forks]:
-        yield (
-            f"These arrows look conditional: {edge_list(branches)}. The built-in executor runs every branch. "
-            "To keep your routing, run the pipeline with your own code, as docs/own-code.md shows."
-        )
     unread = {key for attributes in nodes.values() for key in attributes} - {*_PROMPT_KEYS, *_LABEL_KEYS}
     if unread:
         yield f"Only a node's prompt and label are read. These attributes were not used: {listed(sorted(unread))}."

@@ -16,6 +16,7 @@ MAX_VALUES = 130_000  # Room for a hand-off between every two of 200 agents.
 MAX_CHARACTERS = 4_000_000
 
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_COMMENT_OR_QUOTED = re.compile(r'(?m:^[ \t]*+(?://|#|%%)[^\n]*)|"(?:[^"\\]|\\[\s\S])*+(?P<closing>"?)')
 _NULL = re.compile(r"~|null|Null|NULL|")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?([eE][-+]?\d{1,2})?")
 
@@ -59,11 +60,26 @@ def too_deep() -> InputError:
     return InputError(f"The file is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it.")
 
 
+def unclosed_quote(text: str, failed_line: int) -> InputError | None:
+    """An unclosed quote runs on to the start of the next quoted text, so a parser fails only at or after that."""
+    for match in _COMMENT_OR_QUOTED.finditer(text):
+        if match["closing"] is None:
+            continue
+        if not match["closing"] or ("\n" in match[0] and text[match.end() : match.end() + 1].isalnum()):
+            line = text.count("\n", 0, match.start()) + 1
+            return _never_closed("quote", line) if line <= failed_line else None
+    return None
+
+
+def _never_closed(sign: str, line: int) -> InputError:
+    return InputError(f"Line {line} opens a {sign} that is never closed. Close it, or remove it.")
+
+
 def _load_json(text: str) -> Any:
     try:
         document = json.loads(text, object_pairs_hook=_mapping, strict=False)
     except json.JSONDecodeError as error:
-        raise InputError(
+        raise unclosed_quote(text, error.lineno) or InputError(
             f"Line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}). "
             "Check the commas, quotes and brackets there."
         ) from None
@@ -85,11 +101,19 @@ def _load_json(text: str) -> Any:
 
 
 def _load_yaml(text: str, scale: int) -> Any:
+    last_scalar: list[Any] = []
+
+    def watched(stream: Iterator[Any]) -> Iterator[Any]:
+        for event in stream:
+            if isinstance(event, events.ScalarEvent):
+                last_scalar[:] = [event]
+            yield event
+
     try:
-        documents = [value for value in _documents(YAML(typ="safe").parse(text), scale) if value is not None]
+        documents = [value for value in _documents(watched(YAML(typ="safe").parse(text)), scale) if value is not None]
     except MarkedYAMLError as error:
-        mark = error.problem_mark
-        raise InputError(
+        mark = error.context_mark if error.context == "while scanning a simple key" else error.problem_mark
+        raise _left_open(error, *last_scalar) or InputError(
             f"Line {mark.line + 1}, column {mark.column + 1} is not valid YAML ({error.problem}). "
             "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign such as { or *."
         ) from None
@@ -98,6 +122,23 @@ def _load_yaml(text: str, scale: int) -> Any:
     if len(documents) > 1:
         raise InputError("The file holds several YAML documents. Remove the '---' between them, or keep one.")
     return documents[0] if documents else None
+
+
+def _left_open(error: MarkedYAMLError, last_scalar: Any = None) -> InputError | None:
+    """The parser fails where it notices, which for an unclosed quote or bracket is some lines after the fault."""
+    if error.context == "while scanning a quoted scalar":
+        return _never_closed("quote", error.context_mark.line + 1)
+    if last_scalar is not None and last_scalar.style in ("'", '"'):
+        start, end = last_scalar.start_mark, last_scalar.end_mark
+        if start.line < end.line == error.problem_mark.line:
+            return _never_closed("quote", start.line + 1)
+    is_in_brackets = error.context in ("while parsing a flow sequence", "while parsing a flow mapping")
+    if is_in_brackets and error.context_mark.line < error.problem_mark.line:
+        return InputError(
+            f"Line {error.context_mark.line + 1} opens a bracket that is still open on line "
+            f"{error.problem_mark.line + 1}. Close it, or add the comma that is missing between them."
+        )
+    return None
 
 
 def _documents(stream: Iterator[Any], scale: int) -> Iterator[Any]:

@@ -1,12 +1,13 @@
 """Graphviz DOT. A node's `prompt` attribute is its prompt, and the graph's `goal` the pipeline's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from lark import Token, Transformer
 
+from mapro_core.pipeline.formats.arrow_labels import arrows_of
 from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
 from mapro_core.pipeline.formats.document import MAX_DEPTH, too_deep
 from mapro_core.pipeline.graph import Pipeline
@@ -20,7 +21,8 @@ setting: text "=" text
 defaults: (GRAPH | NODE | EDGE) attributes
 chain: _end (ARROW _end)* [attributes]
 _end: nodes | subgraph
-subgraph: ("subgraph"i text?)? block
+subgraph: ("subgraph"i subgraph_name?)? block
+subgraph_name: text
 nodes: node ("," node)*
 node: text (":" text)*
 attributes: ("[" (attribute (";" | ",")?)* "]")+
@@ -58,24 +60,30 @@ def write_dot(pipeline: Pipeline) -> str:
         given = {"label": agent.label, "prompt": agent.prompt}
         attributes = " ".join(f"{key}={_quoted(text)}" for key, text in given.items() if text)
         lines.append(f"    {_quoted(agent.name)}" + (f" [{attributes}]" if attributes else ""))
-    lines += [f"    {_quoted(source)} -> {_quoted(target)}" for source, target in pipeline.edges]
+    for source, target, label, _ in arrows_of(pipeline):
+        lines.append(f"    {_quoted(source)} -> {_quoted(target)}" + (f" [label={_quoted(label)}]" if label else ""))
     return "\n".join([*lines, "}\n"])
 
 
 @dataclass
 class _Scope:
-    """What holds between a pair of braces: default attributes, and the nodes named there."""
+    """What holds between a pair of braces: default attributes, the nodes named there, and its named subgraphs.
+
+    A subgraph that is opened again under its name goes on with all of these.
+    """
 
     node: dict[str, str] = field(default_factory=dict)
     edge: dict[str, str] = field(default_factory=dict)
     members: dict[str, None] = field(default_factory=dict)
+    subgraphs: dict[str, "_Scope"] = field(default_factory=dict)
 
 
 class _Builder(Transformer[Token, None]):
     def __init__(self) -> None:
         super().__init__()
-        self.diagram = Diagram()
+        self.diagram = Diagram(flowchart=True)
         self.scopes = [_Scope()]
+        self.opening: str | None = None
         self.decisions: set[str] = set()
 
     def start(self, parts: list[Any]) -> None:
@@ -104,10 +112,14 @@ class _Builder(Transformer[Token, None]):
         scope = self.scopes[-1]
         {"NODE": scope.node, "EDGE": scope.edge}.get(parts[0].type, {}).update(parts[1])
 
+    def subgraph_name(self, parts: list[str]) -> None:
+        self.opening = parts[0]
+
     def open(self, _: list[Any]) -> None:
         if len(self.scopes) > MAX_DEPTH:
             raise too_deep()
-        self.scopes.append(_Scope(dict(self.scopes[-1].node), dict(self.scopes[-1].edge)))
+        name, self.opening = self.opening, None
+        self.scopes.append(_Scope() if name is None else self.scopes[-1].subgraphs.setdefault(name, _Scope()))
 
     def block(self, _: list[Any]) -> tuple[str, ...]:
         members = self.scopes.pop().members
@@ -120,7 +132,7 @@ class _Builder(Transformer[Token, None]):
     def node(self, parts: list[str]) -> str:
         name = parts[0]  # The rest is a port.
         if name not in self.diagram.nodes:
-            self._describe(name, self.scopes[-1].node)
+            self._describe(name, _merged(scope.node for scope in self.scopes))
         self.scopes[-1].members[name] = None
         return name
 
@@ -132,14 +144,14 @@ class _Builder(Transformer[Token, None]):
         if len(ends) == 1 and isinstance(ends[0], list):
             for name in ends[0]:
                 self._describe(name, attributes or {})
-        given = self.scopes[-1].edge | (attributes or {})
+        given = _merged(scope.edge for scope in self.scopes) | (attributes or {})
         for sources, arrow, targets in zip(ends[::2], ends[1::2], ends[2::2], strict=False):
             heads = given.get("dir", "forward" if arrow == "->" else "none").lower()
             heads = "hidden" if "invis" in given.get("style", "") else heads.replace("none", "plain")
             for source in sources:
                 for target in targets:
-                    label = given.get("label") or source in self.decisions
-                    self.diagram.arrow(source, target, heads, label=label, branch=given.get("condition"))
+                    label, branch = given.get("label") or given.get("xlabel"), given.get("condition")
+                    self.diagram.arrow(source, target, heads, label=label, branch=branch or source in self.decisions)
 
     def _describe(self, name: str, attributes: dict[str, str]) -> None:
         if attributes.get("shape") == "diamond":
@@ -147,10 +159,17 @@ class _Builder(Transformer[Token, None]):
         self.diagram.node(name, {key: value for key, value in attributes.items() if not _LOOKS.fullmatch(key)})
 
 
+def _merged(defaults: Iterable[dict[str, str]]) -> dict[str, str]:
+    return {key: value for scope in defaults for key, value in scope.items()}
+
+
 def _unquoted(token: str) -> str:
     escapes = {'"': '"', "\\": "\\", "n": "\n", "\n": ""}
-    return re.sub(r'\\(["\\n\n])', lambda match: escapes[match[1]], token[1:-1])
+    text = re.sub(r'\\(["\\n\n])', lambda match: escapes[match[1]], token[1:-1])
+    return re.sub(r"&#(\d{1,3});", lambda code: chr(int(code[1])), text)
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    """DOT has no escape for a control character, but Graphviz reads a numbered entity as one."""
+    text = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return '"' + re.sub(r"[\x00-\x1f\x7f-\x9f]|&(?=#)", lambda sign: f"&#{ord(sign[0])};", text) + '"'

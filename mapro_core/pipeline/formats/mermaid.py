@@ -6,6 +6,7 @@ from typing import Any
 from lark import Token, Transformer
 
 from mapro_core.errors import InputError
+from mapro_core.pipeline.formats.arrow_labels import arrows_of
 from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
 from mapro_core.pipeline.formats.document import MAX_DEPTH, too_deep
 from mapro_core.pipeline.graph import Pipeline
@@ -14,14 +15,14 @@ _GRAMMAR = r"""
 start: _statement? (_BREAK _statement?)*
 _statement: chain | open | close | _STYLING
 open: SUBGRAPH
-close: _END
+close: END
 chain: nodes (link nodes)*
 nodes: node ("&" node)*
 node: ID [SHAPE] [SETTINGS] _CLASS*
 link: [EDGE_ID] (ARROW [PIPED] | WORDED) _BREAK?
 
 SUBGRAPH.3: /subgraph(?![^\s;"\[])(?:"[^"]*"|\[[^\]\n]*\]|[^\n;])*+/
-_END.3: /end(?=[ \t]*+(?:[\n;]|%%))/
+END.3: /end(?=[ \t]*+(?:[\n;]|%%))/
 _STYLING.3: /(?:style|classDef|class|linkStyle|click)[ \t]++(?![-=&~])(?:"[^"\n]*"|[^\n;]|;(?=[ \t]*+[\w-]++:(?!:)))*+/
           | /direction[ \t]++(?:TB|TD|BT|LR|RL)\b/ | /acc(?:Title|Descr)[ \t]*+(?::[^\n]*|\{[^}]*\})/
 EDGE_ID.2: /\w++@(?=[-=<~.xo])/
@@ -36,7 +37,7 @@ ARROW.2: /[<xo]?(?:-{2,}+[>xo]|-{3,}+|={2,}+[>xo]|={3,}+|-?\.++-[>xo]?)|~{3,}+/
 WORDED.1: /[<xo]?--(?:"[^"]*"|[^\n"-]|-(?!-))++(?:-{2,}+[>xo]|-{3,}+)/
         | /[<xo]?==(?:"[^"]*"|[^\n"=]|=(?!=))++(?:={2,}+[>xo]|={3,}+)/
         | /[<xo]?-\.(?:"[^"]*"|[^\n".]|\.++(?!-))++\.++-[>xo]?/
-PIPED: /\|(?:"[^"]*"|[^|"])*+\|/
+PIPED: /\|(?:"[^"]*"|[^|"\n]|\n(?![^\n|]*(?:--|==|-\.)))*+\|/
 _BREAK: /[\n;][\s;]*+/
 _WRAP.4: /\n\s*+(?=--|==|-\.)/
 %ignore _WRAP
@@ -61,8 +62,11 @@ def read_mermaid(text: str) -> Diagram:
     builder = _Builder()
     body = "\n" * header[0].count("\n") + text[header.end() :]
     parse(_GRAMMAR, builder, body, "a Mermaid flowchart", 'Write hand-offs as a --> b, and labels as a["Some text"].')
-    if builder.depth:
-        raise InputError("A subgraph is never closed. Add a line with 'end' after its last node.")
+    if builder.subgraphs:
+        opening = builder.subgraphs[-1]
+        raise InputError(
+            f"Line {opening.line}: {opening.strip()[:80]!r} is never closed. Add a line with 'end' after its last node."
+        )
     diagram = builder.diagram
     if title := re.search(r"^title:(.+)", header["settings"] or "", re.MULTILINE):
         diagram.name = title[1].strip(" \"'")
@@ -73,32 +77,33 @@ def write_mermaid(pipeline: Pipeline) -> str:
     lines = ["flowchart LR"]
     for agent in pipeline.agents:
         shown = agent.label if agent.label and _escaped(agent.name) == agent.name else agent.name
-        label = re.sub(r"[^\w .,-]", lambda match: f"#{ord(match[0])};", shown)
-        lines.append(f'    {_escaped(agent.name)}["{label}"]')
-    lines += [f"    {_escaped(source)} --> {_escaped(target)}" for source, target in pipeline.edges]
+        lines.append(f"    {_escaped(agent.name)}[{_quoted(shown)}]")
+    for source, target, label, _ in arrows_of(pipeline):
+        words = f"|{_quoted(label)}|" if label else ""
+        lines.append(f"    {_escaped(source)} -->{words} {_escaped(target)}")
     return "\n".join(lines) + "\n"
 
 
 class _Builder(Transformer[Token, None]):
     def __init__(self) -> None:
         super().__init__()
-        self.diagram = Diagram()
-        self.depth = 0
+        self.diagram = Diagram(flowchart=True)
+        self.subgraphs: list[Token] = []
         self.edge_ids: set[str] = set()
         self.decisions: set[str] = set()
 
     def open(self, parts: list[Token]) -> None:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
+        self.subgraphs.append(parts[0])
+        if len(self.subgraphs) > MAX_DEPTH:
             raise too_deep()
         name, _, title = parts[0].removeprefix("subgraph").partition("%%")[0].partition("[")
         if name := name.strip(' \t"'):
             self.diagram.groups[name] = {"label": _label(f"[{title.strip()}")}
 
-    def close(self, _: list[Token]) -> None:
-        self.depth -= 1
-        if self.depth < 0:
-            raise InputError("An 'end' closes no subgraph. Remove it, or write 'End' if it is a node.")
+    def close(self, parts: list[Token]) -> None:
+        if not self.subgraphs:
+            raise InputError(f"Line {parts[0].line}: 'end' closes no subgraph. Remove it, or write 'End' for a node.")
+        self.subgraphs.pop()
 
     def node(self, parts: list[Any]) -> str:
         name, shape, settings = str(parts[0]), parts[1] or "", parts[2] or ""
@@ -114,20 +119,24 @@ class _Builder(Transformer[Token, None]):
     def nodes(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys(names))
 
-    def link(self, parts: list[Any]) -> tuple[str, bool, bool]:
+    def link(self, parts: list[Any]) -> tuple[str, str, bool]:
         if parts[0]:
             self.edge_ids.add(parts[0][:-1])
         arrow = parts[1]
-        labelled = arrow.type == "WORDED" or parts[2] is not None
+        if arrow.type == "WORDED":
+            words = arrow.lstrip("<xo")[2:].rstrip(">xo").rstrip("-=.")
+        else:
+            words = (parts[2] or "")[1:-1]
+        label = _label(f"[ {words.strip()} ]")
         pointed, two_headed = arrow[-1] in ">xo", arrow[0] in "<xo"
         heads = ("both" if pointed else "back") if two_headed else ("forward" if pointed else "plain")
-        return "hidden" if arrow[0] == "~" else heads, labelled, arrow.rstrip(">xo").endswith(".-")
+        return "hidden" if arrow[0] == "~" else heads, label, arrow.rstrip(">xo").endswith(".-")
 
     def chain(self, parts: list[Any]) -> None:
-        for sources, (heads, labelled, dotted), targets in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
+        for sources, (heads, label, dotted), targets in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
             for source in sources:
                 for target in targets:
-                    self.diagram.arrow(source, target, heads, label=labelled or source in self.decisions, branch=dotted)
+                    self.diagram.arrow(source, target, heads, label=label, branch=dotted or source in self.decisions)
 
 
 def _flowchart_in(text: str) -> str:
@@ -144,6 +153,10 @@ def _label(shape: str) -> str:
     text = quoted[1].strip("`") if quoted else shape[opening : len(shape) - opening]
     text = re.sub(r"#(\d{1,7}|[a-z]+);", lambda code: f"&#{code[1]};" if code[1].isdigit() else f"&{code[1]};", text)
     return caption(text.partition("<hr/>")[0])  # LangGraph lists a node's metadata under a rule.
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r"[^\w .,-]", lambda match: f"#{ord(match[0])};", text) + '"'
 
 
 def _escaped(name: str) -> str:

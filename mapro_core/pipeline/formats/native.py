@@ -85,9 +85,8 @@ def native_document(pipeline: Pipeline, *, prompt_files: bool = False) -> dict[s
     if pipeline.constants:
         document["constants"] = dict(pipeline.constants)
     document["agents"] = {agent.name: _agent_entry(agent, prompt_files) for agent in pipeline.agents}
-    if pipeline.edges or pipeline.routes:
-        ends = dict.fromkeys([*pipeline.edges, *(route.edge for route in pipeline.routes)])
-        document["edges"] = [entry for edge in ends for entry in _edge_entries(pipeline, edge)]
+    if pipeline.arrows:
+        document["edges"] = [entry for edge in pipeline.arrows for entry in _edge_entries(pipeline, edge)]
     if pipeline.tools:
         document["tools"] = {tool.name: _given(tool, Tool(tool.name), _ToolEntry) for tool in pipeline.tools}
     if pipeline.output:
@@ -160,7 +159,7 @@ def _agent(name: str, entry: Any, prompt_in: Callable[[str], str]) -> Agent:
         try:
             prompt = prompt_in(agent.prompt_file)
         except InputError as error:
-            raise InputError(f"The prompt_file of agent {name!r}: {error}") from None
+            raise type(error)(f"The prompt_file of agent {name!r}: {error}") from None
     return dataclasses.replace(agent, prompt=prompt if prompt.strip() else "", tools=tuple(dict.fromkeys(agent.tools)))
 
 

@@ -1,8 +1,10 @@
 """Read a pipeline from a file of any supported format."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -10,8 +12,10 @@ from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import listed
 from mapro_core.pipeline.edits import feeding
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
+from mapro_core.pipeline.formats.bundle import unzipped
 from mapro_core.pipeline.formats.diagram import edge_list, to_pipeline
 from mapro_core.pipeline.formats.document import load
+from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES, Folder, among, check_total, on_disk, read_bytes, text_of
 from mapro_core.pipeline.formats.graphml import read_graphml
 from mapro_core.pipeline.formats.native import read_native, usual_key
 from mapro_core.pipeline.formats.source import Format, Source
@@ -19,7 +23,6 @@ from mapro_core.pipeline.graph import Pipeline
 
 __all__ = ["SUFFIXES", "Source", "decode", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
 
-MAX_BYTES = 2 * 1024 * 1024
 SUFFIXES = {
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
     **dict.fromkeys((".mmd", ".mermaid", ".md"), "mermaid"),
@@ -29,38 +32,37 @@ SUFFIXES = {
 }
 
 
-def read_pipeline(path: str | Path) -> Source:
-    """Either of a CrewAI crew's two files brings in the other from the same folder."""
+def read_pipeline(path: str | Path, encoding: str | None = None) -> Source:
+    """Prompt files, and the other of a CrewAI crew's two files, come from the same folder."""
     path = Path(path)
-    files = {path.name: _read(path)}
-    if sibling := _crew_sibling(path, files[path.name]):
-        files[sibling.name] = _read(sibling)
-    return parse_pipeline(files)
+    if _is_zip(path.name):
+        return parse_pipeline({path.name: read_bytes(path, MAX_TOTAL_BYTES)}, encoding)
+    folder = Folder(on_disk(path.parent), encoding)
+    text = folder.add(path.name, read_bytes(path))
+    if sibling := _crew_sibling(path, text):
+        folder.add(sibling.name, read_bytes(sibling))
+    return _source(folder)
 
 
-def decode(name: str, content: bytes) -> str:
-    _check_size(name, len(content))
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name} is not UTF-8 text (see line {line}). Save it with the UTF-8 encoding.") from None
+def parse_pipeline(files: Mapping[str, bytes | str], encoding: str | None = None) -> Source:
+    """One file, a pipeline file with its prompt files, a crew's two, or a zip of these.
 
-
-def parse_pipeline(files: Mapping[str, str]) -> Source:
-    """One file, or a crew's two. A name's suffix gives the format; with no known suffix, the content does."""
-    files = {name: _unfenced(text.removeprefix("\ufeff")) for name, text in files.items()}
-    documents = {}
-    for name, text in files.items():
-        _check_size(name, len(text.encode(errors="replace")))
-        if not text.strip() and len(files) == 1:
-            raise InputError(f"{name} is empty. Write at least one agent, as in 'agents: {{reader: You read.}}'.")
-        if (syntax := syntax_of(name, text)) in ("yaml", "json"):
-            with _naming(name):
-                documents[name] = load(text, as_json=syntax == "json")
-    with _naming(" and ".join(files)):
-        form, pipeline, notes = _crew(documents, len(files)) if len(files) != 1 else _single(files, documents)
-    return Source(pipeline, (*notes, *remarks(pipeline)), form, files)
+    A name's suffix gives the format; with no known suffix, the content does.
+    """
+    given: dict[str, bytes | str] = {}
+    for name, content in files.items():
+        given |= unzipped(name, content) if _is_zip(name) and isinstance(content, bytes) else {name: content}
+    if len(given) > 1:
+        check_total(sum(map(len, given.values())))
+    leading = _leading(given, encoding) if len(given) > 1 else list(given)
+    folder = Folder(among(given, posixpath.dirname(leading[0]) if leading else ""), encoding)
+    for name in leading:
+        folder.add(posixpath.basename(name), given[name])
+    source = _source(folder)
+    used = set(map(posixpath.basename, source.files))
+    if unused := [name for name in given if posixpath.basename(name) not in used]:
+        return replace(source, notes=(*source.notes, f"These files were not used: {listed(unused)}."))
+    return source
 
 
 def syntax_of(name: str, text: str) -> str:
@@ -82,7 +84,10 @@ def remarks(pipeline: Pipeline) -> Iterator[str]:
     if silent := [agent.name for agent in pipeline.agents if not agent.prompt]:
         yield f"These agents have no prompt, and pass their input on until you write one: {listed(silent)}."
     if pipeline.loop_edges:
-        yield f"Each loop runs {pipeline.loop_rounds} times. It is closed by: {edge_list(pipeline.loop_edges)}."
+        most = "at most " if pipeline.routes else ""
+        yield f"Each loop runs {most}{pipeline.loop_rounds} times. It is closed by: {edge_list(pipeline.loop_edges)}."
+    if unused := [tool.name for tool in pipeline.tools if not any(tool.name in a.tools for a in pipeline.agents)]:
+        yield f"No agent has these tools, so they are never called: {listed(unused)}."
     if not pipeline.output:
         return
     useful = feeding(pipeline, pipeline.output)
@@ -90,7 +95,63 @@ def remarks(pipeline: Pipeline) -> Iterator[str]:
         yield f"The work of these agents does not reach the output, {pipeline.output}: {listed(idle)}."
 
 
-def _single(files: Mapping[str, str], documents: dict[str, Any]) -> tuple[Format, Pipeline, list[str]]:
+def _source(folder: Folder) -> Source:
+    """The folder has read the file or the two files that describe the graph."""
+    files = {name: _unfenced(text) for name, text in folder.texts.items()}
+    documents = {}
+    for name, text in files.items():
+        if not text.strip() and len(files) == 1:
+            raise InputError(f"{name} is empty. Write at least one agent, as in 'agents: {{reader: You read.}}'.")
+        if syntax_of(name, text) in ("yaml", "json"):
+            documents[name] = _document(name, text)
+    with _naming(" and ".join(files) if len(files) <= 2 else listed(files, 4)):
+        form, pipeline, notes = _single(files, documents, folder) if len(files) == 1 else _crew(documents, len(files))
+    return Source(pipeline, (*notes, *remarks(pipeline)), form, folder.texts | files, folder.links, (*folder.marked,))
+
+
+def _leading(given: Mapping[str, bytes | str], encoding: str | None) -> list[str]:
+    """Of several files, the one or two that describe the graph."""
+    documents, faults = {}, []
+    for name, content in given.items():
+        if SUFFIXES.get(PurePath(name).suffix.lower()) in ("yaml", "json"):
+            try:
+                documents[name] = _document(name, _unfenced(text_of(name, content, encoding)))
+            except InputError as error:  # It may be a prompt, which need not parse.
+                faults.append(error)
+    own = [name for name, document in documents.items() if _is_native(document)]
+    if len(own) > 1:
+        raise InputError(f"There are several pipeline files ({listed(own)}). Give one, with its prompt files.")
+    if not own and faults:
+        raise faults[0]
+    crew = [name for name, document in documents.items() if _is_crew(name, document)]
+    if own and not crew:
+        return own
+    return crew if len(crew) == len(set(map(posixpath.basename, crew))) == 2 else own or list(given)
+
+
+def _document(name: str, text: str) -> Any:
+    with _naming(name):
+        return load(text, as_json=syntax_of(name, text) == "json")
+
+
+def _is_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")
+
+
+def _is_native(document: Any) -> bool:
+    keys = set(map(usual_key, document)) if isinstance(document, dict) else set()
+    return "agents" in keys and "tasks" not in keys
+
+
+def _is_crew(name: str, document: Any) -> bool:
+    """Many files give names with descriptions, so these are tasks only if the file's name or a field says so."""
+    tasks = crewai.tasks_in(document)
+    if tasks and ("task" in PurePath(name).name.lower() or "tasks" in document or crewai.has_task_fields(tasks)):
+        return True
+    return crewai.members_in(document) is not None
+
+
+def _single(files: Mapping[str, str], documents: dict[str, Any], folder: Folder) -> tuple[Format, Pipeline, list[str]]:
     [(name, text)] = files.items()
     stem = PurePath(name).stem
     match syntax_of(name, text):
@@ -101,28 +162,25 @@ def _single(files: Mapping[str, str], documents: dict[str, Any]) -> tuple[Format
         case "graphml":
             return "graphml", *to_pipeline(read_graphml(text), stem)
     document = documents[name]
-    if isinstance(document, dict):
-        keys = set(map(usual_key, document))
-        if "agents" in keys and "tasks" not in keys:
-            return "pipeline", read_native(document, stem, _no_prompt_file), []
-        if graph := node_link.graph_in(document):
-            return "node-link", *to_pipeline(node_link.read_node_link(graph), stem)
-        if crewai.tasks_in(document) or crewai.members_in(document):
-            return _crew(documents, 1)
+    if _is_native(document):
+        return "pipeline", read_native(document, stem, folder.prompt), []
+    if isinstance(document, dict) and (graph := node_link.graph_in(document)):
+        return "node-link", *to_pipeline(node_link.read_node_link(graph), stem)
+    if _is_crew(name, document):
+        return _crew(documents, 1)
     raise InputError(
         "No agents were found. A pipeline file lists them under 'agents:', a line such as '  reader: You read.' each. "
         "Mermaid flowcharts, DOT, GraphML, node-link JSON and CrewAI's tasks.yaml are read too."
     )
 
 
-def _no_prompt_file(path: str) -> str:
-    raise InputError(f"{path} was not given. Give it together with the pipeline file.")
-
-
 def _crew(documents: dict[str, Any], file_count: int) -> tuple[Format, Pipeline, list[str]]:
     task_file = crewai.task_file(documents)
     if file_count > 2 or len(documents) != file_count or (task_file is None and file_count != 1):
-        raise InputError("These files are not one pipeline. Give one file, or CrewAI's tasks.yaml and agents.yaml.")
+        raise InputError(
+            "These files are not one pipeline. Give one file, a pipeline file with its prompt files, "
+            "or CrewAI's tasks.yaml and agents.yaml."
+        )
     if task_file is None:
         raise InputError("This lists a crew's agents but not its tasks. Give tasks.yaml with it.")
     others = [document for name, document in documents.items() if name != task_file]
@@ -137,9 +195,8 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
     swapped = stem.replace("task", "agent") if "task" in stem else stem.replace("agent", "task")
     if swapped == stem or syntax_of(path.name, text) != "yaml":
         return None
-    with _naming(path.name):
-        document = load(_unfenced(text))
-    if not (crewai.tasks_in(document) or crewai.members_in(document)) or "agents" in map(usual_key, document):
+    document = _document(path.name, _unfenced(text))
+    if not _is_crew(path.name, document) or "agents" in map(usual_key, document):
         return None
     for other in sorted(path.parent.glob("*")):
         if other.name.lower() in (f"{swapped}.yaml", f"{swapped}.yml"):
@@ -149,19 +206,8 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
     return None
 
 
-def _read(path: Path) -> str:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name the pipeline file in it, such as pipeline.yaml or tasks.yaml.")
-    try:
-        with path.open("rb") as file:
-            return decode(path.name, file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise InputError(f"The pipeline file {path} cannot be read ({error.strerror}). Check the path.") from None
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is larger than 2 MB, the limit for a pipeline file. Shorten or split it.")
+def decode(name: str, content: bytes) -> str:
+    return text_of(name, content, None)
 
 
 def _unfenced(text: str) -> str:
@@ -179,4 +225,4 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        raise type(error)(f"{name}: {error}") from None
