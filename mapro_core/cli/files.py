@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from mapro_core.cli.options import Inputs, Json, PipelineFile, Target
-from mapro_core.cli.output import ROWS_SHOWN, brief, show, show_json, show_table, tell
+from mapro_core.cli.options import Encoding, Inputs, Json, PipelineFile, Target
+from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, tell
 
 
 def inspect(pipeline: PipelineFile, json: Json = False) -> None:
@@ -28,23 +28,32 @@ def inspect(pipeline: PipelineFile, json: Json = False) -> None:
 
 
 def rows(
-    data: Annotated[Path, Argument(metavar="DATA", help="CSV, TSV, Excel, JSON or JSON Lines.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="CSV, TSV, Excel, JSON, JSON Lines, YAML or Parquet.")],
     input: Inputs = None,
     target: Target = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Show a data file's rows as the agents would get them."""
-    from mapro_core.data.read import read_rows
+    from mapro_core.data.columns import to_rows
+    from mapro_core.data.read import read_file
     from mapro_core.data.table import as_text
     from mapro_core.pipeline.requests import row_text
+    from mapro_core.runs.details import row_json
 
-    found = read_rows(data, input or None, target)
+    table = read_file(data, encoding)
+    found = to_rows(table, input or None, target)
+    tell(*table.notes)
     if json:
-        show_json({"rows": [{"input": row_text(row.inputs), "target": row.target} for row in found]})
+        show_json({"rows": [row_json(row) for row in found]})
         return
     first = found[:ROWS_SHOWN]
-    show(f"{len(found):,} rows, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
-    show_table(("Input", "Target"), ((brief(row_text(row.inputs)), brief(as_text(row.target))) for row in first))
+    show(f"{counted(len(found), 'row')}, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
+    lines = []
+    for row in first:
+        lines += [(brief(f"({turn.role}) {turn.text}"), "") for turn in row.earlier]
+        lines.append((brief(row_text(row.inputs)), brief(as_text(row.target))))
+    show_table(("Input", "Target"), lines)
 
 
 def solve(

@@ -1,6 +1,7 @@
 """The `mapro` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -9,18 +10,24 @@ from typing import Annotated, Any
 from typer import Context, Exit, Option, Typer
 from typer.core import TyperGroup
 
-from mapro_core.cli import files, knowledge, searches, stored
-from mapro_core.cli.output import show, tell
+from mapro_core.cli import files, knowledge, scores, searches, stored
+from mapro_core.cli.output import ClosedPipeError, NewsHandler, show, tell
 from mapro_core.errors import InputError, MaproError
 
 INTERRUPTED = 128 + signal.SIGINT
+CLOSED_PIPE = 141  # What a shell reports of a program that SIGPIPE has ended.
 
 
 class Commands(TyperGroup):
     def invoke(self, context: Any) -> object:
         """Turn the errors that a user can act on into one message and an exit code."""
+        news, handler = logging.getLogger("mapro_core.news"), NewsHandler()
+        news.setLevel(logging.INFO)
+        news.addHandler(handler)
         try:
             return super().invoke(context)
+        except ClosedPipeError:
+            raise Exit(CLOSED_PIPE) from None
         except KeyboardInterrupt as interrupt:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             tell("Interrupted.", *getattr(interrupt, "__notes__", ()))
@@ -29,6 +36,8 @@ class Commands(TyperGroup):
         except MaproError as error:
             tell(f"Error: {error}", *getattr(error, "__notes__", ()))
             raise Exit(2 if isinstance(error, InputError) else 1) from None
+        finally:
+            news.removeHandler(handler)
 
 
 app = Typer(
@@ -63,7 +72,7 @@ def open_app(
 
 for command in (
     *(files.samples, files.inspect, files.rows, files.solve),
-    *(searches.evaluate, searches.optimize, searches.resume, searches.compare, searches.confirm),
+    *(scores.evaluate, searches.optimize, searches.resume, searches.compare, scores.confirm, scores.check),
     *(stored.runs, stored.report, stored.export, stored.branch, stored.rename, stored.delete, stored.save),
 ):
     app.command()(command)

@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 Command = Callable[..., None]
 
+FAILED_CHECK = 3  # The exit code of a score that is too low, or of a loss.
+
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, from `mapro runs`.")]
 PipelineFile = Annotated[
@@ -19,6 +21,21 @@ Inputs = Annotated[list[str] | None, Option(metavar="COL", help="An input column
 Target = Annotated[str | None, Option(metavar="COL", help="The column of right answers.")]
 MaxCalls = Annotated[int, Option(metavar="N", help="The most model calls. One that is turned away is not counted.")]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="The most dollars. Default: 5 where the price is known.")]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The file's encoding, such as windows-1252. Default: UTF-8, or its BOM's.")
+]
+DataEncoding = Annotated[
+    str | None, Option(metavar="NAME", help="The data's encoding, such as windows-1252. Default: UTF-8, or its BOM's.")
+]
+Force = Annotated[bool, Option("--force", help="Replace a file that is already there.")]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="Another endpoint, for every model of --model's provider.")]
+ApiKeyEnv = Annotated[
+    str | None, Option(metavar="NAME", help="The environment variable that holds the key for that endpoint.")
+]
+Header = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=ENV_VARIABLE", help="A header for that endpoint, with its value in a variable. Repeatable."),
+]
 Review = Annotated[
     bool | None, Option("--review/--no-review", help="Wait for a person to decide each mutation in the app.")
 ]
@@ -26,7 +43,7 @@ Review = Annotated[
 
 def scoring(
     pipeline: PipelineFile,
-    data: Annotated[Path, Option(metavar="FILE", help="The rows: CSV, TSV, Excel, JSON or JSON Lines.")],
+    data: Annotated[Path, Option(metavar="FILE", help="The rows: CSV, TSV, Excel, JSON, JSON Lines, YAML or Parquet.")],
     metric: Annotated[
         str,
         Option(
@@ -37,12 +54,11 @@ def scoring(
     model: Annotated[str, Option(metavar="SPEC", help="anthropic:NAME, openai:NAME, ollama:NAME or practice.")],
     input: Inputs = None,
     target: Target = None,
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="Another endpoint, for every model of --model's provider.")
-    ] = None,
-    api_key_env: Annotated[
-        str | None, Option(metavar="NAME", help="The environment variable that holds the key for that endpoint.")
-    ] = None,
+    encoding: DataEncoding = None,
+    pipeline_encoding: Annotated[str | None, Option(metavar="NAME", help="The same for the pipeline's files.")] = None,
+    base_url: BaseUrl = None,
+    api_key_env: ApiKeyEnv = None,
+    header: Header = None,
     price: Annotated[
         list[str] | None,
         Option(metavar="[SPEC=]IN,OUT", help="Dollars per million input and output tokens, if not known."),
@@ -50,6 +66,17 @@ def scoring(
     model_for: Annotated[
         list[str] | None, Option(metavar="NAME=SPEC", help="A model for one agent or role. Repeat it for several.")
     ] = None,
+    effort: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]LEVEL", help="Thinking: none, low, medium or high, for all or for one agent or role."),
+    ] = None,
+    tools: Annotated[
+        list[Path] | None, Option(metavar="FILE.py", help="A function for each of the pipeline's tools, by name.")
+    ] = None,
+    mcp: Annotated[
+        list[str] | None, Option(metavar="COMMAND_OR_URL", help="An MCP server that has the pipeline's tools.")
+    ] = None,
+    tool_timeout: Annotated[float, Option(metavar="SECONDS", help="The longest that one tool call may take.")] = 60.0,
     executor: Annotated[
         str | None, Option(metavar="FILE.py:FUNCTION", help="Your own function, run in place of the pipeline.")
     ] = None,

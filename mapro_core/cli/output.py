@@ -1,28 +1,51 @@
 """Results on standard output, and progress on standard error."""
 
 import json
+import logging
+import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
-from mapro_core.errors import InputError
+from mapro_core.errors import MaproError
 
 ROWS_SHOWN = 10
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Control characters but for tab and newline, and those that override the direction of text.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
+
+
+class ClosedPipeError(Exception):
+    """Whatever read the standard output has stopped, as `head` does."""
+
+
+class NewsHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
 
 
 def show(*lines: str) -> None:
-    print(_inert("\n".join(lines)))
+    _print((inert("\n".join(lines)) + "\n").encode(errors="backslashreplace"))
+
+
+def show_file(text: str) -> None:
+    """Exactly as it is, unless it goes to a terminal."""
+    _print((inert(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode(errors="backslashreplace"))
 
 
 def tell(*lines: str) -> None:
-    for line in lines:
-        print(_inert(line), file=sys.stderr, flush=True)
+    """Paid work goes on when its progress cannot be shown."""
+    try:
+        for line in lines:
+            print(inert(line), file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    show(json.dumps(value, indent=2, allow_nan=False))
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -31,13 +54,18 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     show(*("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines))
 
 
-def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
-    tell(f"Wrote {path}")
+def write_files(contents: Mapping[Path, bytes], force: bool) -> None:
+    from mapro_core import files
+
+    files.write_files(contents, force=force)
+    tell(*(f"Wrote {path}" for path in contents))
+
+
+def check_writable(*paths: Path | None, force: bool) -> None:
+    """Refuse a name that is taken before the work, and not after it."""
+    from mapro_core import files
+
+    files.check_writable(filter(None, paths), force=force)
 
 
 def counted(number: int, noun: str) -> str:
@@ -53,6 +81,24 @@ def brief(text: str, width: int = 70) -> str:
     return line if len(line) <= width else f"{line[: width - 3]}..."
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A model's or a file's text must not be able to drive the terminal."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _print(content: bytes) -> None:
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        _discard(sys.stdout)
+        if isinstance(error, BrokenPipeError):
+            raise ClosedPipeError from None
+        raise MaproError(f"The output could not be written: {error.strerror}. Send it somewhere else.") from None
+
+
+def _discard(stream: TextIO) -> None:
+    """Python flushes the stream again as it exits, which would print the same failure."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,4 +1,4 @@
-"""The commands that call models: evaluate, optimize, resume, compare and confirm."""
+"""The commands that search: optimize, resume and compare."""
 
 from pathlib import Path
 from textwrap import indent
@@ -6,41 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from mapro_core.cli.options import Inputs, Json, MaxCalls, MaxCost, Review, RunId, Target, scoring, searching, taking
-from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, spent, write_file
+from mapro_core.cli.options import ApiKeyEnv, Force, Header, Json, Review, RunId, scoring, searching, taking
+from mapro_core.cli.output import brief, check_writable, counted, show, show_json, show_table, spent, write_files
+from mapro_core.cli.results import show_details
 
 if TYPE_CHECKING:
     from mapro_core.runs.contest import Standing
     from mapro_core.runs.report import Report
 
 METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
-
-
-@taking(scoring)
-def evaluate(
-    rows: Annotated[int | None, Option(metavar="N", help="Score a fair sample. Up to 10 rows are shown.")] = None,
-    json: Json = False,
-    **options: Any,
-) -> None:
-    """Score a pipeline's prompts on rows."""
-    from mapro_core.cli.progress import count_rows
-    from mapro_core.pipeline.requests import row_text
-    from mapro_core.runs import api
-
-    result = api.evaluate(rows=rows, on_rows=count_rows(), **options)
-    if json:
-        show_json(result.to_json())
-        return
-    if result.rows <= ROWS_SHOWN:
-        for row, rollout in zip(result.chosen, result.rollouts, strict=True):
-            verdict = "unscored" if rollout.score is None else f"{rollout.score:.0%}"
-            show(f"Input:  {brief(row_text(row.inputs), 200)}", f"Output: {brief(rollout.output, 200)}")
-            show(f"Score:  {verdict}. {rollout.error or rollout.feedback}", "")
-    score = "No score"
-    if result.score is not None and result.interval:
-        score = f"Score {result.score:.1%} (95% band {result.interval[0]:.0%} to {result.interval[1]:.0%})"
-    cost = spent(result.spend.calls, result.spend.cost)
-    show(f"{score} on {result.rows:,} rows, {result.unscored:,} unscored. {cost}.", *result.notes)
 
 
 @taking(scoring, searching)
@@ -70,15 +44,18 @@ def resume(
     max_cost: Annotated[float | None, Option(metavar="USD", help="A new cap on the whole run's dollars.")] = None,
     review: Review = None,
     finish: Annotated[bool, Option("--finish", help="Skip to the final checks.")] = False,
+    base_url: Annotated[str | None, Option(metavar="URL", help="A new address for the run's model.")] = None,
+    api_key_env: ApiKeyEnv = None,
+    header: Header = None,
     json: Json = False,
 ) -> None:
     """Go on with a run from where it was left."""
     from mapro_core.cli.progress import watch
     from mapro_core.runs import api
 
-    show_report(
-        api.resume(run, max_calls=max_calls, max_cost=max_cost, review=review, finish=finish, watch=watch), json
-    )
+    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
+    endpoint: dict[str, Any] = {"base_url": base_url, "api_key_env": api_key_env, "header": header}
+    show_report(api.resume(run, review=review, finish=finish, watch=watch, **caps, **endpoint), json)
 
 
 @taking(scoring, searching)
@@ -86,6 +63,7 @@ def compare(
     methods: Annotated[str, Option(metavar="A,B", help=f"Any of {METHOD_NAMES}.")] = "mapro,paper",
     seeds: Annotated[int, Option(metavar="N", help="Runs per method, with seeds counted up from --seed.")] = 3,
     chart: Annotated[Path | None, Option(metavar="FILE.html", help="Write the trajectories as a chart.")] = None,
+    force: Force = False,
     json: Json = False,
     **options: Any,
 ) -> None:
@@ -93,6 +71,7 @@ def compare(
     from mapro_core.cli.progress import watch
     from mapro_core.runs import api
 
+    check_writable(chart, force=force)
     result = api.compare(methods=methods, seeds=seeds, watch=watch, **options)
     if json:
         show_json(result.to_json())
@@ -109,31 +88,9 @@ def compare(
     if chart:
         from mapro_core.figures.trajectory import runs_chart
 
-        named = {name + result.simulated * " (simulated)": history for name, history in result.histories.items()}
-        write_file(chart, runs_chart(named).to_html().encode())
-
-
-def confirm(
-    run: RunId,
-    data: Annotated[
-        Path | None, Option(metavar="FILE", help="Fresh rows. Default: test rows that the run left unused.")
-    ] = None,
-    input: Inputs = None,
-    target: Target = None,
-    max_calls: MaxCalls = 2000,
-    max_cost: MaxCost = None,
-    json: Json = False,
-) -> None:
-    """Compare a run's starting prompts and champion on fresh rows."""
-    from mapro_core.cli.progress import count_rows
-    from mapro_core.runs import api
-
-    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
-    result = api.confirm(run, data, input=input, target=target, on_rows=count_rows(), **caps)
-    if json:
-        show_json(result.to_json())
-    else:
-        show(result.verdict, f"{spent(result.spend.calls, result.spend.cost)}.", *result.notes)
+        suffix = " (simulated)" if result.simulated else ""
+        named = {name + suffix: history for name, history in result.histories.items()}
+        write_files({chart: runs_chart(named).to_html().encode()}, force)
 
 
 def show_report(report: "Report", json: bool) -> None:
@@ -147,7 +104,9 @@ def show_report(report: "Report", json: bool) -> None:
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
         show_table(("Status", "Rows", "Agent", "Fault"), faults)
     taken = f"{counted(report.rounds, 'round')}, {spent(report.calls, report.spend.cost)}"
-    show("", f"Run {report.run} ({taken}): {report.stopped}.", report.verdict, *report.notes)
+    show("")
+    show_details(report)
+    show(f"Run {report.run} ({taken}): {report.stopped}.", report.verdict, *report.notes)
     caps = "--max-cost USD (or --max-calls N)" if report.spend.cost else "--max-calls N"
     hints = {
         "finished": f"To get the prompts: mapro export {report.run}",

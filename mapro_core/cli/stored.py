@@ -1,14 +1,13 @@
 """The commands on stored runs: runs, report, export, branch, rename, delete, save and open."""
 
-import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from mapro_core.cli.options import Json, RunId
-from mapro_core.cli.output import show, show_json, show_table, tell, write_file
+from mapro_core.cli.options import Force, Json, RunId
+from mapro_core.cli.output import check_writable, counted, show, show_file, show_json, show_table, tell, write_files
 from mapro_core.cli.searches import show_report
 from mapro_core.errors import InputError
 
@@ -32,7 +31,7 @@ def runs(json: Json = False) -> None:
             time.strftime("%Y-%m-%d %H:%M", time.localtime(s.created)),
             s.status,
             s.method,
-            s.name + s.simulated * " (simulated)",
+            f"{s.name} (simulated)" if s.simulated else s.name,
         )
         for s in found
     )
@@ -44,35 +43,36 @@ def report(
     run: RunId,
     html: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a self-contained report.")] = None,
     with_rows: Annotated[bool, Option("--with-rows", help="Put the text of rows in that report.")] = False,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Show what a run has found. This makes no calls."""
     from mapro_core.runs.report import report as report_on
 
+    check_writable(html, force=force)
     found = _workspace().open(run)
     show_report(report_on(found), json)
     if html:
         from mapro_core.figures.report import html_report
 
-        write_file(html, html_report(found, with_rows=with_rows).encode())
+        write_files({html: html_report(found, with_rows=with_rows).encode()}, force)
 
 
 def export(
     run: RunId,
     format: Annotated[str, Option(metavar="FORM", help="pipeline, json, diff, mermaid, dot or crewai.")] = "pipeline",
     out: Annotated[Path | None, Option(metavar="FOLDER", help="Write the files there, and print nothing.")] = None,
+    force: Force = False,
     json: Annotated[bool, Option("--json", help="Print the pipeline file as JSON.")] = False,
 ) -> None:
     """Print a run's champion as a pipeline file, or in another form."""
-    from mapro_core.runs.report import setup_notes
+    from mapro_core.runs.report import report as report_on
 
     found = _workspace().open(run)
     files = found.export(format.strip().lower())
-    if found.simulated:
-        tell(setup_notes(found.setup)[0])
+    tell(*report_on(found).export_notes)
     if out:
-        for name, text in files.items():
-            write_file(out / Path(name).name, text.encode())
+        write_files({out / Path(name).name: text.encode() for name, text in files.items()}, force)
     elif json and format == "pipeline":
         from mapro_core.pipeline.edits import with_prompts
         from mapro_core.pipeline.formats.native import native_document
@@ -81,7 +81,7 @@ def export(
     elif len(files) > 1:
         raise InputError(f"This form has several files ({', '.join(files)}). Name a folder for them with --out.")
     else:
-        sys.stdout.buffer.write("".join(files.values()).encode())
+        show_file("".join(files.values()))
 
 
 def branch(
@@ -102,21 +102,34 @@ def rename(run: RunId, name: Annotated[str, Argument(metavar="NAME", help="The n
     _workspace().open(run).rename(name)
 
 
-def delete(run: RunId, yes: Annotated[bool, Option("--yes", help="Confirm. This cannot be undone.")] = False) -> None:
-    """Erase a run, its rows, and the replies that no other run uses."""
+def delete(
+    run: Annotated[str | None, Argument(metavar="RUN", help="A run's id, from `mapro runs`.")] = None,
+    replies: Annotated[
+        bool, Option("--replies", help="Erase the replies that evaluate, confirm and check have paid for.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", help="Confirm. This cannot be undone.")] = False,
+) -> None:
+    """Erase a run, its rows, and the replies that nothing else uses."""
+    if run is None and not replies:
+        raise InputError("Name the run to delete. `mapro runs` lists those there are.")
     workspace = _workspace()
-    name = workspace.open(run).name
+    what = "these replies" if run is None else f"run {run} ({workspace.store.record(run).name})"
     if not yes:
-        raise InputError(f"Deleting run {run} ({name}) cannot be undone. Add --yes to confirm.")
-    workspace.delete(run)
-    tell(f"Deleted run {run} ({name}).")
+        raise InputError(f"Deleting {what} cannot be undone. Add --yes to confirm.")
+    if run is not None:
+        workspace.delete(run)
+        tell(f"Deleted {what}.")
+    if replies:
+        tell(f"Erased the replies to {counted(workspace.erase_replies(), 'request')}.")
 
 
-def save(run: RunId, file: Annotated[Path, Argument(metavar="FILE.json.gz", help="The file to write.")]) -> None:
+def save(
+    run: RunId, file: Annotated[Path, Argument(metavar="FILE.json.gz", help="The file to write.")], force: Force = False
+) -> None:
     """Save a finished run, with its rows, as one portable file."""
     from mapro_core.runs import archive
 
-    write_file(file, archive.save(_workspace().open(run)))
+    write_files({file: archive.save(_workspace().open(run))}, force)
 
 
 def open_saved(

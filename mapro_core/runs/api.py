@@ -1,8 +1,8 @@
 """The commands as Python functions. Their options are the fields of `Arguments`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,13 @@ from mapro_core.errors import InputError
 from mapro_core.execution.functions import Function
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.runs import contest
-from mapro_core.runs.arguments import Arguments, Data, PipelineLike, rows_from
+from mapro_core.runs.arguments import Arguments, Data, PipelineLike, Tools, rows_from
+from mapro_core.runs.casting import Named, headers
+from mapro_core.runs.check import Check, check_on, sides
 from mapro_core.runs.evaluation import Evaluation, OnRows, evaluate_on
 from mapro_core.runs.fresh import Fresh, compare_on
+from mapro_core.runs.mending import mend, moved
+from mapro_core.runs.news import announce_tools
 from mapro_core.runs.report import Report, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.services import loading_own_code
@@ -37,14 +41,40 @@ def evaluate(
     model: str | Model,
     *,
     rows: int | None = None,
+    fail_under: float | None = None,
     home: Home = None,
     on_rows: OnRows | None = None,
     **options: Any,
 ) -> Evaluation:
     """Score the pipeline's prompts on the data, or on a fair sample of so many `rows`."""
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise InputError(f"The score to reach is {fail_under:g}. Give a share from 0 to 1, such as 0.8 for 80%.")
     given = _arguments(pipeline, data, metric, model, options)
     setup, found = given.setup(), given.rows()
-    return evaluate_on(_workspace(home, given.executor, metric), setup, found, rows, on_rows)
+    result = evaluate_on(_workspace(home, given.executor, metric, given.tools), setup, found, rows, on_rows)
+    return replace(result, fail_under=fail_under)
+
+
+def check(
+    pipeline: PipelineLike,
+    data: Data,
+    metric: str | Function,
+    model: str | Model,
+    *,
+    against: PipelineLike | None = None,
+    against_model: str | Model | None = None,
+    margin: float | None = None,
+    repeats: int | None = None,
+    home: Home = None,
+    on_rows: OnRows | None = None,
+    **options: Any,
+) -> Check:
+    """Compare the pipeline and model with those in use: the pipeline `against`, the `against_model`, or both."""
+    if against is None and against_model is None:
+        raise InputError("There is nothing to compare with. Give --against OLD, --against-model SPEC, or both.")
+    old, new = sides(_arguments(pipeline, data, metric, model, options), against, against_model)
+    workspace = _workspace(home, options.get("executor"), metric, options.get("tools"))
+    return check_on(workspace, old, new, repeats, margin, on_rows)
 
 
 def optimize(
@@ -62,7 +92,9 @@ def optimize(
     """Create a run and work on it until it ends or, with `review`, until it waits for a person in the app."""
     given = _arguments(pipeline, data, metric, model, options)
     setup, splits = given.setup(), given.splits()
-    return _work(_workspace(home, given.executor, metric).create(setup, splits, name, _mode(review)), watch)
+    return _work(
+        _workspace(home, given.executor, metric, given.tools).create(setup, splits, name, _mode(review)), watch
+    )
 
 
 def resume(
@@ -72,13 +104,22 @@ def resume(
     max_cost: float | None = None,
     review: bool | Review | None = None,
     finish: bool = False,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    header: Named = None,
     executor: Function | None = None,
     metric: Function | None = None,
+    tools: Mapping[str, Function] | None = None,
     home: Home = None,
     watch: Watch = _unwatched,
 ) -> Report:
-    """Go on with a run. `executor` and `metric` are needed only for functions that no file holds, such as lambdas."""
-    found = _workspace(home, executor, metric).open(run)
+    """Go on with a run. `base_url`, `api_key_env` and `header` replace those that it was given.
+
+    `executor`, `metric` and `tools` are needed only for functions that no file holds, such as lambdas.
+    """
+    found = _workspace(home, executor, metric, tools).open(run)
+    if base_url or api_key_env or header:
+        mend(found, moved(found.setup.models, base_url, api_key_env, headers(header)))
     if max_calls is not None or max_cost is not None:
         found.raise_budget(max_calls, max_cost)
     if review is not None:
@@ -104,7 +145,9 @@ def compare(
     given = _arguments(pipeline, data, metric, model, options)
     names = [name.strip().lower() for name in (methods.split(",") if isinstance(methods, str) else methods)]
     setup, splits = given.setup(), given.splits()
-    runs = contest.enter(_workspace(home, given.executor, metric), setup, splits, list(filter(None, names)), seeds)
+    runs = contest.enter(
+        _workspace(home, given.executor, metric, given.tools), setup, splits, list(filter(None, names)), seeds
+    )
     for run in runs:
         _work(run, watch)
     return contest.results(runs)
@@ -116,29 +159,31 @@ def confirm(
     *,
     input: str | Sequence[str] | None = None,
     target: str | None = None,
+    encoding: str | None = None,
     max_calls: int = DEFAULT_CALLS,
     max_cost: float | None = None,
     executor: Function | None = None,
     metric: Function | None = None,
+    tools: Mapping[str, Function] | None = None,
     home: Home = None,
     on_rows: OnRows | None = None,
 ) -> Fresh:
     """Compare a run's starting prompts and champion on fresh rows: `data`, or else its unused test rows."""
-    found = _workspace(home, executor, metric).open(run)
-    rows = None if data is None else rows_from(data, found.pipeline, input, target)
+    found = _workspace(home, executor, metric, tools).open(run)
+    rows = None if data is None else rows_from(data, found.pipeline, input, target, encoding)
     return compare_on(found, rows, max_calls, max_cost, on_rows)
 
 
 def _arguments(
     pipeline: PipelineLike, data: Data, metric: str | Function, model: str | Model, options: dict[str, Any]
 ) -> Arguments:
-    known = [field.name for field in fields(Arguments)]
+    known = [field.name for field in fields(Arguments) if field.default is not MISSING]
     if unknown := sorted(set(options) - set(known)):
-        raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(known[4:])}.")
+        raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(known)}.")
     return Arguments(pipeline, data, metric, model, **options)
 
 
-def _workspace(home: Home, executor: str | Function | None, metric: str | Function | None) -> Workspace:
+def _workspace(home: Home, executor: str | Function | None, metric: str | Function | None, tools: Tools) -> Workspace:
     if loading_own_code.get():
         raise InputError(
             "The file that holds your function starts MAPRO as it is loaded. "
@@ -147,6 +192,7 @@ def _workspace(home: Home, executor: str | Function | None, metric: str | Functi
     workspace = Workspace(home)
     workspace.memory.executor = executor if callable(executor) else None
     workspace.memory.metric = metric if callable(metric) else None
+    workspace.memory.tools = tools if isinstance(tools, Mapping) else {}
     return workspace
 
 
@@ -156,5 +202,8 @@ def _mode(review: bool | Review) -> Review:
 
 def _work(run: Run, watch: Watch) -> Report:
     with watch(run) as on_step:
+        if run.setup.pipeline.tools and not run.history.steps:
+            expected = run.workspace.forecast(run.setup, run.splits)
+            announce_tools(run.setup, expected.calls / run.setup.rollout_calls)
         run.work(on_step=on_step)
     return report(run)

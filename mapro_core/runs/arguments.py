@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from mapro_core.data.columns import to_rows
 from mapro_core.data.read import read_file, read_table
@@ -15,24 +15,28 @@ from mapro_core.data.splits import split
 from mapro_core.errors import InputError
 from mapro_core.execution.functions import Function, reference
 from mapro_core.execution.metrics.catalog import storable
+from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
+from mapro_core.files import EncodingError
 from mapro_core.models.budget import DEFAULT_CALLS
-from mapro_core.models.calls import Role
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
-from mapro_core.models.prices import parse_price
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.casting import Casting
+from mapro_core.runs.news import news
+from mapro_core.runs.setup import Model, Setup
+from mapro_core.runs.tools import MCP, tools_reference
 from mapro_core.search.task import Options
 
-PipelineLike = str | PathLike[str] | Mapping[str, Any] | Source
-Data = str | PathLike[str] | Sequence[Mapping[str, Any]] | Sequence[Row]
-JUDGING: tuple[Role, ...] = ("judge", "critic", "blamer")
+PathText = str | PathLike[str]
+PipelineLike = PathText | Mapping[str, Any] | Source
+Data = PathText | Sequence[Mapping[str, Any]] | Sequence[Row]
+Tools = PathText | Sequence[PathText] | Mapping[str, Function] | None
 
 
 @dataclass(frozen=True)
-class Arguments:
+class Arguments(Casting):
     """Each field is the command's option of that name, with underscores for dashes."""
 
     pipeline: PipelineLike
@@ -41,12 +45,11 @@ class Arguments:
     model: str | Model
     input: str | Sequence[str] | None = None
     target: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
-    price: str | Sequence[str] | None = None
-    model_for: Mapping[str, str | Model] | Sequence[str] | None = None
-    judge_model: str | Model | None = None
-    mutator_model: str | Model | None = None
+    encoding: str | None = None
+    pipeline_encoding: str | None = None
+    tools: Tools = None
+    mcp: str | Sequence[str] | None = None
+    tool_timeout: float = TIMEOUT_SECONDS
     executor: str | Function | None = None
     concurrency: int = DEFAULT_CONCURRENCY
     max_calls: int = DEFAULT_CALLS
@@ -69,12 +72,11 @@ class Arguments:
 
     @cached_property
     def source(self) -> Source:
-        if isinstance(self.pipeline, Mapping):
-            return parse_pipeline({"pipeline.json": _as_json(self.pipeline, "pipeline")})
-        return self.pipeline if isinstance(self.pipeline, Source) else read_pipeline(Path(self.pipeline))
+        return source_from(self.pipeline, self.pipeline_encoding)
 
-    def rows(self) -> tuple[Row, ...]:
-        return rows_from(self.data, self.source.pipeline, self.input, self.target)
+    def rows(self, data: Data | None = None) -> tuple[Row, ...]:
+        given = self.data if data is None else data
+        return rows_from(given, self.source.pipeline, self.input, self.target, self.encoding)
 
     def splits(self) -> Splits:
         try:
@@ -83,9 +85,9 @@ class Arguments:
             raise InputError(f"The split {self.split!r} is not three numbers. Write it as 50,25,25.") from None
         if self.test_data is None:
             return split(self.rows(), shares)
-        return split(self.rows(), shares, rows_from(self.test_data, self.source.pipeline, self.input, self.target))
+        return split(self.rows(), shares, self.rows(self.test_data))
 
-    def setup(self) -> Setup:
+    def setup(self, other_models: Sequence[Model] = ()) -> Setup:
         options = Options(
             method=self.method.strip().lower(),
             seed=self.seed,
@@ -103,65 +105,58 @@ class Arguments:
         return Setup(
             self.source,
             storable(self.metric),
-            self._models(),
+            self.models(self.model, self.source.pipeline, other_models),
             options,
             self.max_calls,
             self.max_cost,
             self.concurrency,
             reference(self.executor) if self.executor else None,
             knowledge=not self.no_knowledge,
+            tools=self._tool_sources(),
+            tool_timeout=self.tool_timeout,
         )
 
-    def _models(self) -> Models:
-        roles: dict[Role, Model] = dict.fromkeys(JUDGING, self._model(self.judge_model)) if self.judge_model else {}
-        if self.mutator_model:
-            roles["mutator"] = self._model(self.mutator_model)
-        agents = {}
-        named = self.model_for if isinstance(self.model_for, Mapping) else _pairs(self.model_for)
-        for name, spec in named.items():
-            if not name:
-                raise InputError(f"--model-for {spec} names no agent or role. Write it as NAME=SPEC.")
-            role = next((role for role in get_args(Role) if role == name), None)
-            if role and name not in self.source.pipeline.names:
-                roles[role] = self._model(spec)
-            else:
-                agents[name] = self._model(spec)
-        models = Models(self._model(self.model), roles, agents)
-        if unused := set(_pairs(self.price)) - {"", *(model.spec for model in models.distinct)}:
-            raise InputError(f"--price names {min(unused)!r}, which is not one of the models given. Check the spec.")
-        return models
+    def _tool_sources(self) -> tuple[str, ...]:
+        """Functions that are passed in have no source, and are held in the workspace's memory."""
+        files = () if isinstance(self.tools, Mapping) else _several(self.tools)
+        return tuple(map(tools_reference, [*files, *(MCP + server.strip() for server in _several(self.mcp))]))
 
-    def _model(self, spec: str | Model) -> Model:
-        """The endpoint and key of `model` serve every model of its provider, and no other."""
-        if isinstance(spec, Model):
-            return spec
-        main = self.model.spec if isinstance(self.model, Model) else self.model
-        model, prices = Model(spec.strip()), _pairs(self.price)
-        if model.provider == Model(main).provider and not model.simulated:
-            model = replace(model, base_url=self.base_url, api_key_env=self.api_key_env)
-        price = prices.get(model.spec) or (prices.get("") if spec == main or model.base_url else None)
-        return replace(model, price=parse_price(price)) if price else model
+
+def source_from(pipeline: PipelineLike, encoding: str | None = None) -> Source:
+    if isinstance(pipeline, Mapping):
+        return parse_pipeline({"pipeline.json": _as_json(pipeline, "pipeline")})
+    if isinstance(pipeline, Source):
+        return pipeline
+    try:
+        return read_pipeline(Path(pipeline))
+    except EncodingError as error:  # Beside a data file, --encoding is that file's.
+        raise EncodingError(str(error).replace("--encoding", "--pipeline-encoding")) from None
 
 
 def rows_from(
-    data: Data, pipeline: Pipeline, inputs: str | Sequence[str] | None = None, target: str | None = None
+    data: Data,
+    pipeline: Pipeline,
+    inputs: str | Sequence[str] | None = None,
+    target: str | None = None,
+    encoding: str | None = None,
 ) -> tuple[Row, ...]:
     """Rows from a file, a list of records or a pandas DataFrame."""
     if isinstance(data, (str, PathLike)):
-        table = read_file(Path(data))
+        table = read_file(Path(data), encoding)
     elif to_json := getattr(data, "to_json", None):
         table = read_table("data.json", to_json(orient="records", double_precision=15).encode())
     elif ready := tuple(row for row in data if isinstance(row, Row)):
         return ready
     else:
         table = read_table("data.json", _as_json(list(data), "data").encode())
-    return to_rows(table, inputs or None, target, wanted=wanted_columns(pipeline))
+    rows = to_rows(table, inputs or None, target, wanted=wanted_columns(pipeline))
+    for note in table.notes:
+        news.warning(note)
+    return rows
 
 
-def _pairs(given: str | Sequence[str] | None) -> dict[str, str]:
-    """NAME=VALUE options. A value with no name is under the empty name."""
-    parts = (text.rpartition("=") for text in ([given] if isinstance(given, str) else given or ()))
-    return {name.strip(): value.strip() for name, _, value in parts}
+def _several(given: PathText | Sequence[PathText] | None) -> list[str]:
+    return [fspath(item) for item in ([given] if isinstance(given, (str, PathLike)) else given or ())]
 
 
 def _as_json(value: object, what: str) -> str:

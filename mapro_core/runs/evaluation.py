@@ -1,5 +1,6 @@
 """Score prompts on rows, outside any run."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -8,11 +9,16 @@ from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
+from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import check_own_code, raised_note, unscored
+from mapro_core.execution.setbacks import Setback, setbacks
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
+from mapro_core.pipeline.graph import Edge
+from mapro_core.runs.details import rollout_json, row_json, setbacks_json, shares_json, shares_of
+from mapro_core.runs.news import announce_tools
 from mapro_core.runs.outlook import check_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.services import check_reachable, executor_for, roster_for
@@ -24,6 +30,7 @@ from mapro_core.store.bench import BenchLedger
 from mapro_core.store.calls import StoredCache
 
 BATCH = 1000
+DECIMALS = 12  # A score that equals a threshold must not miss it by the error of floats.
 EARLY_ROWS = 12  # If the user's code is broken on so many, the rest are not paid for.
 OnRows = Callable[[int, int], None]
 """Told how many rows are done, and how many there are."""
@@ -38,6 +45,9 @@ class Evaluation:
     spend: Spend
     simulated: bool
     notes: tuple[str, ...]
+    setbacks: tuple[Setback, ...]
+    shares: Mapping[Edge, float]
+    fail_under: float | None = None
 
     @property
     def scores(self) -> list[float]:
@@ -59,9 +69,29 @@ class Evaluation:
     def unscored(self) -> int:
         return self.rows - len(self.scores)
 
+    @property
+    def passed(self) -> bool | None:
+        """Whether the score reaches `fail_under`, whatever the unscored rows would have scored. None without one."""
+        if self.fail_under is None:
+            return None
+        return bool(self.scores) and round(math.fsum(self.scores) / self.rows, DECIMALS) >= self.fail_under
+
+    @property
+    def results(self) -> list[dict[str, Any]]:
+        """Each row's input, output, score and the answer that was read, in the order of the data."""
+        return [row_json(row) | rollout_json(rollout) for row, rollout in zip(self.chosen, self.rollouts, strict=True)]
+
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in ("score", "rows", "unscored", "interval", "simulated", "notes")}
-        return {**shown, "calls": self.spend.calls, "cost": None if self.spend.unpriced else self.spend.cost}
+        return {
+            **shown,
+            "passed": self.passed,
+            "calls": self.spend.calls,
+            "cost": None if self.spend.unpriced else self.spend.cost,
+            "setbacks": setbacks_json(self.setbacks),
+            "branches": shares_json(self.shares),
+            "results": self.results,
+        }
 
 
 class Bench:
@@ -69,13 +99,16 @@ class Bench:
 
     def __init__(self, workspace: Workspace, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
         check_rows(setup, rows)
+        self.prompts = setup.pipeline.prompts
         roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
         caps = roster.caps(setup.max_calls, setup.max_cost)
         cache, ledger = StoredCache(workspace.database), BenchLedger(workspace.database)
         self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
-        self.executor = executor_for(setup, rows, self.gate, workspace.memory)
+        self.executor = executor_for(setup, rows, self.gate, workspace.memory, database=workspace.database)
         self._each = Threads(self.gate, setup.concurrency)
         check_reachable(roster)
+        if isinstance(self.executor, PipelineExecutor):
+            self.executor.toolbox.check()
 
     @property
     def spend(self) -> Spend:
@@ -112,24 +145,29 @@ class Bench:
         return done
 
 
+def check_metric(setup: Setup) -> None:
+    if not setup.metric.strip():
+        raise InputError("No metric is given. Choose one, such as exact or label.")
+
+
 def evaluate_on(
     workspace: Workspace, setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
 ) -> Evaluation:
     """Rows are taken in the order of their hashes, so that `most` or a spent cap leaves a fair sample."""
-    if not setup.metric.strip():
-        raise InputError("No metric is given. Choose one, such as exact or label.")
+    check_metric(setup)
     if most is not None and most < 1:
         raise InputError(f"The number of rows to score is {most}. Give 1 or more.")
     places = sorted(range(len(rows)), key=lambda place: rows[place].id)[:most]
     bench = Bench(workspace, setup, rows)
-    played = bench.roll_out([setup.pipeline.prompts], [rows[place] for place in places], on_rows)
+    announce_tools(setup, len(places))
+    played = bench.roll_out([bench.prompts], [rows[place] for place in places], on_rows)
     found = {place: rollout for place, (rollout,) in zip(places, played, strict=False)}
     notes = setup_notes(setup)
     if len(found) < len(places):
         notes.append(f"The budget was spent after {len(found)} of {len(places)} rows; the rest are unscored.")
-    if errors := [rollout.error for rollout in found.values() if rollout.error]:
-        notes.append(f"{len(errors)} rows could not be scored. The first: {errors[0]}")
     notes += raised_note(found.values())
     places.sort()
     rollouts = tuple(found.get(place) or unscored(rows[place], (), "The budget was spent.") for place in places)
-    return Evaluation(tuple(rows[place] for place in places), rollouts, bench.spend, setup.simulated, tuple(notes))
+    chosen = tuple(rows[place] for place in places)
+    met, shares = setbacks(found.values()), shares_of(setup.pipeline, found.values())
+    return Evaluation(chosen, rollouts, bench.spend, setup.simulated, tuple(notes), tuple(met), shares)

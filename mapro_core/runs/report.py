@@ -3,11 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mapro_core.data.rows import Row
+from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note
+from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs import metering
+from mapro_core.runs.details import PairedResult, shares_of
+from mapro_core.runs.details import RowChange as RowChange
+from mapro_core.runs.opened import count_opened
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.search.faults import FaultStatus, statuses
@@ -18,7 +22,14 @@ from mapro_core.search.steering import Steering
 from mapro_core.search.steps import Blamed
 
 SIMULATED = "Simulated: these numbers come from the practice model and say nothing about a real one."
-OUTDATED = "A mutation was rolled back after the test, so the test result no longer describes these prompts."
+OUTDATED = (
+    "No gain is claimed: a decision has changed the prompts since the test. "
+    "Undo it, compare the prompts on fresh rows, or branch the run to test them."
+)
+RESCORED = (
+    "This run began under an earlier scoring rule and went on under today's. It kept the scores that it had, so those "
+    "before and after may differ for the same reply. The test scores both prompt sets by one rule."
+)
 UNFINISHED = {
     "ready": "not started",
     "working": "still working",
@@ -27,15 +38,6 @@ UNFINISHED = {
     "stopped": "stopped on request",
     "spent": "budget spent",
 }
-
-
-@dataclass(frozen=True)
-class RowChange:
-    """A held-out row that the starting prompts and the champion score differently."""
-
-    row: Row
-    before: Rollout
-    after: Rollout
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,12 @@ class FaultLine:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(PairedResult):
     """`before` and `prompts` are the starting prompts and the champion. Show `notes` wherever the numbers are shown.
 
-    `outdated` says that `test` measured other prompts. `opened` counts test rows that an earlier run scored first.
+    `test` and `tested` are of these very prompts. If a decision has changed them since, the result is `outdated`, and
+    only `earlier_test` has its figures. `opened` counts test rows that were scored before, and `setbacks` are those of
+    the whole run. Show `export_notes` wherever the prompts are handed out.
     """
 
     run: str
@@ -65,13 +69,16 @@ class Report:
     rounds: int
     spend: Spend
     test: Comparison | None
-    outdated: bool
+    earlier_test: Comparison | None
     opened: int
-    fixed: tuple[RowChange, ...]
-    broken: tuple[RowChange, ...]
     faults: tuple[FaultLine, ...]
     verdict: str
     notes: tuple[str, ...]
+    export_notes: tuple[str, ...]
+
+    @property
+    def outdated(self) -> bool:
+        return self.earlier_test is not None
 
     @property
     def calls(self) -> int:
@@ -92,36 +99,43 @@ class Report:
             "verdict": self.verdict,
             "simulated": self.simulated,
             "notes": list(self.notes),
+            **self.details_json(),
         }
 
 
 def report(run: Run) -> Report:
     status, history, steering = run.status, run.history, run.steering
     champion, test = steering.prompts(history, history.champion), history.test
-    changes = _changes(run, history, test.prompts) if test else []
-    tested = list(history.results.get(("test", history.start), ()))
-    opened = 0 if run.setup.recorded else run.workspace.store.opened_before(run.id, tested)
-    outdated = test is not None and history.prompts(test.prompts) != champion
-    notes = [*setup_notes(run.setup), OUTDATED if outdated else "", *opened_note(opened, len(tested))]
-    notes += [*_search_notes(history), run.cause]
+    earlier_test = None
+    if test and history.prompts(test.prompts) != champion:
+        test, earlier_test = None, test
+    tested = _tested(run, history, test.prompts) if test else ()
+    opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, [change.row for change in tested])
+    notes = [*setup_notes(run.setup), *opened_note(opened, len(tested)), *_search_notes(history), run.cause]
+    if _went_on_under_a_new_rule(run.setup, history):
+        notes.append(RESCORED)
     return Report(
-        run.id,
-        run.name,
-        status,
-        UNFINISHED.get(status) or history.stopped or "finished",
-        run.simulated,
-        history.prompts(history.start),
-        champion,
-        max(0, len(history.rounds) - 1),
-        total(run.spend.values()),
-        test,
-        outdated,
-        opened,
-        tuple(change for change, gain in changes if gain > 0),
-        tuple(change for change, gain in changes if gain < 0),
-        fault_lines(history, steering),
-        verdict(test) if test else _untested(run, history),
-        tuple(filter(None, notes)),
+        run=run.id,
+        name=run.name,
+        status=status,
+        stopped=UNFINISHED.get(status) or history.stopped or "finished",
+        simulated=run.simulated,
+        before=history.prompts(history.start),
+        prompts=champion,
+        rounds=max(0, len(history.rounds) - 1),
+        spend=total(run.spend.values()),
+        test=test,
+        earlier_test=earlier_test,
+        opened=opened,
+        faults=fault_lines(history, steering),
+        verdict=verdict(test) if test else OUTDATED if earlier_test else _untested(run, history, champion),
+        notes=tuple(filter(None, notes)),
+        export_notes=_export_notes(run, history, steering, is_tested=test is not None),
+        tested=tested,
+        shares=shares_of(
+            run.setup.pipeline, (change.after for change in tested) if tested else _known(history, champion)
+        ),
+        setbacks=tuple(setbacks(trial.rollout for trial in history.trials)),
     )
 
 
@@ -147,14 +161,37 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
     return {**shown, "interval": list(comparison.interval)}
 
 
-def _changes(run: Run, history: History, tested: PromptSet) -> list[tuple[RowChange, float]]:
-    before, after = (history.scores("test", prompt_set) for prompt_set in (history.start, tested))
-    first, second = (history.results.get(("test", prompt_set), {}) for prompt_set in (history.start, tested))
-    return [
-        (RowChange(run.rows[row], first[row].rollout, second[row].rollout), after[row] - before[row])
-        for row in before
-        if row in after
-    ]
+def _tested(run: Run, history: History, prompts: PromptSet) -> tuple[RowChange, ...]:
+    before, after = (history.results.get(("test", prompt_set), {}) for prompt_set in (history.start, prompts))
+    return tuple(RowChange(run.rows[row], before[row].rollout, after[row].rollout) for row in before if row in after)
+
+
+def _known(history: History, prompts: dict[str, str]) -> list[Rollout]:
+    """Every rollout of just these prompts, on any split."""
+    results = (trials for (_, tried), trials in history.results.items() if history.prompts(tried) == prompts)
+    return [trial.rollout for trials in results for trial in trials.values()]
+
+
+def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
+    if setup.scoring == SCORING or setup.earlier_steps is None:
+        return False
+    earlier, later = history.steps[: setup.earlier_steps], history.steps[setup.earlier_steps :]
+    return any(step.trials for step in earlier) and any(step.trials for step in later)
+
+
+def _export_notes(run: Run, history: History, steering: Steering, is_tested: bool) -> tuple[str, ...]:
+    notes = [SIMULATED] if run.simulated else []
+    champion = steering.prompts(history, history.champion)
+    if champion == history.prompts(history.start):
+        notes.append(f"These are the starting prompts: nothing has beaten them{'' if history.finished else ' yet'}.")
+    elif not is_tested:
+        notes.append("These prompts have not been tested on held-out rows, so no gain is claimed for them.")
+    if not history.finished and steering.prompts(history, history.incumbent) != champion:
+        notes.append(
+            "The run has not finished. It has adopted mutations that are not in these prompts, since they have not "
+            "passed a check on validation rows. Finish the run to have them checked."
+        )
+    return tuple(notes)
 
 
 def _search_notes(history: History) -> list[str]:
@@ -169,9 +206,11 @@ def _search_notes(history: History) -> list[str]:
     return notes + raised_note(trial.rollout for trial in history.trials)
 
 
-def _untested(run: Run, history: History) -> str:
+def _untested(run: Run, history: History, champion: dict[str, str]) -> str:
     if not history.finished:
         return "No gain is claimed: the test rows have not been run."
-    if run.prompts == run.pipeline.prompts and not any(trial.split == "test" for trial in history.trials):
+    if any(trial.split == "test" for trial in history.trials):
+        return "No gain is claimed: no test row could be scored."
+    if champion == history.prompts(history.start):
         return "No reliable gain: nothing beat the starting prompts, so they stand and the test rows were not spent."
-    return "No gain is claimed: " + ("no test row could be scored." if run.splits.test else "there are no test rows.")
+    return "No gain is claimed: " + ("these prompts were not tested." if run.splits.test else "there are no test rows.")

@@ -1,7 +1,8 @@
 """Turn a set-up into live providers and an executor."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, get_args
@@ -22,6 +23,8 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.metering import metered_executor
 from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.tools import MCP, toolbox_for, tools_reference
+from mapro_core.store.database import Database
 
 if TYPE_CHECKING:
     from mapro_core.models.remote import RemoteProvider
@@ -78,17 +81,36 @@ def check_reachable(roster: Roster) -> None:
             check()
 
 
+def check_tools(setup: Setup, memory: Memory) -> None:
+    """Find a tool that an MCP server lacks, or a server that does not start. No tool is called."""
+    if not setup.executor and any(source.startswith(MCP) for source in map(tools_reference, setup.tools)):
+        with _loading():
+            toolbox_for(setup, memory.tools).check()
+
+
 def executor_for(
-    setup: Setup, rows: Sequence[Row], gate: Gate, memory: Memory, run: str | None = None
+    setup: Setup,
+    rows: Sequence[Row],
+    gate: Gate,
+    memory: Memory,
+    run: str | None = None,
+    database: Database | None = None,
 ) -> PipelineExecutor | OwnCodeExecutor:
     if setup.recorded:
         raise InputError("This run was opened from a file, so it makes no calls. Export it and start a new run.")
+    with _loading():
+        metric = make_metric(memory.metric or setup.metric, rows, gate) if setup.metric else NO_METRIC
+        toolbox = toolbox_for(setup, memory.tools, database=database, run=run)
+        if not setup.executor:
+            return PipelineExecutor(setup.pipeline, metric, gate, toolbox)
+        function = functions.load(memory.executor or setup.executor)
+        return metered_executor(setup.pipeline, metric, gate, function, run or secrets.token_hex(8), toolbox)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
     outside = loading_own_code.set(True)
     try:
-        metric = make_metric(memory.metric or setup.metric, rows, gate) if setup.metric else NO_METRIC
-        if not setup.executor:
-            return PipelineExecutor(setup.pipeline, metric, gate)
-        function = functions.load(memory.executor or setup.executor)
-        return metered_executor(setup.pipeline, metric, gate, function, run or secrets.token_hex(8))
+        yield
     finally:
         loading_own_code.reset(outside)

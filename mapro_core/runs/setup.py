@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from mapro_core.data.rows import Splits
 from mapro_core.execution.functions import is_reference
+from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.calls import Role
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
@@ -16,9 +17,8 @@ from mapro_core.models.ledger import Spend
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.search.task import Options, Refinement, Task
-
-TOOL_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Setup:
     executor: str | None = None
     knowledge: bool = True
     tools: tuple[str, ...] = ()
-    tool_timeout: float = TOOL_SECONDS
+    tool_timeout: float = TIMEOUT_SECONDS
 
     # The workspace fills in the rest.
     refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
@@ -112,7 +112,8 @@ class Setup:
         return self.models.simulated
 
     def task(self, splits: Splits) -> Task:
-        return Task(self.pipeline, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
+        searched = with_tool_nodes(self.pipeline)
+        return Task(searched, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
 
     def portable(self) -> "Setup":
         """For a file that others get: with no endpoint, header, source of tools or folder of this machine."""

@@ -12,12 +12,15 @@ from mapro_core.data.rows import Splits
 from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
+from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.runs.knowledge import KnowledgeBase
 from mapro_core.runs.outlook import Outlook, all_rows, outlook
 from mapro_core.runs.run import Run, check_review
-from mapro_core.runs.services import Memory, check_reachable, roster_for
+from mapro_core.runs.services import Memory, check_reachable, check_tools, roster_for
 from mapro_core.runs.setup import Model, Setup
+from mapro_core.runs.tools import tools_reference
 from mapro_core.search.steering import Review
+from mapro_core.store.bench import erase_bench_replies
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore
 from mapro_core.store.leases import Leases
@@ -87,10 +90,15 @@ class Workspace:
             raise InputError(expected.refusal)
         if not setup.simulated:
             check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
-        executor = setup.executor and reference(setup.executor)
-        setup = replace(expected.setup, metric=storable(setup.metric), executor=executor)
-        if setup.knowledge:
-            setup = replace(setup, refinements=self.knowledge.refinements_for(setup.pipeline, setup.simulated))
+        check_tools(setup, self.memory)
+        setup = replace(
+            expected.setup,
+            metric=storable(setup.metric),
+            executor=setup.executor and reference(setup.executor),
+            tools=tuple(map(tools_reference, setup.tools)),
+            scoring=SCORING,
+        )
+        setup = self._with_knowledge(setup)
         name = " ".join(name.split()) or setup.pipeline.name
         return self.open(self.store.create(name, setup.to_json(), splits, expected.caps, review))
 
@@ -115,6 +123,7 @@ class Workspace:
             inherited=kept,
             earlier_steps=parent.setup.earlier_steps and min(parent.setup.earlier_steps, kept),
         )
+        setup = self._with_knowledge(setup)
         expected = self.forecast(setup, parent.splits)
         if expected.refusal:
             raise InputError(expected.refusal)
@@ -127,13 +136,23 @@ class Workspace:
         return self.open(branch)
 
     def delete(self, run: str) -> None:
-        """Erase the run, its rows, and the replies that no other run uses."""
+        """Erase the run, its rows, and the replies that nothing else uses."""
         self.store.record(run)
         with self.leases.hold(run):
             self.knowledge.forget(run)
             self.store.delete(run)
             self.knowledge.forget(run)  # A page may have harvested the run again in between.
         self._open.pop(run, None)
+
+    def erase_replies(self) -> int:
+        """Erase the replies that only work outside a run has used, such as `evaluate`. Return how many there were."""
+        return erase_bench_replies(self.database)
+
+    def _with_knowledge(self, setup: Setup) -> Setup:
+        """With the entries that are approved today, so a branch gets none that was retired since its parent began."""
+        if not setup.knowledge:
+            return setup
+        return replace(setup, refinements=self.knowledge.refinements_for(setup.pipeline, setup.simulated))
 
     def _summary(self, record: RunRecord) -> Summary:
         try:

@@ -35,7 +35,7 @@ def test_the_report_accounts_for_the_gain_row_by_row(finished):
     gained = round((result.test.after - result.test.before) * result.test.rows)
     assert gained == len(result.fixed) - len(result.broken) and result.fixed
     assert all(change.row in finished.splits.test for change in result.fixed)
-    assert result.notes[0] == SIMULATED and OUTDATED not in result.notes
+    assert result.notes[0] == SIMULATED and result.export_notes == (SIMULATED,)
 
 
 def test_a_rollback_changes_the_prompts_and_outdates_the_test(finished):
@@ -44,7 +44,8 @@ def test_a_rollback_changes_the_prompts_and_outdates_the_test(finished):
     finished.decide(Decision("veto", edit, "It reads badly."))
     after = report(finished)
     finished.undo()
-    assert after.prompts != before.prompts and OUTDATED in after.notes
+    assert after.prompts != before.prompts and after.verdict == OUTDATED and after.earlier_test == before.test
+    assert (after.to_json()["test"], after.fixed) == (None, ()) and "not been tested" in after.export_notes[-1]
     assert report(finished) == before
 
 

@@ -1,0 +1,155 @@
+"""The commands that score given prompts: evaluate, confirm and check."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from mapro_core.cli.options import (
+    FAILED_CHECK,
+    DataEncoding,
+    Force,
+    Inputs,
+    Json,
+    MaxCalls,
+    MaxCost,
+    RunId,
+    Target,
+    scoring,
+    taking,
+)
+from mapro_core.cli.output import ROWS_SHOWN, brief, check_writable, counted, show, show_json, spent, tell, write_files
+from mapro_core.cli.results import show_details
+from mapro_core.errors import MaproError
+
+if TYPE_CHECKING:
+    from mapro_core.runs.check import Check
+    from mapro_core.runs.evaluation import Evaluation
+
+LONGEST_TEXT = 200
+
+
+@taking(scoring)
+def evaluate(
+    rows: Annotated[int | None, Option(metavar="N", help="Score a fair sample. Up to 10 rows are shown.")] = None,
+    fail_under: Annotated[
+        float | None, Option(metavar="X", help="Exit with 3 if the score is below this share, such as 0.8.")
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Score a pipeline's prompts on rows."""
+    from mapro_core.cli.progress import count_rows
+    from mapro_core.runs import api
+
+    result = api.evaluate(rows=rows, fail_under=fail_under, on_rows=count_rows(), **options)
+    if json:
+        show_json(result.to_json())
+    else:
+        _show_evaluation(result)
+    if result.score is None:
+        cause = result.setbacks[0].text if result.setbacks else "The cap is too small for one: raise it."
+        raise MaproError(f"No row could be scored. {cause}")
+    if result.passed is False:
+        if result.score < (fail_under or 0):
+            tell(f"Failed: the score of {result.score:.4g} is under {fail_under:g}.")
+            raise Exit(FAILED_CHECK)
+        raise MaproError(
+            f"With {counted(result.unscored, 'row')} unscored, the score may be under {fail_under:g}. "
+            "Have them scored, or choose a sample with --rows."
+        )
+
+
+def confirm(
+    run: RunId,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="Fresh rows. Default: test rows that the run left unused.")
+    ] = None,
+    input: Inputs = None,
+    target: Target = None,
+    encoding: DataEncoding = None,
+    max_calls: MaxCalls = 2000,
+    max_cost: MaxCost = None,
+    json: Json = False,
+) -> None:
+    """Compare a run's starting prompts and champion on fresh rows."""
+    from mapro_core.cli.progress import count_rows
+    from mapro_core.runs import api
+
+    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
+    result = api.confirm(run, data, input=input, target=target, encoding=encoding, on_rows=count_rows(), **caps)
+    if json:
+        show_json(result.to_json())
+    else:
+        show_details(result)
+        show(result.verdict, f"{spent(result.spend.calls, result.spend.cost)}.", *result.notes)
+
+
+@taking(scoring)
+def check(
+    against: Annotated[Path | None, Option(metavar="OLD", help="The pipeline in use today.")] = None,
+    against_model: Annotated[
+        str | None, Option(metavar="SPEC", help="The model that plays the agents today, if not --model.")
+    ] = None,
+    margin: Annotated[
+        float | None, Option(metavar="X", help="Pass only if a loss this large is ruled out: 0.05 is 5 points.")
+    ] = None,
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Passes over the rows. Default: 1, or 3 if varying replies leave a doubt.")
+    ] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE.xml", help="Write the result as JUnit XML.")] = None,
+    markdown: Annotated[Path | None, Option(metavar="FILE.md", help="Write a summary for a pull request.")] = None,
+    force: Force = False,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Compare a new pipeline or model with the one in use. Exit with 3 on a reliable loss."""
+    from mapro_core.cli.progress import count_rows
+    from mapro_core.figures.check_files import junit_xml, markdown_summary
+    from mapro_core.runs import api
+
+    check_writable(junit, markdown, force=force)
+    result = api.check(
+        against=against, against_model=against_model, margin=margin, repeats=repeats, on_rows=count_rows(), **options
+    )
+    files = {junit: junit_xml(result, options["pipeline"].name)} if junit else {}
+    if markdown:
+        files[markdown] = markdown_summary(result)
+    write_files(files, force)
+    if json:
+        show_json(result.to_json())
+    else:
+        _show_check(result)
+    if result.finding.outcome == "undecided":
+        raise MaproError("Too many rows are unscored for the check to pass. The result says why.")
+    if not result.passed:
+        raise Exit(FAILED_CHECK)
+
+
+def _show_evaluation(result: "Evaluation") -> None:
+    if result.rows <= ROWS_SHOWN:
+        for row in result.results:
+            show(f"Input:  {brief(row['input'], LONGEST_TEXT)}", f"Output: {brief(row['output'], LONGEST_TEXT)}")
+            if row["answer"]:
+                show(f"Answer: {brief(row['answer'], LONGEST_TEXT)}")
+            verdict = "unscored" if row["score"] is None else f"{row['score']:.0%}"
+            show(f"Score:  {verdict}. {row['feedback']}", "")
+    show_details(result)
+    score = "No score"
+    if result.score is not None and result.interval:
+        score = f"Score {result.score:.1%} (95% band {result.interval[0]:.0%} to {result.interval[1]:.0%})"
+    cost = spent(result.spend.calls, result.spend.cost)
+    show(f"{score} on {counted(result.rows, 'row')}, {result.unscored:,} unscored. {cost}.", *result.notes)
+
+
+def _show_check(result: "Check") -> None:
+    from mapro_core.figures.check_files import ROWS_IN_SUMMARY, change_text
+
+    broken = result.broken
+    if broken:
+        show("Broken rows:", "", *(change_text(change, LONGEST_TEXT) + "\n" for change in broken[:ROWS_IN_SUMMARY]))
+    if len(broken) > ROWS_IN_SUMMARY:
+        show(f"And {len(broken) - ROWS_IN_SUMMARY:,} more, which --json and --junit list.", "")
+    show_details(result)
+    changes = f"{counted(len(result.fixed), 'row')} fixed, {len(broken):,} broken"
+    show(result.verdict, f"{changes}. {spent(result.spend.calls, result.spend.cost)}.", *result.notes)
