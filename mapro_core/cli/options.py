@@ -28,14 +28,6 @@ DataEncoding = Annotated[
     str | None, Option(metavar="NAME", help="The data's encoding, such as windows-1252. Default: UTF-8, or its BOM's.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace a file that is already there.")]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="Another endpoint, for every model of --model's provider.")]
-ApiKeyEnv = Annotated[
-    str | None, Option(metavar="NAME", help="The environment variable that holds the key for that endpoint.")
-]
-Header = Annotated[
-    list[str] | None,
-    Option(metavar="NAME=ENV_VARIABLE", help="A header for that endpoint, with its value in a variable. Repeatable."),
-]
 Review = Annotated[
     bool | None, Option("--review/--no-review", help="Wait for a person to decide each mutation in the app.")
 ]
@@ -56,20 +48,6 @@ def scoring(
     target: Target = None,
     encoding: DataEncoding = None,
     pipeline_encoding: Annotated[str | None, Option(metavar="NAME", help="The same for the pipeline's files.")] = None,
-    base_url: BaseUrl = None,
-    api_key_env: ApiKeyEnv = None,
-    header: Header = None,
-    price: Annotated[
-        list[str] | None,
-        Option(metavar="[SPEC=]IN,OUT", help="Dollars per million input and output tokens, if not known."),
-    ] = None,
-    model_for: Annotated[
-        list[str] | None, Option(metavar="NAME=SPEC", help="A model for one agent or role. Repeat it for several.")
-    ] = None,
-    effort: Annotated[
-        list[str] | None,
-        Option(metavar="[NAME=]LEVEL", help="Thinking: none, low, medium or high, for all or for one agent or role."),
-    ] = None,
     tools: Annotated[
         list[Path] | None, Option(metavar="FILE.py", help="A function for each of the pipeline's tools, by name.")
     ] = None,
@@ -87,9 +65,40 @@ def scoring(
     """What it takes to score a pipeline on rows."""
 
 
-def searching(
+def connecting(
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="Another endpoint, for every model of --model's provider.")
+    ] = None,
+    api_key_env: Annotated[
+        str | None, Option(metavar="NAME", help="The environment variable that holds the key for that endpoint.")
+    ] = None,
+    header: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=ENV_VARIABLE", help="A header for that endpoint, whose value is in a variable."),
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(metavar="[SPEC=]IN,OUT", help="Dollars per million input and output tokens, if not known."),
+    ] = None,
+    model_for: Annotated[
+        list[str] | None, Option(metavar="NAME=SPEC", help="A model for one agent or role. Repeat it for several.")
+    ] = None,
+    effort: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]LEVEL", help="Thinking: none, low, medium or high, for all or for one agent or role."),
+    ] = None,
+) -> None:
+    """Where the models are, and how they are used."""
+
+
+def advising(
     judge_model: Annotated[str | None, Option(metavar="SPEC", help="The judge, critic and blamer.")] = None,
     mutator_model: Annotated[str | None, Option(metavar="SPEC", help="The model that writes mutations.")] = None,
+) -> None:
+    """The models that advise a search."""
+
+
+def searching(
     split: Annotated[
         str, Option(metavar="A,B,C", help="Shares for training, validation and test. The last may be 0.")
     ] = "50,25,25",

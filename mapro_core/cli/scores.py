@@ -15,6 +15,7 @@ from mapro_core.cli.options import (
     MaxCost,
     RunId,
     Target,
+    connecting,
     scoring,
     taking,
 )
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 200
 
 
-@taking(scoring)
+@taking(scoring, connecting)
 def evaluate(
     rows: Annotated[int | None, Option(metavar="N", help="Score a fair sample. Up to 10 rows are shown.")] = None,
     fail_under: Annotated[
@@ -85,7 +86,7 @@ def confirm(
         show(result.verdict, f"{spent(result.spend.calls, result.spend.cost)}.", *result.notes)
 
 
-@taking(scoring)
+@taking(scoring, connecting)
 def check(
     against: Annotated[Path | None, Option(metavar="OLD", help="The pipeline in use today.")] = None,
     against_model: Annotated[

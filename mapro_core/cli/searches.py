@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from mapro_core.cli.options import ApiKeyEnv, Force, Header, Json, Review, RunId, scoring, searching, taking
+from mapro_core.cli.options import Force, Json, Review, RunId, advising, connecting, scoring, searching, taking
 from mapro_core.cli.output import brief, check_writable, counted, show, show_json, show_table, spent, write_files
 from mapro_core.cli.results import show_details
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
 
 
-@taking(scoring, searching)
+@taking(scoring, connecting, advising, searching)
 def optimize(
     method: Annotated[str, Option(metavar="NAME", help=f"One of {METHOD_NAMES}.")] = "mapro",
     no_knowledge: Annotated[bool, Option("--no-knowledge", help="Leave the knowledge base out of this run.")] = False,
@@ -38,27 +38,27 @@ def optimize(
     show_report(result, json)
 
 
+@taking(connecting, advising)
 def resume(
     run: RunId,
     max_calls: Annotated[int | None, Option(metavar="N", help="A new cap on the whole run's calls.")] = None,
     max_cost: Annotated[float | None, Option(metavar="USD", help="A new cap on the whole run's dollars.")] = None,
     review: Review = None,
     finish: Annotated[bool, Option("--finish", help="Skip to the final checks.")] = False,
-    base_url: Annotated[str | None, Option(metavar="URL", help="A new address for the run's model.")] = None,
-    api_key_env: ApiKeyEnv = None,
-    header: Header = None,
     json: Json = False,
+    **options: Any,
 ) -> None:
-    """Go on with a run from where it was left."""
+    """Go on with a run from where it was left. An option on models replaces what the run was given."""
     from mapro_core.cli.progress import watch
     from mapro_core.runs import api
 
-    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
-    endpoint: dict[str, Any] = {"base_url": base_url, "api_key_env": api_key_env, "header": header}
-    show_report(api.resume(run, review=review, finish=finish, watch=watch, **caps, **endpoint), json)
+    result = api.resume(
+        run, max_calls=max_calls, max_cost=max_cost, review=review, finish=finish, watch=watch, **options
+    )
+    show_report(result, json)
 
 
-@taking(scoring, searching)
+@taking(scoring, connecting, advising, searching)
 def compare(
     methods: Annotated[str, Option(metavar="A,B", help=f"Any of {METHOD_NAMES}.")] = "mapro,paper",
     seeds: Annotated[int, Option(metavar="N", help="Runs per method, with seeds counted up from --seed.")] = 3,

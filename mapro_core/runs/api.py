@@ -11,11 +11,11 @@ from mapro_core.execution.functions import Function
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.runs import contest
 from mapro_core.runs.arguments import Arguments, Data, PipelineLike, Tools, rows_from
-from mapro_core.runs.casting import Named, headers
+from mapro_core.runs.casting import Casting
 from mapro_core.runs.check import Check, check_on, sides
 from mapro_core.runs.evaluation import Evaluation, OnRows, evaluate_on
 from mapro_core.runs.fresh import Fresh, compare_on
-from mapro_core.runs.mending import mend, moved
+from mapro_core.runs.mending import mend
 from mapro_core.runs.news import announce_tools
 from mapro_core.runs.report import Report, report
 from mapro_core.runs.run import Run
@@ -104,22 +104,21 @@ def resume(
     max_cost: float | None = None,
     review: bool | Review | None = None,
     finish: bool = False,
-    base_url: str | None = None,
-    api_key_env: str | None = None,
-    header: Named = None,
     executor: Function | None = None,
     metric: Function | None = None,
     tools: Mapping[str, Function] | None = None,
     home: Home = None,
     watch: Watch = _unwatched,
+    **options: Any,
 ) -> Report:
-    """Go on with a run. `base_url`, `api_key_env` and `header` replace those that it was given.
+    """Go on with a run. The `options` are the fields of `Casting`, and replace those that the run was given.
 
     `executor`, `metric` and `tools` are needed only for functions that no file holds, such as lambdas.
     """
     found = _workspace(home, executor, metric, tools).open(run)
-    if base_url or api_key_env or header:
-        mend(found, moved(found.setup.models, base_url, api_key_env, headers(header)))
+    _check_options(options, Casting)
+    if any(options.values()):
+        mend(found, Casting(**options).changed(found.setup.models, found.setup.pipeline))
     if max_calls is not None or max_cost is not None:
         found.raise_budget(max_calls, max_cost)
     if review is not None:
@@ -177,10 +176,14 @@ def confirm(
 def _arguments(
     pipeline: PipelineLike, data: Data, metric: str | Function, model: str | Model, options: dict[str, Any]
 ) -> Arguments:
-    known = [field.name for field in fields(Arguments) if field.default is not MISSING]
+    _check_options(options, Arguments)
+    return Arguments(pipeline, data, metric, model, **options)
+
+
+def _check_options(options: dict[str, Any], record: type[Casting]) -> None:
+    known = [field.name for field in fields(record) if field.default is not MISSING]
     if unknown := sorted(set(options) - set(known)):
         raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(known)}.")
-    return Arguments(pipeline, data, metric, model, **options)
 
 
 def _workspace(home: Home, executor: str | Function | None, metric: str | Function | None, tools: Tools) -> Workspace:

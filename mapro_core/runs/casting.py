@@ -36,23 +36,31 @@ class Casting:
 
     def models(self, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = ()) -> Models:
         """`others` are models that the command uses besides, for which a price may be given too."""
-        placed = partial(self.placed, main=main)
-        roles: dict[Role, Model] = dict.fromkeys(JUDGING, placed(self.judge_model)) if self.judge_model else {}
-        if self.mutator_model:
-            roles["mutator"] = placed(self.mutator_model)
-        agents = {}
-        named = self.model_for if isinstance(self.model_for, Mapping) else _pairs(self.model_for)
-        for name, spec in named.items():
-            if not name:
-                raise InputError(f"--model-for {spec} names no agent or role. Write it as NAME=SPEC.")
-            if role := _role(name, pipeline):
-                roles[role] = placed(spec)
-            else:
-                agents[name] = placed(spec)
-        models = Models(placed(main), roles, agents)
-        if unused := set(_pairs(self.price)) - {"", *(model.spec for model in (*models.distinct, *others))}:
-            raise InputError(f"--price names {min(unused)!r}, which is not one of the models given. Check the spec.")
-        return _with_efforts(models, _pairs(self.effort), pipeline)
+        return self._recast(Models(self.placed(main, main)), main, pipeline, others)
+
+    def changed(self, models: Models, pipeline: Pipeline) -> Models:
+        """A run's models, with each option that is given in place of what the run had."""
+        main, prices, efforts = models.default, _pairs(self.price), _pairs(self.effort)
+        whole = replace(
+            self,
+            base_url=self.base_url or main.base_url,
+            api_key_env=self.api_key_env or main.api_key_env,
+            header=self.header or main.headers,
+        )
+
+        def change(model: Model) -> Model:
+            if (model.provider, model.base_url) == (main.provider, main.base_url):
+                model = replace(
+                    model,
+                    base_url=whole.base_url,
+                    api_key_env=self.api_key_env or model.api_key_env,
+                    headers=_headers(self.header) or model.headers,
+                )
+            if price := prices.get(model.spec) or (prices.get("") if model.spec == main.spec else None):
+                model = replace(model, price=parse_price(price))
+            return replace(model, effort=None) if "" in efforts else model
+
+        return whole._recast(models.mapped(change), main, pipeline)
 
     def placed(self, spec: str | Model, main: str | Model) -> Model:
         """The endpoint, key and headers of the `main` model serve every model of its provider, and no other."""
@@ -61,12 +69,32 @@ class Casting:
         main = main.spec if isinstance(main, Model) else main
         model, prices = Model(spec.strip()), _pairs(self.price)
         if model.provider == Model(main).provider and not model.simulated:
-            model = replace(model, base_url=self.base_url, api_key_env=self.api_key_env, headers=headers(self.header))
+            model = replace(model, base_url=self.base_url, api_key_env=self.api_key_env, headers=_headers(self.header))
         price = prices.get(model.spec) or (prices.get("") if spec == main or model.base_url else None)
         return replace(model, price=parse_price(price)) if price else model
 
+    def _recast(self, base: Models, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = ()) -> Models:
+        placed = partial(self.placed, main=main)
+        roles, agents = dict(base.roles), dict(base.agents)
+        if self.judge_model:
+            roles.update(dict.fromkeys(JUDGING, placed(self.judge_model)))
+        if self.mutator_model:
+            roles["mutator"] = placed(self.mutator_model)
+        named = self.model_for if isinstance(self.model_for, Mapping) else _pairs(self.model_for)
+        for name, spec in named.items():
+            if not name:
+                raise InputError(f"--model-for {spec} names no agent or role. Write it as NAME=SPEC.")
+            if role := _role(name, pipeline):
+                roles[role] = placed(spec)
+            else:
+                agents[name] = placed(spec)
+        models = Models(base.default, roles, agents)
+        if unused := set(_pairs(self.price)) - {"", *(model.spec for model in (*models.distinct, *others))}:
+            raise InputError(f"--price names {min(unused)!r}, which is not one of the models given. Check the spec.")
+        return _with_efforts(models, _pairs(self.effort), pipeline)
 
-def headers(given: Named) -> dict[str, str]:
+
+def _headers(given: Named) -> dict[str, str]:
     """Header names, and the variables that hold their values. A mistake may be the secret itself, so is not quoted."""
     found = _pairs(given)
     if not all(_HEADER.fullmatch(name) and _VARIABLE.fullmatch(variable) for name, variable in found.items()):

@@ -1,44 +1,37 @@
-"""Give a run that is not working another address, key variable or headers for its models."""
+"""Change the models of a run that is not working: their address, key variable and headers, or who advises."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from mapro_core.errors import InputError
 from mapro_core.runs.outlook import all_rows
 from mapro_core.runs.run import Run
 from mapro_core.runs.services import check_reachable, roster_for
-from mapro_core.runs.setup import Model, Models
+from mapro_core.runs.setup import Models
 
 
 def mend(run: Run, models: Models) -> None:
-    """Check the models free of charge, and store them. They must be the run's own, since its scores are theirs."""
+    """Check the models free of charge, and store them. Those behind the run's scores must stay the same."""
     workspace = run.workspace
-    if run.setup.recorded or run.simulated:
-        raise InputError(f"Run {run.id} calls no server, so it has no address or key to change.")
-    if models.mapped(_unplaced) != run.setup.models.mapped(_unplaced):
-        raise InputError("Only a model's address, key and headers can change. For another model, start a new run.")
+    if run.setup.recorded or run.simulated or models.simulated:
+        raise InputError("Only a run on real models can be given another address, key or model, and only a real one.")
     with workspace.leases.hold(run.id):
-        check_reachable(roster_for(models, run.pipeline, all_rows(run.splits), workspace.memory))
-        workspace.store.replace_setup(run.id, replace(run.setup, models=models).to_json())
-    run.reload_setup()
+        run.reload_setup()
+        has_scores = any(trial.rollout.score is not None for trial in run.history.trials)
+        if has_scores and _scorers(run, models) != _scorers(run, run.setup.models):
+            raise InputError(
+                f"The scores of run {run.id} come from its agents' and its grader's models and efforts, so those "
+                "cannot change. Change only the blamer, mutator, judge or critic, or start a new run."
+            )
+        roster = roster_for(models, run.pipeline, all_rows(run.splits), workspace.memory)
+        default_caps = roster.caps(cost=run.setup.max_cost)  # Refuses an unpriced model under a cap that the user set.
+        check_reachable(roster)
+        with workspace.database.transaction():
+            workspace.store.replace_setup(run.id, replace(run.setup, models=models).to_json())
+            if run.caps.cost is None:
+                workspace.store.update(run.id, max_cost=default_caps.cost)
+        run.reload_setup()
 
 
-def moved(models: Models, base_url: str | None, api_key_env: str | None, headers: Mapping[str, str]) -> Models:
-    """With what is given in place of the old, for the default model and every other at its endpoint."""
-    default = models.default
-
-    def move(model: Model) -> Model:
-        if (model.provider, model.base_url) != (default.provider, default.base_url):
-            return model
-        return replace(
-            model,
-            base_url=base_url or model.base_url,
-            api_key_env=api_key_env or model.api_key_env,
-            headers=headers or model.headers,
-        )
-
-    return models.mapped(move)
-
-
-def _unplaced(model: Model) -> Model:
-    return replace(model, base_url=None, api_key_env=None, headers={})
+def _scorers(run: Run, models: Models) -> list[tuple[str, str | None]]:
+    playing = [models.playing("grader"), *(models.playing("agent", name) for name in run.setup.pipeline.names)]
+    return [(model.spec, model.effort) for model in playing]
