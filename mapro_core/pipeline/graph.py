@@ -12,6 +12,7 @@ Effort = Literal["none", "low", "medium", "high"]
 
 END = "__end__"
 OTHERWISE = "otherwise"
+TOOL_PREFIX = "tool:"
 
 MAX_AGENTS = 200
 MAX_CANDIDATES = 20
@@ -149,10 +150,11 @@ class Pipeline:
 
     @cached_property
     def outputs(self) -> tuple[str, ...]:
-        """The agents whose reply may be the one that is scored."""
+        """The agents whose reply is meant to be scored: the output, or else each at which work can end."""
         if self.output:
             return (self.output,)
-        ending = {*self.sinks, *(route.source for route in self.routes if route.target == END)}
+        ending = {route.source for route in self.routes if route.target == END}
+        ending.update([stage[-1] for stage in self._stages if stage[-1] in self.sinks and ending.isdisjoint(stage)])
         return tuple(name for name in self.order if name in ending)
 
     @cached_property
@@ -202,17 +204,26 @@ class Pipeline:
         return {name: tuple(routes) for name, routes in found.items()}
 
     @cached_property
+    def _tool_nodes(self) -> set[str]:
+        return {TOOL_PREFIX + tool.name for tool in self.tools}
+
+    @cached_property
     def _stages(self) -> tuple[tuple[str, ...], ...]:
-        """The agents in running order, those of one loop together. Ties go to the agent declared first."""
+        """The agents in running order, those of one loop together. Ties go to the agent declared first.
+
+        The nodes of tools go before all, so that the agents run in the same order with them and without.
+        """
+        rank = {name: (name not in self._tool_nodes, index) for index, name in enumerate(self.names)}
         stages = nx.condensation(self.graph)
         members = {stage: sorted(found, key=self.names.index) for stage, found in stages.nodes(data="members")}
-        ordered = nx.lexicographical_topological_sort(stages, key=lambda stage: self.names.index(members[stage][0]))
+        ordered = nx.lexicographical_topological_sort(stages, key=lambda stage: rank[members[stage][0]])
         return tuple(self._around_loop(members[stage]) for stage in ordered)
 
     def _around_loop(self, members: list[str]) -> tuple[str, ...]:
         """One round of a loop, starting at the first agent that is fed from outside it."""
         inside = set(members)
-        entry = next((name for name in members if not inside.issuperset(self.parents(name))), members[0])
+        known = inside | self._tool_nodes
+        entry = next((name for name in members if not known.issuperset(self.parents(name))), members[0])
         loop = nx.DiGraph((name, child) for name in members for child in self.children(name)[::-1] if child in inside)
         loop.add_node(entry)
         return tuple(reversed(list(nx.dfs_postorder_nodes(loop, entry))))

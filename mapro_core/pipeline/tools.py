@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-from mapro_core.pipeline.graph import Agent, Pipeline
-
-_PREFIX = "tool:"
+from mapro_core.pipeline.graph import TOOL_PREFIX, Agent, Pipeline
 
 
 def tool_node(tool: str) -> str:
     """The name under which a prompt set holds this tool's description."""
-    return f"{_PREFIX}{tool}"
+    return f"{TOOL_PREFIX}{tool}"
 
 
 def is_tool_node(name: str) -> bool:
-    return name.startswith(_PREFIX)
+    return name.startswith(TOOL_PREFIX)
 
 
 def descriptions(pipeline: Pipeline) -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
+from mapro_core.document import load
 from mapro_core.errors import InputError
 from mapro_core.pipeline import edits
-from mapro_core.pipeline.formats.document import load
 from mapro_core.pipeline.graph import MAX_LOOP_ROUNDS, Agent, Pipeline
 from mapro_core.pipeline.template import passages, placeholder_name, protected, protecting
 from pages.widgets import draft

@@ -173,7 +173,7 @@ REFUSALS = {
     "Line 2: 'subgraph s' is never closed": "graph TD\nsubgraph s\na",
     "Line 2 .*yes B": "graph TD\nA -->|yes B\nB --> C\nC -->|no| D",
     "Line 2 opens a quote": 'graph TD\na["One] --> b\nb --> c\nc["Two"]',
-    "Line 3 opens a quote": 'digraph {\na [x="1"2"]\nb [label="One]\nc [label="Two"]\nd\n}',
+    "Line 3 opens a quote": 'digraph {\na [x="1"]\nb [label="One]\nc [label="Two"]\nd\n}',
     "Line 3: 'end' closes no subgraph": "graph TD\na\nend",
     "2 flowcharts": "```mermaid\ngraph TD\na\n```\n" * 2,
     "not a Mermaid flowchart": "Ours:\n```mermaid\nsequenceDiagram\na->>b: hi\n```",

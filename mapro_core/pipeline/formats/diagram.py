@@ -10,11 +10,11 @@ from typing import Any
 import networkx as nx
 from lark import Lark, Transformer, UnexpectedInput
 
+from mapro_core.document import unclosed_quote
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
 from mapro_core.pipeline.edits import likely_output
 from mapro_core.pipeline.formats.arrow_labels import Arrow, conditions
-from mapro_core.pipeline.formats.document import unclosed_quote
 from mapro_core.pipeline.graph import END, MAX_AGENTS, Agent, Edge, Pipeline, Route
 
 MAX_ARROWS = MAX_AGENTS**2

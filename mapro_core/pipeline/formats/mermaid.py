@@ -5,10 +5,10 @@ from typing import Any
 
 from lark import Token, Transformer
 
+from mapro_core.document import MAX_DEPTH, too_deep
 from mapro_core.errors import InputError
 from mapro_core.pipeline.formats.arrow_labels import arrows_of
 from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
-from mapro_core.pipeline.formats.document import MAX_DEPTH, too_deep
 from mapro_core.pipeline.graph import Pipeline
 
 _GRAMMAR = r"""

@@ -8,9 +8,9 @@ from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from mapro_core.document import plain
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
-from mapro_core.pipeline.formats.document import plain
 from mapro_core.pipeline.graph import END, OTHERWISE, Agent, Edge, Effort, Pipeline, Route, Tool
 
 _KEYS = ("name", "goal", "constants", "agents", "edges", "tools", "output", "loop_rounds")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from mapro_core.document import plain
 from mapro_core.errors import InputError
 from mapro_core.pipeline.formats.diagram import Diagram
-from mapro_core.pipeline.formats.document import plain
 from mapro_core.pipeline.formats.native import usual_key
 
 _EDGE_KEYS = ("links", "edges")

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
+from mapro_core.document import load
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import listed
 from mapro_core.pipeline.edits import feeding
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
 from mapro_core.pipeline.formats.bundle import unzipped
 from mapro_core.pipeline.formats.diagram import edge_list, to_pipeline
-from mapro_core.pipeline.formats.document import load
 from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES, Folder, among, check_total, on_disk, read_bytes, text_of
 from mapro_core.pipeline.formats.graphml import read_graphml
 from mapro_core.pipeline.formats.native import read_native, usual_key

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
+from mapro_core.document import Scalar, load, plain
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.edits import with_prompts
 from mapro_core.pipeline.formats import crewai
-from mapro_core.pipeline.formats.document import Scalar, load, plain
 from mapro_core.pipeline.formats.dot import write_dot
 from mapro_core.pipeline.formats.mermaid import write_mermaid
 from mapro_core.pipeline.formats.native import agent_entries, native_document, tool_entries, usual_key
