@@ -1,12 +1,12 @@
 """The one way to a tool: the check of its arguments, the cache of its results, and the time limit."""
 
+import copy
 import hashlib
 import json
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from mapro_core.errors import InputError
@@ -15,7 +15,7 @@ from mapro_core.execution.tools.source import ToolError, ToolSource
 from mapro_core.models.calls import ToolCall, ToolSpec
 from mapro_core.models.halt import POLL_SECONDS
 from mapro_core.pipeline.checks import listed, suggestion
-from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.graph import Pipeline, Tool
 from mapro_core.pipeline.template import without_tags
 from mapro_core.pipeline.tools import tool_node
 
@@ -60,16 +60,25 @@ class Toolbox:
         self._results = results
         self._timeout = timeout
         self._check_halt = check_halt
+        self._scope = ""
+        self._supplies: dict[str, _Supply] = {}
         self._lock = threading.Lock()
         self._flights: dict[str, Future[Result]] = {}
 
     def check(self) -> None:
         """Refuse a tool that no source has. This starts an MCP server, but calls no tool."""
-        _ = self._supplies
+        for tool in used_tools(self._pipeline):
+            self._supply(tool)
+
+    def lent(self, source: ToolSource, scope: str) -> "Toolbox":
+        """For tools that own code passes. They may hold the state of a row, so each `scope` has its own results."""
+        other = copy.copy(self)
+        other._sources, other._scope, other._supplies = [source], scope, {}
+        return other
 
     def specs(self, tools: Sequence[str], prompts: Mapping[str, str]) -> tuple[ToolSpec, ...]:
         """What a model is told of these tools, with the descriptions that are being tried."""
-        given = (self._supplies[tool].spec for tool in tools)
+        given = (self._supply(tool).spec for tool in tools)
         return tuple(
             ToolSpec(spec.name, without_tags(prompts.get(tool_node(spec.name)) or spec.description), spec.parameters)
             for spec in given
@@ -84,11 +93,12 @@ class Toolbox:
         result = self._result(call.name, arguments)
         return ToolUse(call.name, call.arguments, result.text, result.failed)
 
-    @cached_property
-    def _supplies(self) -> dict[str, _Supply]:
-        return {name: self._supply(name) for name in used_tools(self._pipeline)}
-
     def _supply(self, name: str) -> _Supply:
+        if name not in self._supplies:
+            self._supplies[name] = self._find(name)
+        return self._supplies[name]
+
+    def _find(self, name: str) -> _Supply:
         if not self._sources:
             raise InputError(
                 f"Nothing supplies the pipeline's tools ({listed(used_tools(self._pipeline))}). Give a Python file "
@@ -100,7 +110,7 @@ class Toolbox:
             where = " or ".join(source.name for source in self._sources)
             remedy = suggestion(name, known) if known else "Define a function of that name."
             raise InputError(f"There is no tool {name!r} in {where}. {remedy}")
-        tool = self._pipeline.tool(name)
+        tool = next((tool for tool in self._pipeline.tools if tool.name == name), Tool(name))
         description = tool.description or source.spec(name).description
         parameters = source.spec(name).parameters if tool.parameters is None else tool.parameters
         return _Supply(source, ToolSpec(name, description, parameters))
@@ -115,7 +125,7 @@ class Toolbox:
         if not isinstance(arguments, dict):
             raise ToolError("The arguments are not a JSON object.")
         # A function may have keywords that the model was not meant to set, such as `dry_run`.
-        schema = self._supplies[call.name].spec.parameters
+        schema = self._supply(call.name).spec.parameters
         if "properties" in schema and not schema.get("additionalProperties"):
             for name in arguments:
                 if name not in schema["properties"]:
@@ -124,8 +134,9 @@ class Toolbox:
 
     def _result(self, tool: str, arguments: dict[str, Any]) -> Result:
         """Rollouts that make the same call at the same time share it."""
-        source = self._supplies[tool].source
-        key = hashlib.sha256(json.dumps([source.identity, tool, arguments], sort_keys=True).encode()).hexdigest()[:32]
+        source = self._supply(tool).source
+        call = json.dumps([source.identity, self._scope, tool, arguments], sort_keys=True)
+        key = hashlib.sha256(call.encode()).hexdigest()[:32]
         self._check_halt()
         with self._lock:
             if key not in self._flights:

@@ -8,6 +8,7 @@ from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Rollout
 from mapro_core.models.calls import Client, Request
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.tools import tool_node
 from mapro_core.search.advisers.asking import Form, ask, ask_again, ask_twice, request_for, unreadable
 from mapro_core.search.advisers.sheet import RolloutWriter, about_pipeline, brief_row, line, lines
 
@@ -69,6 +70,11 @@ class BlameCase:
         unrun = enumerate(self.unrun, 1 + len(self.failed) + len(self.passed))
         return dict(enumerate((row for row, _ in self.failed), 1)) | dict(unrun)
 
+    def may_blame(self, agent: str, number: int) -> bool:
+        """Not for a row on which the agent did not run. A rollout with no turns does not tell which did."""
+        nodes = self.failed[number - 1][1].nodes if 0 < number <= len(self.failed) else None
+        return not nodes or agent in nodes
+
     @property
     def request(self) -> Request:
         write = RolloutWriter(self.pipeline)
@@ -97,7 +103,10 @@ def diagnose(client: Client, case: BlameCase) -> tuple[Diagnosis | None, str | N
     answer = ask(client, request, Diagnosis)
     if not answer.form or _all_unsound(answer.form, case):
         agents = ", ".join(map(line, case.editable))
-        unsound = f"No fault could be used. Each needs failed rows by their numbers, and one of the agents {agents}."
+        unsound = (
+            f"No fault could be used. Each needs failed rows by their numbers, and one of the agents {agents} "
+            "that ran on those rows."
+        )
         answer = ask_again(client, request, Diagnosis, answer, unsound if answer.form else unreadable(answer))
     if not answer.form:
         return None, answer.trouble
@@ -111,7 +120,7 @@ def complain(
     client: Client, pipeline: Pipeline, prompts: Mapping[str, str], agent: str, failed: Played, held: Sequence[str]
 ) -> dict[str, str]:
     """What the agent holds against each parent, given what is `held` against itself: the paper's local feedback."""
-    parents = [parent for parent in pipeline.parents(agent) if parent != agent]
+    parents = [parent for parent in pipeline.parents(agent) if parent != agent and failed[1].turn(parent)]
     sheet = [
         *about_pipeline(pipeline, {name: prompts[name] for name in (*parents, agent)}),
         ("failed", line(RolloutWriter(pipeline)(1, *failed))),
@@ -133,8 +142,9 @@ def _sound(diagnosis: Diagnosis, case: BlameCase) -> list[FoundFault]:
     room, sound = Counter(dict.fromkeys(case.blamable, MOST_CAUSES)), []
     agents = {name.casefold(): name for name in case.editable} | {name: name for name in case.editable}
     for found in diagnosis.faults:
-        rows = [number for number in dict.fromkeys(found.rows) if room[number] > 0]
-        agent = agents.get(found.agent) or agents.get(found.agent.strip().casefold())
+        name = found.agent.strip().casefold()
+        agent = agents.get(found.agent) or agents.get(name) or agents.get(tool_node(name), "")
+        rows = [number for number in dict.fromkeys(found.rows) if room[number] > 0 and case.may_blame(agent, number)]
         if rows and agent and found.fault.strip():
             room.subtract(rows)
             sound.append(found.model_copy(update={"fault": found.fault.strip(), "rows": rows, "agent": agent}))

@@ -10,8 +10,9 @@ from typing import Any
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
 from mapro_core.execution.rollout import Rollout, Turn
-from mapro_core.pipeline.graph import Pipeline
-from mapro_core.pipeline.requests import row_text, turn_text
+from mapro_core.pipeline.conversations import sent_to, whole_text
+from mapro_core.pipeline.graph import END, Pipeline
+from mapro_core.pipeline.tools import is_tool_node, tool_node
 
 Section = tuple[str, str]
 """A tag and its text. In "prompt:reader", what follows the colon says whose prompt it is."""
@@ -54,20 +55,34 @@ def lines(values: Iterable[object]) -> str:
 
 def about_pipeline(pipeline: Pipeline, prompts: Mapping[str, str]) -> Iterator[Section]:
     """The goal, the graph with what each agent is sent, and these prompts, whole."""
-
-    def described(name: str) -> str:
-        agent = pipeline.agent(name)
-        reads = line(agent.input) if agent.input is not None else " and ".join(["the input", *pipeline.parents(name)])
-        notes = [f"{name} reads {reads}"]
-        if agent.max_tokens:
-            notes.append(f"is cut off at {agent.max_tokens} tokens")
-        if name == pipeline.output:
-            notes.append("its reply is scored")
-        return "; ".join(notes)
-
     yield "goal", pipeline.goal
-    yield "agents", "\n".join(map(described, pipeline.order))
+    yield "agents", "\n".join(_described(pipeline, name) for name in pipeline.order)
     yield from ((f"prompt:{name}", prompts[name]) for name in pipeline.order if name in prompts)
+
+
+def _described(pipeline: Pipeline, name: str) -> str:
+    """What routes and tools mean is said here, so that a pipeline with neither does not pay for the words."""
+    if is_tool_node(name):
+        tool = next(tool for tool in pipeline.tools if tool_node(tool.name) == name)
+        parameters = f", with the fixed parameters {line(tool.parameters)}" if tool.parameters else ""
+        return (
+            f"{name} is no agent. Its prompt is the description of a tool of {' and '.join(pipeline.children(name))}"
+            f"{parameters}. It is at fault if it fails to say when to call the tool or how to write the arguments"
+        )
+    agent = pipeline.agent(name)
+    parents = [parent for parent in pipeline.parents(name) if not is_tool_node(parent)]
+    reads = line(agent.input) if agent.input is not None else " and ".join(["the input", *parents])
+    notes = [f"{name} reads {reads}"]
+    if agent.tools:
+        notes.append(f"may call {', '.join(agent.tools)}")
+    if agent.max_tokens:
+        notes.append(f"is cut off at {agent.max_tokens} tokens")
+    if routes := pipeline.routes_from(name):
+        ways = (f"{line(route.text)} to {'the end' if route.target == END else route.target}" for route in routes)
+        notes.append(f"its reply routes the row ({', '.join(ways)}), so a row on the wrong path is its fault")
+    if name in pipeline.outputs:
+        notes.append("its reply is scored" if pipeline.output else "its reply is scored if it runs last")
+    return "; ".join(notes)
 
 
 def right_answer(row: Row) -> str:
@@ -76,7 +91,7 @@ def right_answer(row: Row) -> str:
 
 
 def brief_row(number: int, row: Row) -> list[object]:
-    return [number, row_text(row.inputs), right_answer(row)]
+    return [number, whole_text(row), right_answer(row)]
 
 
 class RolloutWriter:
@@ -88,7 +103,7 @@ class RolloutWriter:
 
     def __call__(self, number: int, row: Row, rollout: Rollout) -> dict[str, Any]:
         replies = [self._turn(row, turn, rollout.turns[:place]) for place, turn in enumerate(rollout.turns)]
-        written: dict[str, Any] = {"row": number, "input": row_text(row.inputs), "replies": replies}
+        written: dict[str, Any] = {"row": number, "input": whole_text(row), "replies": replies}
         if right := right_answer(row):
             written["right"] = right
         if rollout.score not in (0, 1, None):
@@ -98,14 +113,25 @@ class RolloutWriter:
         return written
 
     def _turn(self, row: Row, turn: Turn, before: Sequence[Turn]) -> list[object]:
-        notes = {} if turn.stop == "done" else {"ended": turn.stop}
-        try:
-            usual = turn_text(self._pipeline, turn.agent, " ", row.inputs, {t.agent: t.output for t in before}).user
-        except KeyError:  # The user's own code fills placeholders as it likes.
-            usual = None
-        if turn.input != usual and self._pipeline.prompts[turn.agent]:
+        notes: dict[str, object] = {} if turn.stop == "done" else {"ended": turn.stop}
+        if turn.chose:
+            notes["chose"] = turn.chose
+        if turn.offered or turn.tool_uses:
+            notes["called"] = [[use.name, use.arguments, use.result] for use in turn.tool_uses]
+        if self._read_something_else(row, turn, before):
             notes["read"] = turn.input
         return [turn.agent, turn.output, notes] if notes else [turn.agent, turn.output]
+
+    def _read_something_else(self, row: Row, turn: Turn, before: Sequence[Turn]) -> bool:
+        """Than what follows from the row and the replies, as an agent in the user's own code may."""
+        agent = self._pipeline.agent(turn.agent)
+        if not agent.prompt or agent.system is not None:  # With `system`, the input would repeat the whole prompt.
+            return False
+        heard = {other.agent: other.output for other in before if other.agent in turn.heard or not turn.heard}
+        try:
+            return turn.input != sent_to(self._pipeline, agent.name, " ", row, heard).user
+        except KeyError:  # The user's own code fills placeholders as it likes.
+            return True
 
     def _is_news(self, feedback: str, shown: str) -> bool:
         """Feedback that only quotes the reply and the right answer, in words already seen, is not."""

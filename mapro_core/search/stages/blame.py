@@ -1,8 +1,9 @@
 """Blame: group the failures into faults, and follow each upstream to the agent with which it starts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from mapro_core.execution.rollout import Rollout
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
@@ -68,7 +69,8 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
         if status[fault.id] in ("open", "partly fixed") and failing.keys() & fault.rows
     ]
     models = list(dict.fromkeys(filter(None, map(search.services.roster.model_name, pipeline.order))))
-    editable = search.editable if search.task.options.upstream_blame else (_last_agent(search),)
+    last_agents = tuple(dict.fromkeys(filter(None, (_last_agent(search, rollout.nodes) for _, rollout in failed))))
+    editable = search.editable if search.task.options.upstream_blame else last_agents
     case = BlameCase(pipeline, history.prompts(history.incumbent), editable, failed, passed, unrun, open_faults, models)
     while case.unrun:
         yield case
@@ -85,19 +87,25 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
 
 
 def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
-    """With no blamer, rows that have the same right answer are taken for one fault, of the last agent."""
-    rows, agent = search.task.train_rows, _last_agent(search)
+    """With no blamer, rows that have the same right answer and the same likely culprit are taken for one fault."""
+    history, rows = search.history, search.task.train_rows
     shown = list(failing)[:MOST_FAILING]
-    groups: dict[str, list[str]] = {}
-    for row in shown:
-        groups.setdefault(right_answer(rows[row]), []).append(row)
-    if len(groups) > MOST_GROUPS:
-        groups = {"": shown}
-    earlier = {fault.text: fault.id + 1 for fault in search.history.faults.values()}
-    texts = {answer: f"Rows whose answer is “{answer}” go wrong." if answer else "Rows go wrong." for answer in groups}
+    answers = {row: right_answer(rows[row]) for row in shown}
+    right_ways: dict[str, set[tuple[str, str | None]]] = {}
+    for trial in history.training.values():
+        if trial.rollout.score == 1 and trial.rollout.row in rows:
+            choices = ((turn.agent, turn.chose) for turn in trial.rollout.turns if turn.chose)
+            right_ways.setdefault(right_answer(rows[trial.rollout.row]), set()).update(choices)
+    has_few_answers = len(set(answers.values())) <= MOST_GROUPS
+    groups: dict[tuple[str, str], list[str]] = {}
+    for row, answer in answers.items():
+        if agent := _likely_culprit(search, history.training[failing[row]].rollout, right_ways.get(answer, set())):
+            text = f"Rows whose answer is “{answer}” go wrong." if answer and has_few_answers else "Rows go wrong."
+            groups.setdefault((agent, text), []).append(row)
+    earlier = {(fault.agent, fault.text): fault.id + 1 for fault in history.faults.values()}
     found = [
-        (FoundFault(fault=texts[answer], rows=[], agent=agent, continues=earlier.get(texts[answer], 0)), its)
-        for answer, its in groups.items()
+        (FoundFault(fault=text, rows=[], agent=agent, continues=earlier.get((agent, text), 0)), its)
+        for (agent, text), its in groups.items()
     ]
     return replace(_blamed(search, failing, found, ()), shown=tuple(shown), trouble=trouble)
 
@@ -113,28 +121,38 @@ def _blamed(
     for each, rows in found:
         earlier = None if each.continues - 1 in faults else history.faults.get(each.continues - 1)
         number = earlier.id if earlier else len(history.faults.keys() | faults.keys())
-        accuser = _accuser(search, each)
+        trial = next((failing[row] for row in rows if row in failing), None)
+        accuser = _accuser(search, each, () if trial is None else history.training[trial].rollout.path)
         all_rows = tuple(dict.fromkeys((*rows, *(earlier.rows if earlier else ()))))
         faults[number] = Fault(
             number, each.fault, each.agent, all_rows, search.round, len(rows) / len(looked_at), accuser
         )
-        trial = next((failing[row] for row in rows if row in failing), None)
         blames.append(
             Blame(len(history.blames) + len(blames), each.agent, accuser, each.fault, trial, search.round, fault=number)
         )
     return Blamed(faults=tuple(faults.values()), blames=tuple(blames), read=read)
 
 
-def _accuser(search: Search, found: FoundFault) -> str | None:
-    """The agent that reads the blamed one's reply. The last agent's accuser is the metric."""
+def _accuser(search: Search, found: FoundFault, ran: Collection[str]) -> str | None:
+    """The agent that read the blamed one's reply. The last agent's accuser is the metric."""
     pipeline = search.task.pipeline
-    readers = [target for source, target in pipeline.handoffs if source == found.agent]
+    readers = [target for source, target in pipeline.handoffs if source == found.agent and (target in ran or not ran)]
     if found.misleads in readers:
         return found.misleads
     return readers[0] if readers and found.agent != pipeline.output else None
 
 
-def _last_agent(search: Search) -> str:
-    """The last whose prompt may be edited."""
+def _likely_culprit(search: Search, rollout: Rollout, right_ways: Collection[tuple[str, str | None]]) -> str | None:
+    """A router that sends passing rows with this answer another way, or else the last agent that ran."""
+    routers = {agent for agent, _ in right_ways}
+    for turn in rollout.turns:
+        if turn.agent in routers and (turn.agent, turn.chose) not in right_ways and turn.agent in search.editable:
+            return turn.agent
+    return _last_agent(search, rollout.nodes)
+
+
+def _last_agent(search: Search, ran: Collection[str] = ()) -> str | None:
+    """The last whose prompt may be edited, among those that ran if that is known."""
     pipeline = search.task.pipeline
-    return next(name for name in (pipeline.output, *reversed(pipeline.order)) if name in search.editable)
+    editable = (name for name in (pipeline.output, *reversed(pipeline.order)) if name in search.editable)
+    return next((name for name in editable if name in ran or not ran), None)
