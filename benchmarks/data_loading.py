@@ -10,6 +10,8 @@ import json
 import time
 
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from mapro_core.data.columns import to_rows
 from mapro_core.data.read import read_table
@@ -32,7 +34,16 @@ def files(count: int) -> dict[str, bytes]:
         page.append(line)
     book.save(sheet)
     jsonl = "\n".join(map(json.dumps, records)).encode()
+    parquet = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(records), parquet)
+    chats = (
+        {"messages": [{"role": "user", "content": text}, {"role": "assistant", "content": label}]}
+        for _, text, label in lines
+    )
     return {
+        "rows.parquet": parquet.getvalue(),
+        "rows.yaml": "".join(f"- text: {text}\n  label: {label}\n" for _, text, label in lines).encode(),
+        "chats.jsonl": "\n".join(map(json.dumps, chats)).encode(),
         "rows.csv": text.getvalue().encode(),
         "rows.json": json.dumps(records).encode(),
         "rows.jsonl": jsonl,
@@ -53,6 +64,7 @@ def main() -> None:
     too_much = files(MAX_ROWS + 1) | {
         "many.json": b"[" + b'{"input": "a", "target": "b"},' * 3_000_000 + b"{}]",
         "many-inside.json": b'{"examples": [' + b'{"input": "a", "target": "b"},' * 3_000_000 + b"{}]}",
+        "columns.json": b'{"input": ["a"], "target": [' + b'"b", ' * 19_000_000 + b'"b"]}',
         "large.csv": bytes(MAX_BYTES + 1),
         "large.csv.gz": gzip.compress(bytes(2**20)) * 1000,
         "deep.json": b"[" * 10**6,

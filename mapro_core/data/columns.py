@@ -1,134 +1,150 @@
-"""Choose a table's input and target columns, and make rows of it."""
+"""Make rows of a table's input and target columns."""
 
-import json
-import re
+from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
-from mapro_core.data.rows import Row, make_row
-from mapro_core.data.table import Record, Table, as_text, column_key
+from mapro_core.data.chat import Chat, is_chat, read_chat
+from mapro_core.data.choices import lettered
+from mapro_core.data.conversations import conversation_ids, history_before, last_exchange, systems_differ
+from mapro_core.data.decimals import DECIMAL_COMMA, decimal_commas
+from mapro_core.data.names import CHOICE_NAMES, INPUT_NAMES, column_key, listed
+from mapro_core.data.nested import INPUT_HOLDERS, holder_of, leaf
+from mapro_core.data.roles import NO_TARGET, choose_columns, is_history
+from mapro_core.data.rows import ChatTurn, Row, make_row
+from mapro_core.data.table import Record, RowError, Table, as_text
+from mapro_core.data.targets import Targets
 from mapro_core.errors import InputError
 
-INPUT_NAMES = frozenset(
-    {"input", "inputs", "inputtext", "question", "questions", "qtext", "query", "prompt", "problem", "instruction"}
-    | {"text", "sentence", "review", "message", "utterance", "ticket", "tweet", "email", "request"}
-)
-CONTEXT_NAMES = frozenset({"context", "passage", "document", "article", "body", "options", "choices"})
-TARGET_NAMES = frozenset(
-    {"target", "targets", "answer", "answers", "output", "outputs", "label", "labels", "expected", "expectedoutput"}
-    | {"expectedanswer", "correctanswer", "gold", "groundtruth", "reference", "references", "ideal", "completion"}
-    | {"category", "class", "intent", "sentiment", "verdict", "solution", "response"}
-)
-USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES
-_SERIAL = re.compile(r"(?:row|task|q)?(?:id|idx|index)|row|column1|unnamed0")
-NO_TARGET = ""
-"""As `target`, says that the rows have none."""
+__all__ = ["NO_TARGET", "choose_columns", "to_rows"]
+
+LEAST_ROWS_ALIKE = 3
+"""An input that equals the target in every one of this many rows is a copy of it, and not a coincidence."""
+
+
+@dataclass
+class _Draft:
+    """A row before what depends on whole columns is settled. `inputs` go by their columns' names."""
+
+    inputs: dict[str, str]
+    earlier: tuple[ChatTurn, ...] = ()
+    chat: Chat | None = None
+    reply: str | None = None
+    target: Any = None
 
 
 def to_rows(
     table: Table, inputs: Sequence[str] | str | None = None, target: str | None = None, *, wanted: Collection[str] = ()
 ) -> tuple[Row, ...]:
     """The table's rows. See `choose_columns` for the arguments."""
-    sources, targets = choose_columns(table, inputs, target, wanted=wanted)
-    spelling = {column_key(name): name for name in wanted}
-    names = [(column if column in wanted else spelling.get(column_key(column), column), column) for column in sources]
-    rows = []
-    for number, record in enumerate(table.records, 1):
-        values = {name: as_text(record.get(column)) for name, column in names}
-        if not any(value.strip() for value in values.values()):
-            raise InputError(f"{table.name}, row {number}: {_listed(sources)} is empty. Fill it in or delete the row.")
-        answer = _target(record, targets)
-        if targets and answer is None:
+    sources, answers = choose_columns(table, inputs, target, wanted=wanted)
+    sources, chat = _chat_first(table, sources)
+    targets = Targets(table, answers, sources, has_replies=bool(chat and answers))
+    drafts = []
+    for index, record in enumerate(table.records):
+        try:
+            draft = _draft(record, sources, chat)
+            if answers:
+                draft.target = targets.of(index, record, draft.reply, draft.chat.last if draft.chat else None)
+            if answers and draft.target is None:
+                what = "the conversation has no last reply" if chat in answers else f"{listed(answers)} is empty"
+                raise RowError(f"{what}. Fill it in or delete the row.")
+        except RowError as error:
+            raise InputError(f"{table.name}, {table.place(index)}{_start(record, sources)}: {error}") from None
+        drafts.append(draft)
+    _check_no_copy(table, drafts)
+    _letter_choices(table, sources, drafts)
+    return _rows(table, drafts, _input_names(table, sources, chat, wanted))
+
+
+def _chat_first(table: Table, sources: Sequence[str]) -> tuple[list[str], str | None]:
+    """The inputs, starting with the one that holds the user's last turn, and the one that holds messages."""
+    chats = [column for column in sources if column in table.chats]
+    if len(chats) > 1:
+        raise InputError(f"{table.name}: each of {listed(chats)} holds a conversation. Name one with --input.")
+    if not chats:
+        return list(sources), None
+    others = [column for column in sources if column not in chats]
+    if is_history(chats[0], sources):
+        return [*sorted(others, key=lambda column: column_key(leaf(column)) not in INPUT_NAMES), *chats], chats[0]
+    return [*chats, *others], chats[0]
+
+
+def _draft(record: Record, sources: Sequence[str], chat: str | None) -> _Draft:
+    draft = _Draft({column: "" if column == chat else as_text(record.get(column)) for column in sources})
+    if chat is not None:
+        cell = record.get(chat)
+        draft.chat = read_chat(cell) if is_chat(cell) else None
+        if chat != sources[0]:
+            del draft.inputs[chat]
+            draft.earlier = history_before(draft.chat, draft.inputs[sources[0]], record) if draft.chat else ()
+        elif draft.chat:
+            exchange = last_exchange(draft.chat)
+            draft.earlier, draft.inputs[chat], draft.reply = exchange.earlier, exchange.question, exchange.reply
+        else:
+            draft.inputs[chat] = as_text(cell or None)
+        if not draft.inputs[sources[0]].strip():
+            raise RowError("the conversation has no user turn to answer. Add one or delete the row.")
+    if not any(value.strip() for value in draft.inputs.values()):
+        raise RowError(f"{listed(sources)} is empty. Fill it in or delete the row.")
+    return draft
+
+
+def _start(record: Record, sources: Sequence[str]) -> str:
+    text = " ".join(cell for column in sources if isinstance(cell := record.get(column), str)).strip()
+    return f" ({text[:40]!r})" if text else ""
+
+
+def _check_no_copy(table: Table, drafts: Sequence[_Draft]) -> None:
+    if len(drafts) < LEAST_ROWS_ALIKE or len(drafts[0].inputs) == 1 or drafts[0].target is None:
+        return
+    for column in drafts[0].inputs:
+        if all(draft.inputs[column].strip() == as_text(draft.target) for draft in drafts):
             raise InputError(
-                f"{table.name}, row {number} ({' '.join(values.values())[:40]!r}): {_listed(targets)} is empty. "
-                "Fill it in or delete the row."
+                f"{table.name}: the input {column!r} is the right answer in every row, and agents must not see that. "
+                "Name the other inputs with --input."
             )
-        rows.append(make_row(values, answer))
+
+
+def _letter_choices(table: Table, sources: Sequence[str], drafts: Sequence[_Draft]) -> None:
+    for column in sources:
+        if column_key(leaf(column)) not in CHOICE_NAMES:
+            continue
+        cells = [record.get(column) for record in table.records]
+        if found := lettered(table.name, cells, [draft.target for draft in drafts]):
+            for draft, lines, target in zip(drafts, *found, strict=True):
+                draft.inputs[column], draft.target = lines, target
+
+
+def _input_names(table: Table, sources: Sequence[str], chat: str | None, wanted: Collection[str]) -> dict[str, str]:
+    """What each input is called: as a placeholder spells it, or else by the last part of a nested name."""
+    spelling = {column_key(name): name for name in wanted}
+    short = {}
+    for column in sources:
+        holder = holder_of(column, {*table.columns, *INPUT_HOLDERS})
+        short[column] = column.removeprefix(f"{holder}.") if holder else column
+        is_named = column_key(short[column]) in {*spelling, *INPUT_NAMES}
+        if column == chat == sources[0] and not is_named:
+            short[column] = "input"
+    uses = Counter(map(column_key, short.values()))
+    names = {}
+    for column, name in short.items():
+        if uses[column_key(name)] > 1 or column_key(column) in spelling:
+            name = column
+        names[column] = name if name in wanted else spelling.get(column_key(name), name)
+    return names
+
+
+def _rows(table: Table, drafts: Sequence[_Draft], names: dict[str, str]) -> tuple[Row, ...]:
+    with_system = systems_differ([draft.chat for draft in drafts if draft.chat])
+    conversations = conversation_ids(table)
+    commas = decimal_commas([draft.target for draft in drafts], table.separator)
+    rows = []
+    for index, draft in enumerate(drafts):
+        inputs = {names[column]: text for column, text in draft.inputs.items()}
+        if with_system:
+            inputs.setdefault("system", draft.chat.system if draft.chat else "")
+        has_comma = commas[index] or table.records[index].get(DECIMAL_COMMA) is True
+        rows.append(make_row(inputs, draft.target, draft.earlier, conversations[index], table.place(index), has_comma))
     return tuple(rows)
-
-
-def choose_columns(
-    table: Table, inputs: Sequence[str] | str | None = None, target: str | None = None, *, wanted: Collection[str] = ()
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The input columns, and the columns that hold right answers: none, one, or a numbered series.
-
-    What is not named is recognised by its usual name, and an ambiguous choice is an InputError. `wanted` holds the
-    placeholders of a pipeline: a column that one names is an input, unless it is the target.
-    """
-    named = tuple(dict.fromkeys(_find(table, name) for name in ([inputs] if isinstance(inputs, str) else inputs or ())))
-    keys = {column_key(name) for name in wanted}
-    asked = [column for column in table.columns if column_key(column) in keys]
-    if target is None:
-        targets = _usual_targets(table, named, asked)
-    else:
-        targets = () if target == NO_TARGET else (_find(table, target),)
-    if shared := [column for column in named if column in targets]:
-        raise InputError(f"{table.name}: {_listed(shared)} is both an input and the target. Agents must not see it.")
-    return named or _usual_inputs(table, targets, asked), targets
-
-
-def _find(table: Table, name: str) -> str:
-    if name in table.columns:
-        return name
-    alike = [column for column in table.columns if column_key(column) == column_key(name)]
-    if len(alike) != 1:
-        raise InputError(f"{table.name} has no column {name!r}. Choose from {_listed(table.columns)}.")
-    return alike[0]
-
-
-def _usual_targets(table: Table, inputs: Sequence[str], asked: Sequence[str]) -> tuple[str, ...]:
-    if table.target:
-        return (table.target,)
-    series: dict[str, list[str]] = {}
-    for column in table.columns:
-        stem = column_key(column).rstrip("0123456789")
-        if stem in TARGET_NAMES and column not in inputs:
-            series.setdefault(stem, []).append(column)
-    found = [columns for columns in series.values() if columns[0] not in asked] or list(series.values())
-    if len(found) > 1:
-        choices = _listed([columns[0] for columns in found])
-        raise InputError(f"{table.name}: the right answer could be in any of {choices}. Name one with --target.")
-    return tuple(found[0]) if found else ()
-
-
-def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) -> tuple[str, ...]:
-    free = [column for column in table.columns if column not in targets]
-    if not free:
-        raise InputError(f"{table.name} has only the target {_listed(targets)}. Add a column of inputs.")
-    main = [column for column in free if column_key(column) in INPUT_NAMES and column not in asked]
-    context = [column for column in free if column_key(column) in CONTEXT_NAMES]
-    asked = [column for column in asked if column in free]
-    if table.inputs:
-        chosen = {*table.inputs, *asked}
-    elif len(free) == 1 and not _SERIAL.fullmatch(column_key(free[0])):
-        chosen = set(free)
-    elif len(main) <= 1 and (main or context or asked):
-        chosen = {*main, *context, *asked}
-    elif asked:
-        chosen = set(asked)
-    else:
-        raise InputError(
-            f"{table.name}: it is not clear which column is the input. Name one or more of {_listed(main or free)} "
-            "with --input."
-        )
-    return tuple(column for column in free if column in chosen)
-
-
-def _target(record: Record, columns: Sequence[str]) -> Any:
-    found = [answer for column in columns if (answer := _answer(record.get(column))) is not None]
-    return None if not found else found[0] if len(columns) == 1 else found
-
-
-def _answer(cell: Any) -> Any:
-    """None for an empty cell. A spreadsheet holds several right answers as a JSON list of texts."""
-    if isinstance(cell, str):
-        cell = cell.strip()
-        if cell.startswith('["') and re.fullmatch(r'\[[^\[\]{}]*"\s*\]', cell):
-            with suppress(ValueError):
-                return json.loads(cell)
-    return None if cell in ("", []) else cell
-
-
-def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(repr(column[:40]) for column in columns[:20]) + (", ..." if len(columns) > 20 else "")

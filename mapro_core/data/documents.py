@@ -1,48 +1,98 @@
-"""Read records from JSON and JSON Lines."""
+"""Read a table from JSON, JSON Lines or YAML."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice, pairwise
 from typing import Any
 
-from mapro_core.data.table import MAX_ROWS, Record, Table, check_row_count
+from mapro_core import document as yaml
+from mapro_core.data.shapes import MAX_DEPTH, as_record, records_in, too_deep
+from mapro_core.data.table import MAX_ROWS, Table, check_row_count, columns_of
 from mapro_core.errors import InputError
 
-MAX_DEPTH = 50
-_BETWEEN = re.compile(r"[\s,]*")
+YAML_SCALE = 10
+"""How many times larger than a pipeline a YAML data file may be."""
+
+_BETWEEN = re.compile(r"[\s,:]*")
+_BETWEEN_DOCUMENTS = re.compile(r"[\s,]*")
 
 
 def read_json(name: str, text: str) -> Table:
     """One document that holds the records, or one record after another."""
-    _check_first_list(name, text)
-    documents = list(islice(_documents(name, text), MAX_ROWS + 1))
-    is_whole = len(documents) == 1 and not (".jsonl" in name.lower() and isinstance(documents[0], dict))
-    values = _records_in(name, documents[0]) if is_whole else documents
-    check_row_count(name, len(values))
-    records = [_record(name, number, value) for number, value in enumerate(values, 1)]
-    if re.search(r"\\u[dD][89a-fA-F]", text) and re.search("[\ud800-\udfff]", json.dumps(values, ensure_ascii=False)):
+    if text.count(",") > MAX_ROWS:
+        with suppress(ValueError, IndexError, RecursionError):  # The fault is reported below, with its place.
+            _check_lengths(name, text, _skip(_BETWEEN, text, 0))
+    starts, documents = [], []
+    for start, document in islice(_documents(name, text), MAX_ROWS + 1):
+        starts.append(start)
+        documents.append(document)
+    is_one_a_line = ".jsonl" in name.lower() or ".ndjson" in name.lower()
+    if len(documents) == 1 and not (is_one_a_line and isinstance(documents[0], dict)):
+        table = _table(name, records_in(name, documents[0]), ())
+    else:
+        table = _table(name, documents, _lines(text, starts))
+    has_halves = re.search(r"\\u[dD][89a-fA-F]", text)
+    if has_halves and re.search("[\ud800-\udfff]", json.dumps(documents, ensure_ascii=False)):
         raise InputError(f"{name} holds half of a character, an escape from \\ud800 to \\udfff alone. Remove it.")
-    return Table(tuple({column: None for record in records for column in record}), records, name)
+    return table
 
 
-def _check_first_list(name: str, text: str) -> None:
-    """Count the first list of objects as it is read, to refuse millions of rows without parsing them all."""
-    if text.count("{") > 2 * MAX_ROWS and (start := re.search(r'(?:^|"\s*:)\s*\[(?=\s*\{)', text[:10_000])):
-        decoder, place = json.JSONDecoder(strict=False), start.end()
-        with suppress(ValueError, RecursionError):  # The list has ended, or has a fault that is reported later.
-            for rows in count(1):
-                place = decoder.raw_decode(text, _skip(text, place))[1]
-                check_row_count(name, rows)
+def read_yaml(name: str, text: str) -> Table:
+    try:
+        document = yaml.load(text, scale=YAML_SCALE)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    values = records_in(name, document)
+    firsts = [next(iter(value), None) if isinstance(value, dict) else value for value in values]
+    starts = [first.span[0] for first in firsts if isinstance(first, yaml.Scalar)]
+    in_order = len(starts) == len(values) and all(start < after for start, after in pairwise(starts))
+    return _table(name, [yaml.plain(value, typed=True) for value in values], _lines(text, starts) if in_order else ())
 
 
-def _skip(text: str, place: int) -> int:
-    gap = _BETWEEN.match(text, place)
-    return gap.end() if gap else place
+def _table(name: str, values: Sequence[Any], places: Sequence[str]) -> Table:
+    check_row_count(name, len(values))
+    places = places or [f"row {number}" for number in range(1, len(values) + 1)]
+    records = [as_record(name, place, value) for place, value in zip(places, values, strict=True)]
+    return Table(columns_of(records), records, name, places=places)
 
 
-def _documents(name: str, text: str) -> Iterator[Any]:
+def _lines(text: str, starts: Sequence[int]) -> list[str]:
+    line, places = 1, []
+    for before, start in pairwise([0, *starts]):
+        line += text.count("\n", before, start)
+        places.append(f"line {line}")
+    return places
+
+
+def _check_lengths(name: str, text: str, place: int, depth: int = 0) -> int:
+    """Step over the value at `place`, to refuse millions of rows or cells without holding them. Returns its end."""
+    decoder = json.JSONDecoder(strict=False)
+    if text[place] not in "[{" or depth > MAX_DEPTH:
+        return decoder.raw_decode(text, place)[1]
+    is_object = text[place] == "{"
+    place += 1
+    for items in count(1):
+        place = _skip(_BETWEEN, text, place)
+        if text[place] in "]}":
+            break
+        check_row_count(name, items)
+        place = decoder.raw_decode(text, place)[1]
+        if is_object:
+            place = _skip(_BETWEEN, text, place)
+            place = _check_lengths(name, text, place, depth + 1)
+    return place + 1
+
+
+def _skip(gap: re.Pattern[str], text: str, place: int) -> int:
+    found = gap.match(text, place)
+    return found.end() if found else place
+
+
+def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each document, after the place in the text where it starts."""
+
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = dict(pairs)
         if len(fields) < len(pairs):
@@ -52,87 +102,29 @@ def _documents(name: str, text: str) -> Iterator[Any]:
         return fields
 
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=without_repeats, parse_constant=_constant)
-    place = 0
-    while (place := _skip(text, place)) < len(text):
+    end = 0
+    while (start := _skip(_BETWEEN_DOCUMENTS, text, end)) < len(text):
         try:
-            document, place = decoder.raw_decode(text, place)
+            document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise InputError(
-                f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."
-            ) from error
+            raise _not_json(name, text, start, error) from error
         except RecursionError as error:
-            raise _too_deep(name) from error
+            raise too_deep(name) from error
         except ValueError as error:
             raise InputError(f"{name} holds a number with too many digits. Put it in quotation marks.") from error
-        yield document
+        yield start, document
+
+
+def _not_json(name: str, text: str, start: int, error: json.JSONDecodeError) -> InputError:
+    """A line of JSON Lines that is not closed fails only on the next, which is not the one to correct."""
+    line = text.count("\n", 0, start) + 1
+    if error.lineno > line and re.compile(r'\{"[^\n]*\n\s*(?:\{"|\Z)').match(text, start):
+        return InputError(f"{name}, line {line}: not valid JSON. Close the quotation mark or bracket that is open.")
+    return InputError(
+        f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."
+    )
 
 
 def _constant(word: str) -> float | None:
     """Pandas and Python write an empty cell as NaN."""
     return None if word == "NaN" else float(word)
-
-
-def _records_in(name: str, document: Any, depth: int = 0) -> list[Any]:
-    """The records of a document: itself, or the one list or numbered collection of objects inside it."""
-    if isinstance(document, list):
-        return document
-    if not isinstance(document, dict) or not document:
-        raise InputError(f'{name} holds no rows. Write a list such as [{{"input": "...", "target": "..."}}].')
-    if depth > MAX_DEPTH:
-        raise _too_deep(name)
-    values = list(document.values())
-    if isinstance(columns := document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [dict(zip(map(str, columns), row, strict=False)) for row in document["data"] if isinstance(row, list)]
-    if _is_numbered(document):
-        return values
-    inner = {key: value for key, value in document.items() if _holds_records(value)}
-    if len(inner) > 1:
-        raise InputError(f"{name} has rows under each of {', '.join(list(inner)[:10])}. Keep one of them in the file.")
-    if inner:
-        return _records_in(name, inner.popitem()[1], depth + 1)
-    if all(isinstance(value, list) and len(value) == len(values[0]) for value in values):
-        return [dict(zip(document, cells, strict=True)) for cells in zip(*values, strict=True)]
-    if all(isinstance(value, dict) and all(map(str.isdigit, value)) for value in values):
-        return [{column: cells.get(index) for column, cells in document.items()} for index in values[0]]
-    return [document]
-
-
-def _is_numbered(document: dict[str, Any]) -> bool:
-    """Whether this maps ids to records with much the same fields, rather than columns to cells."""
-    first = next(iter(document.values()), None)
-    return (
-        isinstance(first, dict)
-        and not all(map(str.isdigit, first))
-        and (len(document) > 1 or next(iter(document)).isdigit())
-        and all(isinstance(value, dict) and value.keys() & first.keys() for value in document.values())
-    )
-
-
-def _holds_records(value: Any) -> bool:
-    if isinstance(value, list):
-        return bool(value) and isinstance(value[0], dict)
-    return isinstance(value, dict) and (
-        _is_numbered(value) or any(isinstance(inner, list) and _holds_records(inner) for inner in value.values())
-    )
-
-
-def _record(name: str, number: int, value: Any) -> Record:
-    if isinstance(value, str):
-        return {"input": value}
-    if not isinstance(value, dict):
-        raise InputError(f'{name}, row {number} is not an object. Write it as {{"input": "...", "target": "..."}}.')
-    level: list[Any] = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, (dict, list))
-        ]
-        if not level:
-            return value
-    raise _too_deep(f"{name}, row {number}")
-
-
-def _too_deep(place: str) -> InputError:
-    return InputError(f"{place} is nested more than {MAX_DEPTH} levels deep. Flatten it to one object a row.")

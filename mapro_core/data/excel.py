@@ -35,7 +35,7 @@ def read_excel(name: str, content: bytes) -> Table:
     titles = [title for title, head in heads.items() if usual_names(header_of(head))] or list(heads)
     if len(titles) > 1:
         raise InputError(f"{name} has rows on the sheets {', '.join(titles)}. Keep one, or save it as CSV.")
-    return to_table(name, chain(heads[titles[0]], sheets[titles[0]]) if titles else iter(()))
+    return to_table(name, chain(heads[titles[0]], sheets[titles[0]]) if titles else iter(()), "row")
 
 
 def _check_extent(name: str, content: bytes) -> None:

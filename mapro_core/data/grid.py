@@ -6,16 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 
-from mapro_core.data.columns import USUAL_NAMES
-from mapro_core.data.table import MAX_BYTES, Table, check_row_count, column_key
+from mapro_core.data.names import USUAL_NAMES, column_key
+from mapro_core.data.table import MAX_BYTES, Table, check_row_count
 from mapro_core.errors import InputError
 
 SEPARATORS = ",\t;|"
 HEAD_LINES = 30
 TITLE_LINES = 8
 _QUOTED_TAB_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]++|"")*+"(?![^\t\r\n]))?')
+_NAME = re.compile(r"[^\s!?:=<>\[\]{}#。\uff01\uff1f]{1,30}(?: [\w()-]{1,30}){0,2}(?<!\.)")
 Line = tuple[int, Sequence[str]]
 """A line number, and the cells that start there up to the last one that is not blank."""
 
@@ -30,7 +32,7 @@ def read_delimited(name: str, text: str) -> Table:
         separator = max(likeliest_first, key=lambda separator: _fit(text[:200_000], separator))
     # A tab-separated file seldom quotes its cells, so a cell may well begin with a quotation mark of its own.
     quoted = separator != "\t" or all(cell[1] for cell in _QUOTED_TAB_CELL.finditer(text))
-    return to_table(name, _lines(name, text, separator, quoted))
+    return replace(to_table(name, _lines(name, text, separator, quoted), "line"), separator=separator)
 
 
 def _lines(name: str, text: str, separator: str, quoted: bool = True) -> Iterator[Line]:
@@ -93,28 +95,35 @@ def header_of(head: Sequence[Line]) -> Line:
     return next((line for line in head[:TITLE_LINES] if usual_names(line) >= min(width, 2)), wide[0])
 
 
-def to_table(name: str, lines: Iterator[Line]) -> Table:
+def to_table(name: str, lines: Iterator[Line], unit: str) -> Table:
+    """`unit` is the word of the user's editor for what it numbers: "line" or "row"."""
     head = list(islice(lines, HEAD_LINES))
     if not head:
         return Table((), (), name)
     header_number, header = header_of(head)
     columns = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, 1)]
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
-        raise InputError(f"{name}, line {header_number}: two columns are named {repeated[0]!r}. Rename one.")
-    records = []
+        raise InputError(f"{name}, {unit} {header_number}: two columns are named {repeated[0]!r}. Rename one.")
+    if len(columns) == 1 and not usual_names((header_number, header)) and not _NAME.fullmatch(columns[0]):
+        raise InputError(
+            f"{name}, {unit} {header_number}: {columns[0][:40]!r} is not the name of a column. "
+            f"If each {unit} is a task, add a first {unit} that says: input"
+        )
+    records, places = [], []
     for number, cells in chain(head, lines):
         if number <= header_number or cells == header:
             continue
         if len(cells) > len(columns):
             raise InputError(
-                f"{name}, line {number} has {len(cells)} cells, but the header on line {header_number} names "
+                f"{name}, {unit} {number} has {len(cells)} cells, but the header on {unit} {header_number} names "
                 f"{len(columns)}. Name every column, and put quotation marks around a cell that holds the separator."
             )
         records.append(dict(zip(columns, cells, strict=False)))
+        places.append(f"{unit} {number}")
         check_row_count(name, len(records))
     unused = {
         column
         for column, cell in zip(columns, header, strict=True)
         if not cell and not any(record.get(column) for record in records)
     }
-    return Table(tuple(column for column in columns if column not in unused), records, name)
+    return Table(tuple(column for column in columns if column not in unused), records, name, places=places)

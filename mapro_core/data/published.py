@@ -4,11 +4,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 from typing import Any
 
-from mapro_core.data.table import MAX_ROWS, Record, Table, check_row_count
+from mapro_core.data.table import Record, Table, check_row_count, columns_of
 from mapro_core.errors import InputError
 
 
@@ -24,15 +23,16 @@ class Form:
     fits: Callable[[Record], object] = lambda _: True
 
 
-def as_tasks(table: Table) -> Table:
-    """The table as it is, unless it is a published benchmark."""
-    form = form_of(table.records[0])
-    if form is None:
-        return table
-    records = list(islice(tasks(form, table.name, table.records), MAX_ROWS + 1))
-    check_row_count(table.name, len(records))
-    return Table(
-        tuple(dict.fromkeys(key for task in records for key in task)), records, table.name, form.inputs, form.target
+def as_tasks(table: Table, form: Form) -> Table:
+    records: list[Record] = []
+    places: list[str] = []
+    for index, record in enumerate(table.records):
+        for task in _tasks_of(form, record, table.name, table.place(index)):
+            records.append(task)
+            places.append(table.place(index))
+        check_row_count(table.name, len(records))
+    return replace(
+        table, columns=columns_of(records), records=records, inputs=form.inputs, target=form.target, places=places
     )
 
 
@@ -42,13 +42,17 @@ def form_of(first: Record) -> Form | None:
 
 def tasks(form: Form, name: str, records: Iterable[Record]) -> Iterator[Record]:
     for number, record in enumerate(records, 1):
-        try:
-            yield from form.tasks(record)
-        except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"{name} has the columns of {form.name}, but row {number} is not in that form "
-                f"({type(error).__name__}: {str(error)[:80]}). Correct the row, or download the file again."
-            ) from error
+        yield from _tasks_of(form, record, name, f"row {number}")
+
+
+def _tasks_of(form: Form, record: Record, name: str, place: str) -> Iterator[Record]:
+    try:
+        yield from form.tasks(record)
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(
+            f"{name} has the columns of {form.name}, but {place} is not in that form "
+            f"({type(error).__name__}: {str(error)[:80]}). Correct the row, or download the file again."
+        ) from error
 
 
 def _lines(value: Any) -> list[str]:

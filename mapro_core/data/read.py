@@ -7,17 +7,30 @@ import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 
+from mapro_core.data.choices import with_choices_column
 from mapro_core.data.columns import to_rows
-from mapro_core.data.documents import read_json
+from mapro_core.data.conversations import with_chats
+from mapro_core.data.documents import read_json, read_yaml
 from mapro_core.data.excel import read_excel
 from mapro_core.data.grid import read_delimited
-from mapro_core.data.published import as_tasks
+from mapro_core.data.nested import with_nested_columns
+from mapro_core.data.promptfoo import with_known_roles
+from mapro_core.data.published import as_tasks, form_of
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
 from mapro_core.errors import InputError
-from mapro_core.files import decode
+from mapro_core.files import EncodingError, decode
 
-SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "json", "jsonl", "ndjson", "gz")
+_OTHER_SUFFIXES = frozenset(
+    {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".tar", ".pdf", ".doc", ".docx", ".rtf", ".arrow", ".feather", ".pkl"}
+    | {".pickle", ".db", ".sqlite", ".xml", ".html", ".htm", ".md", ".toml", ".ini", ".py", ".js", ".sql", ".ipynb"}
+    | {".bz2", ".xz", ".zst", ".7z", ".png", ".jpg"}
+)
+_OTHER_STARTS = (b"%PDF", b"\xd0\xcf\x11\xe0", b"ARROW1", b"SQLite format", b"\x89PNG", b"{\\rtf")
+_JSON = re.compile(r'\s*(?:(?:\[\s*){0,2}\{\s*"|(?:\[\s*){1,2}")')
+_YAML = re.compile(r"(?:\s*#.*\n)*+\s*(?:---\s*\n|(?:\w+:\s*\n\s*)?- +\w+:\s)")
+_MARKUP = re.compile(r"\s*<[?!]?[A-Za-z][^<>]*>\s*<|(?:.*\n){1,8}?\|? *:?-{3,}:? *\|")
+_SAVE_AS = "Save the rows as CSV, Excel (.xlsx), Parquet, YAML, JSON or JSON Lines."
 
 
 def read_rows(
@@ -47,20 +60,42 @@ def read_table(name: str, content: bytes, encoding: str | None = None) -> Table:
     check_size(name, len(content))
     if content.startswith(b"\x1f\x8b"):
         content = _unzip(name, content)
-    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
-    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip", ".pdf", ".docx"):
-        raise InputError(f"{name}: {suffix} files are not read. Save the rows as .csv, .xlsx or .jsonl.")
-    if suffix in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
-        table = read_excel(name, content)
-    else:
-        text = decode(content, name, encoding)
-        is_json = suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text)
-        table = read_json(name, text) if is_json else read_delimited(name, text)
-    if table.records:
-        table = as_tasks(table)
+    table = _read_format(name, content, encoding)
+    if table.records and (form := form_of(table.records[0])):
+        table = as_tasks(table, form)
+    elif table.records:
+        for prepare in (with_known_roles, with_choices_column, with_nested_columns, with_chats):
+            table = prepare(table)
     if not table.records:
         raise InputError(f"{name} has no rows. It needs column names, such as input and target, and a row per task.")
     return table
+
+
+def _read_format(name: str, content: bytes, encoding: str | None) -> Table:
+    """The content decides where it shows the format, since files are often misnamed. Otherwise the suffix does."""
+    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if suffix in _OTHER_SUFFIXES:
+        raise InputError(f"{name}: {suffix} files are not read. {_SAVE_AS}")
+    if content.startswith(_OTHER_STARTS):
+        raise InputError(f"{name} is in a format that is not read, whatever its name says. {_SAVE_AS}")
+    if suffix == ".parquet" or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
+        from mapro_core.data.parquet import read_parquet  # pyarrow is slow to import.
+
+        return read_parquet(name, content)
+    if suffix in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
+        return read_excel(name, content)
+    text = decode(content, name, encoding)
+    if "\0" in text[:1000]:
+        raise EncodingError(f"{name} is not text, or is UTF-16 with no byte-order mark. If so, give --encoding utf-16.")
+    if suffix in (".yaml", ".yml"):
+        return read_yaml(name, text)
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
+        return read_json(name, text)
+    if _YAML.match(text):
+        return read_yaml(name, text)
+    if _MARKUP.match(text[:10_000]):
+        raise InputError(f"{name} holds XML, HTML or a Markdown table, which is not read. {_SAVE_AS}")
+    return read_delimited(name, text)
 
 
 def _unzip(name: str, content: bytes) -> bytes:

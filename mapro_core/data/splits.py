@@ -1,10 +1,11 @@
-"""Split rows by their content, with labels balanced and duplicates kept together."""
+"""Split rows by their content, with labels balanced, and copies and conversations kept together."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from math import isfinite
+from math import ceil, isfinite
 
+from mapro_core.data.identity import families
 from mapro_core.data.rows import Row, Splits
 from mapro_core.data.table import as_text
 from mapro_core.errors import InputError
@@ -15,8 +16,8 @@ LEAST_ROWS = 2
 LEAST_PER_LABEL = 4
 """A target that fewer rows share is an answer, not a label to balance."""
 
-Copies = list[Row]
-"""Rows whose inputs differ at most in letter case and spacing."""
+Family = list[Row]
+"""Rows that stay together: copies of one row, and the rows cut from one conversation."""
 
 
 def split(
@@ -31,24 +32,25 @@ def split(
             f"The split {','.join(f'{share:g}' for share in shares)} is not three shares for training, validation "
             "and test, of which only the last may be 0. Write it as 50,25,25."
         )
-    held_out = _copies(test_rows or ())
-    groups = [copies for key, copies in _copies(rows).items() if key not in held_out]
+    keys = families([*rows, *(test_rows or ())])
+    held_out = _grouped(test_rows or (), keys[len(rows) :])
+    groups = [family for key, family in _grouped(rows, keys[: len(rows)]).items() if key not in held_out]
     used = shares[:2] if held_out or not shares[2] else shares
     parts = _deal(groups, used)
     if min(map(len, parts)) < LEAST_ROWS:
-        needed = int(-(-LEAST_ROWS * sum(used) // min(used)))
+        needed = ceil(LEAST_ROWS * sum(used) / min(used))
+        what = "conversations" if any(row.earlier or row.conversation for row in rows) else "rows"
         raise InputError(
-            f"{len(groups)} different rows{' outside the test file' if held_out else ''} are too few to split. "
-            f"Add rows: this split needs at least {needed}, and a gain seldom shows on fewer than 100."
+            f"{len(groups)} different {what}{' outside the test file' if held_out else ''} are too few to split. "
+            f"Add {what}: this split needs at least {needed}, and a gain seldom shows on fewer than 100."
         )
     train, validation, test, *_ = (*parts, list(held_out.values()))
     return Splits(_interleave(train), _interleave(validation), _interleave(test))
 
 
-def _copies(rows: Iterable[Row]) -> dict[str, Copies]:
-    groups: dict[str, Copies] = {}
-    for row in sorted(rows, key=lambda row: (row.id, _label(row))):
-        key = "\0".join(sorted(" ".join(text.casefold().split()) for text in row.inputs.values()))
+def _grouped(rows: Sequence[Row], keys: Sequence[str]) -> dict[str, Family]:
+    groups: dict[str, Family] = {}
+    for row, key in sorted(zip(rows, keys, strict=True), key=lambda pair: (pair[0].id, _label(pair[0]))):
         groups.setdefault(key, []).append(row)
     return groups
 
@@ -57,19 +59,19 @@ def _label(row: Row) -> str:
     return as_text(row.target).casefold()
 
 
-def _by_label(groups: Sequence[Copies]) -> list[list[Copies]]:
-    groups = sorted(groups, key=lambda copies: copies[0].id)
-    labels = [_label(copies[0]) for copies in groups]
+def _by_label(groups: Sequence[Family]) -> list[list[Family]]:
+    groups = sorted(groups, key=lambda family: family[0].id)
+    labels = [_label(family[0]) for family in groups]
     counts = Counter(labels)
-    strata: dict[str, list[Copies]] = {}
-    for label, copies in zip(labels, groups, strict=True):
-        strata.setdefault(label if counts[label] >= LEAST_PER_LABEL else "", []).append(copies)
+    strata: dict[str, list[Family]] = {}
+    for label, family in zip(labels, groups, strict=True):
+        strata.setdefault(label if counts[label] >= LEAST_PER_LABEL else "", []).append(family)
     return [strata[label] for label in sorted(strata)]
 
 
-def _deal(groups: Sequence[Copies], shares: Sequence[float]) -> list[list[Copies]]:
+def _deal(groups: Sequence[Family], shares: Sequence[float]) -> list[list[Family]]:
     """Cut each label's rows in the order of their hashes, so that adding a row moves few others."""
-    parts: list[list[Copies]] = [[] for _ in shares]
+    parts: list[list[Family]] = [[] for _ in shares]
     fractions = [share / sum(shares) for share in shares]
     places = range(len(parts))
     sizes = [0] * len(parts)
@@ -83,14 +85,14 @@ def _deal(groups: Sequence[Copies], shares: Sequence[float]) -> list[list[Copies
     return parts
 
 
-def _interleave(groups: Sequence[Copies]) -> tuple[Row, ...]:
-    """Spread each label evenly. Repeats come last, since they tell a run nothing new."""
+def _interleave(groups: Sequence[Family]) -> tuple[Row, ...]:
+    """Spread each label evenly. One row of each family comes first, since the others tell a run less."""
     spread = sorted(
         (
-            ((place + 0.5) / len(stratum), copies)
+            ((place + 0.5) / len(stratum), family)
             for stratum in _by_label(groups)
-            for place, copies in enumerate(stratum)
+            for place, family in enumerate(stratum)
         ),
         key=lambda entry: (entry[0], entry[1][0].id),
     )
-    return (*(copies[0] for _, copies in spread), *(row for _, copies in spread for row in copies[1:]))
+    return (*(family[0] for _, family in spread), *(row for _, family in spread for row in family[1:]))

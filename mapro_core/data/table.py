@@ -1,10 +1,12 @@
 """A data file as read, before its columns are given roles."""
 
+import ast
 import json
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from warnings import catch_warnings
 
 from mapro_core.errors import InputError
 
@@ -16,9 +18,10 @@ Record = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Table:
-    """`inputs` and `target` are set for a published benchmark, whose columns have known roles.
+    """`inputs` and `target` are set for a form whose columns have known roles, such as a published benchmark.
 
-    `notes` tell the user what was assumed or left out.
+    `notes` tell the user what was assumed or left out. `places` say where the user's editor shows each record,
+    `separator` is the one between the cells of a text file, and `chats` are the columns that hold lists of messages.
     """
 
     columns: tuple[str, ...]
@@ -27,6 +30,20 @@ class Table:
     inputs: tuple[str, ...] | None = None
     target: str | None = None
     notes: tuple[str, ...] = ()
+    places: Sequence[str] = ()
+    separator: str = ""
+    chats: tuple[str, ...] = ()
+
+    def place(self, index: int) -> str:
+        return self.places[index] if self.places else f"row {index + 1}"
+
+
+class RowError(Exception):
+    """What is wrong with one record, and the remedy. Whoever knows the record's place makes an InputError of it."""
+
+
+def columns_of(records: Iterable[Record]) -> tuple[str, ...]:
+    return tuple({column: None for record in records for column in record})
 
 
 def as_text(value: Any) -> str:
@@ -36,9 +53,19 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def column_key(name: str) -> str:
-    """A column's name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+def structured(cell: Any) -> Any:
+    """The list or object that a spreadsheet's cell spells in JSON, or as pandas writes it. Any other cell as it is."""
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return _whole_characters(json.loads(cell, strict=False))
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), catch_warnings(action="ignore"):
+            return _whole_characters(ast.literal_eval(cell))
+    return cell
+
+
+def _whole_characters(value: Any) -> Any:
+    """The value as JSON holds it. Raises for what JSON or UTF-8 cannot hold."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode())
 
 
 def check_row_count(name: str, count: int) -> None:

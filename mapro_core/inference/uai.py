@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mapro_core.errors import InputError
+from mapro_core.files import decode
 from mapro_core.inference.passes import Array
 
 SIZE_LIMIT = 20_000_000
@@ -29,18 +30,16 @@ class Network(NamedTuple):
     edges: dict[tuple[int, int], Array]
 
 
-def read_uai(path: str | Path) -> Network:
+def read_uai(path: str | Path, encoding: str | None = None) -> Network:
     path = Path(path)
     try:
         with path.open("rb") as file:
             content = file.read(SIZE_LIMIT + 1)
         if len(content) > SIZE_LIMIT:
             raise InputError(f"{path} is larger than {SIZE_LIMIT // 10**6} MB. Solve it with toulbar2 directly.")
-        return parse_uai(content.decode("utf-8-sig"), str(path))
+        return parse_uai(decode(content, str(path), encoding), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Unpack it if it is compressed, or save it as UTF-8.") from None
 
 
 def parse_uai(text: str, source: str = "The network") -> Network:

@@ -93,5 +93,5 @@ def test_a_published_coding_task_is_graded_by_all_its_tests(record, right, wrong
 
 
 def test_a_damaged_record_is_named():
-    with pytest.raises(InputError, match="NewsQA, but row 1"):
+    with pytest.raises(InputError, match="NewsQA, but line 1"):
         rows_of({"storyId": "s", "text": STORY, "questions": 3})

@@ -1,0 +1,78 @@
+"""Letter the choices of a multiple-choice question whose right answer is a letter or a position."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_uppercase
+from typing import Any
+
+from mapro_core.data.names import CHOICE_NAMES, column_key
+from mapro_core.data.table import Table, as_text, structured
+from mapro_core.errors import InputError
+
+Choices = dict[str, str]
+"""Each choice's text, by its letter."""
+
+_LETTER = re.compile(r"\(?([A-Za-z])[).]?")
+_CHOICE_COLUMN = re.compile(r"(?:option|choice)?([a-z])|(?:option|choice)(\d)")
+
+
+def with_choices_column(table: Table) -> Table:
+    """Gather columns such as A, B and C, or option 1 and option 2, into one named choices."""
+    if any(column_key(column) in CHOICE_NAMES for column in table.columns):
+        return table
+    found = {column: _CHOICE_COLUMN.fullmatch(column_key(column)) for column in table.columns}
+    marks = {match[1] or match[2]: column for column, match in found.items() if match}
+    order = "".join(sorted(marks))
+    if len(order) < 2 or not any(series.startswith(order) for series in ("abcdefghij", "0123456789", "123456789")):
+        return table
+    if not any(column_key(column) in ("question", "input", "prompt", "problem") for column in table.columns):
+        return table
+    records = []
+    for record in table.records:
+        cells = [as_text(record.get(marks[mark])) for mark in order]
+        while cells and not cells[-1]:
+            cells.pop()
+        records.append({**record, "choices": cells})
+    return replace(table, columns=(*table.columns, "choices"), records=records)
+
+
+def lettered(name: str, cells: Sequence[Any], targets: Sequence[Any]) -> tuple[list[str], list[Any]] | None:
+    """Each row's choices as lettered lines, and its target. None where the targets are the choices' own texts."""
+    rows = [_choices(cell) for cell in cells]
+    if not all(rows):
+        return None
+    answers = [[as_text(item) for item in (target if isinstance(target, list) else [target])] for target in targets]
+    pairs = [(choices, answer) for choices, found in zip(rows, answers, strict=True) for answer in found]
+    lines = ["\n".join(f"{letter}. {text}" for letter, text in choices.items()) for choices in rows]
+    if all(answer in choices.values() for choices, answer in pairs):
+        return None
+    if all(_LETTER.fullmatch(answer) or answer in choices for choices, answer in pairs):
+        return lines, list(targets)
+    if not all(re.fullmatch(r"[0-9]{1,2}", answer) and int(answer) <= len(choices) for choices, answer in pairs):
+        return None
+    from_zero = any(int(answer) == 0 for _, answer in pairs)
+    from_one = any(int(answer) == len(choices) for choices, answer in pairs)
+    if from_zero == from_one:
+        raise InputError(
+            f"{name}: the right answers are positions among the choices, and it is not clear whether the first is "
+            "0 or 1. Write them as letters, or as the choices' own text."
+        )
+    first = 0 if from_zero else 1
+    letters = [[list(row)[int(answer) - first] for answer in found] for row, found in zip(rows, answers, strict=True)]
+    return lines, [found[0] if len(found) == 1 else found for found in letters]
+
+
+def _choices(cell: Any) -> Choices:
+    value = structured(cell)
+    if isinstance(value, dict) and isinstance(value.get("label"), list) and isinstance(value.get("text"), list):
+        return {as_text(label): as_text(text) for label, text in zip(value["label"], value["text"], strict=False)}
+    if isinstance(value, dict):
+        return {key: as_text(text) for key, text in value.items() if text is not None and _LETTER.fullmatch(key)}
+    if not isinstance(value, list) or len(value) > len(ascii_uppercase):
+        return {}
+    if all(isinstance(item, dict) and {"label", "text"} <= item.keys() for item in value):
+        return {as_text(item["label"]): as_text(item["text"]) for item in value}
+    choices = dict(zip(ascii_uppercase, map(as_text, value), strict=False))
+    bare = {letter: re.sub(rf"(?i)^\(?{letter}\s?[).:]\s*", "", text) for letter, text in choices.items()}
+    return bare if all(bare[letter] != text for letter, text in choices.items()) else choices

@@ -1,0 +1,44 @@
+"""The usual names of columns, and the role that each suggests."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+
+_RIGHT = ("expected", "correct", "right", "gold", "golden", "groundtruth", "reference", "ideal", "true", "target")
+_ANSWER = ("answer", "answers", "output", "outputs", "label", "response", "result")
+
+INPUT_NAMES = frozenset(
+    {"input", "inputs", "inputtext", "question", "questions", "qtext", "query", "prompt", "problem", "instruction"}
+    | {"text", "sentence", "review", "message", "utterance", "ticket", "tweet", "email", "request", "userinput"}
+    | {"usermessage", "vars"}
+)
+CHOICE_NAMES = frozenset({"options", "choices"})
+CONTEXT_NAMES = CHOICE_NAMES | {"context", "passage", "document", "article", "body"}
+TARGET_NAMES = frozenset(
+    {"target", "targets", "answer", "answers", "output", "outputs", "label", "labels", "expected", "truth", "chosen"}
+    | {"gold", "groundtruth", "reference", "references", "ideal", "completion"}
+    | {"category", "class", "intent", "sentiment", "verdict", "solution", "response"}
+    | {right + answer for right, answer in product(_RIGHT, _ANSWER)}
+)
+USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES | {"messages", "conversations"}
+SERIAL_NAME = re.compile(r"(?:row|task|q)?(?:id|idx|index)|row|column1|unnamed0|indexlevel0")
+CONVERSATION_ID = re.compile(r"(?:conversation|conv|convo|thread|chat|dialog|dialogue|session)id")
+
+
+def column_key(name: str) -> str:
+    """A column's name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def words_of(name: str) -> set[str]:
+    """The words of a name such as user_feedback, userFeedback or feedback.score."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+
+
+def says_right(name: str) -> bool:
+    """Whether the name itself says that the column holds right answers, as expected_output does."""
+    return column_key(name).startswith(_RIGHT)
+
+
+def listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(column[:40]) for column in columns[:20]) + (", ..." if len(columns) > 20 else "")

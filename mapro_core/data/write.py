@@ -1,0 +1,28 @@
+"""Write rows as JSON Lines that read back as the same rows, with no options."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from mapro_core.data.decimals import DECIMAL_COMMA
+from mapro_core.data.rows import Row
+
+
+def as_json_lines(rows: Iterable[Row]) -> str:
+    return "".join(json.dumps(as_record(row), ensure_ascii=False) + "\n" for row in rows)
+
+
+def as_record(row: Row) -> dict[str, Any]:
+    inputs: dict[str, Any] = dict(row.inputs)
+    if row.earlier:
+        name, text = next(iter(row.inputs.items()))
+        turns = [{"role": turn.role, "content": turn.text} for turn in row.earlier]
+        inputs[name] = [*turns, {"role": "user", "content": text}]
+    record = inputs if list(inputs) == ["input"] else {"inputs": inputs}
+    if row.target is not None:
+        record["target"] = row.target
+    if row.conversation:
+        record["conversation_id"] = row.conversation
+    if row.decimal_comma:
+        record[DECIMAL_COMMA] = True
+    return record
