@@ -14,9 +14,9 @@ def model(call):
     if call.schema:
         fault = {"fault": "It rambles.", "rows": [1, 2, 3, 4], "agent": "label"}
         return json.dumps({"faults": [fault], "edits": [{"find": "you think.", "text": f"you think. {FIX}"}]})
-    if call.system.startswith("Read"):
-        return call.system
-    return ("up" if "rise" in call.user else "down") if FIX in call.system else "Hard to say."
+    if "Task: Read" in call.user:
+        return "rise" if "rise" in call.user else "fall"
+    return ("up" if "rise" in call.user else "down") if FIX in call.user else "Hard to say."
 
 
 def test_a_crew_is_optimized_and_its_exports_send_what_was_measured(tmp_path):

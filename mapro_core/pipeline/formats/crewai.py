@@ -1,4 +1,4 @@
-"""CrewAI's tasks.yaml and agents.yaml. A task is an agent here, and its description is the prompt."""
+"""A CrewAI crew. A task is an agent here, its description is the prompt, and it is sent in CrewAI's own words."""
 
 from typing import Any
 
@@ -6,16 +6,40 @@ from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
 from mapro_core.pipeline.formats.native import usual_key
 from mapro_core.pipeline.graph import Agent, Edge, Pipeline
-from mapro_core.pipeline.template import placeholder_name, placeholders
+from mapro_core.pipeline.template import OWN_PROMPT, placeholder_name, placeholders
 
-_TASK_KEYS = {"description", "expected_output", "agent", "context"}
-_MEMBER_LINES = {"role": "Your role", "goal": "Your goal", "backstory": "Your background"}
+_TASK_KEYS = {"name", "description", "expected_output", "agent", "context", "async_execution", "markdown"}
+_MEMBER_KEYS = {"role", "goal", "backstory", "use_system_prompt"}
+
+# The wording of crewai 1.15 (MIT licence) for an agent with no tools. benchmarks/crew_messages.py compares it.
+_ROLE = "You are {role}. {backstory}\nYour personal goal is: {goal}"
+_OPENING = "\nCurrent Task: "
+_EXPECTED = (
+    "\n\nThis is the expected criteria for your final answer: {}\n"
+    "you MUST return the actual complete content as the final answer, not a summary."
+)
+_MARKDOWN = (
+    "\nYour final answer MUST be formatted in Markdown syntax.\nFollow these guidelines:\n- Use # for headers\n"
+    "- Use ** for bold text\n- Use * for italic text\n- Use - or * for bullet points\n- Use `code` for inline code\n"
+    "- Use ```language for code blocks"
+)
+_CONTEXT = "\n\nThis is the context you're working with:\n"
+_DIVIDER = "\n\n----------\n\n"
+_CLOSING = "\n\nProvide your complete response:"
 
 Entries = dict[str, dict[str, Any]]
 
 
 def tasks_in(document: Any) -> Entries | None:
     return _section(document, "tasks", {"description", "expected_output"})
+
+
+def member_names(document: Any) -> list[str] | None:
+    """The members of a crew.jsonc, which has each in a file of its own. None for any other document."""
+    if not isinstance(document, dict) or not isinstance(document.get("tasks"), list):
+        return None
+    names = document.get("agents")
+    return names if isinstance(names, list) and all(isinstance(name, str) for name in names) else None
 
 
 def members_in(document: Any) -> Entries | None:
@@ -35,30 +59,46 @@ def task_file(documents: dict[str, Any]) -> str | None:
 
 def read_crew(tasks: Entries, members: Entries | None, name: str) -> tuple[Pipeline, list[str]]:
     check_agent_count(len(tasks))
-    names = list(tasks)
-    parents = {task: _context(task, tasks[task], names) for task in names}
-    staff = {task: _text(tasks[task], "agent", task).strip() for task in names}
-    briefs = {task: _brief(task, tasks[task], (members or {}).get(staff[task], {})) for task in names}
-    prompts = {task: _text(tasks[task], "description", task) for task in names}
-    if missing := [task for task in names if not prompts[task].strip()]:
+    parents = {task: _context(task, tasks) for task in tasks}
+    staff = {task: _text(tasks[task], "agent", task).strip() for task in tasks}
+    prompts = {task: _text(tasks[task], "description", task) for task in tasks}
+    if missing := [task for task in tasks if not prompts[task].strip()]:
         raise InputError(f"Task {missing[0]!r} has no description. Write one: it is the prompt that is optimized.")
-    takes_inputs = any(map(placeholders, [*prompts.values(), *briefs.values()]))
-    agents = tuple(
-        Agent(task, prompts[task], _input(briefs[task], parents[task], with_row=not takes_inputs)) for task in names
-    )
-    edges: tuple[Edge, ...] = tuple((parent, task) for task in names for parent in parents[task])
-    pipeline = Pipeline(name, agents, edges, names[-1])
+    doers = {task: (members or {}).get(staff[task], {}) for task in tasks}
+    fixed = [text for task in tasks for text in (_role(task, doers[task]), _text(tasks[task], "expected_output", task))]
+    takes_inputs = any(map(placeholders, [*prompts.values(), *fixed]))
+    agents = tuple(_agent(task, tasks[task], doers[task], parents[task], with_row=not takes_inputs) for task in tasks)
+    edges: tuple[Edge, ...] = tuple((parent, task) for task in tasks for parent in parents[task])
+    pipeline = Pipeline(name, agents, edges, agents[-1].name if agents else "")
     check_pipeline(pipeline)
     notes = [
-        "Each task is an agent, and its description is the prompt. Its agent's role, goal and backstory and its "
-        "expected output are sent with it, unchanged. CrewAI adds wording and tools of its own; to measure with those, "
-        "run the crew with your own code, as docs/own-code.md shows."
+        "Each task is an agent, and its description is the prompt. It is sent the messages that CrewAI sends to an "
+        "agent with no tools. To measure with CrewAI's tools or memory, run the crew as docs/own-code.md shows."
     ]
     if not takes_inputs:
-        notes.append("No task has a placeholder, so each is also sent the row's input.")
-    if implied := [task for task in names[1:] if tasks[task].get("context") is None]:
-        notes.append(f"A task with no context reads all earlier tasks: {listed(implied)}.")
+        notes.append("No task has a placeholder, so each is also sent the row's input, after its description.")
+    implied = [task for task in tasks if "context" not in tasks[task] and parents[task]]
+    if waiting := [task for task in implied if not _is_set(tasks[task], "async_execution")]:
+        notes.append(f"A task with no context reads all earlier tasks: {listed(waiting)}.")
+    if beside := [task for task in implied if task not in waiting]:
+        notes.append(f"An async task with no context reads only the last task that is not async: {listed(beside)}.")
     return pipeline, notes + _left_out(tasks, members, staff)
+
+
+def read_project(document: dict[str, Any], members: dict[str, Any]) -> tuple[Pipeline, list[str]]:
+    """A crew.jsonc, with the document of each of its members."""
+    entries = {name: _fields(member) for name, member in members.items()}
+    entries = {name: _fields(entry.pop("settings", None)) | entry for name, entry in entries.items()}
+    pipeline, notes = read_crew(tasks_in(document) or {}, entries, str(document.get("name") or "crew"))
+    if document.get("process") == "hierarchical":
+        notes.append("The crew is hierarchical, but its manager is not run: the tasks run in their order.")
+    if document.get("inputs"):
+        notes.append("The crew's default inputs are not used: each placeholder is filled from a column of the rows.")
+    return pipeline, notes
+
+
+def descriptions_in(document: Any) -> dict[str, str]:
+    return {name: entry["description"] for name, entry in (tasks_in(document) or {}).items()}
 
 
 def is_same_crew(read: Pipeline, edited: Pipeline) -> bool:
@@ -75,16 +115,34 @@ def _section(document: Any, key: str, signs: set[str]) -> Entries | None:
     """The entries at the top of the document or under `key`, if some have one of the telltale fields."""
     if not isinstance(document, dict):
         return None
-    for section in (document.get(key), document):
+    for section in (_by_name(document.get(key)) if key == "tasks" else document.get(key), document):
         if not isinstance(section, dict):
             continue
-        entries = {
-            str(name): {usual_key(field): value for field, value in entry.items()} if isinstance(entry, dict) else {}
-            for name, entry in section.items()
-        }
+        entries = {str(name): _fields(entry) for name, entry in section.items()}
         if any(isinstance(entry.get(sign), str) for entry in entries.values() for sign in signs):
             return entries
     return None
+
+
+def _by_name(tasks: Any) -> Any:
+    """A crew.jsonc has its tasks in a list."""
+    if not isinstance(tasks, list):
+        return tasks
+    named: dict[str, Any] = {}
+    for number, task in enumerate(tasks, 1):
+        name = str(_fields(task).get("name") or f"task_{number}")
+        if name in named:
+            raise InputError(f"The task name {name!r} is used twice. Give each task its own name.")
+        named[name] = task
+    return named
+
+
+def _fields(entry: Any) -> dict[str, Any]:
+    return {usual_key(field): value for field, value in entry.items()} if isinstance(entry, dict) else {}
+
+
+def _is_set(entry: dict[str, Any], key: str, default: bool = False) -> bool:
+    return str(entry.get(key, default)).lower() in ("true", "yes", "on")
 
 
 def _text(entry: dict[str, Any], key: str, task: str) -> str:
@@ -94,10 +152,16 @@ def _text(entry: dict[str, Any], key: str, task: str) -> str:
     return str(value)
 
 
-def _context(task: str, entry: dict[str, Any], names: list[str]) -> list[str]:
-    context = entry.get("context")
-    if context is None:
-        return names[: names.index(task)]
+def _context(task: str, tasks: Entries) -> list[str]:
+    names = list(tasks)
+    if "context" not in tasks[task]:
+        earlier = names[: names.index(task)]
+        if _is_set(tasks[task], "async_execution"):
+            return [name for name in earlier if not _is_set(tasks[name], "async_execution")][-1:]
+        return earlier
+    context = tasks[task]["context"]
+    if not context or (context == "None" and context not in tasks):
+        return []
     named = [str(item).strip() for item in (context if isinstance(context, list) else str(context).split(","))]
     for name in named:
         if name not in names:
@@ -107,15 +171,24 @@ def _context(task: str, entry: dict[str, Any], names: list[str]) -> list[str]:
     return list(dict.fromkeys(named))
 
 
-def _brief(task: str, entry: dict[str, Any], member: dict[str, Any]) -> str:
-    lines = {title: _text(member, key, task) for key, title in _MEMBER_LINES.items()}
-    lines["Expected output"] = _text(entry, "expected_output", task)
-    return "\n".join(f"{title}: {text.strip()}" for title, text in lines.items() if text.strip())
+def _role(task: str, member: dict[str, Any]) -> str:
+    parts = {key: _text(member, key, task) for key in ("role", "goal", "backstory")}
+    return _ROLE.format(**parts) if any(parts.values()) else ""
 
 
-def _input(brief: str, parents: list[str], *, with_row: bool) -> str:
-    context = [f"{placeholder_name(parent)}:\n{{{placeholder_name(parent)}}}" for parent in parents]
-    return "\n\n".join(filter(None, [brief, "{input}" if with_row else "", *context])) or "{input}"
+def _agent(task: str, entry: dict[str, Any], member: dict[str, Any], parents: list[str], *, with_row: bool) -> Agent:
+    system, user = _role(task, member), f"{_OPENING}{{{OWN_PROMPT}}}"
+    if with_row:
+        user += "\n\n{input}"
+    if expected := _text(entry, "expected_output", task):
+        user += _EXPECTED.format(expected)
+    if _is_set(entry, "markdown"):
+        user += _MARKDOWN
+    if parents:
+        user += _CONTEXT + _DIVIDER.join(f"{{{placeholder_name(parent)}}}" for parent in parents)
+    if not _is_set(member, "use_system_prompt", default=True):
+        system, user = "", system + user
+    return Agent(task, _text(entry, "description", task), user + _CLOSING, system=system.rstrip())
 
 
 def _left_out(tasks: Entries, members: Entries | None, staff: dict[str, str]) -> list[str]:
@@ -123,11 +196,11 @@ def _left_out(tasks: Entries, members: Entries | None, staff: dict[str, str]) ->
     if members is None:
         notes.append("agents.yaml was not found, so no role, goal or backstory is sent. Add it beside tasks.yaml.")
     elif alone := [task for task, member in staff.items() if member not in members]:
-        notes.append(f"These tasks name no agent of agents.yaml, so they are sent without a role: {listed(alone)}.")
+        notes.append(f"These tasks name no agent of the crew, so they are sent without a role: {listed(alone)}.")
     if idle := [member for member in members or {} if member not in staff.values()]:
         notes.append(f"No task names these agents, so they do not run: {listed(idle)}.")
     unread = {key for entry in tasks.values() for key in entry} - _TASK_KEYS
-    unread |= {key for entry in (members or {}).values() for key in entry} - _MEMBER_LINES.keys()
+    unread |= {key for entry in (members or {}).values() for key in entry} - _MEMBER_KEYS
     if unread:
         notes.append(f"These settings are not used, and are kept in an export for CrewAI: {listed(sorted(unread))}.")
     return notes

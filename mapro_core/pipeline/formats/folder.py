@@ -18,6 +18,10 @@ MAX_TOTAL_BYTES = 10 * 1024 * 1024
 _PROMPT_SUFFIXES = (".md", ".txt")
 
 
+class MissingFileError(InputError):
+    """A file that the pipeline names is not there."""
+
+
 class File(NamedTuple):
     """`place` is where in the folder the content lies, with links followed."""
 
@@ -48,8 +52,8 @@ class Folder:
                 self.marked.append(name)
         return self.texts[name]
 
-    def prompt(self, written: str) -> str:
-        """The text of a prompt file, with the line ends that Python would read from it."""
+    def read(self, written: str) -> str:
+        """Take in a file that the pipeline file names. Returns its path in `texts`."""
         path = inside(written)
         if path == next(iter(self.texts)):
             raise InputError(f"{path} is the pipeline file itself. Name a file that holds only the prompt.")
@@ -58,7 +62,11 @@ class Folder:
             self.add(path, content)
             if place != path:
                 self.links[path] = place
-        return self.texts[path].replace("\r\n", "\n")
+        return path
+
+    def prompt(self, written: str) -> str:
+        """The text of a prompt file, with the line ends that Python would read from it."""
+        return self.texts[self.read(written)].replace("\r\n", "\n")
 
 
 def inside(written: str) -> str:
@@ -85,7 +93,9 @@ def on_disk(folder: Path) -> Fetch:
             if not real.is_relative_to(root):
                 raise InputError(f"{path} links to a file outside the pipeline's folder. Put the file itself there.")
             if not real.is_file():
-                raise InputError(f"There is no file {path} in {root}. Check the path, which starts from that folder.")
+                raise MissingFileError(
+                    f"There is no file {path} in {root}. Check the path, which starts from that folder."
+                )
         except (OSError, RuntimeError) as error:  # Before Python 3.13, a circle of links is a RuntimeError.
             raise InputError(f"{path} cannot be read ({error}). Check the path.") from None
         place = inside(real.relative_to(root).as_posix())
@@ -103,7 +113,9 @@ def among(given: Mapping[str, bytes | str], folder: str) -> Fetch:
         wanted = normalize("NFC", path)
         name = names.get(posixpath.join(normalize("NFC", folder), wanted)) or names.get(posixpath.basename(wanted))
         if name is None:
-            raise InputError(f"{path} is missing. Upload it together with the pipeline file, or the folder as a zip.")
+            raise MissingFileError(
+                f"{path} is missing. Upload it together with the pipeline file, or the folder as a zip."
+            )
         if taken.setdefault(name, path) != path:
             raise InputError(f"{name} could be {taken[name]} or {path}. Upload the folder as a zip.")
         return File(given[name], path)

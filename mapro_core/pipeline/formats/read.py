@@ -10,18 +10,28 @@ from typing import Any
 
 from mapro_core.document import load
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import listed
+from mapro_core.pipeline.checks import check_agent_count, listed
 from mapro_core.pipeline.edits import feeding
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
 from mapro_core.pipeline.formats.bundle import unzipped
 from mapro_core.pipeline.formats.diagram import edge_list, to_pipeline
-from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES, Folder, among, check_total, on_disk, read_bytes, text_of
+from mapro_core.pipeline.formats.folder import (
+    MAX_TOTAL_BYTES,
+    Folder,
+    MissingFileError,
+    among,
+    check_total,
+    on_disk,
+    read_bytes,
+    text_of,
+)
 from mapro_core.pipeline.formats.graphml import read_graphml
+from mapro_core.pipeline.formats.jsonc import load_jsonc
 from mapro_core.pipeline.formats.native import read_native, usual_key
 from mapro_core.pipeline.formats.source import Format, Source
 from mapro_core.pipeline.graph import Pipeline
 
-__all__ = ["SUFFIXES", "Source", "decode", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
+__all__ = ["SUFFIXES", "Source", "decode", "document_of", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
 
 SUFFIXES = {
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
@@ -29,7 +39,9 @@ SUFFIXES = {
     **dict.fromkeys((".dot", ".gv"), "dot"),
     **dict.fromkeys((".graphml", ".xml"), "graphml"),
     ".json": "json",
+    ".jsonc": "jsonc",
 }
+_DOCUMENTS = ("yaml", "json", "jsonc")
 
 
 def read_pipeline(path: str | Path, encoding: str | None = None) -> Source:
@@ -65,9 +77,19 @@ def parse_pipeline(files: Mapping[str, bytes | str], encoding: str | None = None
     return source
 
 
+def document_of(name: str, text: str) -> Any:
+    syntax = syntax_of(name, text)
+    with _naming(name):
+        return load_jsonc(text) if syntax == "jsonc" else load(text, as_json=syntax == "json")
+
+
 def syntax_of(name: str, text: str) -> str:
+    if PurePath(name).name.lower() == "crew.json":  # CrewAI allows comments under this name too.
+        return "jsonc"
     if known := SUFFIXES.get(PurePath(name).suffix.lower()):
         return known
+    if re.match(r"\s*\{\s*/[/*]", text):
+        return "jsonc"
     if re.match(r'\s*(\{\s*"|\[)', text):
         return "json"
     if text.lstrip().startswith("<"):
@@ -102,8 +124,8 @@ def _source(folder: Folder) -> Source:
     for name, text in files.items():
         if not text.strip() and len(files) == 1:
             raise InputError(f"{name} is empty. Write at least one agent, as in 'agents: {{reader: You read.}}'.")
-        if syntax_of(name, text) in ("yaml", "json"):
-            documents[name] = _document(name, text)
+        if syntax_of(name, text) in _DOCUMENTS:
+            documents[name] = document_of(name, text)
     with _naming(" and ".join(files) if len(files) <= 2 else listed(files, 4)):
         form, pipeline, notes = _single(files, documents, folder) if len(files) == 1 else _crew(documents, len(files))
     return Source(pipeline, (*notes, *remarks(pipeline)), form, folder.texts | files, folder.links, (*folder.marked,))
@@ -113,25 +135,33 @@ def _leading(given: Mapping[str, bytes | str], encoding: str | None) -> list[str
     """Of several files, the one or two that describe the graph."""
     documents, faults = {}, []
     for name, content in given.items():
-        if SUFFIXES.get(PurePath(name).suffix.lower()) in ("yaml", "json"):
+        if SUFFIXES.get(PurePath(name).suffix.lower()) in _DOCUMENTS:
             try:
-                documents[name] = _document(name, _unfenced(text_of(name, content, encoding)))
+                documents[name] = document_of(name, _unfenced(text_of(name, content, encoding)))
             except InputError as error:  # It may be a prompt, which need not parse.
                 faults.append(error)
-    own = [name for name, document in documents.items() if _is_native(document)]
+    own = [name for name, document in documents.items() if _is_native(document) or crewai.member_names(document)]
     if len(own) > 1:
         raise InputError(f"There are several pipeline files ({listed(own)}). Give one, with its prompt files.")
     if not own and faults:
         raise faults[0]
     crew = [name for name, document in documents.items() if _is_crew(name, document)]
-    if own and not crew:
-        return own
-    return crew if len(crew) == len(set(map(posixpath.basename, crew))) == 2 else own or list(given)
+    return own or (crew if len(crew) == len(set(map(posixpath.basename, crew))) == 2 else list(given))
 
 
-def _document(name: str, text: str) -> Any:
-    with _naming(name):
-        return load(text, as_json=syntax_of(name, text) == "json")
+def _members(names: list[str], folder: Folder) -> dict[str, Any]:
+    check_agent_count(len(names))
+    members = {}
+    for name in names:
+        try:
+            path = folder.read(f"agents/{name}.jsonc")
+        except MissingFileError as missing:
+            try:
+                path = folder.read(f"agents/{name}.json")
+            except MissingFileError:
+                raise missing from None
+        members[name] = document_of(path, folder.texts[path])
+    return members
 
 
 def _is_zip(name: str) -> bool:
@@ -164,13 +194,15 @@ def _single(files: Mapping[str, str], documents: dict[str, Any], folder: Folder)
     document = documents[name]
     if _is_native(document):
         return "pipeline", read_native(document, stem, folder.prompt), []
+    if (members := crewai.member_names(document)) is not None:
+        return "crewai", *crewai.read_project(document, _members(members, folder))
     if isinstance(document, dict) and (graph := node_link.graph_in(document)):
         return "node-link", *to_pipeline(node_link.read_node_link(graph), stem)
     if _is_crew(name, document):
         return _crew(documents, 1)
     raise InputError(
         "No agents were found. A pipeline file lists them under 'agents:', a line such as '  reader: You read.' each. "
-        "Mermaid flowcharts, DOT, GraphML, node-link JSON and CrewAI's tasks.yaml are read too."
+        "Mermaid flowcharts, DOT, GraphML, node-link JSON and CrewAI's tasks.yaml or crew.jsonc are read too."
     )
 
 
@@ -195,7 +227,7 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
     swapped = stem.replace("task", "agent") if "task" in stem else stem.replace("agent", "task")
     if swapped == stem or syntax_of(path.name, text) != "yaml":
         return None
-    document = _document(path.name, _unfenced(text))
+    document = document_of(path.name, _unfenced(text))
     if not _is_crew(path.name, document) or "agents" in map(usual_key, document):
         return None
     for other in sorted(path.parent.glob("*")):

@@ -13,10 +13,12 @@ from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.edits import with_prompts
 from mapro_core.pipeline.formats import crewai
 from mapro_core.pipeline.formats.dot import write_dot
+from mapro_core.pipeline.formats.folder import inside
+from mapro_core.pipeline.formats.jsonc import with_descriptions
 from mapro_core.pipeline.formats.mermaid import write_mermaid
 from mapro_core.pipeline.formats.native import agent_entries, native_document, tool_entries, usual_key
 from mapro_core.pipeline.formats.prompt_files import diff, prompt_files, with_own_files
-from mapro_core.pipeline.formats.read import remarks, syntax_of
+from mapro_core.pipeline.formats.read import document_of, remarks, syntax_of
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.yaml_text import dump, splice
 from mapro_core.pipeline.graph import Pipeline
@@ -58,7 +60,7 @@ def export(source: Source, prompts: Mapping[str, str], form: str = "pipeline") -
         case "dot":
             return {f"{_stem(pipeline)}.dot": write_dot(pipeline)}
         case "crewai":
-            return _rewritten(source, as_sent)
+            return {inside(name): text for name, text in _rewritten(source, as_sent).items()}
         case "diff" if source.format == "crewai":
             return {"prompts.diff": diff(source, _rewritten(source, as_sent))}
     own = source if source.files and source.format == "pipeline" else source_of(source.pipeline)
@@ -105,7 +107,7 @@ def _rewritten(source: Source, pipeline: Pipeline) -> dict[str, str]:
     before, after = _written_in_file(source.pipeline), _written_in_file(pipeline)
     changed = {name: text for name, text in after.items() if text != before[name]}
     if source.format == "crewai":
-        documents = {name: _document(name, text) for name, text in source.files.items()}
+        documents = {name: document_of(name, text) for name, text in source.files.items()}
         name = crewai.task_file(documents) or next(iter(documents))
         files = dict(source.files)
     else:
@@ -122,9 +124,11 @@ def _written_in_file(pipeline: Pipeline) -> dict[str, str]:
 def _edited(source: Source, name: str, pipeline: Pipeline, changed: Mapping[str, str]) -> str:
     """The file `name` with the changed values in their places."""
     text, values = source.files[name], _written_in_file(pipeline)
-    document = _document(name, text)
+    if source.format == "crewai" and syntax_of(name, text) != "yaml":
+        return with_descriptions(text, changed, crewai.descriptions_in)
+    document = document_of(name, text)
     wanted = _with_changes(plain(document), source, changed)
-    if syntax_of(name, text) == "json":
+    if syntax_of(name, text) != "yaml":
         return _json(wanted)
     old = {agent: holder.get(key) for agent, (holder, key) in _prompt_places(document, source).items()}
     # Agents that share a changed prompt through an anchor each get their own copy.
@@ -141,10 +145,6 @@ def _edited(source: Source, name: str, pipeline: Pipeline, changed: Mapping[str,
     if source.format == "pipeline":
         return to_yaml(pipeline)
     return dump(_with_changes(plain(document, typed=True), source, changed))
-
-
-def _document(name: str, text: str) -> Any:
-    return load(text, as_json=syntax_of(name, text) == "json")
 
 
 def _with_changes(document: Any, source: Source, changed: Mapping[str, str]) -> Any:
@@ -166,6 +166,8 @@ def _prompt_places(document: Any, source: Source) -> dict[str, tuple[dict[str, A
 
     if source.format == "crewai":
         tasks = document if all(name in document for name in source.pipeline.names) else document["tasks"]
+        if isinstance(tasks, list):
+            tasks = dict(zip(source.pipeline.names, tasks, strict=True))
         return {name: (tasks[name], key(tasks[name], "description")) for name in source.pipeline.names}
     agents, tools = document[key(document, "agents")], document.get(key(document, "tools")) or {}
     places = {}
