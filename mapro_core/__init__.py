@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mapro_core.errors import InputError, MaproError
     from mapro_core.inference.solve import solve
-    from mapro_core.runs.api import check, compare, confirm, evaluate, optimize, resume
+    from mapro_core.runs.api import check, compare, confirm, evaluate, export, optimize, resume
     from mapro_core.runs.samples import sample
     from mapro_core.runs.setup import Model
     from mapro_core.runs.workspace import Workspace
@@ -20,6 +20,7 @@ __all__ = [
     "compare",
     "confirm",
     "evaluate",
+    "export",
     "optimize",
     "resume",
     "sample",

@@ -10,19 +10,32 @@ from mapro_core.cli.options import Encoding, Inputs, Json, PipelineFile, Target
 from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, tell
 
 
-def inspect(pipeline: PipelineFile, json: Json = False) -> None:
+def inspect(pipeline: PipelineFile, encoding: Encoding = None, json: Json = False) -> None:
     """Show a pipeline's agents and hand-offs, and what was assumed."""
     from mapro_core.pipeline.formats.read import read_pipeline
+    from mapro_core.pipeline.graph import END
 
-    source = read_pipeline(pipeline)
+    source = read_pipeline(pipeline, encoding)
     found = source.pipeline
+    routes = [(route.source, "end" if route.target == END else route.target, route.text) for route in found.routes]
+    users = {tool.name: [agent.name for agent in found.agents if tool.name in agent.tools] for tool in found.tools}
     if json:
-        graph = {"name": found.name, "agents": found.names, "edges": found.edges, "output": found.output}
-        show_json({**graph, "loop_edges": list(found.loop_edges), "format": source.format, "notes": source.notes})
+        graph = {"name": found.name, "agents": found.names, "edges": found.edges, "output": found.output or None}
+        conditions = [{"from": sender, "to": receiver, "when": when} for sender, receiver, when in routes]
+        more = {"loop_edges": list(found.loop_edges), "routes": conditions, "tools": users}
+        show_json({**graph, **more, "format": source.format, "notes": source.notes})
         return
-    show(f"{found.name}: {len(found.agents)} agents, {len(found.edges)} hand-offs, output from {found.output}", "")
+    size = f"{counted(len(found.agents), 'agent')}, {counted(len(found.edges), 'hand-off')}"
+    show(f"{found.name}: {size}, output from {found.output or 'the last agent that ran'}", "")
     lines = ((a.name, ", ".join(found.parents(a.name)) or "-", brief(a.prompt) or "(no prompt)") for a in found.agents)
     show_table(("Agent", "Reads", "Prompt"), lines)
+    if routes:
+        show("")
+        show_table(("From", "To", "When"), routes)
+    if found.tools:
+        show("")
+        tools = ((tool.name, ", ".join(users[tool.name]) or "-", brief(tool.description)) for tool in found.tools)
+        show_table(("Tool", "Offered to", "Description"), tools)
     if source.notes:
         show("", *source.notes)
 

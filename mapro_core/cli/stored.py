@@ -60,26 +60,31 @@ def report(
 
 def export(
     run: RunId,
-    format: Annotated[str, Option(metavar="FORM", help="pipeline, json, diff, mermaid, dot or crewai.")] = "pipeline",
+    format: Annotated[
+        str, Option(metavar="FORM", help="pipeline, inline, json, diff, mermaid, dot, crewai or regression.")
+    ] = "pipeline",
     out: Annotated[Path | None, Option(metavar="FOLDER", help="Write the files there, and print nothing.")] = None,
     force: Force = False,
     json: Annotated[bool, Option("--json", help="Print the pipeline file as JSON.")] = False,
 ) -> None:
     """Print a run's champion as a pipeline file, or in another form."""
+    from mapro_core.runs.exports import exported, placed_in
     from mapro_core.runs.report import report as report_on
 
-    found = _workspace().open(run)
-    files = found.export(format.strip().lower())
+    found, form = _workspace().open(run), format.strip().lower()
+    if form == "pipeline" and not out:
+        form = "inline"
+    files = exported(found, form)
+    if len(files) > 1 and not out:
+        raise InputError(f"This form has several files ({', '.join(files)}). Name a folder for them with --out.")
     tell(*report_on(found).export_notes)
     if out:
-        write_files({out / Path(name).name: text.encode() for name, text in files.items()}, force)
-    elif json and format == "pipeline":
+        write_files(placed_in(out, files), force)
+    elif json and form == "inline":
         from mapro_core.pipeline.edits import with_prompts
         from mapro_core.pipeline.formats.native import native_document
 
-        show_json(native_document(with_prompts(found.pipeline, found.prompts)))
-    elif len(files) > 1:
-        raise InputError(f"This form has several files ({', '.join(files)}). Name a folder for them with --out.")
+        show_json(native_document(with_prompts(found.setup.pipeline, found.prompts)))
     else:
         show_file("".join(files.values()))
 

@@ -8,15 +8,17 @@ from typing import Any
 
 from mapro_core.errors import InputError
 from mapro_core.execution.functions import Function
+from mapro_core.files import write_files
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.runs import contest
-from mapro_core.runs.arguments import Arguments, Data, PipelineLike, Tools, rows_from
+from mapro_core.runs.arguments import Arguments, Data, PathText, PipelineLike, Tools, rows_from
 from mapro_core.runs.casting import Casting
 from mapro_core.runs.check import Check, check_on, sides
 from mapro_core.runs.evaluation import Evaluation, OnRows, evaluate_on
+from mapro_core.runs.exports import exported, placed_in
 from mapro_core.runs.fresh import Fresh, compare_on
 from mapro_core.runs.mending import mend
-from mapro_core.runs.news import announce_tools
+from mapro_core.runs.news import announce_tools, news
 from mapro_core.runs.report import Report, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.services import loading_own_code
@@ -171,6 +173,16 @@ def confirm(
     found = _workspace(home, executor, metric, tools).open(run)
     rows = None if data is None else rows_from(data, found.pipeline, input, target, encoding)
     return compare_on(found, rows, max_calls, max_cost, on_rows)
+
+
+def export(run: str, out: PathText, format: str = "pipeline", *, force: bool = False, home: Home = None) -> list[Path]:
+    """Write a run's champion into the folder `out`, each prompt file in its own place. Return the paths."""
+    found = Workspace(home).open(run)
+    files = placed_in(Path(out), exported(found, format))
+    write_files(files, force=force)
+    for note in report(found).export_notes:
+        news.warning(note)
+    return list(files)
 
 
 def _arguments(

@@ -128,7 +128,7 @@ def source_from(pipeline: PipelineLike, encoding: str | None = None) -> Source:
     if isinstance(pipeline, Source):
         return pipeline
     try:
-        return read_pipeline(Path(pipeline))
+        return read_pipeline(Path(pipeline), encoding)
     except EncodingError as error:  # Beside a data file, --encoding is that file's.
         raise EncodingError(str(error).replace("--encoding", "--pipeline-encoding")) from None
 

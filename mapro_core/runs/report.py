@@ -133,10 +133,18 @@ def report(run: Run) -> Report:
         export_notes=_export_notes(run, history, steering, is_tested=test is not None),
         tested=tested,
         shares=shares_of(
-            run.setup.pipeline, (change.after for change in tested) if tested else _known(history, champion)
+            run.setup.pipeline, [change.after for change in tested] or measured(history, champion).values()
         ),
         setbacks=tuple(setbacks(trial.rollout for trial in history.trials)),
     )
+
+
+def measured(history: History, prompts: dict[str, str]) -> dict[str, Rollout]:
+    """By row, a scored rollout of just these prompts, on any split."""
+    results = (trials for (_, tried), trials in history.results.items() if history.prompts(tried) == prompts)
+    return {
+        row: trial.rollout for trials in results for row, trial in trials.items() if trial.rollout.score is not None
+    }
 
 
 def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
@@ -164,12 +172,6 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
 def _tested(run: Run, history: History, prompts: PromptSet) -> tuple[RowChange, ...]:
     before, after = (history.results.get(("test", prompt_set), {}) for prompt_set in (history.start, prompts))
     return tuple(RowChange(run.rows[row], before[row].rollout, after[row].rollout) for row in before if row in after)
-
-
-def _known(history: History, prompts: dict[str, str]) -> list[Rollout]:
-    """Every rollout of just these prompts, on any split."""
-    results = (trials for (_, tried), trials in history.results.items() if history.prompts(tried) == prompts)
-    return [trial.rollout for trials in results for trial in trials.values()]
 
 
 def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
