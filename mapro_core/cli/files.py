@@ -70,13 +70,15 @@ def rows(
 
 
 def solve(
-    file: Annotated[Path, Argument(metavar="FILE.uai", help="A Markov network in the UAI format.")], json: Json = False
+    file: Annotated[Path, Argument(metavar="FILE.uai", help="A Markov network in the UAI format.")],
+    encoding: Encoding = None,
+    json: Json = False,
 ) -> None:
     """Find the most probable assignment of a network, exactly."""
     from mapro_core.inference.solve import solve as solve_exactly
     from mapro_core.inference.uai import read_uai
 
-    solution = solve_exactly(*read_uai(file))
+    solution = solve_exactly(*read_uai(file, encoding))
     assignment, possible = list(solution.assignment.values()), math.isfinite(solution.log_score)
     if not possible:
         tell("Every assignment has a product of 0, so none is better than another.")

@@ -84,4 +84,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would otherwise refuse most of Unicode.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    app(prog_name="mapro")
+    try:
+        app(prog_name="mapro")
+    except OSError as error:  # Such as help that is sent to a full disk.
+        tell(f"Error: {error}")
+        os._exit(1)

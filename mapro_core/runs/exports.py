@@ -1,14 +1,12 @@
 """A run's champion as files, and the rows that it fixed as a regression set."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from mapro_core.data.rows import Row
+from mapro_core.data.write import as_json_lines
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import suggestion, wanted_columns
+from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.formats.write import FORMS
 from mapro_core.runs.report import measured
 from mapro_core.runs.run import Run
@@ -50,16 +48,4 @@ def regression_set(run: Run) -> str:
             f"The champion of run {run.id} was not seen to fix any row, so there is no regression set. "
             f"`mapro report {run.id}` says how the run stands."
         )
-    wanted = wanted_columns(run.setup.pipeline)
-    return "".join(json.dumps(_record(row, wanted), ensure_ascii=False) + "\n" for row in fixed)
-
-
-def _record(row: Row, wanted: tuple[str, ...]) -> dict[str, Any]:
-    record: dict[str, Any] = dict(row.inputs)
-    first, text = next(iter(row.inputs.items()))
-    if row.earlier:
-        turns = [{"role": turn.role, "content": turn.text} for turn in row.earlier]
-        record[first] = [*turns, {"role": "user", "content": text}]
-    if len(record) == 1 and first not in wanted:  # Under this name it needs no --input.
-        record = {"input": record[first]}
-    return record if row.target is None else {**record, "target": row.target}
+    return as_json_lines(fixed)

@@ -6,8 +6,10 @@ from functools import cache
 from pathlib import PureWindowsPath
 
 from pydantic import TypeAdapter
+from pydantic_core import PydanticSerializationError
 
 from mapro_core.data.rows import Splits
+from mapro_core.errors import InputError
 from mapro_core.execution.functions import is_reference
 from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
 from mapro_core.models.budget import DEFAULT_CALLS
@@ -127,7 +129,12 @@ class Setup:
         )
 
     def to_json(self) -> str:
-        return _codec().dump_json(self).decode()
+        try:
+            return _codec().dump_json(self).decode()
+        except PydanticSerializationError as error:
+            named = [self.metric, self.executor or "", *self.tools, *self.source.files]
+            odd = next((text for text in named if not text.isprintable() and "\n" not in text), "The set-up")
+            raise InputError(f"{odd} cannot be stored with a run, since it is not UTF-8 text. Rename it.") from error
 
     @staticmethod
     def from_json(text: str) -> "Setup":

@@ -74,7 +74,7 @@ class Workspace:
             if run not in self._open:
                 try:
                     self._open[run] = Run(self, run)
-                except ValueError as error:
+                except (ValueError, InputError) as error:  # Its set-up cannot be read, or is missing.
                     raise DamagedRunError(run) from error
             return self._open[run]
 

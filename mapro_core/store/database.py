@@ -167,6 +167,8 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:  # Such as a name that was typed in a terminal with another encoding.
+            raise InputError(f"{error.object[:80]!a} is not UTF-8 text, so it cannot be stored or found.") from None
         except sqlite3.DatabaseError as error:
             code = _code(error)
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

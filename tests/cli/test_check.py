@@ -55,7 +55,7 @@ def test_a_margin_passes_only_where_such_a_loss_is_ruled_out(check, server):
     assert "at least 73 rows" in check("--margin", 0.05, code=2).stderr and not server.calls
     assert "such as 0.05" in check("--margin", 5, code=2).stderr
     assert check("--margin", 0.2, "--json", new="old.yaml")["passed"]
-    server.script = lambda call: "negative" if "Film 1 " in call.user else right(call)
+    server.script = lambda call: "negative" if call.system == WORSE and "Film 1 " in call.user else right(call)
     assert check("--json")["broken"] == 1
     assert "not ruled out" in check("--margin", 0.2, code=3).stdout
 

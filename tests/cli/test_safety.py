@@ -45,7 +45,7 @@ def test_a_saved_run_cannot_export_outside_the_folder(mapro, moods):
     Path("prompts.diff").write_bytes(mapro("export", run, "--format", "diff").stdout_bytes)
     subprocess.run(["git", "apply", "prompts.diff"], check=True)
     mapro("export", run, "--out", "best")
-    assert Path("best/prompt.md").read_bytes() == Path("prompt.md").read_bytes() == f"{BETTER}\n".encode()
+    assert Path("best/prompt.md").read_bytes() == Path("prompt.md").read_bytes() == BETTER.encode()
     mapro("save", run, "run.json.gz")
     saved = gzip.decompress(Path("run.json.gz").read_bytes())
     Path("run.json.gz").write_bytes(gzip.compress(saved.replace(b"prompt.md", b"../escaped.md")))
@@ -148,14 +148,14 @@ def test_names_that_are_not_utf_8_work_from_start_to_finish(mapro, moods, tmp_pa
     pipeline.write_text(PIPELINE.replace("name: moods\n", ""), encoding="utf-8")
     shutil.copy("moods.csv", data)
     metric.write_text("def same(output, target):\n    return output == target\n", encoding="utf-8")
-    given = [pipeline, *moods[1:], "--data", data, "--metric", f"{metric}:same", "--no-mutations", "--max-calls", 200]
-    run = mapro("optimize", *given, "--name", folder.name, "--json")["run"]
-    mapro("rename", run, pipeline.name)
+    given = [pipeline, *moods[1:], "--data", data, "--no-mutations", "--max-calls", 200]
+    assert "Rename it" in mapro("optimize", *given, "--metric", f"{metric}:same", code=2).stderr
+    run = mapro("optimize", *given, "--json")["run"]
     assert run in mapro("runs").stdout
     mapro("export", run, "--out", folder / "best")
     mapro("save", run, folder / "run.json.gz")
     mapro("report", mapro("open", folder / "run.json.gz", "--json")["run"], "--html", folder / "report.html")
-    assert "no run" in mapro("report", pipeline.name, code=2).stderr
+    assert "not UTF-8" in mapro("rename", run, pipeline.name, code=2).stderr
 
 
 @linux_only
