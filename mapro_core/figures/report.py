@@ -2,8 +2,9 @@
 
 from html import escape
 
+from mapro_core.figures.details import branch_table, row_change, rows_by_outcome, setback_lines
 from mapro_core.figures.gauges import gain_chart
-from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes, traces
+from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
 from mapro_core.figures.trajectory import trajectory
 from mapro_core.models.ledger import Spend
 from mapro_core.runs.report import Report, report
@@ -29,14 +30,17 @@ def html_report(run: Run, with_rows: bool = False) -> str:
     found = report(run)
     title = escape(found.name) + " (simulated)" * found.simulated
     figure = trajectory(run.history, simulated=found.simulated).update_layout(template="plotly_white")
+    notes = dict.fromkeys((*found.notes, *found.export_notes, *setback_lines(found.setbacks, with_rows)))
+    details = branch_table(run.setup.pipeline, found)
     body = [
         f'<h1>{title}</h1><p class="verdict">{escape(found.verdict)}</p>',
-        *(f'<p class="note">{escape(note)}</p>' for note in found.notes),
+        *(f'<p class="note">{escape(note)}</p>' for note in notes),
         gain_chart({"Test rows": found.test}) if found.test else "",
         figure.to_html(full_html=False, include_plotlyjs=True, config={"displayModeBar": False}),
         f"<h2>Faults</h2>{fault_table(found)}" if found.faults and with_rows else "",
         f"<h2>Prompts</h2>{prompt_changes(found)}",
-        f"<h2>Rows</h2>{_rows(found, with_rows)}" if found.test else "",
+        f"<h2>Breakdown</h2>{details}" if details else "",
+        f"<h2>Rows</h2>{_rows(run, found, with_rows)}" if found.test else "",
         f"<h2>The run</h2><dl>{_facts(run, found)}</dl>",
     ]
     return f'<!doctype html><html lang="en">{_HEAD}<title>{title}</title>{STYLE}<body>{"".join(body)}</body></html>'
@@ -49,12 +53,16 @@ def dollars(spend: Spend) -> str:
     return f"${spend.cost:,.{3 if 0 < spend.cost < 0.1 else 2}f}"
 
 
-def _rows(found: Report, with_rows: bool) -> str:
+def _rows(run: Run, found: Report, with_rows: bool) -> str:
     counts = f"<p>Test rows fixed: {len(found.fixed)}. Broken: {len(found.broken)}.</p>"
     if not with_rows:
         return counts + "<p>The rows' text is left out of this report.</p>"
-    groups = {"Broken": found.broken, "Fixed": found.fixed}
-    return counts + "".join(f"<h3>{name}</h3>{''.join(map(traces, rows))}" for name, rows in groups.items() if rows)
+    pipeline = run.history.pipeline
+    return counts + "".join(
+        f"<h3>{outcome}</h3>{''.join(row_change(pipeline, change) for change in changes)}"
+        for outcome, changes in rows_by_outcome(found).items()
+        if changes
+    )
 
 
 def _facts(run: Run, found: Report) -> str:

@@ -1,18 +1,24 @@
 """What can be done with a run as a whole: export, rename, branch and delete."""
 
+from collections.abc import Mapping
 from functools import partial
+from pathlib import PurePosixPath
 
 import streamlit as st
 
 from mapro_core.figures.report import html_report
+from mapro_core.pipeline.formats.bundle import zipped
 from mapro_core.pipeline.formats.write import forms
 from mapro_core.runs import archive
+from mapro_core.runs.report import Report
 from mapro_core.runs.run import Run
 from pages.widgets.session import go, workspace
 from pages.widgets.text import attempt, errors_shown, label, show
 
+DOWNLOAD = ":material/download:"
 FORMS = {
     "pipeline": "Pipeline file",
+    "inline": "Pipeline in one file",
     "json": "Prompts as JSON",
     "diff": "Unified diff",
     "mermaid": "Mermaid",
@@ -21,16 +27,16 @@ FORMS = {
 }
 
 
-def export(run: Run) -> None:
+def export(run: Run, found: Report) -> None:
+    if notes := [note for note in found.export_notes if note not in found.notes]:
+        show("\n".join(notes), "warning")
     left, right = st.columns([2.2, 1], gap="medium")
     with left, errors_shown():
         offered = forms(run.setup.source)
         form = st.segmented_control(
             "Format", offered, default=offered[0], required=True, format_func=FORMS.__getitem__, key=f"form-{run.id}"
         )
-        for name, text in run.export(form).items():
-            st.download_button(f"Download {label(name)}", text, name, icon=":material/download:", on_click="ignore")
-            st.code(text, language=None, wrap_lines=True, height=260)
+        _downloads(run.id, run.export(form))
     with right:
         st.subheader("Report")
         with_rows = st.checkbox("Include the text of rows and replies")
@@ -41,6 +47,16 @@ def export(run: Run) -> None:
             st.subheader("The whole run")
             st.download_button("Save the run", partial(archive.save, run), f"{run.id}.json.gz", on_click="ignore")
             st.caption("With its rows and no key, for a colleague to open in their own workbench.")
+
+
+def _downloads(run: str, files: Mapping[str, str]) -> None:
+    """Several files come as one zip too, which keeps their folders."""
+    if len(files) > 1:
+        words = f"Download all {len(files)} files as a zip"
+        st.download_button(words, zipped(files), f"{run}.zip", type="primary", icon=DOWNLOAD, on_click="ignore")
+    for path, text in files.items():
+        st.download_button(f"Download {label(path)}", text, PurePosixPath(path).name, icon=DOWNLOAD, on_click="ignore")
+        st.code(text, language=None, wrap_lines=True, height=260)
 
 
 def rename(run: Run) -> None:
@@ -67,7 +83,7 @@ def branch(run: Run) -> None:
 def delete(run: Run) -> None:
     with st.popover("Delete", icon=":material/delete:", key=f"delete-{run.id}"), errors_shown():
         show(f"Delete “{run.name}”?", "strong")
-        show("Its rows, and the replies that no other run uses, are erased for good.")
+        show("Its rows, and the replies that nothing else uses, are erased for good.")
         show(f"The workspace takes {workspace().size() / 1e6:,.1f} MB.", "muted")
         if st.button("Delete for good", type="primary", key=f"confirm-delete-{run.id}"):
             workspace().delete(run.id)

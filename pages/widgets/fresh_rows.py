@@ -1,0 +1,56 @@
+"""Confirming a run's champion on rows that it has never used."""
+
+import streamlit as st
+
+from mapro_core.figures.details import branch_table, setback_lines
+from mapro_core.figures.gauges import gain_chart
+from mapro_core.figures.report import dollars
+from mapro_core.models.budget import DEFAULT_CALLS
+from mapro_core.pipeline.checks import wanted_columns
+from mapro_core.runs.fresh import compare_on
+from mapro_core.runs.report import Report
+from mapro_core.runs.run import Run
+from mapro_core.search.records import Comparison
+from pages.widgets.choose_data import upload_rows
+from pages.widgets.text import errors_shown, show, verdict_box
+
+
+def scores(comparison: Comparison, name: str, words: str) -> None:
+    verdict_box(words, comparison)
+    before, after, change = st.columns([1, 1, 4], vertical_alignment="center")
+    before.metric("Starting prompts", f"{comparison.before:.0%}", border=True)
+    after.metric("Champion", f"{comparison.after:.0%}", border=True)
+    change.html(gain_chart({name: comparison}))
+
+
+def fresh_rows(run: Run, found: Report) -> None:
+    """A verdict is shown only beside the rows and the prompts that it is about."""
+    if run.setup.recorded:
+        show("This run was opened from a file, so it makes no calls.", "muted")
+        return
+    key, spare = f"fresh-{run.id}", len(run.splits.test) - len(run.spent_test_rows)
+    verdicts, rows = st.session_state.setdefault(f"{key}-verdicts", {}), None
+    left, right = st.columns([1, 2], gap="medium")
+    with left, errors_shown():
+        upload = upload_rows("Rows that this run has never used", key, wanted_columns(run.setup.pipeline))
+        given = st.session_state.get(f"{key}-file")
+        rows = (upload and upload.key) if given else "the unused test rows"
+        calls = st.number_input("Cap in calls", 1, value=DEFAULT_CALLS, step=500, key=f"{key}-calls")
+        cost = None
+        if run.caps.cost and not run.simulated:
+            cost = st.number_input("Cap in dollars", 0.0, value=float(run.caps.cost), step=1.0, key=f"{key}-cost")
+        words = f"Compare on the {spare:,} unused test rows" if spare and not given else "Compare on these rows"
+        if st.button(words, type="primary", key=f"{key}-compare", disabled=not (upload if given else spare)):
+            with st.spinner("Running the starting prompts and the champion"):
+                verdicts[rows] = compare_on(run, upload.rows if upload else None, calls, cost)
+    with right:
+        fresh = verdicts.get(rows)
+        if not fresh or fresh.prompts != found.prompts:
+            show("New rows confirm a gain, and more of them narrow its interval.", "muted")
+            return
+        scores(fresh.comparison, "Fresh rows", fresh.verdict)
+        if fresh.setbacks:
+            show("\n".join(setback_lines(fresh.setbacks)), "warning")
+        show("\n".join((f"{fresh.spend.calls:,} calls ({dollars(fresh.spend)}).", *fresh.notes)), "muted")
+        if details := branch_table(run.setup.pipeline, fresh):
+            st.html(details)
