@@ -4,7 +4,8 @@
         connect("openai:test-model", server.base_url("openai"))    # or server.options("openai") on the command line
         server.calls                                               # every completion request that arrived
 
-A script takes a Call and returns text, an Answer, a Status, DROP or HANG. `server.script` may be replaced at any time.
+A script takes a Call and returns text, an Answer, a Status, a reply's whole JSON, DROP or HANG. `server.script` may be
+replaced at any time. tests/played_providers.py has scripts that play real providers.
 """
 
 import json
@@ -14,7 +15,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from mapro_core.models.calls import Message
+from mapro_core.models.calls import Message, ToolCall
 
 MODEL = "test-model"
 DROP = object()  # Close the connection without an answer.
@@ -42,13 +43,28 @@ class Call:
 
     @property
     def messages(self):
-        return tuple(
-            Message(said["role"], said["content"]) for said in self.body["messages"] if said["role"] != "system"
-        )
+        """The turns, in one form for both APIs."""
+        return tuple(turn for said in self.body["messages"] if said["role"] != "system" for turn in _turns(said))
 
     @property
     def user(self):
-        return self.body["messages"][-1]["content"]
+        return next(message.text for message in reversed(self.messages) if message.role == "user")
+
+    @property
+    def tools(self):
+        """The description of each tool, by name."""
+        offered = (tool.get("function", tool) for tool in self.body.get("tools", ()))
+        return {tool["name"]: tool["description"] for tool in offered}
+
+    @property
+    def limit(self):
+        return self.body.get("max_tokens") or self.body.get("max_completion_tokens")
+
+    @property
+    def effort(self):
+        if self.body.get("thinking") == {"type": "disabled"}:
+            return "none"
+        return self.body.get("output_config", {}).get("effort") or self.body.get("reasoning_effort")
 
     @property
     def schema(self):
@@ -72,6 +88,7 @@ class Answer:
     cache_read: int = 0
     cache_write: int = 0
     thinking: int = 0
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,12 +101,16 @@ class Status:
     body: bytes | None = None
 
 
+NO_PAGE = Status(404, "page not found")
+
+
 class ModelServer:
     """With `key`, any other key gets a 401. With `models`, any other model gets a 404. Replies take `delay` seconds."""
 
     def __init__(self, script=lambda call: "ok", *, delay=0.0, key=None, models=None, port=0):
         self.script, self.delay, self.key, self.models = script, delay, key, models
         self.calls = []
+        self.pages = {}  # What a GET finds, by path, beside the list of models.
         self.headers = []  # Of every request, completion or not.
         self.busy = self.most_busy = 0
         self.closed = threading.Event()
@@ -137,7 +158,7 @@ class ModelServer:
             with self._lock:
                 self.busy -= 1
         result = Answer(result) if isinstance(result, str) else result
-        return _completion(call, result) if isinstance(result, Answer) else result
+        return completion(call, result) if isinstance(result, Answer) else result
 
 
 class _Server(ThreadingHTTPServer):
@@ -155,7 +176,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         owner, model = self.server.owner, unquote(self.path.partition("/models/")[2])
         listing = {"data": [{"id": name} for name in owner.models or [MODEL]], "has_more": False}
-        self._send(owner.refusal(self._headers(), model) or ({"id": model} if model else listing))
+        usual = ({"id": model} if model else listing) if self.path.startswith("/v1/models") else NO_PAGE
+        self._send(owner.refusal(self._headers(), model) or owner.pages.get(self.path, usual))
 
     def do_POST(self):
         length = int(self.headers["content-length"])
@@ -164,7 +186,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(content) < length or self.server.owner.closed.is_set():
             self._send(DROP)
         elif api is None:
-            self._send(Status(404, "page not found"))
+            self._send(NO_PAGE)
         else:
             self._send(self.server.owner.answer(api, json.loads(content), self._headers()))
 
@@ -190,31 +212,68 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-def _completion(call, answer):
-    read = call.system + "".join(message.text for message in call.messages)
-    given = len(read) // 4 + 1 if answer.input_tokens is None else answer.input_tokens
+def _turns(said):
+    role, content = said["role"], said["content"]
+    if not isinstance(content, list):
+        calls = (ToolCall(call["id"], **call["function"]) for call in said.get("tool_calls", ()))
+        return [Message(role, content or "", tuple(calls), said.get("tool_call_id", ""))]
+    if role == "user":
+        return [Message("tool", block["content"], call_id=block["tool_use_id"]) for block in content]
+    uses = [block for block in content if block["type"] == "tool_use"]
+    calls = tuple(ToolCall(use["id"], use["name"], json.dumps(use["input"])) for use in uses)
+    return [Message(role, "".join(block.get("text", "") for block in content), calls)]
+
+
+def tokens_read(call):
+    return len(call.system + "".join(message.text for message in call.messages)) // 4 + 1
+
+
+def completion(call, answer):
+    """The JSON of an answer, in the form of the call's API."""
+    given = tokens_read(call) if answer.input_tokens is None else answer.input_tokens
     written = len(answer.text) // 4 + 1 + answer.thinking
-    if call.api == "anthropic":
-        return {
-            "type": "message",
-            "role": "assistant",
-            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": answer.text}],
-            "stop_reason": {"done": "end_turn", "cut off": "max_tokens", "refused": "refusal"}[answer.stop],
-            "usage": {
-                "input_tokens": given,
-                "output_tokens": written,
-                "cache_read_input_tokens": answer.cache_read,
-                "cache_creation_input_tokens": answer.cache_write,
-            },
-        }
-    message = {"role": "assistant", "refusal" if answer.stop == "refused" else "content": answer.text}
+    return (_anthropic if call.api == "anthropic" else _openai)(answer, given, written)
+
+
+def _anthropic(answer, given, written):
+    thought = [{"type": "thinking", "thinking": "", "signature": "signed"}] if answer.thinking else []
+    text = [{"type": "text", "text": answer.text}] if answer.text else []
+    uses = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
+        for call in answer.tool_calls
+    ]
+    endings = {"done": "tool_use" if uses else "end_turn", "cut off": "max_tokens", "refused": "refusal"}
     return {
-        "choices": [
-            {"index": 0, "message": message, "finish_reason": "length" if answer.stop == "cut off" else "stop"}
-        ],
+        "type": "message",
+        "role": "assistant",
+        "content": thought + text + uses,
+        "stop_reason": endings[answer.stop],
         "usage": {
-            "prompt_tokens": given + answer.cache_read,
+            "input_tokens": given,
+            "output_tokens": written,
+            "output_tokens_details": {"thinking_tokens": answer.thinking},
+            "cache_read_input_tokens": answer.cache_read,
+            "cache_creation_input_tokens": answer.cache_write,
+        },
+    }
+
+
+def _openai(answer, given, written):
+    message = {"role": "assistant", "refusal" if answer.stop == "refused" else "content": answer.text}
+    if answer.tool_calls:
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in answer.tool_calls
+        ]
+    ending = "length" if answer.stop == "cut off" else "tool_calls" if answer.tool_calls else "stop"
+    prompt = given + answer.cache_read + answer.cache_write
+    return {
+        "choices": [{"index": 0, "message": message, "finish_reason": ending}],
+        "usage": {
+            "prompt_tokens": prompt,
             "completion_tokens": written,
-            "prompt_tokens_details": {"cached_tokens": answer.cache_read},
+            "total_tokens": prompt + written,
+            "prompt_tokens_details": {"cached_tokens": answer.cache_read, "cache_write_tokens": answer.cache_write},
+            "completion_tokens_details": {"reasoning_tokens": answer.thinking},
         },
     }

@@ -108,11 +108,15 @@ class Reply:
 
 
 class UnansweredError(Exception):
-    """The provider failed on this one request, retries included. Whatever needed it is unscored."""
+    """This one request has no answer that says anything about the prompt. Whatever needed it is unscored.
 
-    def __init__(self, message: str = "", cause: Cause = "provider") -> None:
+    `billed` is the reply that was thrown away, if there was one.
+    """
+
+    def __init__(self, message: str = "", cause: Cause = "provider", billed: Reply | None = None) -> None:
         super().__init__(message)
         self.cause = cause
+        self.billed = billed
 
 
 class TransientError(Exception):
@@ -120,20 +124,31 @@ class TransientError(Exception):
 
     `fate` is "busy" if the server takes no requests for now, "rejected" if it answered with another error, "lost" if
     the request went out and no answer came back, so that it may have been billed, and "unsent" if the server was never
-    reached. `wait` is the server's Retry-After.
+    reached. `wait` is the server's Retry-After. `billed` is the reply that was thrown away, if there was one, and
+    `brief` says what happened in a word or two.
     """
 
-    def __init__(self, cause: str, fate: Fate = "rejected", wait: float | None = None) -> None:
+    def __init__(
+        self,
+        cause: str,
+        fate: Fate = "rejected",
+        wait: float | None = None,
+        *,
+        billed: Reply | None = None,
+        brief: str = "failing",
+    ) -> None:
         super().__init__(cause)
         self.fate = fate
         self.wait = wait
+        self.billed = billed
+        self.brief = brief
 
 
 class Provider(Protocol):
     """One model at one endpoint.
 
-    It may also have a `model` name, a `price`, a `context` in tokens, and an `output_limit(request)` if it allows more
-    tokens than a request asks for.
+    It may also have a `model` name, a `price`, a `context` in tokens, an `effort` for all its requests, and
+    `likely_thinks`.
     """
 
     @property

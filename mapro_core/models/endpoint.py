@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -20,13 +21,14 @@ SHORTEST_SECRET = 6  # Blotting out a placeholder such as "x" would garble every
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`key_source` says where the key came from, for messages."""
+    """`key_source` says where the key came from, for messages. `headers` are as secret as the key."""
 
     kind: str
     model: str
     url: str
     key: str = field(repr=False)
     key_source: str
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @property
     def spec(self) -> str:
@@ -49,12 +51,20 @@ class Endpoint:
         return self.kind == "ollama" or self.loopback
 
     def redact(self, text: str) -> str:
-        return text.replace(self.key, "[key]") if len(self.key) >= SHORTEST_SECRET else text
+        for secret in (self.key, *self.headers.values()):
+            if len(secret) >= SHORTEST_SECRET:
+                text = text.replace(secret, "[key]")
+        return text
 
 
 def locate(
-    spec: str, base_url: str | None = None, api_key: str | None = None, api_key_env: str | None = None
+    spec: str,
+    base_url: str | None = None,
+    api_key: str | None = None,
+    api_key_env: str | None = None,
+    headers: Mapping[str, str] | None = None,
 ) -> Endpoint:
+    """`headers` gives, for each header, the environment variable that holds its value."""
     kind, _, model = (part.strip() for part in spec.partition(":"))
     kind = kind.lower()
     if kind not in USUAL_URLS or not model:
@@ -69,7 +79,19 @@ def locate(
         key, source = DUMMY_KEY, "a request with no key (name the key's variable with --api-key-env)"
     if not re.fullmatch(r"[!-~]+", key):
         raise InputError(f"For {spec}, {source} has a space or a character that no key has. Copy it again.")
-    return Endpoint(kind, model, url, key, source)
+    values = {name: _header_value(name, variable) for name, variable in (headers or {}).items()}
+    return Endpoint(kind, model, url, key, source, values)
+
+
+def _header_value(name: str, variable: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", name) or name.lower() in ("host", "content-length", "transfer-encoding"):
+        raise InputError("--header takes a header's name and a variable's, such as anthropic-workspace-id=WORKSPACE.")
+    value = os.environ.get(variable, "").strip()
+    if not value:  # What was given may be the value itself, so it is not repeated.
+        raise InputError(f"The header {name} needs the name of an environment variable that is set, not its value.")
+    if not re.fullmatch(r"[ -~]+", value):
+        raise InputError(f"{variable}, for the header {name}, has a line break or a character that no header has.")
+    return value
 
 
 def _usual_url(kind: str) -> str:

@@ -1,10 +1,8 @@
 """The one way to a model: cache, budget, concurrency limit, retries and ledger."""
 
-import random
 import threading
 from collections import Counter
 from concurrent.futures import Future
-from dataclasses import dataclass
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
@@ -15,32 +13,15 @@ from mapro_core.models.calls import Provider, Reply, Request, Role, TransientErr
 from mapro_core.models.cost import Cost, charge
 from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import Cache, Ledger, MemoryCache, MemoryLedger, Spend, total
+from mapro_core.models.retries import Retries, failure_of
 from mapro_core.models.roster import Roster
 from mapro_core.models.slots import Slots
+from mapro_core.models.thinking import Rooms, held_to_limit, lacked_room, set_apart, with_room
+from mapro_core.models.trouble import Trouble
 
 DEFAULT_CONCURRENCY = 8
 MOST_CONCURRENCY = 256
 OUTAGE = 8  # Requests given up on in a row, after which the fault is the server's and not theirs.
-
-
-@dataclass(frozen=True)
-class Retries:
-    """Waits double from `first` to `longest` seconds. A Retry-After beyond `longest_asked` halts the run instead."""
-
-    attempts: int = 10
-    unsent_attempts: int = 7
-    first: float = 0.1
-    longest: float = 15.0
-    longest_asked: float = 300.0
-
-    def wait(self, state: RetryCallState) -> float:
-        backoff = min(self.longest, self.first * 2.0 ** (state.attempt_number - 1)) * random.uniform(0.5, 1)
-        return max(backoff, _failure(state).wait or 0)
-
-    def stop(self, state: RetryCallState) -> bool:
-        failure = _failure(state)
-        attempts = self.unsent_attempts if failure.fate == "unsent" else self.attempts
-        return state.attempt_number >= attempts or (failure.wait or 0) > self.longest_asked
 
 
 class Gate:
@@ -68,6 +49,8 @@ class Gate:
         self._halt = Halt()
         self._slots = Slots(concurrency, self._halt)
         self._budget = Budget(caps or self.roster.caps(), total(self.spend().values()), self._halt)
+        self._rooms = Rooms()
+        self._trouble = Trouble()
         self._lock = threading.Lock()
         self._flights: dict[str, Future[Reply]] = {}
         self._answering: set[str] = set()
@@ -104,18 +87,47 @@ class Gate:
         """Make every `ask` raise the cause, or CancelledError. Replies on their way are still stored."""
         self._halt.set(cause if isinstance(cause, Exception) else CancelledError())
 
+    def check(self) -> None:
+        """Raise what `ask` would once the gate is shut, for work that waits on something other than a model."""
+        self._halt.check()
+
+    def forget(self, request: Request) -> None:
+        """Drop the request's stored reply, so that it is asked afresh."""
+        self._cache.drop(cache_key(self.roster.provider(request), request))
+
+    def trouble(self) -> str | None:
+        """What is holding requests up just now, such as a rate limit or a silent server."""
+        return self._trouble.sentence()
+
     def ask(self, request: Request) -> Reply:
         self._halt.check()
         provider = self.roster.provider(request)
-        key, most = cache_key(provider, request), self.roster.most(provider, request)
+        key = cache_key(provider, request)
         try:
             reply = self._answer(provider, request, key)
-        except UnansweredError:
-            charge(key, request.role, Cost(calls=1), most)
+        except UnansweredError as error:
+            cost = self.roster.cost(provider, error.billed) if error.billed else Cost(calls=1)
+            charge(key, request.role, cost, self.roster.most(provider, request))
             raise
+        most = self.roster.most(provider, with_room(request, self._rooms.learn(provider, request, reply)))
         cost = self.roster.cost(provider, reply)
         charge(key, request.role, cost if reply.all_input_tokens else Cost(1, cost.tokens, most), most)
         return reply
+
+    def try_out(self, request: Request) -> None:
+        """Send a request only to see that it is accepted. It is paid for once, and is no part of the search's plan."""
+        provider = self.roster.provider(request)
+        key = cache_key(provider, request)
+        try:
+            if not self._cache.get(key):
+                self._retried(provider, request, key, room=0)
+        except TransientError:
+            return  # The run's own requests will meet the same failure, and report it.
+        except UnansweredError as error:
+            if error.cause == "rejected":
+                raise
+            if error.cause == "thinking":
+                self._cache.put(key, Reply(""))
 
     def _answer(self, provider: Provider, request: Request, key: str) -> Reply:
         mine: Future[Reply] = Future()
@@ -124,8 +136,7 @@ class Gate:
         if flight is not mine:
             return self._halt.result(flight)
         try:
-            self._ledger.use(key)
-            reply = self._cache.get(key) or self._fetch(provider, request, key)
+            reply = self._stored_or_fetched(provider, request, key)
             self._answering.add(provider.identity)
             mine.set_result(reply)
         except BaseException as error:
@@ -138,9 +149,20 @@ class Gate:
                 del self._flights[key]
         return reply
 
+    def _stored_or_fetched(self, provider: Provider, request: Request, key: str) -> Reply:
+        self._ledger.use(key)
+        stored = self._cache.get(key)
+        if stored is None:
+            return self._fetch(provider, request, key)
+        # Formats 1 and 2 stored thinking as text, and kept replies that were nothing else.
+        reply = set_apart(stored, request)
+        if reply.stop == "cut off" and not (reply.text.strip() or reply.tool_calls):
+            return self._stored_or_fetched(provider, request, f"{key}+")
+        return reply
+
     def _fetch(self, provider: Provider, request: Request, key: str) -> Reply:
         try:
-            reply = self._retried(provider, request, key)
+            reply = self._with_room_to_think(provider, request, key)
         except TransientError as error:
             if error.fate in ("unsent", "busy") or (error.wait or 0) > self._retries.longest_asked:
                 raise MaproError(str(error)) from None
@@ -148,30 +170,55 @@ class Gate:
             raise UnansweredError(str(error)) from None
         except UnansweredError as error:
             # A model that answers some requests may well refuse many others, such as those too long for it.
-            if provider.identity not in self._answering:
+            if provider.identity not in self._answering or error.cause in ("provider", "thinking"):
                 self._give_up(provider, error)
             raise
         self._given_up[provider.identity] = 0
         self._fetched[provider.identity] += 1
         return reply
 
-    def _retried(self, provider: Provider, request: Request, key: str) -> Reply:
+    def _with_room_to_think(self, provider: Provider, request: Request, key: str) -> Reply:
+        room = self._rooms.first(provider, request)
+        while True:
+            try:
+                return self._retried(provider, request, key, room)
+            except UnansweredError as error:
+                if error.cause != "thinking":
+                    raise
+                if (more := self._rooms.after(room)) is None:
+                    who = f"Agent {request.agent}" if request.agent else f"The {request.role}"
+                    raise UnansweredError(
+                        f"{who} was still thinking after {room:,} tokens on {_name(provider)}. "
+                        "Lower its effort, or use another model.",
+                        "thinking",
+                        error.billed,
+                    ) from None
+                room = more
+
+    def _retried(self, provider: Provider, request: Request, key: str, room: int) -> Reply:
         """A busy server gets further series of attempts, for as long as it answers other requests in the meantime."""
+
+        def announce(state: RetryCallState) -> None:
+            self._trouble.retrying(key, _name(provider), failure_of(state).brief, state.upcoming_sleep)
+
         retrying = Retrying(
             retry=retry_if_exception_type(TransientError),
             wait=self._retries.wait,
             stop=self._retries.stop,
+            before_sleep=announce,
             sleep=self._halt.sleep,
             reraise=True,
         )
         while True:
             fetched = self._fetched[provider.identity]
             try:
-                return retrying(self._attempt, provider, request, key)
+                return retrying(self._attempt, provider, request, key, room)
             except TransientError as error:
                 is_short_wait = (error.wait or 0) <= self._retries.longest_asked
                 if not (error.fate == "busy" and is_short_wait and self._fetched[provider.identity] > fetched):
                     raise
+            finally:
+                self._trouble.settled(key)
 
     def _give_up(self, provider: Provider, error: Exception) -> None:
         with self._lock:
@@ -179,14 +226,14 @@ class Gate:
             if self._given_up[provider.identity] >= OUTAGE:
                 raise MaproError(f"{OUTAGE} requests in a row have failed. The last: {error}") from None
 
-    def _attempt(self, provider: Provider, request: Request, key: str) -> Reply:
+    def _attempt(self, provider: Provider, request: Request, key: str, room: int) -> Reply:
         """Send from a daemon thread: an HTTP call cannot be interrupted, but waiting for it can."""
         taken = self._slots.take()
         outcome: Future[Reply] = Future()
 
         def send() -> None:
             try:
-                reply = self._send(provider, request, key)
+                reply = self._send(provider, request, key, room)
             except BaseException as error:
                 if isinstance(error, MaproError):
                     self._halt.set(error)
@@ -199,35 +246,48 @@ class Gate:
         threading.Thread(target=send, daemon=True).start()
         return self._halt.result(outcome)
 
-    def _send(self, provider: Provider, request: Request, key: str) -> Reply:
+    def _send(self, provider: Provider, request: Request, key: str, room: int) -> Reply:
         price = self.roster.price(provider)
-        most = self.roster.most(provider, request)
+        most = self.roster.most(provider, with_room(request, room))
         cost, sent = 0.0, False
+
+        def cost_of(reply: Reply) -> float:
+            """A server that reports no usage is charged the bound, since its calls are not free."""
+            return price.cost(reply) if price and reply.all_input_tokens else most
+
         self._budget.reserve(most)
         try:
             self._halt.check()
             entry = self._ledger.enter(request.role, most if price else None)
             sent = True
             try:
-                reply = provider.send(request)
+                with self._trouble.awaiting(_name(provider)):
+                    reply = _answer_of(provider, request, room)
             except Exception as error:
-                if isinstance(error, TransientError):
+                billed = error.billed if isinstance(error, TransientError | UnansweredError) else None
+                if billed:
+                    cost = cost_of(billed)
+                elif isinstance(error, TransientError):
                     sent = error.fate == "lost"  # Only then may the provider have billed it.
                     cost = most if sent else 0.0
                 if sent:
-                    self._ledger.settle(entry, cost if price else None, None)
+                    self._ledger.settle(entry, cost if price else None, billed)
                 else:
                     self._ledger.strike(entry)
                 raise
-            # A server that reports no usage is charged the bound, since its calls are not free.
-            cost = price.cost(reply) if price and reply.all_input_tokens else most
+            cost = cost_of(reply)
             run_exists = self._ledger.settle(entry, cost if price else None, reply)
             return self._cache.put(key, reply) if run_exists else reply
         finally:
             self._budget.settle(most, cost, sent=sent)
 
 
-def _failure(state: RetryCallState) -> TransientError:
-    failure = state.outcome and state.outcome.exception()
-    assert isinstance(failure, TransientError)
-    return failure
+def _answer_of(provider: Provider, request: Request, room: int) -> Reply:
+    reply = set_apart(provider.send(with_room(request, room)), request)
+    if lacked_room(reply, room):
+        raise UnansweredError("Thinking used up the output limit.", "thinking", reply)
+    return held_to_limit(reply, request) if room else reply
+
+
+def _name(provider: Provider) -> str:
+    return str(getattr(provider, "model", provider.identity))

@@ -31,6 +31,8 @@ class Cache(Protocol):
     def put(self, key: str, reply: Reply) -> Reply:
         """Keep the reply unless the key has one already, and return the one kept, which a resumed run would see."""
 
+    def drop(self, key: str) -> None: ...
+
 
 class Ledger(Protocol):
     """The accounts of one run. A cost of None is an unknown price."""
@@ -62,6 +64,9 @@ class MemoryCache:
 
     def put(self, key: str, reply: Reply) -> Reply:
         return self._replies.setdefault(key, reply)
+
+    def drop(self, key: str) -> None:
+        self._replies.pop(key, None)
 
 
 class MemoryLedger:

@@ -1,10 +1,11 @@
 """What the Anthropic and OpenAI providers share: the connection, its failures, and the check before a run."""
 
 import difflib
+import json
 import math
 import os
 from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -12,42 +13,40 @@ import httpx2
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models import failures
-from mapro_core.models.calls import Reply, Request, TransientError
+from mapro_core.models.calls import Reply, Request, Role, TransientError, UnansweredError
+from mapro_core.models.context import ServedContext
 from mapro_core.models.endpoint import Endpoint
 from mapro_core.models.prices import FREE, Price, listed_price
+from mapro_core.models.settings import PLAIN_MODELS, Settings, named, settings_for
 
-TEMPERATURE = 0.2  # The paper's.
-THINKING_TOKENS = 4096
 CONNECT_SECONDS = 10.0
-CHECK_SECONDS = 15.0
+CHECK_SECONDS = 10.0
 BASE_SECONDS = 60.0
 OLLAMA_SECONDS = 600.0  # It loads a model on first use and queues calls, and a retry would only join the queue.
 SECONDS_PER_TOKEN = 0.1
-OLLAMA_CONTEXT = 4096  # Its default, past which it drops the start of a request without a word.
+OLLAMA_CONTEXT = 4096  # Its default.
 
 
 class RemoteProvider(ABC):
-    """A `Provider` over HTTP.
-
-    Servers differ in the parameters they take. One that we add of our own accord is *optional*: once the server
-    has rejected it by name, it is left out.
-    """
+    """A `Provider` over HTTP. Servers differ in the settings they take, so a default that one rejects is left out."""
 
     sdk: Any
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, effort: str | None = None) -> None:
         self.endpoint = endpoint
-        self.identity = f"{endpoint.spec} at {endpoint.url}"
+        self.identity = f"{endpoint.spec} at {endpoint.url}" + (f" with effort {effort}" if effort else "")
         self.model = endpoint.model
-        self.context = OLLAMA_CONTEXT if endpoint.kind == "ollama" else None
-        self._rejected: set[str] = set()
+        self.effort = effort
+        self.likely_thinks = not (endpoint.local or endpoint.model.startswith(PLAIN_MODELS))
+        self._dropped: defaultdict[Role, frozenset[str]] = defaultdict(frozenset)
+        self._answered: set[tuple[Role, str | None]] = set()
         self._timeout = _chosen_timeout()
-        http = self.sdk.DefaultHttpxClient(
-            follow_redirects=False,
-            trust_env=not endpoint.loopback,
-            event_hooks={"request": [] if endpoint.usual and not endpoint.local else [self._strip_ambient]},
+        self._is_hosted = endpoint.usual and not endpoint.local
+        self._served = ServedContext(endpoint.model, lambda: self._fetch_json("/api/ps"))
+        self._http = self.sdk.DefaultHttpxClient(
+            follow_redirects=False, trust_env=not endpoint.loopback, event_hooks={"request": [self._set_headers]}
         )
-        self._client = self._connect(api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=http)
+        self._client = self._connect(api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=self._http)
 
     @cached_property
     def price(self) -> Price | None:
@@ -55,81 +54,152 @@ class RemoteProvider(ABC):
             return FREE if self.endpoint.loopback and not self.endpoint.model.endswith("cloud") else None
         return listed_price(self.endpoint.kind, self.endpoint.model)
 
-    def output_limit(self, request: Request) -> int:
-        """An adviser asks for room for its answer alone, and a hosted model's thinking counts against the limit."""
-        return request.max_tokens + (0 if request.role == "agent" or self.endpoint.local else THINKING_TOKENS)
+    @property
+    def context(self) -> int | None:
+        return self._served.tokens or (OLLAMA_CONTEXT if self.endpoint.kind == "ollama" else None)
 
     def send(self, request: Request) -> Reply:
-        optional = {name: value for name, value in self._optional(request).items() if name not in self._rejected}
+        self._served.check_request(request)
+        dropped = self._dropped[request.role]
+        while True:  # A rejection is free, so doing without a default is part of the same attempt.
+            settings = settings_for(self.endpoint, request, self.effort, dropped)
+            response = self._exchange(request, settings)
+            if response.is_success:
+                break
+            dropped |= self._to_leave_out(request, settings, response)
+        self._dropped[request.role] |= dropped - {"limit"}
+        reply = self._reply_in(response)
+        self._answered.add((request.role, request.agent))
+        if not self._is_hosted:
+            self._served.check_reply(request, reply)
+        return reply
+
+    def _exchange(self, request: Request, settings: Settings) -> httpx2.Response:
         base = OLLAMA_SECONDS if self.endpoint.kind == "ollama" else BASE_SECONDS
-        seconds = self._timeout or base + SECONDS_PER_TOKEN * self.output_limit(request)
+        seconds = self._timeout or base + SECONDS_PER_TOKEN * request.max_tokens
         try:
-            answer = self._create(request, optional, httpx2.Timeout(seconds, connect=CONNECT_SECONDS))
+            response = self._create(request, settings, httpx2.Timeout(seconds, connect=CONNECT_SECONDS))
         except self.sdk.APIConnectionError as error:
             raise failures.of_connection(self.endpoint, error.__cause__) from None
         except self.sdk.APIStatusError as error:
-            failure = failures.of_response(self.endpoint, error.response)
-            if error.status_code in (400, 422) and (named := {n for n in optional if n in error.response.text}):
-                self._rejected |= named
-                failure = TransientError(str(failure))
-            raise failure from None
+            response = error.response
         except UnicodeEncodeError:
             raise InputError("A prompt or row holds half of a Unicode surrogate pair. Remove it.") from None
-        except ValueError:  # The body is not JSON.
-            answer = None
+        return response
+
+    def _to_leave_out(self, request: Request, settings: Settings, response: httpx2.Response) -> set[str]:
+        """The defaults without which the server may take the request. If there are none, raise the failure."""
+        failure = failures.of_response(self.endpoint, response, has_answered=bool(self._answered))
+        if not isinstance(failure, UnansweredError) or response.status_code not in (400, 422):
+            raise failure
+        complaint = failures.complaint(self.endpoint, response)
+        # vLLM counts the whole limit against the context. With none it allows what is left, which is less.
+        counts_limit = "completion" in complaint or "max_tokens" in complaint
+        if failure.cause == "context" and counts_limit and settings.limit and "old limit name" in settings.ours:
+            return {"limit"}
+        if failure.cause != "rejected":
+            raise failure
+        if ours := named(complaint, settings.ours):
+            return ours
+        theirs = named(complaint, settings.theirs)
+        if theirs and (request.role, request.agent) not in self._answered:
+            whose = f"agent {request.agent}" if request.agent else f"the {request.role}"
+            raise InputError(
+                f"{self.endpoint.spec} does not take the {' or '.join(sorted(theirs))} of {whose} ({complaint}). "
+                "Remove or change that setting, or use another model."
+            )
+        if "effort" in settings.ours and not self._answered:  # It is the default that the fewest servers know.
+            return {"effort"}
+        raise failure
+
+    def _reply_in(self, response: httpx2.Response) -> Reply:
         try:
-            reply = self._read(answer)
             # JSON can carry half a surrogate pair, which could be neither stored nor sent on to the next agent.
-            return replace(reply, text=reply.text.encode(errors="replace").decode())
+            return self._read(json.loads(json.dumps(response.json(), ensure_ascii=False).encode(errors="replace")))
         except (AttributeError, LookupError, TypeError, ValueError):
-            raise TransientError(f"{self.identity} sent something that is not a model's reply.", "lost") from None
+            raise TransientError(
+                f"{self.identity} sent something that is not a model's reply.", "lost", billed=Reply("")
+            ) from None
+
+    def _failure_in_reply(self, error: Any, billed: Reply) -> Exception:
+        """A gateway may answer 200 first, and only then learn that the model has failed."""
+        failure = failures.of_response(self.endpoint, failures.as_response(error), has_answered=True)
+        if isinstance(failure, TransientError | UnansweredError) and (billed.all_input_tokens or billed.text):
+            failure.billed = billed
+        return failure
 
     def check(self) -> None:
-        """Raise MaproError if the server is down, or the key or the model's name is wrong. Costs nothing."""
+        """Raise MaproError if the server is down, or the address, key, headers or model are wrong. Costs nothing."""
         try:
-            self._client.models.with_raw_response.retrieve(self.endpoint.model, timeout=CHECK_SECONDS)
+            response = self._client.models.with_raw_response.retrieve(self.model, timeout=CHECK_SECONDS).http_response
         except self.sdk.APIConnectionError as error:
             failure = failures.of_connection(self.endpoint, error.__cause__)
             if failure.fate == "unsent":
                 raise MaproError(str(failure)) from None
+            return
         except self.sdk.APIStatusError as error:
-            if error.status_code == 401:
-                raise failures.of_response(self.endpoint, error.response) from None
-            # Many compatible servers have no such route, which says nothing about the model.
-            words = error.response.text
-            if error.status_code == 404 and self.endpoint.model in words and "/models/" not in words:
-                self._refuse_unless_listed()
+            response = error.response
+        if response.status_code in (400, 401):
+            refusal = failures.of_response(self.endpoint, response)
+            if isinstance(refusal, MaproError):
+                raise refusal
+        # Many compatible servers have no such route, which says nothing about the model.
+        if response.status_code == 404 and self.model in response.text and "/models/" not in response.text:
+            self._refuse_unless_listed()
+        elif not response.is_success or "html" in response.headers.get("content-type", ""):
+            self._refuse_if_v1_is_missing()
 
     def _refuse_unless_listed(self) -> None:
-        try:
-            names = [model.id for model in self._client.models.list(timeout=CHECK_SECONDS).data]
-        except (self.sdk.APIError, AttributeError, TypeError, ValueError):
-            names = []
-        if self.endpoint.model not in names:
-            nearest = difflib.get_close_matches(self.endpoint.model, names, n=5, cutoff=0)
+        names = self._listed_models()
+        if self.model not in names:
+            nearest = difflib.get_close_matches(self.model, names, n=5, cutoff=0)
             remedy = f"Its nearest are {', '.join(nearest)}." if nearest else "Check the name."
-            raise InputError(f"{self.endpoint.url} has no model named {self.endpoint.model!r}. {remedy}")
+            raise InputError(f"{self.endpoint.url} has no model named {self.model!r}. {remedy}")
 
-    def _strip_ambient(self, request: httpx2.Request) -> None:
-        """Drop what the SDKs add from the environment, which is meant for the provider's usual endpoint."""
-        custom = (os.environ.get(f"{sdk}_CUSTOM_HEADERS", "") for sdk in ("ANTHROPIC", "OPENAI"))
-        names = [line.partition(":")[0].strip() for lines in custom for line in lines.splitlines()]
-        for name in (*names, "OpenAI-Organization", "OpenAI-Project"):
-            request.headers.pop(name, None)
-        request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
+    def _refuse_if_v1_is_missing(self) -> None:
+        url = self.endpoint.url
+        if self.endpoint.kind == "openai" and not url.endswith("/v1") and not self._listed_models():
+            listing = self._fetch_json("/v1/models")
+            if isinstance(listing, dict) and "data" in listing:
+                raise InputError(f"There is no API at {url}, but there is at {url}/v1. Give that as the base URL.")
 
-    def _optional(self, request: Request) -> dict[str, Any]:
-        takes_one = self.endpoint.local or self.endpoint.model.startswith(("gpt-3", "gpt-4"))
-        return {"temperature": TEMPERATURE} if takes_one and request.temperature is None else {}
+    def _listed_models(self) -> list[str]:
+        try:
+            return [model.id for model in self._client.models.list(timeout=CHECK_SECONDS).data]
+        except (self.sdk.APIError, AttributeError, TypeError, ValueError):
+            return []
+
+    def _fetch_json(self, path: str) -> Any:
+        """What the server has at a path beside its API, or None."""
+        try:
+            return self._http.get(self.endpoint.url.removesuffix("/v1") + path, timeout=CONNECT_SECONDS).json()
+        except (httpx2.HTTPError, ValueError):
+            return None
+
+    def _set_headers(self, request: httpx2.Request) -> None:
+        if not self._is_hosted:  # What the SDKs add from the environment is meant for the provider's usual endpoint.
+            custom = (os.environ.get(f"{sdk}_CUSTOM_HEADERS", "") for sdk in ("ANTHROPIC", "OPENAI"))
+            names = [line.partition(":")[0].strip() for lines in custom for line in lines.splitlines()]
+            for name in (*names, "OpenAI-Organization", "OpenAI-Project"):
+                request.headers.pop(name, None)
+            request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
+        request.headers.update(self.endpoint.headers)
 
     @abstractmethod
     def _connect(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _create(self, request: Request, optional: dict[str, Any], timeout: httpx2.Timeout) -> Any: ...
+    def _create(self, request: Request, settings: Settings, timeout: httpx2.Timeout) -> httpx2.Response: ...
 
     @abstractmethod
-    def _read(self, answer: Any) -> Reply: ...
+    def _read(self, answer: dict[str, Any]) -> Reply: ...
+
+
+def count(usage: Any, *path: str) -> int:
+    """A number of tokens in a reply's usage, in which servers leave out whatever they like."""
+    for name in path:
+        usage = usage.get(name) if isinstance(usage, dict) else None
+    return int(usage or 0)
 
 
 def _chosen_timeout() -> float | None:

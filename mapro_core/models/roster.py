@@ -44,8 +44,7 @@ class Roster:
     def most(self, provider: Provider, request: Request) -> float:
         """The most that the request can cost, or 0 if the price is not known."""
         price = self.price(provider)
-        limit = provider.output_limit(request) if hasattr(provider, "output_limit") else request.max_tokens
-        return price.most(request, limit) if price else 0.0
+        return price.most(request, request.max_tokens) if price else 0.0
 
     def cost(self, provider: Provider, reply: Reply) -> Cost:
         price = self.price(provider)

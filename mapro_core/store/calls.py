@@ -24,6 +24,9 @@ class StoredCache:
         )
         return _reply(body)
 
+    def drop(self, key: str) -> None:
+        self._database.query("DELETE FROM replies WHERE key = ?", (key,))
+
 
 def _reply(body: str) -> Reply:
     stored = json.loads(body)

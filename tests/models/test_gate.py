@@ -10,10 +10,11 @@ from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
 from mapro_core.models.cost import Bill, billing
-from mapro_core.models.gate import OUTAGE, Gate, Retries
+from mapro_core.models.gate import OUTAGE, Gate
 from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import MemoryCache, MemoryLedger, Spend, total
 from mapro_core.models.prices import Price
+from mapro_core.models.retries import Retries
 from mapro_core.models.roster import Roster
 from mapro_core.models.slots import Slots
 from mapro_core.store.calls import StoredCache, StoredLedger
@@ -176,7 +177,7 @@ def test_one_failing_request_is_unanswered_and_an_outage_halts():
 
 def test_rejections_halt_only_a_model_that_has_answered_nothing():
     def script(request, _):
-        return UnansweredError("too long") if request.user != "0" else None
+        return UnansweredError("too long", "context") if request.user != "0" else None
 
     assert isinstance(ask_all(Gate(Model(script), concurrency=1), map(ask, range(1, 40)))[-1], MaproError)
     gate = Gate(Model(script))

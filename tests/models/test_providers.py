@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from mapro_core.errors import InputError, MaproError
-from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
+from mapro_core.models.calls import Message, Reply, Request, ToolCall, ToolSpec, TransientError, UnansweredError
 from mapro_core.models.failures import retry_after
+from mapro_core.models.gate import Gate
 from mapro_core.models.providers import connect
 from tests.model_server import DROP, HANG, MODEL, Answer, ModelServer, Status
 
@@ -64,32 +67,34 @@ def test_only_a_long_system_prompt_is_marked_for_caching(server):
     assert server.calls[1].body["system"][0]["cache_control"] == {"type": "ephemeral"}
 
 
-@pytest.mark.parametrize(("model", "temperature"), [("gpt-5", None), ("gpt-4o", 0.2)])
-def test_hosted_openai_gets_its_own_parameters_and_room_to_think(server, model, temperature, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "temperature", "effort", "limit"), [("gpt-5", None, "low", 4136), ("gpt-4o", 0.2, None, 40)]
+)
+def test_hosted_openai_gets_its_own_parameters(server, model, temperature, effort, limit, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     provider = connect(f"openai:{model}", api_key=KEY)
     provider._client.base_url = server.base_url()
-    provider.send(ASK)
-    provider.send(Request("judge", "s", "u", max_tokens=40))
-    assert [call.body["max_completion_tokens"] for call in server.calls] == [40, 4136]
+    Gate(provider).ask(ASK)
+    Gate(provider).ask(Request("judge", "s", "u", max_tokens=40))
+    assert [call.body["max_completion_tokens"] for call in server.calls] == [40, limit]
     assert "max_tokens" not in server.calls[0].body
     assert server.calls[0].body.get("temperature") == temperature
+    assert server.calls[0].effort == effort
 
 
-@pytest.mark.parametrize("name", ["temperature", "response_format", "max_tokens"])
+@pytest.mark.parametrize("name", ["temperature", "response_format", "max_tokens", "reasoning_effort"])
 def test_a_parameter_of_ours_that_the_server_rejects_is_left_out_from_then_on(server, name):
     server.script = lambda call: Status(400, f"Unsupported parameter: '{name}'") if name in call.body else "ok"
     provider, request = connect(f"openai:{MODEL}", server.base_url()), Request("judge", "s", "u", schema=SCHEMA)
-    with pytest.raises(TransientError):
-        provider.send(request)
-    assert provider.send(request).text == "ok"
+    assert provider.send(request).text == provider.send(request).text == "ok"
+    assert [name in call.body for call in server.calls] == [True, False, False]
     assert {"max_tokens", "max_completion_tokens"} & set(server.calls[-1].body)
 
 
 def test_the_users_own_temperature_is_never_dropped(server, provider):
     server.script = lambda call: Status(400, "Unsupported parameter: 'temperature'")
-    with pytest.raises(UnansweredError, match="temperature"):
-        provider.send(Request("agent", "s", "u", temperature=1))
+    with pytest.raises(InputError, match="does not take the temperature of agent reader"):
+        provider.send(Request("agent", "s", "u", temperature=1, agent="reader"))
 
 
 def test_each_failure_is_sorted_and_none_repeats_the_key(server, provider):
@@ -101,7 +106,8 @@ def test_each_failure_is_sorted_and_none_repeats_the_key(server, provider):
         (Status(429, "insufficient_quota"), MaproError, "out of credit"),
         (Status(404), InputError, "model's name"),
         (Status(307, headers={"location": f"{server.url}/elsewhere"}), InputError, "base URL"),
-        (Status(400, f"Too long for {KEY}."), UnansweredError, "Too long"),
+        (Status(400, f"The prompt is too long for {KEY}."), UnansweredError, "too long"),
+        (Status(400, "anthropic-workspace-id is required"), InputError, "--header"),
         (Status(429, headers={"retry-after": "7"}), TransientError, "7 seconds"),
         (Status(500, KEY), TransientError, "500"),
         (Status(529), TransientError, "529"),
@@ -185,3 +191,42 @@ def test_a_request_that_exceeds_the_rate_limit_by_itself_is_not_waited_for(serve
     server.script = lambda call: Status(429, "Request too large for test-model on tokens per min")
     with pytest.raises(UnansweredError, match="too large"):
         provider.send(ASK)
+
+
+def test_tools_are_offered_and_their_calls_and_results_go_back_with_the_thinking(api, server, provider):
+    calls = (ToolCall("a", "lookup", '{"number": "7"}'), ToolCall("b", "lookup", '{"number": "8"}'))
+    server.script = lambda call: Answer("Looking.", tool_calls=calls, thinking=5)
+    request = Request("agent", "s", "u", tools=(ToolSpec("lookup", "Finds an invoice.", SCHEMA),))
+    reply = provider.send(request)
+    assert (reply.text, reply.tool_calls, reply.stop) == ("Looking.", calls, "done")
+    results = (Message("tool", "paid", call_id="a"), Message("tool", "due", call_id="b"))
+    provider.send(replace(request, later=(reply.as_message(), *results)))
+    last = server.calls[-1]
+    assert last.tools == {"lookup": "Finds an invoice."}
+    assert last.messages == (Message("user", "u"), Message("assistant", "Looking.", calls), *results)
+    if api == "anthropic":
+        assert last.body["messages"][1]["content"][0]["signature"] == "signed"
+        assert len(last.body["messages"]) == 3
+
+
+def test_a_header_comes_from_its_variable_and_is_never_repeated(api, server, monkeypatch):
+    def connected():
+        return connect(f"{api}:{MODEL}", server.base_url(api), headers={"anthropic-workspace-id": "SPACE"})
+
+    with pytest.raises(InputError, match="variable that is set"):
+        connected()
+    monkeypatch.setenv("SPACE", "wrkspc_0123456789")
+    needed = Status(400, "The anthropic-workspace-id header is required.")
+    server.refusal = lambda headers, model: None if "anthropic-workspace-id" in headers else needed
+    with pytest.raises(InputError, match="--header"):
+        connect(f"{api}:{MODEL}", server.base_url(api)).check()
+    connected().check()
+    server.script = lambda call: Status(500, call.headers["anthropic-workspace-id"])
+    with pytest.raises(TransientError, match=r"500: \[key\]"):
+        connected().send(ASK)
+
+
+def test_the_check_finds_a_base_url_that_lacks_v1(server):
+    with pytest.raises(InputError, match=f"there is at {server.url}/v1"):
+        connect(f"openai:{MODEL}", server.url).check()
+    assert server.calls == []

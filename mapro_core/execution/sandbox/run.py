@@ -24,6 +24,7 @@ def run(program: Program) -> Outcome:
         outcome = monty.run(program)
     if outcome.status == "unsupported":
         raise UnansweredError(
-            f"The portable sandbox cannot run this program ({outcome.error}). Use Linux with bubblewrap installed."
+            f"The portable sandbox cannot run this program ({outcome.error}). Use Linux with bubblewrap installed.",
+            "metric",
         )
     return outcome
