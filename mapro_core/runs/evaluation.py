@@ -18,7 +18,7 @@ from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.graph import Edge
 from mapro_core.runs.details import rollout_json, row_json, setbacks_json, shares_json, shares_of
-from mapro_core.runs.news import announce_tools
+from mapro_core.runs.news import announce_tools, telling_trouble
 from mapro_core.runs.outlook import check_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.services import check_reachable, executor_for, roster_for
@@ -137,7 +137,8 @@ class Bench:
         row_calls = self.executor.rollout_calls * len(prompt_sets)
         while len(done) < len(rows):
             fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
-            batch = self._each(play, rows[len(done) : len(done) + fitting])
+            with telling_trouble(self.gate.trouble):
+                batch = self._each(play, rows[len(done) : len(done) + fitting])
             done += filter(None, takewhile(bool, batch))
             if None in batch:
                 break

@@ -204,7 +204,8 @@ def _search_notes(history: History) -> list[str]:
             f"In {len(troubles)} rounds the failures were grouped without the blamer. The first time, {troubles[0]}."
         )
     if doubted := {row for event in blames for row in event.doubted}:
-        notes.append(f"The blamer doubts the right answer of {len(doubted)} training rows, which were left aside.")
+        rows = "1 training row, which was" if len(doubted) == 1 else f"{len(doubted)} training rows, which were"
+        notes.append(f"The blamer doubts the right answer of {rows} left aside.")
     return notes + raised_note(trial.rollout for trial in history.trials)
 
 

@@ -48,7 +48,7 @@ class Memory:
 
     def connect(self, model: Model) -> "RemoteProvider":
         typed = self.keys.get((model.provider, model.base_url or None))
-        return connect(model.spec, model.base_url, typed, model.api_key_env)
+        return connect(model.spec, model.base_url, typed, model.api_key_env, headers=model.headers, effort=model.effort)
 
 
 def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: Memory | None = None) -> Roster:
@@ -63,7 +63,9 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
     def provider(model: Model) -> Provider:
         if model.simulated:
             return PracticeProvider(pipeline, rows)
-        return memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent")
+        return (
+            memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent", effort=model.effort)
+        )
 
     providers = {model: provider(model) for model in models.distinct}
     return Roster(
@@ -100,7 +102,7 @@ def executor_for(
         raise InputError("This run was opened from a file, so it makes no calls. Export it and start a new run.")
     with _loading():
         metric = make_metric(memory.metric or setup.metric, rows, gate) if setup.metric else NO_METRIC
-        toolbox = toolbox_for(setup, memory.tools, database=database, run=run)
+        toolbox = toolbox_for(setup, memory.tools, gate.check, database, run)
         if not setup.executor:
             return PipelineExecutor(setup.pipeline, metric, gate, toolbox)
         function = functions.load(memory.executor or setup.executor)
