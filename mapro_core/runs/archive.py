@@ -10,25 +10,26 @@ from typing import Any, Literal
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from mapro_core.data.rows import Splits
-from mapro_core.errors import InputError
+from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.models.budget import Caps
 from mapro_core.pipeline.checks import check_pipeline
 from mapro_core.runs.report import report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
+from mapro_core.search.inheritance import last_decision
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Decision, Review
 from mapro_core.store.steps import StoredStep
 
 MAX_BYTES = 300_000_000
-MAX_DECISIONS = 100_000
+MAX_NUMBER = 2**31
 NOT_A_RUN = "This is not a run that this release saved, or it is damaged. Save it again with `mapro save RUN FILE`."
 
 
 @dataclass(frozen=True)
 class Archive:
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     name: str
     setup: Setup
     caps: Caps
@@ -44,7 +45,7 @@ def save(run: Run) -> bytes:
         raise InputError(f"Run {run.id} has not finished, so it cannot be saved to a file. Resume it first.")
     setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend)
     steering = run.steering
-    archive = Archive(2, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
+    archive = Archive(3, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
     return gzip.compress(_codec().dump_json(archive), mtime=0)
 
 
@@ -65,9 +66,10 @@ def load(workspace: Workspace, content: bytes) -> Run:
             )
             for position, step in enumerate(archive.steps):
                 workspace.store.append(run, position, step)
-            _restore_decisions(workspace, run, archive.decisions)
+            history = Run(workspace, run).history
+            workspace.decisions.restore(run, _as_acts(archive), last_decision(history, archive.decisions))
             report(Run(workspace, run))  # Steps that do not fit together fail here, and not later on a page.
-    except (LookupError, ValueError):
+    except (LookupError, ValueError, DamagedRunError):
         raise InputError(NOT_A_RUN) from None
     return workspace.open(run)
 
@@ -83,19 +85,24 @@ def _parse(content: bytes) -> Archive:
         raise InputError(NOT_A_RUN) from None
     if not archive or not archive.steps or archive.steps[-1].stage != "test":
         raise InputError(NOT_A_RUN)
-    if archive.setup.options.method not in METHODS or any(d.id > MAX_DECISIONS for d in archive.decisions):
+    numbers = (number for d in archive.decisions for number in (d.id, d.act, d.steps or 0, *d.cell))
+    has_sound_ids = len({d.id for d in archive.decisions}) == len(archive.decisions)
+    if (
+        archive.setup.options.method not in METHODS
+        or not has_sound_ids
+        or any(not 0 <= n < MAX_NUMBER for n in numbers)
+    ):
         raise InputError(NOT_A_RUN)
     check_pipeline(archive.setup.pipeline)
     return archive
 
 
-def _restore_decisions(workspace: Workspace, run: str, decisions: tuple[Decision, ...]) -> None:
-    """Candidates refer to decisions by id, so those that were undone keep their places."""
-    by_id = {decision.id: decision for decision in decisions}
-    ids = range(1, max(by_id, default=0) + 1)
-    workspace.decisions.add(run, [by_id.get(i, Decision("accept", 0)) for i in ids])
-    for undone in (i for i in ids if i not in by_id):
-        workspace.decisions.undo(run, undone)
+def _as_acts(archive: Archive) -> list[Decision]:
+    """Formats 1 and 2 did not say which decisions were made together, or when, so each is an act of its own."""
+    return [
+        replace(d, act=d.act or d.id, steps=len(archive.steps) if d.steps is None else d.steps)
+        for d in archive.decisions
+    ]
 
 
 def _codec() -> TypeAdapter[Any]:

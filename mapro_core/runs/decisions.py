@@ -1,22 +1,130 @@
-"""What a person's decision must satisfy before it is stored."""
+"""A person's decisions: how to make those that need more than a candidate, what each must satisfy, and its name."""
 
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import get_args
 
+from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import InputError
+from mapro_core.execution.metrics.catalog import make_metric
+from mapro_core.execution.metrics.verdict import answers
+from mapro_core.search.faults import standing
 from mapro_core.search.history import History
 from mapro_core.search.mutations.guards import objection_to_person
-from mapro_core.search.mutations.written import parent_of
+from mapro_core.search.mutations.written import candidate_for, parent_of
 from mapro_core.search.steering import Decision, DecisionKind, Steering
+
+LEAST_TRAINING_ROWS = 2
+MOST_NAMED = 3  # decisions in a sentence
+QUOTED_CHARACTERS = 60
+
+
+def stated_fault(history: History, agent: str, text: str, row: str | None = None) -> Decision:
+    """A fault in the person's words, for the mutator to answer. `row` is a training row that shows it."""
+    if row is not None and row not in standing(history):
+        raise InputError("The fault was not recorded: its row is no training row that has been run. Choose another.")
+    return Decision("blame", _start(history, agent), text.strip(), None if row is None else standing(history)[row])
+
+
+def stated_rule(history: History, agent: str, text: str) -> Decision:
+    """A rule that goes among the agent's rules word for word, and is tried like any other mutation."""
+    return Decision("rule", _start(history, agent), text.strip())
+
+
+def corrected(row: Row, typed: str) -> Decision:
+    """`typed` is the right answer: plain text, or JSON where the row's answer is a number, a list or an object."""
+    answer = typed.strip()
+    if answer and not isinstance(row.target, str | None):
+        try:
+            answer = json.loads(answer)
+        except ValueError:
+            if isinstance(row.target, dict) or answer.startswith("["):
+                raise InputError(
+                    f"The answer was not recorded: it is not JSON. Write it like {json.dumps(row.target)[:200]}"
+                ) from None
+    return Decision("correct", 0, json.dumps(answer), row=row.id)
+
+
+def set_aside(row: Row) -> Decision:
+    return Decision("aside", 0, row=row.id)
+
+
+def said(history: History, decisions: Sequence[Decision]) -> str:
+    """Such as "the veto of #7 (reader) and the pin of #9 (critic)"."""
+    names = [_name(history, decision) for decision in decisions[:MOST_NAMED]]
+    if len(decisions) > MOST_NAMED:
+        names.append(f"{len(decisions) - MOST_NAMED} more")
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
 def check_decision(history: History, steering: Steering, decision: Decision) -> None:
-    if decision.kind not in get_args(DecisionKind):
-        raise InputError(f"{decision.kind!r} is no decision. Choose from {', '.join(get_args(DecisionKind))}.")
+    if decision.kind not in get_args(DecisionKind) or decision.kind == "avoid":
+        kinds = (kind for kind in get_args(DecisionKind) if kind != "avoid")
+        raise InputError(f"{decision.kind!r} is no decision. Choose from {', '.join(kinds)}.")
     if not 0 <= decision.candidate < len(history.candidates):
         raise InputError(f"This run has no candidate {decision.candidate}. Choose one from its pools.")
-    if fault := _fault(history, steering, decision):
+    if decision.change or (decision.row is None) == (decision.kind in ("correct", "aside")):
+        raise InputError("Only a decision to correct or set aside names a row, and it must. None names a change.")
+    if decision.row is None and (fault := _fault(history, steering, decision)):
         agent = history.candidates[decision.candidate].agent
         raise InputError(f"The {decision.kind} for agent {agent!r} was not recorded: {fault}")
+
+
+def check_rows(splits: Splits, metric: str, steering: Steering, decisions: Iterable[Decision]) -> None:
+    """For the decisions that correct rows or set them aside."""
+    rows = {row.id: row for row in splits.train}
+    aside = {row for row, answer in steering.answers.items() if answer is None}
+    for decision in decisions:
+        if decision.row not in rows:
+            raise InputError("Only a training row can be corrected or set aside. Held-out rows stay as they are.")
+        if decision.kind == "correct":
+            _check_answer(splits, metric.strip().lower(), rows[decision.row], decision.text)
+            continue
+        aside.add(decision.row)
+        if len(rows) - len(aside) < LEAST_TRAINING_ROWS:
+            raise InputError(f"A search needs {LEAST_TRAINING_ROWS} training rows. Correct this one instead.")
+
+
+def _check_answer(splits: Splits, metric: str, row: Row, text: str) -> None:
+    try:
+        answer = json.loads(text)
+    except ValueError:
+        raise InputError("A corrected answer is given as JSON. Make the decision with `corrected`.") from None
+    if answer in (None, "", [], {}):
+        raise InputError("The answer was not recorded: it is empty. Type the right one, or set the row aside.")
+    if metric == "label":
+        rows = (*splits.train, *splits.validation, *splits.test)
+        labels = {label.casefold(): label for each in rows for label in answers(each.target)}
+        if unknown := [label for label in answers(answer) if label.casefold() not in labels]:
+            known = ", ".join(sorted(labels.values())[:20])
+            raise InputError(f"The answer was not recorded: no row has the label {unknown[0]!r}. Choose from {known}.")
+    elif metric in ("number", "code"):
+        make_metric(metric, [replace(row, target=answer)])
+
+
+def _start(history: History, agent: str) -> int:
+    if agent not in history.pipeline.names:
+        raise InputError(f"This run has no agent {agent!r}. Choose from {', '.join(history.pipeline.names)}.")
+    return history.start_of(agent)
+
+
+def _name(history: History, decision: Decision) -> str:
+    agent = history.candidates[decision.candidate].agent
+    which = f"#{decision.candidate} ({agent})"
+    words = decision.change.new or decision.change.old if decision.change else decision.text
+    quoted = f"“{words[:QUOTED_CHARACTERS]}…”" if len(words) > QUOTED_CHARACTERS else f"“{words}”"
+    names = {
+        "accept": f"the acceptance of {which}",
+        "write": f"the prompt that you wrote from {which}",
+        "override": f"the override of {' → '.join(f'#{i}' for i in decision.cell)} ({agent})",
+        "blame": f"the fault {quoted} ({agent})",
+        "rule": f"the rule {quoted} ({agent})",
+        "avoid": f"the inherited veto of {quoted} ({agent})",
+        "correct": "the correction of a row's answer",
+        "aside": "the setting aside of a row",
+    }
+    return names.get(decision.kind, f"the {decision.kind} of {which}")
 
 
 def _fault(history: History, steering: Steering, decision: Decision) -> str | None:
@@ -27,27 +135,43 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
         return f"a guard stopped this mutation, because {candidate.stopped}. Write a candidate of your own instead."
     if kind in ("accept", "edit", "veto") and candidate.edit is None:
         return "this prompt is no mutation. Pin it, ban it or write a new one."
-    if kind == "ban" and candidate.origin == "start":
+    if kind == "ban" and (history.roots[candidate.id], history.parts[candidate.id]) == (
+        _start(history, candidate.agent),
+        (),
+    ):
         return "the starting prompt is what every rollback returns to. Pin another candidate instead."
     if kind == "pin" and not steering.allows(history, candidate.id):
         return "the candidate is banned or holds a vetoed edit. Undo that first."
-    if kind in ("edit", "write"):
-        return _text_fault(history, decision)
     if kind == "override":
         return _override_fault(history, decision)
-    if kind == "blame" and not decision.text.strip():
-        return "it is empty. Say what the agent does wrong."
-    if kind == "blame" and decision.other is not None and decision.other not in history.training:
+    if kind in ("blame", "rule") and (fault := _statement_fault(history, steering, decision)):
+        return fault
+    return _text_fault(history, steering, decision) if kind in ("edit", "write", "rule") else None
+
+
+def _statement_fault(history: History, steering: Steering, decision: Decision) -> str | None:
+    agent = history.candidates[decision.candidate].agent
+    if not decision.text.strip():
+        return "it is empty. Say what the agent does wrong, or should do."
+    if decision.other is not None and decision.other not in history.training:
         return "the mutator would see a held-out row. Tie the blame to a training rollout, or to none."
+    if history.pipeline.agent(agent).locked:
+        return "the agent is locked, so its prompt cannot change. Choose another agent."
+    if agent in steering.pins(history):
+        return "the agent is pinned, so its prompt cannot change. Undo the pin first."
     return None
 
 
-def _text_fault(history: History, decision: Decision) -> str | None:
-    parent = parent_of(history, decision).id
-    if objection := objection_to_person(history, parent, decision.text):
+def _text_fault(history: History, steering: Steering, decision: Decision) -> str | None:
+    parent, written = parent_of(history, decision), candidate_for(history, decision, history.round)
+    if objection := objection_to_person(history, parent.id, written.text):
         return f"{objection}. Change the text and try again."
-    if decision.text.strip() == history.candidates[parent].text.strip():
+    if written.text.strip() == parent.text.strip():
         return "the text is the same as the prompt it comes from. Change it, or veto the mutation."
+    for refusal, earlier in steering.refusals(history):
+        is_replaced = decision.kind == "edit" and earlier is steering.verdicts.get(decision.candidate)
+        if written.edit and refusal.agent == written.agent and refusal.is_twin(written.edit) and not is_replaced:
+            return f"it makes a change that was turned down. Undo {said(history, [earlier])} first."
     return None
 
 

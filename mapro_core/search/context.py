@@ -33,13 +33,17 @@ class Each(Protocol):
 
 @dataclass(frozen=True)
 class Services:
-    """`client` reaches the advisers. `paid` holds the keys of the requests that earlier steps made."""
+    """`client` reaches the advisers. `paid` holds the keys of the requests that earlier steps made.
+
+    `begin` is told each stage as it starts, with its round.
+    """
 
     executor: Executor
     client: Client
     roster: Roster
     each: Each = map
     paid: set[str] = field(default_factory=set)
+    begin: Callable[[int, Stage], None] = lambda _round, _stage: None
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Search:
         """The candidates that may be run: a pinned one alone, and none that a person turned down."""
         history, pins = self.history, self.steering.pins(self.history)
         return {
-            name: (pins[name],) if name in pins else self.allowed(history.pools[name]) or (current,)
+            name: (current,) if name in pins else self.allowed(history.pools[name]) or (current,)
             for name, current in zip(history.pipeline.names, history.incumbent, strict=True)
         }
 
@@ -102,6 +106,13 @@ class Search:
 
     def allowed(self, candidates: Iterable[int]) -> tuple[int, ...]:
         return tuple(i for i in dict.fromkeys(candidates) if self.steering.allows(self.history, i))
+
+    def put_forward(self, also: Iterable[int] = ()) -> tuple[int, ...]:
+        """The candidates that a person's override or undo keeps in the pools, or whose trial they made void."""
+        history = self.history
+        overridden = (i for cell in self.steering.overrides for i in cell)
+        to_retry = sorted(history.to_retry - history.held(history.incumbent))
+        return self.allowed((*overridden, *sorted(history.returned), *also, *to_retry))
 
     def steered(self, prompt_set: PromptSet) -> PromptSet:
         """The set with a person's pins in it, and without what they turned down."""
@@ -142,13 +153,18 @@ class Search:
             if own := [m for m in mutations if history.candidates[m].agent == name]:
                 root = history.roots[own[0]]
                 held = history.parts[prompts[at]] if history.roots[prompts[at]] == root else ()
-                if len(own) == 1 and (
-                    history.candidates[own[0]].origin == "person" or history.parts[own[0]][:-1] == held
-                ):
-                    prompts[at] = own[0]
+                if len(own) == 1 and (history.parts[own[0]][:-1] == held or self._is_whole_text(own[0])):
+                    prompts[at] = (
+                        own[0] if self.allowed(own) else self.bundle(*self.steering.surviving(history, own[0]))
+                    )
                 else:
                     prompts[at] = self.sound_bundle(root, held, (m for m in own if history.roots[m] == root))
         return tuple(prompts)
+
+    def _is_whole_text(self, mutation: int) -> bool:
+        """A prompt that a person wrote is tried just as they wrote it. Their rule or edit joins the incumbent."""
+        found = self.history.candidates[mutation]
+        return any(d.id == found.decision and d.kind == "write" for d in self.steering.decisions)
 
     def seed(self) -> int:
         return int(self.rng.integers(2**31))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import zip_longest
 from typing import Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 from mapro_core.data.rows import Row
 from mapro_core.pipeline.requests import row_text
@@ -21,6 +22,8 @@ MOST_STILL_FAILING = 0.25  # the share of its rows with which a fault still coun
 GOOD_SCORE = 0.75
 COMPARED_CHARACTERS = 600
 
+_STANDING: WeakKeyDictionary[History, tuple[object, Mapping[str, int]]] = WeakKeyDictionary()
+
 
 def fails(trial: Trial) -> bool:
     return trial.rollout.score is not None and trial.rollout.score < 1
@@ -31,12 +34,24 @@ def passes(trial: Trial) -> bool:
     return (trial.rollout.score or 0) >= GOOD_SCORE
 
 
-def standing(history: History) -> dict[str, int]:
+def standing(history: History) -> Mapping[str, int]:
     """For each training row that has a score, the place of the trial that best shows what the incumbent does on it.
 
     That is the trial of the most similar set, leaving out sets with a mutation that the incumbent lacks and that was
     meant for the row. It saves running passing rows again after each small change.
     """
+    state = len(history.training), history.incumbent, tuple(history.evidence.values())
+    known = _STANDING.get(history)
+    if known is None or known[0] != state:
+        known = _STANDING[history] = state, _standing(history)
+    return known[1]
+
+
+def standing_trials(history: History) -> dict[str, Trial]:
+    return {row: history.training[place] for row, place in standing(history).items()}
+
+
+def _standing(history: History) -> dict[str, int]:
     incumbent = history.incumbent
     own = history.held(incumbent)
 
@@ -71,9 +86,20 @@ def looks(history: History) -> Counter[str]:
     """How often each row has been examined as a failure. One whose answer is in doubt needs no further look."""
     counts: Counter[str] = Counter()
     for event in history.events(Blamed):
-        counts.update(event.shown)
-        counts.update(dict.fromkeys(event.doubted, MOST_LOOKS))
+        outdated = history.outdated_rows(event)
+        counts.update(row for row in event.shown if row not in outdated)
+    counts.update(dict.fromkeys(doubted_rows(history), MOST_LOOKS))
     return counts
+
+
+def doubted_rows(history: History) -> dict[str, int]:
+    """By row whose answer looks wrong to the blamer, the latest round in which it said so."""
+    return {
+        row: event.round
+        for event in history.events(Blamed)
+        for row in event.doubted
+        if row not in history.corrections and row not in event.corrections
+    }
 
 
 def worth_examining(history: History) -> dict[str, int]:
@@ -90,7 +116,7 @@ def answers_to(history: History, fault: Fault) -> list[Candidate]:
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     """By fault, for prompts that hold these mutations. A row that was later put down to something else is left out."""
     places, failing, seen = standing(history), failing_rows(history), looks(history)
-    last_blamed = {row: event.round for event in history.events(Blamed) for row in event.doubted}
+    last_blamed = doubted_rows(history)
     for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
         last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
     answered = {fault for mutation in held for fault in history.candidates[mutation].answers}

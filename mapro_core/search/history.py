@@ -1,11 +1,13 @@
 """The state of a search: everything that its steps have produced so far."""
 
 import copy
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.pipeline.template import literal
+from mapro_core.search.corrections import changed_rows, evidence_without, fault_without
 from mapro_core.search.prompts.replacements import difference, wording
 from mapro_core.search.prompts.weave import Weave
 from mapro_core.search.records import (
@@ -13,6 +15,7 @@ from mapro_core.search.records import (
     Candidate,
     Check,
     Comparison,
+    Corrections,
     Demonstrations,
     Estimate,
     Evidence,
@@ -63,16 +66,21 @@ class History:
     By candidate: `roots` is the whole prompt from which it descends, `parts` the mutations that it holds, oldest first,
     and `changes` what it changes, which is the same for two mutations of the same wording. By mutation: `evidence`,
     and `opinions` and `effects`, its judged and its measured worth.
+
+    What a step found on a row under another answer than `corrections` now gives it stays in `steps` and `trials`,
+    and counts nowhere else.
     """
 
-    def __init__(self, pipeline: Pipeline, steps: Iterable[Step] = ()) -> None:
+    def __init__(self, pipeline: Pipeline, steps: Iterable[Step] = (), corrections: Corrections | None = None) -> None:
         self.pipeline = pipeline
+        self.corrections = corrections or {}
         self.candidates: list[Candidate] = []
         self.roots: list[int] = []
         self.parts: list[tuple[int, ...]] = []
         self.changes: list[Hashable] = []
         self.start: PromptSet = tuple(range(len(pipeline.agents)))
         self.incumbent = self.champion = self.start
+        self.chosen = self.start  # by the latest selection, under the decisions taken in so far
         self.pools: dict[str, tuple[int, ...]] = {name: (i,) for i, name in enumerate(pipeline.names)}
         self.steps: list[Step] = []
         self.rounds: list[Round] = []
@@ -89,11 +97,17 @@ class History:
         self.adopted: set[int] = set()
         self.refuted: set[int] = set()  # mutations that are held to have lost a challenger its check
         self.written: dict[int, int] = {}  # decision -> the candidate that a person wrote by it
+        self.displaced: Mapping[int, tuple[int, ...]] = {}  # as in the latest `Reviewed`
+        self.returned: set[int] = set()  # candidates that an undo has brought back for the next selection
+        self.to_retry: set[int] = set()  # mutations whose trial turned on a row that has since been corrected
+        self.wrong_examples: set[int] = set()  # mutations that copy such a row into a prompt
         self.selection: Selection | None = None
         self.stopped: str | None = None
         self.test: Comparison | None = None
         self._holding: dict[tuple[int, tuple[int, ...]], int] = {}
         self._weaves: dict[int, Weave] = {}
+        self._twins: dict[Hashable, tuple[int, ...]] = {}
+        self._pairs: dict[int, tuple[int, ...]] = {}
         for i, agent in enumerate(pipeline.agents):
             self.add_candidate(Candidate(i, agent.name, agent.prompt, "start"))
         for step in steps:
@@ -104,14 +118,48 @@ class History:
         return bool(self.steps) and self.steps[-1].stage == "test"
 
     @property
+    def round(self) -> int:
+        return self.steps[-1].round if self.steps else 0
+
+    @property
     def last_judged(self) -> Round | None:
         return next((past for past in reversed(self.rounds) if past.judgements), None)
 
     @property
     def asks(self) -> tuple[int, ...]:
         """The mutations that the latest selection wants to adopt, if it is still waiting for a person."""
-        last = next((step for step in reversed(self.steps) if step.stage != "review"), None)
+        last = self.last_in_turn
         return last.asks if isinstance(last, Selected) else ()
+
+    @property
+    def deferred(self) -> tuple[int, ...]:
+        """The mutations that the latest selection had no room to ask a person about."""
+        return self.selection.deferred if self.selection else ()
+
+    @property
+    def last_in_turn(self) -> Step | None:
+        """The step after which the round goes on."""
+        return next((step for step in reversed(self.steps) if step.stage != "review" and not step.at_once), None)
+
+    def under(self, corrections: Corrections) -> "History":
+        return self if corrections == self.corrections else History(self.pipeline, self.steps, corrections)
+
+    def outdated_rows(self, step: Event) -> set[str]:
+        """The training rows whose answer is no longer what it was for this step."""
+        return changed_rows(step.corrections, self.corrections)
+
+    def start_of(self, agent: str) -> int:
+        return self.pipeline.names.index(agent)
+
+    def twins(self, mutation: int) -> tuple[int, ...]:
+        """The mutations that make the same change, this one included."""
+        return self._twins[self.changes[mutation]]
+
+    def halves(self, mutation: int) -> tuple[int, ...]:
+        """The mutation and, if it is half of a pair, those at the other end of the hand-off."""
+        found = self.candidates[mutation]
+        pair = () if found.pair is None else self._pairs[found.pair]
+        return mutation, *(half for half in pair if self.candidates[half].agent != found.agent)
 
     def events(self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.steps if isinstance(step, kind)]
@@ -151,10 +199,10 @@ class History:
     def draft(self) -> "History":
         """A copy for a stage to add its candidates and trials to, until they are stored with its step."""
         draft = copy.copy(self)
-        for name in ("candidates", "roots", "parts", "changes", "trials", "training", "written", "_holding", "_weaves"):
+        by_candidate = ("candidates", "roots", "parts", "changes", "written", "_holding", "_weaves", "_twins", "_pairs")
+        for name in (*by_candidate, "trials", "training", "evidence", "to_retry"):
             setattr(draft, name, copy.copy(getattr(self, name)))
         draft.results = {key: dict(trials) for key, trials in self.results.items()}
-        draft.evidence = dict(self.evidence)
         return draft
 
     def forget_held_out(self) -> None:
@@ -184,6 +232,9 @@ class History:
         self.roots.append(root)
         self.parts.append(parts)
         self.changes.append((candidate.agent, wording(edit.replacements)) if edit else candidate.id)
+        self._twins[self.changes[-1]] = (*self._twins.get(self.changes[-1], ()), candidate.id)
+        if candidate.pair is not None:
+            self._pairs[candidate.pair] = (*self._pairs.get(candidate.pair, ()), candidate.id)
         if not candidate.stopped:
             self._holding.setdefault((root, parts), candidate.id)
         if candidate.decision is not None:
@@ -200,31 +251,54 @@ class History:
         while step.round >= len(self.rounds):  # A round in which no stage had work stored no step.
             self.rounds.append(Round(len(self.rounds), demonstrations=dict(self.demonstrations)))
         now = self.rounds[step.round]
+        outdated = self.outdated_rows(step)
         for candidate in step.candidates:
             self.add_candidate(candidate)
+            if outdated and self._copies_one_of(candidate, outdated):
+                self.wrong_examples.add(candidate.id)
         for trial in step.trials:
-            self.add_trial(trial)
-        self._add_findings(step, now)
+            if trial.split == "train" and trial.rollout.row in outdated:
+                self.trials.append(trial)
+            else:
+                self.add_trial(trial)
+        self._add_findings(step, now, outdated)
         self._add_choices(step, now)
         now.steps.append(step)
         self.steps.append(step)
 
-    def _add_findings(self, step: Step, now: Round) -> None:
+    def _copies_one_of(self, candidate: Candidate, rows: Collection[str]) -> bool:
+        if candidate.origin != "rows" or not candidate.edit:
+            return False
+        turns = (trial.rollout.turn(candidate.agent) for trial in self.trials if trial.rollout.row in rows)
+        return any(literal(turn.input.strip()) in candidate.edit.new for turn in turns if turn)
+
+    def _add_findings(self, step: Step, now: Round, outdated: Collection[str]) -> None:
         if isinstance(step, Surveyed | Blamed | Tried):
             self.demonstrations.update(step.demonstrations)
-        if isinstance(step, Blamed | Tried | Reviewed):
-            self.faults.update((fault.id, fault) for fault in step.faults)
+        if isinstance(step, Blamed | Mutated | Tried | Reviewed):
+            self.faults.update((f.id, fault_without(f, outdated) if outdated else f) for f in step.faults)
         if isinstance(step, Blamed | Reviewed):
-            self.blames += step.blames
-        if isinstance(step, Tried):
-            self.evidence.update(step.evidence)
+            self.blames += (b if b.trial in self.training else replace(b, trial=None) for b in step.blames)
         if isinstance(step, Tried | Stopped):
-            self.effects.update(step.effects)
+            # Format 1 stored effects of more than the whole score.
+            self.effects.update((m, Estimate(min(1, max(-1, e.mean)), e.sd)) for m, e in step.effects.items())
+        if isinstance(step, Tried):
+            self._add_evidence(step, outdated)
         if isinstance(step, Scored | Reviewed):
             self.opinions.update(step.opinions)
         if isinstance(step, Scored):
             now.judgements.update((j.agent, j) for j in step.judgements)
             now.handoff_judgements.update(((j.source, j.target), j) for j in step.handoff_judgements)
+
+    def _add_evidence(self, step: Tried, outdated: Collection[str]) -> None:
+        for mutation, found in step.evidence.items():
+            if outdated and mutation in self.evidence and mutation not in self.to_retry:
+                continue  # It was tried again for a correction that has since been undone.
+            self.evidence[mutation] = left = evidence_without(found, outdated) if outdated else found
+            self.to_retry.discard(mutation)
+            if (left.failing, left.broken) != (found.failing, found.broken):
+                self.to_retry.add(mutation)
+                self.effects.pop(mutation, None)
 
     def _weaker_half(self, mutations: set[int]) -> set[int]:
         """One bad mutation can lose a check, so those with the best evidence may challenge again without the rest."""
@@ -240,6 +314,13 @@ class History:
             self.accepted.update(step.accepted)
         if isinstance(step, Selected):
             self.selection = now.selection = step.selection
+            self.chosen = step.selection.chosen
+        if isinstance(step, Selected) and step.incumbent:
+            self.returned = set()
+        if isinstance(step, Reviewed):
+            self.displaced = self.displaced if step.displaced is None else step.displaced
+            self.returned.update(step.returned)
+            self.chosen = step.chosen or self.chosen
         if isinstance(step, Selected | Reviewed) and step.incumbent:
             self.incumbent = step.incumbent
             self.adopted |= self.held(step.incumbent)
@@ -257,9 +338,9 @@ class History:
 
 
 def _weave_in(weave: Weave, candidate: Candidate, seen: tuple[int, ...]) -> None:
-    """List items are renumbered in what the search proposes, and never in what a person typed."""
+    """List items are renumbered in what the search places, and never in a text that a person typed."""
     assert candidate.edit
     renumber = candidate.edit.kind in ("rule", "pair", "refinement", "tidy", "edit")
-    weave.add(candidate.id, set(seen), candidate.edit.replacements, renumber and candidate.origin != "person")
+    weave.add(candidate.id, set(seen), candidate.edit.replacements, renumber)
     if candidate.edit.kind == "sentence":  # Format 1 took every later edit out with an earlier one.
         weave.needs[candidate.id].update(seen)

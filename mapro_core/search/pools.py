@@ -8,6 +8,7 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.context import Search
+from mapro_core.search.limits import past_the_limit
 from mapro_core.search.records import Pools
 from mapro_core.search.selection import Array
 
@@ -16,37 +17,55 @@ CLEARLY = 1.5  # standard deviations below nothing, at which a mutation that is 
 
 
 def untried(search: Search) -> list[int]:
-    """The mutations in the pools that have yet to be run."""
-    return [i for pool in search.pools.values() for i in pool if _is_untried(search, i)]
+    """The mutations in the pools that have yet to be run, and may be."""
+    history, steering, pins = search.history, search.steering, search.steering.pins(search.history)
+    held = history.held(history.incumbent)
 
+    def is_due(candidate: int) -> bool:
+        is_open = candidate not in history.evidence or candidate in history.to_retry
+        if not (is_open and history.candidates[candidate].edit and candidate not in held):
+            return False
+        must_wait = steering.review == "all" and steering.undecided(history, history.halves(candidate))
+        return candidate in steering.surviving(history, candidate)[1] and not must_wait
 
-def _is_untried(search: Search, candidate: int) -> bool:
-    history, found = search.history, search.history.candidates[candidate]
-    is_held = candidate in history.parts[search.current(found.agent).id]
-    return found.edit is not None and candidate not in history.evidence and not is_held
+    return [i for name, pool in history.pools.items() if name not in pins for i in pool if is_due(i)]
 
 
 def lasting(search: Search, agent: str) -> tuple[int, ...]:
     """What stays in a pool from round to round: the incumbent, whole prompts, and what a person has put forward."""
     history = search.history
     whole = (c.id for c in history.candidates if c.agent == agent and c.parent is None and search.task.given[agent])
-    overridden = (i for d in search.steering.decisions if d.kind == "override" for i in (d.candidate, d.other))
-    waiting = (i for i in search.pools[agent] if _is_untried(search, i))
-    put_forward = (i for i in (*overridden, *waiting) if i is not None and history.candidates[i].agent == agent)
-    return search.allowed((search.current(agent).id, *whole, *put_forward))
+    kept = (*search.allowed((search.current(agent).id, *whole)), *search.put_forward(), *untried(search))
+    return tuple(i for i in dict.fromkeys(kept) if history.candidates[i].agent == agent)
+
+
+def on_offer(search: Search) -> tuple[list[int], tuple[int, ...]]:
+    """The mutations that worked and may be adopted, and those that must wait for room in a later review."""
+    history, steering = search.history, search.steering
+    ruled_out, pins = history.held(history.incumbent) | history.refuted, steering.pins(history)
+    worked = [
+        mutation
+        for mutation, evidence in history.evidence.items()
+        if evidence.worked and mutation not in ruled_out and steering.permits(history, mutation)
+    ]
+
+    def rank(mutation: int) -> tuple[bool, float]:
+        """Answers to the person's own faults come first, and then those that fix the most."""
+        evidence = history.evidence[mutation]
+        is_asked_for = any(history.faults[fault].decision for fault in history.candidates[mutation].answers)
+        return not is_asked_for, -evidence.share * len(evidence.fixed) / max(1, len(evidence.failing))
+
+    ranked = sorted((m for m in worked if history.candidates[m].agent not in pins), key=rank)
+    deferred = past_the_limit(history, steering, search.round, ranked)
+    return [mutation for mutation in worked if mutation not in deferred], deferred
 
 
 def bundled(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
     """The pools, and a belief that covers them and `also` these mutations."""
-    history = search.history
-    held, pins = history.held(history.incumbent), search.steering.pins(history)
-    worked = [
-        mutation
-        for mutation, evidence in history.evidence.items()
-        if evidence.worked and mutation not in held | history.refuted and search.steering.permits(history, mutation)
-    ]
+    history, pins = search.history, search.steering.pins(search.history)
+    worked, _ = on_offer(search)
     offers = {name: [m for m in worked if history.candidates[m].agent == name] for name in history.pipeline.names}
-    kept = {name: (pins[name],) if name in pins else lasting(search, name) for name in offers}
+    kept = {name: search.pools[name] if name in pins else search.allowed(lasting(search, name)) for name in offers}
     covered = {
         name: (*kept[name], *(m for m in (*worked, *also) if history.candidates[m].agent == name)) for name in kept
     }
@@ -86,6 +105,7 @@ def _bundles(search: Search, view: View, agent: str, offers: list[int]) -> Itera
     offers = [m for m in offers if history.roots[m] == root]
     net = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
     harmful = {m for m in held if (effect := view.effect(m)).mean < -CLEARLY * effect.sd and m in history.evidence}
+    harmful |= {m for m in held if m in history.to_retry and not history.evidence[m].worked}
     worthwhile = [m for m in offers if net[m] > 0]
     evidence = history.evidence
     yield search.sound_bundle(root, [m for m in held if m not in harmful], worthwhile)

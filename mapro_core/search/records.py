@@ -11,6 +11,9 @@ PromptSet = tuple[int, ...]
 """One candidate id per agent, in the order of `Pipeline.names`."""
 
 Pools = Mapping[str, tuple[int, ...]]
+Corrections = Mapping[str, str | None]
+"""By training row, the answer that a person gave it, as JSON, or None if they set it aside."""
+
 Scores = tuple[float | None, ...]
 Split = Literal["train", "validation", "test"]
 Origin = Literal["start", "given", "mutator", "rows", "knowledge", "person", "bundle"]
@@ -44,7 +47,8 @@ class Candidate:
     """One prompt for an agent: a whole prompt, its parent with one more mutation (`edit`), or a bundle of `parts`.
 
     A mutation goes by the id of the candidate that brought it in. The halves of a pair share `pair`, the id of the
-    first. `stopped` is a guard's reason, and `decision` is the one by which a person wrote it.
+    first. `stopped` is a guard's reason, and `decision` is the one by which a person wrote it. `lesson` is the
+    mutator's name for what the mutation teaches, and `general` says that any task could use it.
     """
 
     id: int
@@ -63,6 +67,8 @@ class Candidate:
     pair: int | None = None
     parts: tuple[int, ...] = ()
     faults: tuple[int, ...] = ()
+    lesson: str = ""
+    general: bool = False
 
     @property
     def answers(self) -> tuple[int, ...]:
@@ -194,6 +200,15 @@ class Tables:
 
 
 @dataclass(frozen=True)
+class Constraints:
+    """What a person's decisions did to one selection: rewards by cell, and candidates that had to win or could not."""
+
+    overrides: tuple[tuple[tuple[int, ...], float], ...] = ()
+    pinned: tuple[int, ...] = ()
+    excluded: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Selection:
     """The rewards of one round, and the set that max-product chose from `combined`.
 
@@ -201,6 +216,7 @@ class Selection:
     standard deviations, in score, of the effects behind `combined` and `measured`. `trust` is the learned
     correlation between the judge's opinion of an edit and its effect. `gain` is predicted over the starting
     prompts, and `progress` is the gain that this round made or, with fixed pools, that is still to be had.
+    `deferred` mutations could not be chosen, since there was no room to ask a person about them.
     """
 
     pools: Pools
@@ -215,6 +231,8 @@ class Selection:
     gain: Estimate | None = None
     trust: Estimate | None = None
     progress: float | None = None
+    constraints: Constraints | None = None
+    deferred: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from mapro_core.search.records import (
     Candidate,
     Check,
     Comparison,
+    Corrections,
     Demonstrations,
     Estimate,
     Evidence,
@@ -31,7 +32,9 @@ class Event:
 
     `candidates` and `trials` are those that the step added, and `advice` is what its calls to advisers cost. The rest
     are running totals: `calls` in distinct requests, `sent` in attempts and `cost` in dollars paid. `worth` counts
-    cached replies too, and is what the search plans by.
+    cached replies too, and is what the search plans by. `corrections` are those under which the step ran. A step that
+    was done `at_once`, on a person's request, is outside the order of its round. `advisers` has for each role that was
+    asked why every call to it failed, or nothing if it answered.
     """
 
     round: int = 0
@@ -42,6 +45,9 @@ class Event:
     sent: int = 0
     cost: float = 0.0
     worth: Cost = field(default_factory=Cost)
+    corrections: Corrections = field(default_factory=dict)
+    at_once: bool = False
+    advisers: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +77,17 @@ class Blamed(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Mutated(Event):
-    """`accepted` lists the mutations let through because nobody was reviewing, and `shown` the rows behind them."""
+    """`accepted` lists the mutations let through because nobody was reviewing, and `shown` the rows behind them.
+
+    `faults` are those that the knowledge base's rules point to in the training rows.
+    """
 
     stage: Literal["mutate"] = "mutate"
     pools: Pools | None = None
     accepted: tuple[int, ...] = ()
     shown: tuple[str, ...] = ()
     strategies: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +112,11 @@ class Scored(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Reviewed(Event):
-    """A person's decisions, taken into the history."""
+    """A person's decisions, taken into the history.
+
+    Where they changed, `displaced` has for each the candidates that compete again if it is undone, and `chosen` is
+    what the latest selection now chooses. `returned` are the candidates of those that were undone.
+    """
 
     stage: Literal["review"] = "review"
     pools: Pools | None = None
@@ -111,6 +125,9 @@ class Reviewed(Event):
     faults: tuple[Fault, ...] = ()
     blames: tuple[Blame, ...] = ()
     opinions: Mapping[int, Estimate] = field(default_factory=dict)
+    displaced: Mapping[int, tuple[int, ...]] | None = None
+    returned: tuple[int, ...] = ()
+    chosen: PromptSet | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,23 +5,12 @@ from functools import cached_property
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.records import Estimate
+from mapro_core.search.refinements import Refinement as Refinement
 
 # A larger file adds little to what a search can learn or show, and would eat its budget.
 MOST_TRAINING_ROWS = 2000
 MOST_VALIDATION_ROWS = 100
 MOST_TEST_ROWS = 200
-
-
-@dataclass(frozen=True)
-class Refinement:
-    """An approved lesson, and the agents it fits. `prior` is its effect on the score in earlier runs."""
-
-    id: str
-    text: str
-    agents: tuple[str, ...]
-    avoid: bool = False
-    prior: Estimate | None = None
 
 
 @dataclass(frozen=True)

@@ -76,14 +76,10 @@ class RunStore:
         return run
 
     def branch(self, run: str, steps: int, name: str, setup: str | None = None, status: str = "ready") -> str:
-        """Copy a run as it stood after its first `steps` steps, with the decisions made by then.
-
-        A veto or a ban of one of its candidates is copied whenever it was made.
-        """
+        """Copy a run as it stood after its first `steps` steps, without its decisions."""
         branch = _new_id()
         with self._database.transaction() as sql:
             self.record(run)
-            last_candidate = max((c.id for step in self.steps(run, 0, steps) for c in step.candidates), default=-1)
             used = sum(step.calls for step in self.steps(run, steps - 1, steps))
             sql.execute(
                 "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review, revision) "
@@ -99,9 +95,9 @@ class RunStore:
                 (branch, run, steps),
             )
             sql.execute(
-                "INSERT INTO decisions SELECT ?, id, kind, candidate, text, other, value, steps, made, undone "
-                "FROM decisions WHERE run = ? AND (steps < ? OR kind IN ('veto', 'ban') AND candidate <= ?)",
-                (branch, run, steps, last_candidate),
+                "INSERT INTO decisions SELECT ?, id, kind, candidate, text, other, value, steps, made, undone, row, "
+                "change FROM decisions WHERE run = ? AND steps < ?",
+                (branch, run, steps),
             )
             sql.execute(
                 "INSERT INTO uses (run, key) SELECT ?, key FROM uses WHERE run = ? ORDER BY id LIMIT ?",

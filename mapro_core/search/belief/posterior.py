@@ -161,7 +161,7 @@ class Belief:
         """By rollout, the terms that acted and those aimed at its row. By term, the share of rows that reach it."""
         terms, everyone = self.terms, frozenset(self.terms.task.pipeline.names)
         of_set = {prompts: terms.of_set(prompts) for prompts in dict.fromkeys(trial.prompts for trial in trials)}
-        ran = [frozenset(turn.agent for turn in trial.rollout.turns) or everyone for trial in trials]
+        ran = [frozenset(trial.rollout.nodes) or everyone for trial in trials]
         acted = [
             [n for n in of_set[t.prompts] if terms.all[n].agents <= agents]
             for t, agents in zip(trials, ran, strict=True)

@@ -16,7 +16,7 @@ from mapro_core.search.stages.consult import score_if_worth_it
 from mapro_core.search.stages.mutate import due_faults, mutate, tidy_up
 from mapro_core.search.stages.race import race
 from mapro_core.search.stages.select import select_by_belief
-from mapro_core.search.stages.stop import limit_reached, nothing_to_fix, stop
+from mapro_core.search.stages.stop import has_run_its_course, limit_reached, stop
 from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
 from mapro_core.search.stages.test import final_test
 from mapro_core.search.stages.trying import try_mutations
@@ -24,8 +24,8 @@ from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Sur
 
 PATIENCE = 3  # rounds in which the incumbent gains nothing
 NEGLIGIBLE = 0.005  # a gain in score
-LEAST_ROLLOUTS, USUAL_ROLLOUTS = 5, 80  # in a round
-USUAL_ROUNDS = 5
+LEAST_ROLLOUTS, USUAL_ROLLOUTS = 5, 30  # in a round
+USUAL_ROUNDS = 4
 USUAL_CARDS = 6
 
 
@@ -69,7 +69,7 @@ def _is_tidying(search: Search) -> bool:
 
 
 def _has_run_its_course(search: Search) -> bool:
-    return bool(nothing_to_fix(search) or _nothing_worth_its_cost(search))
+    return bool(has_run_its_course(search, _nothing_worth_its_cost))
 
 
 def _nothing_worth_its_cost(search: Search) -> str | None:

@@ -7,8 +7,9 @@ from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
 from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.template import literal
+from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.context import Search
-from mapro_core.search.faults import fails, in_turns, most_like, standing, texts_of
+from mapro_core.search.faults import fails, in_turns, most_like, standing_trials, texts_of
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
@@ -22,6 +23,8 @@ Example = tuple[str, str, str]
 
 def propose(search: Search, agent: str, faults: Sequence[Fault]) -> tuple[Proposal, tuple[str, ...]] | None:
     """A block of examples at the end of the prompt, and the rows in it."""
+    if is_tool_node(agent):
+        return None
     parent = search.current(agent)
     chosen: list[Example] = []
     for example in _examples(search, agent, faults):
@@ -42,8 +45,7 @@ def propose(search: Search, agent: str, faults: Sequence[Fault]) -> tuple[Propos
 
 def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[Example]:
     """Where the agent's reply is the bare answer, failing rows teach most. Elsewhere only a passing turn is known."""
-    history, rows = search.history, search.task.train_rows
-    trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
+    trials, rows = standing_trials(search.history), search.task.train_rows
     turns = {row: turn for row, trial in trials.items() if (turn := trial.rollout.turn(agent))}
     passing = {row: rows[row] for row in turns if not fails(trials[row])}
     alike = mixed(most_like([texts_of(rows, fault.rows) for fault in faults], passing, len(passing)), rows)

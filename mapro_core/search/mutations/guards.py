@@ -1,6 +1,5 @@
 """The checks that every kind of mutation must pass. Each objection is a reason in words."""
 
-import re
 from collections.abc import Iterable
 
 from mapro_core.search.context import Search
@@ -9,10 +8,9 @@ from mapro_core.search.mutations.proposal import Change, Proposal
 from mapro_core.search.prompts.replacements import wording
 from mapro_core.search.prompts.soundness import breakage, erosion
 from mapro_core.search.prompts.structure import damage
-from mapro_core.search.records import Mutation
+from mapro_core.search.refinements import objection_to_ruled_out
 
 MOST_TRIALS = 2
-A_STATEMENT = 12  # characters: less than this is a word or two, which other mutations may need as well
 
 
 def objection_to_person(history: History, parent: int, text: str) -> str | None:
@@ -29,6 +27,7 @@ def guarded(search: Search, proposal: Proposal) -> Proposal:
             or objection_to_person(search.history, parent.id, change.text)
             or damage(parent.text, change.text)
             or _objection_to_vetoed(search, change)
+            or objection_to_ruled_out(search.task.refinements, parent.agent, parent.text, change.text)
         )
     is_repeat = not proposal.stopped and all(_was_tried(search.history, change) for change in proposal.changes)
     return proposal.stopped_by("it repeats an earlier mutation" if is_repeat else None)
@@ -46,17 +45,14 @@ def objection_to_rewrite(history: History, changes: Iterable[Change], most_added
 
 
 def _objection_to_vetoed(search: Search, change: Change) -> str | None:
-    history, agent = search.history, change.parent.agent
-    for veto in search.steering.vetoes:
-        vetoed = history.candidates[veto.candidate]
-        if vetoed.agent == agent and vetoed.edit and _brings_back(vetoed.edit, change):
-            return "it repeats a vetoed mutation"
-    banned = (
-        t
-        for t in _twins(history, change)
-        if t not in search.steering.verdicts and not search.steering.permits(history, t)
+    parent = change.parent
+    for refusal, decision in search.steering.refusals(search.history):
+        if refusal.agent == parent.agent and refusal.comes_back(change.mutation, parent.text, change.text):
+            return "it repeats a banned change" if decision.kind == "ban" else "it repeats a vetoed mutation"
+    was_edited = any(
+        search.steering.status(search.history, twin) == "edited" for twin in _twins(search.history, change)
     )
-    return "it repeats a mutation that was turned down" if any(banned) else None
+    return "it repeats a mutation that was edited" if was_edited else None
 
 
 def _was_tried(history: History, change: Change) -> bool:
@@ -72,17 +68,3 @@ def _was_tried(history: History, change: Change) -> bool:
 def _twins(history: History, change: Change) -> list[int]:
     this = (change.parent.agent, wording(change.mutation.replacements))
     return [i for i, other in enumerate(history.changes) if other == this and not history.candidates[i].stopped]
-
-
-def _brings_back(vetoed: Mutation, change: Change) -> bool:
-    """Whether the change writes what was vetoed, even among other words, or deletes what the person chose to keep."""
-    (old, new), (removed, added) = _plain(vetoed), _plain(change.mutation)
-    if not new.strip():
-        return bool(old.strip()) and old in removed and old not in added
-    return new in added and (len(new) >= A_STATEMENT or old == removed)
-
-
-def _plain(mutation: Mutation) -> tuple[str, str]:
-    """The words that it removes and adds, with no punctuation."""
-    old, new = (" ".join(side) for side in zip(*wording(mutation.replacements), strict=True))
-    return " ".join(re.findall(r"\w+", old)), " ".join(re.findall(r"\w+", new))

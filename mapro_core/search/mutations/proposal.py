@@ -33,6 +33,8 @@ class Proposal:
     blame: int | None = None
     refinement: str | None = None
     stopped: str | None = None
+    lesson: str = ""
+    general: bool = False
 
     def stopped_by(self, objection: str | None) -> "Proposal":
         """The first objection stands."""
@@ -81,6 +83,8 @@ def record(search: Search, proposal: Proposal) -> list[int]:
             proposal.stopped,
             fault=proposal.fault,
             faults=proposal.faults,
+            lesson=proposal.lesson,
+            general=proposal.general,
             pair=first if len(proposal.changes) > 1 else None,
         )
         history.add_candidate(candidate)

@@ -1,9 +1,10 @@
-"""What a person wrote: a prompt of their own, or their version of a proposed mutation."""
+"""What a person wrote: a prompt or a rule of their own, or their version of a proposed mutation."""
 
 from dataclasses import replace
 
 from mapro_core.search.history import History
-from mapro_core.search.prompts.replacements import difference
+from mapro_core.search.prompts.replacements import Replacement, difference
+from mapro_core.search.prompts.structure import place_for_rule
 from mapro_core.search.records import Candidate, Mutation
 from mapro_core.search.steering import Decision
 
@@ -16,7 +17,11 @@ def parent_of(history: History, decision: Decision) -> Candidate:
 
 def candidate_for(history: History, decision: Decision, round: int) -> Candidate:
     base, parent = history.candidates[decision.candidate], parent_of(history, decision)
-    mutation = Mutation("written", difference(parent.text, decision.text))
+    if decision.kind == "rule":
+        place, opening = place_for_rule(parent.text)
+        mutation = Mutation("rule", (Replacement(place, "", opening + decision.text.strip()),))
+    else:
+        mutation = Mutation("written", difference(parent.text, decision.text))
     text, _ = history.mutated(parent.id, mutation, "person")
     written = Candidate(
         len(history.candidates), base.agent, text, "person", round, parent.id, mutation, decision=decision.id

@@ -83,6 +83,16 @@ class Weave:
                 spans.append((spans.pop()[0] if spans and spans[-1][1] == start else start, end))
         return spans
 
+    def marked(self, held: Collection[int]) -> list[tuple[str, int | None, bool]]:
+        """The text, with what it has lost of the starting text: each stretch, its mutation, and whether that cut it."""
+        stretches = []
+        for piece, text in zip(self._pieces, self._shown(held), strict=True):
+            if text:
+                stretches.append((text, piece.added_by, False))
+            elif piece.added_by is None and piece.text:
+                stretches.append((piece.text, min(piece.removed_by.intersection(held)), True))
+        return stretches
+
     def in_force(self, held: Collection[int]) -> tuple[int, ...]:
         """The mutations that still make a difference. One that was reworded does; one that was deleted does not."""
         writing = {piece.added_by for piece in self._pieces if piece.shows(held) and piece.text.strip()}

@@ -9,11 +9,13 @@ from mapro_core.search.belief.constants import JUDGED_INTERPLAY
 from mapro_core.search.belief.opinions import centred
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.belief.rewards import Effects, Layout, interplay
+from mapro_core.search.choice import choose
 from mapro_core.search.context import Search
 from mapro_core.search.history import Round
-from mapro_core.search.pools import bundled, token_prices
+from mapro_core.search.limits import past_the_limit
+from mapro_core.search.pools import bundled, on_offer, token_prices
 from mapro_core.search.records import Pools, PromptSet, Scores, Selection, Tables
-from mapro_core.search.selection import Array, as_arrays, as_tables, choose
+from mapro_core.search.selection import Array, as_arrays, as_tables
 from mapro_core.search.steps import Checked, Selected
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference
@@ -40,19 +42,21 @@ def select_by_belief(search: Search) -> Selected | None:
         spread=possible.spreads(),
         measured_spread=layout.effects(measured.draws).spreads(),
         trust=belief.trust if history.opinions else None,
+        deferred=on_offer(search)[1],
     )
-    chosen = choose(history, search.steering, selection)
+    selection = _decided(search, selection)
+    chosen = selection.chosen
     progress = (
         combined.gain(history.incumbent, chosen).mean if search.task.mutable else _regret(combined, possible, chosen)
     )
     gain, predicted = combined.gain(history.start, chosen), combined.predicted(chosen)
-    return adopt(search, replace(selection, chosen=chosen, predicted=predicted, gain=gain, progress=progress))
+    return _adopted(search, replace(selection, predicted=predicted, gain=gain, progress=progress))
 
 
 def _has_news(search: Search) -> bool:
     """Something was tried, or since the last selection was judged, decided or lost."""
     since = list(takewhile(lambda step: step.stage != "select", reversed(search.history.steps)))
-    if search.history.asks or any(step.stage == "try" for step in since):
+    if search.history.asks or search.history.deferred or any(step.stage == "try" for step in since):
         return True
     was_lost = any(isinstance(step, Checked) and step.check.outcome == "lost" for step in since)
     return search.round > 0 and (was_lost or any(step.stage in ("score", "review") for step in since))
@@ -71,11 +75,27 @@ def select_by_judge(search: Search) -> Selected:
 
 def adopt(search: Search, selection: Selection) -> Selected:
     """Make the best set the incumbent, unless it holds mutations that a person wants to see first."""
-    chosen = choose(search.history, search.steering, selection)
-    selection = replace(selection, chosen=chosen)
+    return _adopted(search, _decided(search, selection))
+
+
+def _decided(search: Search, selection: Selection) -> Selection:
+    """The best set under the person's decisions, of those that would not ask them about too many mutations."""
+    history, steering = search.history, search.steering
+    while True:
+        choice = choose(history, steering, search.round, selection)
+        pools, rewards = selection.pools, choice.tables[0]
+        reward = {i: rewards[name][pools[name].index(i)] for name, i in zip(pools, choice.chosen, strict=True)}
+        asks = steering.undecided(history, sorted(choice.chosen, key=lambda i: -reward[i]))
+        too_many = [m for m in past_the_limit(history, steering, search.round, asks) if m not in selection.deferred]
+        if not too_many:
+            return replace(selection, chosen=choice.chosen, constraints=choice.constraints)
+        selection = replace(selection, deferred=(*selection.deferred, *too_many))
+
+
+def _adopted(search: Search, selection: Selection) -> Selected:
     selection = replace(selection, judged_score=_joint_score(search, selection))
-    asks = search.steering.undecided(search.history, chosen)
-    return Selected(selection=selection, incumbent=None if asks else chosen, asks=asks)
+    asks = search.steering.undecided(search.history, selection.chosen)
+    return Selected(selection=selection, incumbent=None if asks else selection.chosen, asks=asks)
 
 
 def judged_interplay(search: Search, belief: Belief, pools: Pools) -> dict[Edge, Array]:

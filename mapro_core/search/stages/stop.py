@@ -10,8 +10,9 @@ from mapro_core.search.budget import times
 from mapro_core.search.context import Search
 from mapro_core.search.faults import failing_rows, standing
 from mapro_core.search.forecast import least_cost, useful_cost
+from mapro_core.search.limits import MOST_IN_A_RUN, asked, is_used_up
 from mapro_core.search.stages.survey import unconfirmed_rows
-from mapro_core.search.steps import Stopped
+from mapro_core.search.steps import Reviewed, Stopped
 
 PATIENCE = 3
 CLEAN_ROWS = 48  # With so many passes and no failure, under 6% of rows can be failing.
@@ -21,8 +22,25 @@ Rule = Callable[[Search], str | None]
 
 
 def stop(search: Search, own_rule: Rule) -> Stopped | None:
-    reason = limit_reached(search) or nothing_to_fix(search) or own_rule(search) or _idle(search)
+    reason = limit_reached(search) or has_run_its_course(search, own_rule) or _idle(search)
     return Stopped(stopped=reason) if reason else None
+
+
+def has_run_its_course(search: Search, own_rule: Rule) -> str | None:
+    return None if _owes_the_person_a_round(search) else nothing_to_fix(search) or own_rule(search)
+
+
+def _owes_the_person_a_round(search: Search) -> bool:
+    """In this round they stated, wrote, corrected or undid something, or had more to review than there was room for."""
+    history = search.history
+    if history.deferred and asked(history, search.steering, search.round):
+        return True
+    for before, step in pairwise(history.steps):
+        if step.round == search.round and isinstance(step, Reviewed):
+            is_untried = any(c.origin == "person" and c.id not in history.evidence for c in step.candidates)
+            if step.faults or step.returned or is_untried or step.corrections != before.corrections:
+                return True
+    return False
 
 
 def limit_reached(search: Search) -> str | None:
@@ -30,6 +48,8 @@ def limit_reached(search: Search) -> str | None:
     task, history = search.task, search.history
     if search.steering.finish:
         return "finished on request"
+    if is_used_up(history, search.steering):
+        return f"review limit reached: you were asked about {MOST_IN_A_RUN} mutations. Branch from here to go on"
     if (
         not task.mutable
         and all(len(pool) == 1 for pool in search.pools.values())

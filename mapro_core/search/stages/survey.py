@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from mapro_core.execution.scoring import check_own_code
 from mapro_core.search.budget import times
 from mapro_core.search.context import Search
-from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, worth_examining
+from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, standing_trials, worth_examining
 from mapro_core.search.stages.reading import unread_rows
 from mapro_core.search.steps import Blamed, Surveyed
 
@@ -99,6 +99,5 @@ def _found_anew(search: Search) -> list[str]:
 
 def _failure_rate(search: Search) -> float:
     """Among the rows known so far, with one imagined failure and pass."""
-    history = search.history
-    trials = [history.training[place] for place in standing(history).values()]
+    trials = standing_trials(search.history).values()
     return (1 + sum(map(fails, trials))) / (2 + len(trials))

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
+from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.context import Search
-from mapro_core.search.faults import in_turns, most_like, rows_looked_at, standing, texts_of
+from mapro_core.search.faults import in_turns, most_like, rows_looked_at, standing_trials, texts_of
 from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
 from mapro_core.search.stages.luck import A_CHANGE, luck_rate, lucky_rows
@@ -20,6 +21,7 @@ ROWS_PER_FAULT = 3  # ...and only one that has fixed none gets the last.
 ROWS_PER_SHARE = 25  # A fault on a fifth of all rows gets five, since much depends on it.
 ROWS_WITH_NO_FAULT = 8
 ROWS_OF_A_RECAST = 12
+UNRUN_ROWS = 3  # A person may know of a fault that no row run so far has shown.
 PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
 TIDY_ROWS = 16
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
@@ -57,8 +59,11 @@ class _Subject:
 
 
 def try_mutations(search: Search) -> Tried | None:
-    if not (mutations := untried(search)):
-        return None
+    mutations = untried(search)
+    return try_these(search, mutations) if mutations else None
+
+
+def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False) -> Tried:
     trial = _Trying(search)
     subjects = trial.subjects(mutations)
     trial.run_failing_rows(subjects)
@@ -68,7 +73,11 @@ def try_mutations(search: Search) -> Tried | None:
     trial.run_passing_rows(hopeful)
     evidence = {m: trial.evidence(subject, subject in hopeful) for subject in subjects for m in subject.mutations}
     search.history.evidence.update(evidence)
-    pools, belief = bundled(search, also=mutations)
+    search.history.to_retry.difference_update(evidence)
+    if keep_pools:
+        pools, belief = None, Belief(search.task, search.history, search.history.pools)
+    else:
+        pools, belief = bundled(search, also=mutations)
     view = belief.view(search.rng, measured=True)
     effects = {m: view.effect(m) for m, found in evidence.items() if found.failing or found.passing}
     return Tried(evidence=evidence, effects=effects, faults=trial.narrowed_faults(subjects), pools=pools)
@@ -76,9 +85,8 @@ def try_mutations(search: Search) -> Tried | None:
 
 class _Trying:
     def __init__(self, search: Search) -> None:
-        history = search.history
         self.search, self.rows = search, search.task.train_rows
-        known = {row: history.training[place].rollout.score for row, place in standing(history).items()}
+        known = {row: trial.rollout.score for row, trial in standing_trials(search.history).items()}
         self.before = {row: score for row, score in known.items() if score is not None and row in self.rows}
         self.failing = [row for row, score in self.before.items() if score < 1]
         self._sets: dict[tuple[int, ...], PromptSet] = {}
@@ -90,9 +98,7 @@ class _Trying:
 
         def with_other_half(mutation: int) -> tuple[int, ...]:
             """A half that a person edited is tried with the other half, which has been tried before."""
-            pair = history.candidates[mutation].pair
-            halves = (c.id for c in history.candidates if pair is not None and c.pair == pair)
-            return tuple(half for half in halves if steering.permits(history, half)) or (mutation,)
+            return tuple(sorted(half for half in history.halves(mutation) if steering.permits(history, half)))
 
         return [self._subject(group) for group in dict.fromkeys(map(with_other_half, mutations))]
 
@@ -193,8 +199,13 @@ class _Trying:
         stated = [row for row in fault.rows if row in self.before] if fault and fault.decision else []
         wording = [candidate.edit.new] if candidate.edit and search.task.options.targeted_trials else []
         alike = most_like([wording], {row: self.rows[row] for row in others}, ROWS_PER_FAULT if wording else 0)
-        rows = list(dict.fromkeys((*stated, *alike, *others)))[:ROWS_WITH_NO_FAULT]
-        return _Subject(mutations, None, tuple(self.failing), len(self.failing) / max(1, len(self.before)), rows)
+        unrun = self._unrun_like([fault.text, *wording]) if fault and fault.decision else []
+        rows = list(dict.fromkeys((*stated, *alike, *unrun, *others)))[:ROWS_WITH_NO_FAULT]
+        aim = (*self.failing, *unrun)
+        return _Subject(mutations, None, aim, len(aim) / max(1, len(self.before) + len(unrun)), rows)
+
+    def _unrun_like(self, texts: Sequence[str]) -> list[str]:
+        return most_like([texts], {name: row for name, row in self.rows.items() if name not in self.before}, UNRUN_ROWS)
 
     def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
         """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""

@@ -1,0 +1,170 @@
+"""The prompt set that a round chose: max-product (6 to 8) over its rewards, under a person's decisions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mapro_core.inference.solve import solve
+from mapro_core.pipeline.graph import Pipeline
+from mapro_core.search.history import History
+from mapro_core.search.records import Constraints, PromptSet, Scores, Selection, Tables
+from mapro_core.search.selection import Arrays, as_arrays
+from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steps import Selected
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A round's rewards, and the set that wins under `constraints`. It `is_live` if it follows today's decisions.
+
+    `selection.chosen` is the set that won when the round was run.
+    """
+
+    pipeline: Pipeline
+    round: int
+    selection: Selection
+    constraints: Constraints
+    is_live: bool = False
+
+    @cached_property
+    def chosen(self) -> PromptSet:
+        return self._best if self.is_live else self.selection.chosen
+
+    @cached_property
+    def overrides(self) -> dict[tuple[int, ...], float]:
+        return dict(self.constraints.overrides)
+
+    @property
+    def pinned(self) -> frozenset[int]:
+        return frozenset(self.constraints.pinned)
+
+    @property
+    def excluded(self) -> frozenset[int]:
+        return frozenset(self.constraints.excluded)
+
+    @cached_property
+    def tables(self) -> Arrays:
+        """The combined rewards with overrides written in, and a zero for whatever may not be chosen."""
+        pools, pinned, excluded = self.selection.pools, self.pinned, self.excluded
+        nodes, edges = as_arrays(self.pipeline, self.selection.combined)
+        place = {i: (name, at) for name, pool in pools.items() for at, i in enumerate(pool)}
+        for cell, value in self.overrides.items():
+            (source, row), (target, column) = place[cell[0]], place[cell[-1]]
+            if len(cell) == 1:
+                nodes[source][row] = value
+            else:
+                edges[source, target][row, column] = value
+        for name, pool in pools.items():
+            allowed = np.array([i in pinned if pinned.intersection(pool) else i not in excluded for i in pool])
+            if allowed.any():
+                kept = nodes[name] * allowed
+                nodes[name] = kept if kept.any() else allowed.astype(float)
+        return nodes, edges
+
+    @cached_property
+    def _best(self) -> PromptSet:
+        """Ties go to `selection.chosen`."""
+        names, pools = self.pipeline.names, self.selection.pools
+        preferred = zip(names, self.selection.chosen, strict=True)
+        best = solve(*self.tables, prefer={name: pools[name].index(i) for name, i in preferred if i in pools[name]})
+        return tuple(pools[name][best.assignment[name]] for name in names)
+
+
+def choice_of(
+    history: History, steering: Steering, round: int | None = None, drafts: Sequence[Decision] = ()
+) -> Choice | None:
+    """That of a round, by default the latest that chose. `drafts` are decisions that are only tried out.
+
+    A past round is as it was decided. Only the latest of a search that still goes on follows later decisions.
+    """
+    past = next((p for p in reversed(history.rounds) if p.selection and round in (None, p.number)), None)
+    if past is None or past.selection is None:
+        return None
+    if drafts or (past.selection is history.selection and not history.stopped):
+        steering = replace(steering, decisions=(*steering.decisions, *drafts)) if drafts else steering
+        return choose(history, steering, past.number, _with_stand_ins(history, steering, past.selection))
+    constraints = past.selection.constraints or _recalled(history, steering, past.number, past.selection)
+    return Choice(history.pipeline, past.number, past.selection, constraints)
+
+
+def choose(history: History, steering: Steering, round: int, selection: Selection) -> Choice:
+    """The choice from these rewards under these decisions."""
+    pooled = [i for pool in selection.pools.values() for i in pool]
+    deferred = set(selection.deferred)
+
+    def is_excluded(candidate: int) -> bool:
+        is_deferred = bool(deferred) and not deferred.isdisjoint(steering.undecided(history, [candidate]))
+        return is_deferred or not steering.allows(history, candidate)
+
+    pins = (history.holding(*steering.surviving(history, i)) for i in steering.pins(history).values())
+    constraints = Constraints(
+        tuple((cell, value) for cell, value in steering.overrides.items() if set(cell).issubset(pooled)),
+        tuple(i for i in pins if i is not None and i in pooled),
+        tuple(filter(is_excluded, pooled)),
+    )
+    return Choice(history.pipeline, round, selection, constraints, is_live=True)
+
+
+def _recalled(history: History, steering: Steering, round: int, selection: Selection) -> Constraints:
+    """Formats 1 and 2 stored no constraints, so they are taken from the decisions that were made by then.
+
+    If some have since been undone, whatever would now win in place of the chosen set must have been excluded.
+    """
+    place = next(
+        at for at, step in enumerate(history.steps) if isinstance(step, Selected) and step.selection is selection
+    )
+    earlier = tuple(d for d in steering.decisions if d.steps is not None and d.steps <= place)
+    choice = choose(history, Steering(decisions=earlier), round, selection)
+    excluded = choice.excluded.difference(selection.chosen)
+    pinned = tuple(choice.pinned.intersection(selection.chosen))
+    while True:
+        constraints = replace(choice.constraints, pinned=pinned, excluded=tuple(sorted(excluded)))
+        if not (rivals := set(replace(choice, constraints=constraints).chosen) - {*selection.chosen, *excluded}):
+            return constraints
+        excluded |= rivals
+
+
+def _with_stand_ins(history: History, steering: Steering, selection: Selection) -> Selection:
+    """A pool gains an unscored cell for a pin from another round, or where nothing in it may be chosen any more."""
+    pins, added = steering.pins(history), {}
+    for (name, pool), chosen in zip(selection.pools.items(), selection.chosen, strict=True):
+        if name in pins or not any(steering.allows(history, i) for i in pool):
+            stand_in = _nearest_allowed(history, steering, pins.get(name, chosen))
+            added.update({} if stand_in in pool else {name: stand_in})
+    if not added:
+        return selection
+
+    def widened(tables: Tables | None) -> Tables | None:
+        return tables and _widened(history.pipeline, tables, added)
+
+    return replace(
+        selection,
+        pools={name: (*pool, added[name]) if name in added else pool for name, pool in selection.pools.items()},
+        judged=_widened(history.pipeline, selection.judged, added),
+        combined=_widened(history.pipeline, selection.combined, added),
+        measured=widened(selection.measured),
+        spread=widened(selection.spread),
+        measured_spread=widened(selection.measured_spread),
+    )
+
+
+def _nearest_allowed(history: History, steering: Steering, candidate: int) -> int:
+    """What survives of the candidate. Until the next step has made that, it is the nearest ancestor that does."""
+    known, parent = history.holding(*steering.surviving(history, candidate)), history.candidates[candidate].parent
+    if known is not None:
+        return known
+    assert parent is not None, "a whole prompt is always known"
+    return _nearest_allowed(history, steering, parent)
+
+
+def _widened(pipeline: Pipeline, tables: Tables, added: Mapping[str, int]) -> Tables:
+    def longer(scores: Scores, agent: str) -> Scores:
+        return (*scores, None) if agent in added else scores
+
+    handoffs = []
+    for (source, target), table in zip(pipeline.handoffs, tables.handoffs, strict=True):
+        lines = tuple(longer(line, target) for line in table)
+        handoffs.append((*lines, (None,) * len(lines[0])) if source in added else lines)
+    return Tables({name: longer(scores, name) for name, scores in tables.nodes.items()}, tuple(handoffs))

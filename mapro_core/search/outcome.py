@@ -1,0 +1,107 @@
+"""What a search has to show: the champion as decisions leave it, and where its gains came from."""
+
+from dataclasses import dataclass
+
+from mapro_core.execution.rollout import Rollout
+from mapro_core.search.history import History
+from mapro_core.search.records import Comparison, Trial
+from mapro_core.search.steering import Steering
+from mapro_core.search.steps import Checked, Reviewed, Selected, Tried
+
+
+@dataclass(frozen=True)
+class Champion:
+    """The prompts that a user gets: with their pins in, and without what they turned down.
+
+    There is a `test` only if it ran these very prompts. `outdated` says that one ran others. `is_checked` says that
+    no decision has changed the set that validation rows chose. `unpromoted` are the mutations that the search has
+    adopted, and that validation rows have not confirmed.
+    """
+
+    prompts: dict[str, str]
+    mutations: frozenset[int]
+    test: Comparison | None
+    outdated: bool
+    is_checked: bool
+    unpromoted: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Rise:
+    """What the selection at `History.steps[step]` added to the incumbent, and the faults that this answered.
+
+    `gain` is predicted, where the method measures. `mutations` and `faults` have the largest effect first.
+    """
+
+    round: int
+    step: int
+    gain: float | None
+    mutations: tuple[int, ...]
+    faults: tuple[int, ...]
+
+
+def champion_of(history: History, steering: Steering) -> Champion:
+    prompts = steering.prompts(history, history.champion)
+    held, adopted = (
+        frozenset(mutation for _, parts in steering.applied(history, prompt_set) for mutation in parts)
+        for prompt_set in (history.champion, history.incumbent)
+    )
+    outdated = history.test is not None and history.prompts(history.test.prompts) != prompts
+    is_checked = history.prompts(history.champion) == prompts
+    return Champion(prompts, held, None if outdated else history.test, outdated, is_checked, adopted - held)
+
+
+def rises(history: History) -> tuple[Rise, ...]:
+    def effect(mutation: int) -> float:
+        return history.effects[mutation].mean if mutation in history.effects else 0.0
+
+    found, incumbent, champion = [], history.start, history.start
+    for place, step in enumerate(history.steps):
+        if isinstance(step, Selected) and step.incumbent:
+            added = sorted(history.held(step.incumbent) - history.held(incumbent), key=lambda m: (-effect(m), m))
+            faults = dict.fromkeys(fault for mutation in added for fault in history.candidates[mutation].answers)
+            if added:
+                found.append(Rise(step.round, place, step.selection.progress, tuple(added), tuple(faults)))
+        if isinstance(step, Selected | Reviewed):
+            incumbent = step.incumbent or incumbent
+        if isinstance(step, Checked) and step.check.outcome == "promoted":
+            champion = step.check.challenger
+        if isinstance(step, Checked) and step.check.outcome == "lost":
+            incumbent = champion
+    return tuple(found)
+
+
+def rollouts_behind(history: History, mutation: int) -> dict[str, tuple[Rollout, Rollout]]:
+    """For each row of the mutation's evidence, failing ones first: its rollout without the mutation, and with it."""
+    evidence = history.evidence.get(mutation)
+    if evidence is None:
+        return {}
+    last = max(at for at, step in enumerate(history.steps) if isinstance(step, Tried) and mutation in step.evidence)
+    known = sum(len(step.trials) for step in history.steps[: last + 1])
+    base = history.parts[mutation][:-1]
+    by_row: dict[str, list[Trial]] = {row: [] for row in (*evidence.failing, *evidence.passing)}
+    for place, trial in reversed(history.training.items()):
+        if place < known and trial.rollout.row in by_row and trial.rollout.score is not None and not trial.rerun:
+            by_row[trial.rollout.row].append(trial)
+
+    def is_as_counted(trial: Trial) -> bool:
+        """A row may have been run with several groups of mutations. Prefer a run that shows what the card says."""
+        row, score = trial.rollout.row, trial.rollout.score
+        return (score == 1) == (row in evidence.fixed or (row in evidence.passing and row not in evidence.broken))
+
+    def is_like_before(trial: Trial) -> tuple[bool, bool, bool]:
+        held = history.held(trial.prompts)
+        has_no_newer = all(history.candidates[m].round < history.candidates[mutation].round for m in held)
+        return (
+            (trial.rollout.score == 1) == (trial.rollout.row in evidence.passing),
+            has_no_newer,
+            held.issuperset(base),
+        )
+
+    found = {}
+    for row, trials in by_row.items():
+        before = [trial for trial in trials if mutation not in history.held(trial.prompts)]
+        after = [trial for trial in trials if mutation in history.held(trial.prompts)]
+        if before and after:
+            found[row] = max(before, key=is_like_before).rollout, max(after, key=is_as_counted).rollout
+    return found
