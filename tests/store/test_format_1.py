@@ -6,7 +6,7 @@ edits, written prompts, blames and overrides. `format-1-expected.json.gz` is wha
 
 import gzip
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -28,7 +28,7 @@ def check_is_as_it_was(run, expected):
     assert [candidate.text for candidate in history.candidates] == expected["candidates"]
     assert {name: list(pool) for name, pool in history.pools.items()} == expected["pools"]
     assert [blame.text for blame in history.blames] == expected["blames"]
-    assert [asdict(decision) for decision in run.steering.decisions] == expected["decisions"]
+    assert run.steering.decisions == tuple(Decision(**fields) for fields in expected["decisions"])
     assert list(run.waiting) == expected["waiting"]
     assert {form: run.export(form) for form in expected["exports"]} == expected["exports"]
     for mutation, prompts in expected["rollbacks"].items():
