@@ -13,7 +13,7 @@ from mapro_core.execution.routes import Routing
 from mapro_core.execution.scoring import check_graded_agents, costed, scored, unscored
 from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.execution.turns import MOST_TOOL_TURNS, agent_request, take_turn
-from mapro_core.models.calls import Client, UnansweredError
+from mapro_core.models.calls import Client, Request, UnansweredError
 from mapro_core.pipeline.checks import listed
 from mapro_core.pipeline.conversations import sent_to
 from mapro_core.pipeline.graph import END, Pipeline, Route
@@ -43,7 +43,10 @@ def agent_calls(pipeline: Pipeline) -> int:
     senders = {name: routes for name in pipeline.names if (routes := pipeline.routes_from(name))}
 
     def calls_on_path(choice: int) -> int:
-        held = {name: routes[choice % len(routes) :][:1] for name, routes in senders.items()}
+        held = {
+            name: [routes[choice % len(routes)], *(route for route in routes if route.edge in pipeline.loop_edges)]
+            for name, routes in senders.items()
+        }
         ran: set[int] = set()
         for place, slot in enumerate(pipeline.schedule):
             news = {
@@ -82,6 +85,11 @@ class PipelineExecutor:
 
     def rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> Rollout:
         return costed(lambda: self._rollout(prompts, row, redrawn))
+
+    def settings(self) -> list[Request]:
+        """A request with each agent's settings and tools, and no text."""
+        agents = (agent for agent in self._pipeline.agents if agent.prompt)
+        return [replace(agent_request(agent, "", ""), tools=self.toolbox.specs(agent.tools, {})) for agent in agents]
 
     def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
         played, _ = self._play(prompts, row, sorted(self._probes[agent]))

@@ -8,8 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from mapro_core.execution import functions
+from mapro_core.execution.agent_client import AgentClient
 from mapro_core.execution.metrics.verdict import Metric
-from mapro_core.execution.own_code import AgentClient, OwnCodeExecutor
+from mapro_core.execution.own_code import OwnCodeExecutor
 from mapro_core.execution.rollout import REDRAW, Turn
 from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.models.budget import BudgetError
@@ -89,6 +90,7 @@ def metered_executor(
 
     metered.__name__ = functions.name_of(function)
     executor = OwnCodeExecutor(pipeline, metric, gate, metered, toolbox)
+    executor.uses_client = takes_client
     if not takes_client:
         executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
     return executor
@@ -96,4 +98,6 @@ def metered_executor(
 
 def _plain(value: object) -> object:
     """Anything else becomes null, which the executor refuses by name."""
-    return vars(value) if isinstance(value, Turn) else dict(value) if isinstance(value, Mapping) else None
+    if isinstance(value, Turn):
+        return value.agent, value.input, value.output
+    return dict(value) if isinstance(value, Mapping) else None

@@ -17,7 +17,10 @@ from mapro_core.runs.shipped import SAMPLE_FOLDER
 
 @dataclass(frozen=True)
 class Sample:
-    """`name` is the folder under sample_graphs. `practice` says whether the practice model can play it."""
+    """`name` is the folder under sample_graphs. `practice` says whether the practice model can play it.
+
+    `tools` is the file of its tools' functions. Only a sample that ships with the workbench brings code with it.
+    """
 
     name: str
     title: str
@@ -26,6 +29,7 @@ class Sample:
     practice: bool
     pipeline_path: Path
     rows_path: Path
+    tools: Path | None = None
 
     @cached_property
     def source(self) -> Source:
@@ -65,4 +69,5 @@ def _read(path: Path) -> Sample:
         facts["practice"],
         folder / "pipeline.yaml",
         SAMPLE_FOLDER / facts["rows"] if "rows" in facts else folder / "rows.csv",
+        tools if (tools := folder / "tools.py").exists() else None,
     )

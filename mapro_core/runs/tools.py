@@ -46,8 +46,9 @@ def tools_notice(setup: Setup, rollouts: float) -> str | None:
     """What to say before work that will take about so many rollouts."""
     if not (tools := used_tools(setup.pipeline)):
         return None
+    cached = "" if setup.executor else "A call with the same arguments is not repeated. "
     return (
         f"The tools will really be called ({listed(tools)}), with arguments that a model writes: about "
-        f"{max(1, round(rollouts)):,} times if each rollout makes one call. A call with the same arguments is not "
-        "repeated. Give test versions of any tool that sends, pays or deletes."
+        f"{max(1, round(rollouts)):,} times if each rollout makes one call. {cached}"
+        "Give test versions of any tool that sends, pays or deletes."
     )

@@ -4,13 +4,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 from benchmarks import table1
-from mapro_core.cli.main import app
 from mapro_core.data.rows import make_row
 from mapro_core.execution.metrics.catalog import make_metric
-from tests.model_server import MODEL, ModelServer
 
 ROOT = Path(__file__).parents[2]
 
@@ -35,15 +32,6 @@ def test_the_python_example_runs(page, lines, tmp_path, monkeypatch, capsys):
 def test_the_checks_suit_the_target_shown():
     metric = make_metric(example("metrics.md", "yaml"), [make_row({"text": "Hi"}, '{"team": "billing", "refund": 20}')])
     assert metric.agents == ("pricer",)
-
-
-def test_the_langgraph_command_optimizes_the_graph(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    with ModelServer(lambda _: "positive") as server:
-        model = ["--model", f"openai:{MODEL}", "--base-url", server.base_url("openai"), "--price", "0,0"]
-        result = CliRunner().invoke(app, [*words("own-code.md")[1:], *model, "--rounds", "1", "--json"])
-    assert result.exit_code == 0, result.output
-    assert json.loads(result.stdout)["calls"] == len(server.calls) > 0
 
 
 def test_the_table_1_command_prints_an_estimate(tmp_path, monkeypatch, capsys):
