@@ -1,5 +1,6 @@
 """The `mapro` command. Each subcommand imports what it needs when it runs, so that help is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -16,6 +17,7 @@ from mapro_core.errors import InputError, MaproError
 
 INTERRUPTED = 128 + signal.SIGINT
 CLOSED_PIPE = 141  # What a shell reports of a program that SIGPIPE has ended.
+GC_ALLOCATIONS = 50_000  # At Python's 700, the search for garbage takes a seventh of a command's start.
 
 
 class Commands(TyperGroup):
@@ -81,6 +83,7 @@ app.add_typer(knowledge.app, name="knowledge")
 
 
 def main() -> None:
+    gc.set_threshold(GC_ALLOCATIONS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A pipe on Windows would otherwise refuse most of Unicode.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

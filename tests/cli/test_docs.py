@@ -3,6 +3,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+from ruamel.yaml import YAML
 from typer.main import get_command
 
 from mapro_core.cli.main import app
@@ -34,6 +35,16 @@ def test_the_command_and_python_have_the_same_options_and_defaults():
 
 def test_the_python_examples_run():
     exec("\n".join(blocks("python.md", "python")), {})
+
+
+def test_the_job_for_ci_runs(mapro, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in (".", "old"):
+        shutil.copytree(sample("review-verdict").rows_path.parent, folder, dirs_exist_ok=True)
+    [job] = blocks("checks.md", "yaml")
+    [line] = [s["run"] for s in YAML().load(job)["jobs"]["prompts"]["steps"] if s.get("run", "").startswith("mapro")]
+    mapro(*shlex.split(re.sub(r"anthropic:\S+", "practice", line))[1:])
+    assert "passed" in Path("summary.md").read_text(encoding="utf-8") and Path("check.xml").exists()
 
 
 def test_the_tutorial_runs_from_start_to_finish(mapro, tmp_path, monkeypatch):
