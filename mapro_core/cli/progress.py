@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from mapro_core.cli.output import counted, spent, tell
 from mapro_core.errors import MaproError
 from mapro_core.runs.evaluation import OnRows
+from mapro_core.runs.news import telling_trouble
 from mapro_core.runs.outlook import expectation, expected_test_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.run import Run
@@ -36,7 +37,7 @@ def watch(run: Run) -> Iterator[Callable[[Step], None]]:
         tell(f"Run {run.id} ({run.name}): method {setup.options.method}, at most {most}.")
         tell(*setup.source.notes, *setup_notes(setup), expectation(expected_test_rows(setup, run.splits, caps)))
     try:
-        with _live_count(run):
+        with _live_count(run), telling_trouble(lambda: run.trouble):
             yield lambda step: tell(
                 f"  round {step.round} {step.stage:7} {spent(step.sent, step.cost):>18}  {_news(step)}".rstrip()
             )

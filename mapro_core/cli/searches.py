@@ -104,6 +104,8 @@ def show_report(report: "Report", json: bool) -> None:
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
         show_table(("Status", "Rows", "Agent", "Fault"), faults)
     taken = f"{counted(report.rounds, 'round')}, {spent(report.calls, report.spend.cost)}"
+    if report.inherited.calls:
+        taken += f", after {spent(round(report.inherited.calls), report.inherited.dollars)} inherited"
     show("")
     show_details(report)
     show(f"Run {report.run} ({taken}): {report.stopped}.", report.verdict, *report.notes)

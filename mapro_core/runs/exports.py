@@ -36,10 +36,10 @@ def placed_in(folder: Path, files: Mapping[str, str]) -> dict[Path, bytes]:
 
 def regression_set(run: Run) -> str:
     """As JSON Lines: the rows of any split that the champion was seen to score better than the starting prompts."""
-    history = run.history
+    history, rows = run.history, run.rows
     before, after = measured(history, history.prompts(history.start)), measured(history, run.prompts)
     fixed = [
-        run.rows[row]
+        rows[row]
         for row, rollout in after.items()
         if row in before and (rollout.score or 0.0) > (before[row].score or 0.0)
     ]

@@ -101,8 +101,8 @@ def compare_on(
 
 def _fresh_rows(run: Run, offered: Sequence[Row]) -> list[Row]:
     """In the order of their hashes, so that a spent cap leaves a fair sample."""
-    splits = run.splits
-    used = (*splits.train, *splits.validation, *(run.rows[row] for row in run.spent_test_rows))
+    splits, spent = run.splits, run.spent_test_rows
+    used = (*splits.train, *splits.validation, *(row for row in splits.test if row.id in spent))
     fresh = sorted(unseen(offered, used), key=lambda row: row.id)
     if not fresh:
         raise InputError(f"Run {run.id} has already used all of these rows. Give a file of new ones.")

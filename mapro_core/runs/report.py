@@ -7,6 +7,7 @@ from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note
 from mapro_core.execution.setbacks import setbacks
+from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs import metering
 from mapro_core.runs.details import PairedResult, shares_of
@@ -16,6 +17,7 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
+from mapro_core.search.outcome import Champion, champion_of
 from mapro_core.search.records import Comparison, PromptSet
 from mapro_core.search.statistics import verdict
 from mapro_core.search.steering import Steering
@@ -56,7 +58,7 @@ class Report(PairedResult):
 
     `test` and `tested` are of these very prompts. If a decision has changed them since, the result is `outdated`, and
     only `earlier_test` has its figures. `opened` counts test rows that were scored before, and `setbacks` are those of
-    the whole run. Show `export_notes` wherever the prompts are handed out.
+    the whole run. `spend` leaves out what a branch `inherited`. Show `export_notes` wherever prompts are handed out.
     """
 
     run: str
@@ -68,6 +70,7 @@ class Report(PairedResult):
     prompts: dict[str, str]
     rounds: int
     spend: Spend
+    inherited: Cost
     test: Comparison | None
     earlier_test: Comparison | None
     opened: int
@@ -105,13 +108,16 @@ class Report(PairedResult):
 
 def report(run: Run) -> Report:
     status, history, steering = run.status, run.history, run.steering
-    champion, test = steering.prompts(history, history.champion), history.test
-    earlier_test = None
-    if test and history.prompts(test.prompts) != champion:
-        test, earlier_test = None, test
+    champion = champion_of(history, steering)
+    prompts, test = champion.prompts, champion.test
     tested = _tested(run, history, test.prompts) if test else ()
     opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, [change.row for change in tested])
-    notes = [*setup_notes(run.setup), *opened_note(opened, len(tested)), *_search_notes(history), run.cause]
+    notes = [
+        *setup_notes(run.setup),
+        *opened_note(opened, len(tested)),
+        *_search_notes(history, len(run.doubts)),
+        run.cause,
+    ]
     if _went_on_under_a_new_rule(run.setup, history):
         notes.append(RESCORED)
     return Report(
@@ -121,19 +127,20 @@ def report(run: Run) -> Report:
         stopped=UNFINISHED.get(status) or history.stopped or "finished",
         simulated=run.simulated,
         before=history.prompts(history.start),
-        prompts=champion,
+        prompts=prompts,
         rounds=max(0, len(history.rounds) - 1),
         spend=total(run.spend.values()),
+        inherited=run.progress.inherited if run.setup.inherited else Cost(),
         test=test,
-        earlier_test=earlier_test,
+        earlier_test=history.test if champion.outdated else None,
         opened=opened,
         faults=fault_lines(history, steering),
-        verdict=verdict(test) if test else OUTDATED if earlier_test else _untested(run, history, champion),
+        verdict=verdict(test) if test else OUTDATED if champion.outdated else _untested(run, history, prompts),
         notes=tuple(filter(None, notes)),
-        export_notes=_export_notes(run, history, steering, is_tested=test is not None),
+        export_notes=_export_notes(run, history, champion),
         tested=tested,
         shares=shares_of(
-            run.setup.pipeline, [change.after for change in tested] or measured(history, champion).values()
+            run.setup.pipeline, [change.after for change in tested] or measured(history, prompts).values()
         ),
         setbacks=tuple(setbacks(trial.rollout for trial in history.trials)),
     )
@@ -149,8 +156,7 @@ def measured(history: History, prompts: dict[str, str]) -> dict[str, Rollout]:
 
 def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
     """The most rows first."""
-    held = {mutation for _, parts in steering.applied(history, history.champion) for mutation in parts}
-    status = statuses(history, held)
+    status = statuses(history, set(champion_of(history, steering).mutations))
     standing = (f for f in history.faults.values() if (f.rows if f.decision is None else f.decision in steering.ids))
     lines = (FaultLine(fault.text, fault.agent, len(fault.rows), status[fault.id]) for fault in standing)
     return tuple(sorted(lines, key=lambda line: -line.rows))
@@ -171,7 +177,8 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
 
 def _tested(run: Run, history: History, prompts: PromptSet) -> tuple[RowChange, ...]:
     before, after = (history.results.get(("test", prompt_set), {}) for prompt_set in (history.start, prompts))
-    return tuple(RowChange(run.rows[row], before[row].rollout, after[row].rollout) for row in before if row in after)
+    rows = run.rows
+    return tuple(RowChange(rows[row], before[row].rollout, after[row].rollout) for row in before if row in after)
 
 
 def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
@@ -181,14 +188,13 @@ def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
     return any(step.trials for step in earlier) and any(step.trials for step in later)
 
 
-def _export_notes(run: Run, history: History, steering: Steering, is_tested: bool) -> tuple[str, ...]:
+def _export_notes(run: Run, history: History, champion: Champion) -> tuple[str, ...]:
     notes = [SIMULATED] if run.simulated else []
-    champion = steering.prompts(history, history.champion)
-    if champion == history.prompts(history.start):
+    if champion.prompts == history.prompts(history.start):
         notes.append(f"These are the starting prompts: nothing has beaten them{'' if history.finished else ' yet'}.")
-    elif not is_tested:
+    elif champion.test is None:
         notes.append("These prompts have not been tested on held-out rows, so no gain is claimed for them.")
-    if not history.finished and steering.prompts(history, history.incumbent) != champion:
+    if not history.finished and champion.unpromoted:
         notes.append(
             "The run has not finished. It has adopted mutations that are not in these prompts, since they have not "
             "passed a check on validation rows. Finish the run to have them checked."
@@ -196,15 +202,15 @@ def _export_notes(run: Run, history: History, steering: Steering, is_tested: boo
     return tuple(notes)
 
 
-def _search_notes(history: History) -> list[str]:
+def _search_notes(history: History, doubts: int) -> list[str]:
     """What the advisers and the user's own code did that bears on the result."""
     notes, blames = [], history.events(Blamed)
     if troubles := [event.trouble for event in blames if event.trouble]:
         notes.append(
             f"In {len(troubles)} rounds the failures were grouped without the blamer. The first time, {troubles[0]}."
         )
-    if doubted := {row for event in blames for row in event.doubted}:
-        rows = "1 training row, which was" if len(doubted) == 1 else f"{len(doubted)} training rows, which were"
+    if doubts:
+        rows = "1 training row, which was" if doubts == 1 else f"{doubts} training rows, which were"
         notes.append(f"The blamer doubts the right answer of {rows} left aside.")
     return notes + raised_note(trial.rollout for trial in history.trials)
 

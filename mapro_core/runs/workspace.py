@@ -129,9 +129,11 @@ class Workspace:
             raise InputError(expected.refusal)
         if kept and setup.max_calls <= (used := history.steps[kept - 1].calls):
             raise InputError(f"The branch starts with {used:,} calls used. Give it a cap above that.")
+        decisions, last_id = parent.inheritance(kept)
         with self.database.transaction():
             name = f"{parent.name}, from round {round}"
             branch = self.store.branch(run, kept, name, setup=expected.setup.to_json())
+            self.decisions.restore(branch, decisions, last_id)
             self.store.update(branch, max_calls=expected.caps.calls, max_cost=expected.caps.cost)
         return self.open(branch)
 
