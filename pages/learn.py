@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mapro_core.figures.lesson_export import exercises, fits_on_paper, lesson_page
+from mapro_core.figures.lesson_export import exercises_zip, fits_on_paper, lesson_page
 from mapro_core.figures.lesson_work import MOST_AGENTS, SHAPES, growth, shaped
 from mapro_core.figures.lessons import Lesson, lessons, lettered, random_board
 from mapro_core.figures.messages import Board, Story
@@ -29,13 +29,18 @@ def pick_lesson() -> Lesson:
     return lessons()[st.session_state["lesson"]]
 
 
+def pick(label: str, options: list[str], key: str) -> str:
+    """The choice outlasts a visit to another lesson, as the edited tables do."""
+    return st.segmented_control(label, options, default=options[0], required=True, key=key, persist_state="session")
+
+
 def work_board() -> tuple[Board, str, bool]:
     """A graph of the chosen shape and size, and whether to show its growth chart in place of its steps."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        shape = st.segmented_control("Hand-offs", SHAPES, default="Chain", required=True) or "Chain"
-        agents = st.slider("Agents, N", 2, MOST_AGENTS, 8)
-        size = st.slider("Candidates each, K", 2, 10, 3)
-        chart = st.segmented_control("Show", ("Growth", "Steps"), default="Growth", required=True) == "Growth"
+        shape = pick("Hand-offs", list(SHAPES), "work-shape")
+        agents = st.slider("Agents, N", 2, MOST_AGENTS, 8, key="work-agents", persist_state="session")
+        size = st.slider("Candidates each, K", 2, 10, 3, key="work-size", persist_state="session")
+        chart = pick("Show", ["Growth", "Steps"], "work-view") == "Growth"
     if chart:
         st.plotly_chart(growth(shape, agents, size), height=430, config={"displayModeBar": False})
     names, edges = shaped(shape, agents)
@@ -52,29 +57,30 @@ def own_board() -> tuple[Board, str]:
         st.stop()
     pipeline = source.pipeline
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        size = st.number_input("Candidates each", 2, 6, 2, width=160)
-        seed = st.number_input("Seed of the rewards", 0, 999_999, 0, width=160)
+        size = st.number_input("Candidates each", 2, 6, 2, width=160, key="own-size", persist_state="session")
+        seed = st.number_input("Seed of the rewards", 0, 999_999, 0, width=160, key="own-seed", persist_state="session")
         link("pipeline", "Change the graph")
     board = random_board(lettered(pipeline.names, size), pipeline.handoffs, seed)
     return board, f"{pipeline.names} {pipeline.handoffs} {size} {seed}"
 
 
 def exports(lesson: Lesson, board: Board, told: Story) -> None:
-    def download(label: str, name: str, text: str) -> None:
-        st.download_button(label, text, f"{lesson.key}-{name}.html", "text/html", on_click="ignore", width="stretch")
-
     st.caption("One file that steps and checks predictions offline, with the tables as you have them now.")
-    download("Download the lesson", "lesson", lesson_page(f"{lesson.title}: {lesson.question}", told))
+    page = lesson_page(f"{lesson.title}: {lesson.question}", told)
+    download("Download the lesson", f"{lesson.key}-lesson.html", page)
     if not fits_on_paper(board):
         st.caption("This graph is too large to work by hand. Use fewer agents or candidates to get exercises.")
         return
     st.caption("Exercises to print: this graph with fresh rewards. The same seed gives the same sheet.")
     with st.container(horizontal=True):
-        seed = st.number_input("Seed", 0, 999_999, 1, key="exercise-seed")
-        number = st.number_input("Exercises", 1, 10, 3, key="exercise-count")
-    made = exercises(lesson.title, board, seed, number)
-    download("Download the exercises", f"exercises-{seed}", made.sheet)
-    download("Download the answer key", f"key-{seed}", made.key)
+        seed = st.number_input("Seed", 0, 999_999, 1, key="exercise-seed", persist_state="session")
+        number = st.number_input("Exercises", 1, 10, 3, key="exercise-count", persist_state="session")
+    both = exercises_zip(lesson.key, lesson.title, board, seed, number)
+    download("Download the exercises and their answer key", f"{lesson.key}-exercises-{seed}.zip", both)
+
+
+def download(label: str, name: str, content: str | bytes) -> None:
+    st.download_button(label, content, name, key=label, on_click="ignore", width="stretch")
 
 
 bar = st.container(horizontal=True, vertical_alignment="center")

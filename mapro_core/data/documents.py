@@ -48,7 +48,14 @@ def read_yaml(name: str, text: str) -> Table:
     firsts = [next(iter(value), None) if isinstance(value, dict) else value for value in values]
     starts = [first.span[0] for first in firsts if isinstance(first, yaml.Scalar)]
     in_order = len(starts) == len(values) and all(start < after for start, after in pairwise(starts))
-    return _table(name, [yaml.plain(value, typed=True) for value in values], _lines(text, starts) if in_order else ())
+    return _table(name, list(map(_yaml_record, values)), _lines(text, starts) if in_order else ())
+
+
+def _yaml_record(value: Any) -> Any:
+    """A cell is text as it was typed, so that 1.10 stays 1.10. Numbers and truth values exist inside objects."""
+    if not isinstance(value, dict):
+        return yaml.plain(value)
+    return {str(key): yaml.plain(cell, typed=isinstance(cell, (dict, list))) for key, cell in value.items()}
 
 
 def _table(name: str, values: Sequence[Any], places: Sequence[str]) -> Table:

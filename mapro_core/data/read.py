@@ -85,7 +85,7 @@ def _read_format(name: str, content: bytes, encoding: str | None) -> Table:
     if suffix in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
         return read_excel(name, content)
     text = decode(content, name, encoding)
-    if "\0" in text[:1000]:
+    if text[:40].count("\0") > 2:
         raise EncodingError(f"{name} is not text, or is UTF-16 with no byte-order mark. If so, give --encoding utf-16.")
     if suffix in (".yaml", ".yml"):
         return read_yaml(name, text)

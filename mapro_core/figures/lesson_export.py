@@ -2,7 +2,9 @@
 
 import base64
 import hashlib
+import io
 import math
+import zipfile
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
@@ -71,6 +73,15 @@ def exercises(title: str, board: Board, seed: int, number: int = 3) -> Exercises
         return _document(f"{title}: {kind}, seed {seed}", _SHEET_STYLE, lead + sections)
 
     return Exercises(document("exercises", rule, False), document("answer key", "", True))
+
+
+def exercises_zip(name: str, title: str, board: Board, seed: int, number: int) -> bytes:
+    """The sheet and its key in one download, so that they cannot be of different problems."""
+    made, content = exercises(title, board, seed, number), io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(f"{name}-exercises-{seed}.html", made.sheet)
+        archive.writestr(f"{name}-key-{seed}.html", made.key)
+    return content.getvalue()
 
 
 def fits_on_paper(board: Board) -> bool:

@@ -1,7 +1,6 @@
 """The viewer's two Graphviz pictures, as SVG whose parts carry the ids that a step lights."""
 
 import re
-import textwrap
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -12,6 +11,9 @@ from mapro_core.figures.graph import dot_label
 from mapro_core.figures.palette import INK, agent_colours
 from mapro_core.inference.trace import Trace
 
+LINE = 22
+LONGEST_NAME = 44
+_WORD_START = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _layout = threading.Lock()  # Graphviz keeps its state in globals.
 
 
@@ -22,7 +24,7 @@ def agent_picture(trace: Trace[str], labels: Sequence[Sequence[str]]) -> str:
     """
     drawing = _drawing()
     for i, (name, colour) in enumerate(agent_colours(trace.plan.names).items()):
-        text, inches = dot_label(_short(name), "?", width=22), 0.3 + 0.11 * max(4, *map(len, labels[i]))
+        text, inches = _label([name], "?"), 0.3 + 0.11 * max(4, *map(len, labels[i]))
         drawing.node(
             str(i), text, id=f"agent-{i}", width=f"{inches:.2f}", fillcolor=colour, color=colour, fontcolor=INK
         )
@@ -38,7 +40,7 @@ def junction_picture(trace: Trace[str]) -> str:
     drawing, tree = _drawing(), trace.junction_tree
 
     def listed(agents: Sequence[int]) -> str:
-        return dot_label(", ".join(_short(trace.plan.names[agent]) for agent in sorted(agents)), width=22)
+        return _label([trace.plan.names[agent] for agent in sorted(agents)])
 
     for k, members in enumerate(tree.members):
         drawing.node(f"c{k}", listed(members), id=f"clique-{k}", margin="0.14,0.12")
@@ -51,8 +53,27 @@ def junction_picture(trace: Trace[str]) -> str:
     return _svg(drawing.source)
 
 
+def _label(names: Sequence[str], *more: str) -> str:
+    """Lines break between names, and inside a name only if it is too long for one, between its words."""
+    pieces = [*(f"{_short(name)}, " for name in names[:-1]), _short(names[-1])]
+    if all(len(name) <= LINE for name in names):
+        lines = _packed(pieces)
+    else:
+        lines = [line for piece in pieces for line in _packed(_WORD_START.split(piece))]
+    return dot_label(*lines, *more, width=2 * LONGEST_NAME)
+
+
+def _packed(pieces: Sequence[str]) -> list[str]:
+    lines = [""]
+    for piece in pieces:
+        if lines[-1] and piece and len(lines[-1] + piece.rstrip()) > LINE:
+            lines.append("")
+        lines[-1] += piece
+    return lines
+
+
 def _short(name: str) -> str:
-    return textwrap.shorten(name, 44, placeholder="…") if " " in name[:44] else name[:44]
+    return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
 
 
 def _drawing() -> graphviz.Digraph:

@@ -38,7 +38,7 @@ def count(number: int) -> str:
 
 def result(trace: Trace[str]) -> Result:
     plan, best = trace.plan, trace.solution.log_score
-    greedy = rivals.greedy(plan, trace.tables)
+    greedy = rivals.greedy(plan, trace.tables, trace.chosen)
     scores = rivals.brute_force(plan, trace.tables)
     top = [] if scores is None else [rivals.nth_set(plan, n) for n in np.argsort(-scores, kind="stable")[:TOP]]
     logs = {choices: log_score(plan, trace.tables, choices) for choices in (trace.chosen, *top, greedy)}

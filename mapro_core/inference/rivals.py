@@ -1,19 +1,28 @@
 """What message passing is compared with: trying every set, and letting each agent choose alone."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from mapro_core.inference.passes import Array, Tables
+from mapro_core.inference.passes import Array, Tables, ties
 from mapro_core.inference.plan import Name, Plan
+from mapro_core.inference.solve import solve_tables
 
 BRUTE_FORCE_LIMIT = 100_000
 
 
-def greedy(plan: Plan[Name], tables: Tables) -> tuple[int, ...]:
-    """Each agent's best candidate by its own rewards, with no regard to hand-offs."""
-    return tuple(int(table.argmax()) for table in tables[: len(plan.sizes)])
+def greedy(plan: Plan[Name], tables: Tables, prefer: Sequence[int] = ()) -> tuple[int, ...]:
+    """Each agent's best candidate by its own rewards. Hand-offs only settle ties, in greed's favour."""
+    agents = len(plan.sizes)
+    tops = [ties(table, table.max()) for table in tables[:agents]]
+    first = tuple(int(top.argmax()) for top in tops)
+    if all(top.sum() == 1 for top in tops):
+        return first
+    allowed = [np.where(top, table, -np.inf) for top, table in zip(tops, tables, strict=False)]
+    found = solve_tables(plan, [*allowed, *tables[agents : agents + len(plan.pairs)]], dict(enumerate(prefer or first)))
+    chosen = tuple(found.assignment.values())
+    return chosen if all(top[index] for top, index in zip(tops, chosen, strict=True)) else first
 
 
 def brute_force(plan: Plan[Name], tables: Tables) -> Array | None:

@@ -30,8 +30,16 @@ def roots(near: Neighbours, targets: set[int]) -> set[int]:
 
 
 def degree(near: Neighbours, agent: int) -> float:
-    """Cheap, and on a tree it takes leaves first, which gives the messages of (6)."""
-    return len(near[agent])
+    """Cheap, and on a tree it takes leaves first, which gives the messages of (6).
+
+    An agent that would add a fill-in edge waits for those that would not, so a chordal graph gets none.
+    """
+    around = near[agent]
+    if len(around) > 1:
+        for other in around:
+            if len(around - near[other]) > 1:
+                return len(near) + len(around)
+    return len(around)
 
 
 def fill(near: Neighbours, agent: int) -> float:

@@ -7,12 +7,12 @@ from mapro_core.inference.plan import CLIQUE_LIMIT
 from pages.widgets.text import show
 
 _MOUNT = """
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data: [data], setTriggerValue }) {
   const { story, topic, teaching, caveat, edits } = data;
   const onEdit = teaching ? (edits) => setTriggerValue("edit", { topic, edits }) : null;
   const root = parentElement.querySelector(".viewer");
   showStory(root, JSON.parse(story), { topic, teaching, caveat, edits, onEdit });
-  return () => root.stop();
+  return () => root.stop?.();
 }
 """
 _JS, _CSS = viewer_source("js") + _MOUNT, viewer_source("css")
@@ -35,7 +35,9 @@ def show_viewer(told: Story | None, topic: str, *, teaching: bool = False, simul
         return
     viewer = st.components.v2.component("message_viewer", html='<div class="viewer"></div>', css=_CSS, js=_JS)
     data = {"story": told.to_json(), "topic": topic, "teaching": teaching, "edits": edits_of(topic)}
-    viewer(key="viewer", data=data | {"caveat": "Simulated" if simulated else None}, on_edit_change=_keep_edits)
+    data["caveat"] = "Simulated" if simulated else None
+    # In a list, since Streamlit imports pandas to look through a dict.
+    viewer(key="viewer", data=[data], on_edit_change=_keep_edits)
 
 
 def _keep_edits() -> None:

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from mapro_core.runs.workspace import Workspace
 from mapro_core.search.selection import as_arrays
 from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options
-from tests.browser.driving import download, press, settle
+from tests.browser.driving import download, press, settle, slow_click, type_into
 from tests.model_server import MODEL, ModelServer
 
 CHAIN = sample("review-verdict")
@@ -138,12 +139,79 @@ def test_a_learner_edits_a_reward_predicts_each_step_and_is_told_the_slip(app, p
     step(page, "ArrowRight", "2 / 17")
 
 
-def test_an_exported_lesson_works_offline_and_the_key_is_a_file_apart(app, page, tmp_path):
+def test_the_sheet_and_its_key_come_from_one_click_with_the_numbers_just_typed(app, page):
+    def exported(held):
+        with page.expect_download() as started:
+            slow_click(page, "Download the exercises", held)
+        with zipfile.ZipFile(started.value.path()) as archive:
+            return {name: archive.read(name).decode() for name in archive.namelist()}
+
     open_lesson(app, page, "diamond")
     press(page, "Export")
-    lesson, sheet, key = (download(page, f"Download the {name}") for name in ("lesson", "exercises", "answer key"))
-    assert "16 sets" in key.read_text(encoding="utf-8")
-    assert "16 sets" not in sheet.read_text(encoding="utf-8")
+    type_into(page, "Seed", "42")
+    files = exported(held=100)
+    assert list(files) == ["diamond-exercises-42.html", "diamond-key-42.html"]
+    sheet, key = files.values()
+    assert "16 sets" in key and "16 sets" not in sheet
+    type_into(page, "Exercises", "5")
+    assert [text.count("<section>") for text in exported(held=10).values()] == [5, 5]
+    page.keyboard.press("Escape")
+    settle(page)
+    press(page, "Export")
+    expect(page.get_by_label("Seed", exact=True)).to_have_value("42")
+
+
+def test_the_click_that_ends_an_edit_counts(app, page):
+    open_lesson(app, page, "chain")
+    type_into(page, "Rewards of editor: terse", "0.1")
+    slow_click(page, "Forward", held=400)
+    expect(page.locator(".position")).to_have_text("2 / 7")
+    expect(page.locator(".product td.sent")).to_have_text(["0.25", "0.45"])
+    type_into(page, "Rewards of editor: chatty", "1")
+    slow_click(page, "Export")
+    expect(page.get_by_role("button", name="Download the lesson")).to_be_visible()
+    expect(page.locator(".product td.sent")).to_have_text(["0.5", "0.9"])
+    page.keyboard.press("Escape")
+    settle(page)
+    type_into(page, "Rewards of editor: chatty", "0.8")
+    slow_click(page, "Play")
+    expect(page.locator(".position")).to_have_text("4 / 7")
+
+
+def test_your_graph_fits_with_long_names_and_outlasts_another_lesson(fresh_app, page):
+    first, *middle, last = (
+        "customer_intent_classifier",
+        "billing_dispute_specialist",
+        "TechnicalSupportAgent",
+        "checker",
+    )
+    edges = [edge for name in middle for edge in ([first, name], [name, last])]
+    source = parse_pipeline(
+        {"p.json": json.dumps({"agents": dict.fromkeys([first, *middle, last], "Go."), "edges": edges})}
+    )
+    Drafts(fresh_app.home).change(lambda _: Draft.opened(source))
+    page.set_viewport_size({"width": 1280, "height": 800})
+    open_lesson(fresh_app, page, "own")
+    type_into(page, "Candidates each", "6")
+    slow_click(page, "Forward")
+    expect(page.locator(".product thead .candidate")).to_have_count(6)
+    type_into(page, "Rewards of checker: F", "0.123\n")
+    expect(page.locator("input.edited")).to_have_count(1)
+    for title in ("1. A chain", "6. Your graph"):
+        page.get_by_text(title).click()
+        settle(page)
+    expect(page.locator("input.edited")).to_have_value("0.123")
+    for position in range(2, 10):
+        step(page, "ArrowRight", f"{position} / 9")
+        assert page.locator(".viewer .scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth + 1)")
+    lines = page.locator("#clique-1 text").all_text_contents()
+    assert lines == ["customer_intent_", "classifier,", "billing_dispute_", "specialist,", "TechnicalSupportAgent"]
+
+
+def test_an_exported_lesson_works_offline(app, page, tmp_path):
+    open_lesson(app, page, "diamond")
+    press(page, "Export")
+    lesson = download(page, "Download the lesson")
     offline = page.context.new_page()
     requests = []
     offline.on("request", lambda request: requests.append(request.url))

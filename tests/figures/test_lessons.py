@@ -48,6 +48,12 @@ def test_what_each_lesson_asks_the_learner_to_try_can_be_done():
     assert "all of them score 0" in told("zero", {f"4 {i} {j}": 0 for i in (0, 1) for j in (0, 1)}).result.sentence
 
 
+def test_a_tie_between_an_agents_own_rewards_is_not_held_against_greed():
+    result = told("chain", {"0 0": 0.7}).result
+    assert result.ranking[0].tags == ["max-product", "greedy"]
+    assert "scores the same here" in result.sentence
+
+
 def test_work_grows_with_the_largest_clique():
     assert {shape: cells(shape, 7, 3) for shape in SHAPES} == {
         "Chain": 6 * 9 + 3,

@@ -83,7 +83,8 @@ def test_a_wrong_answer_would_not_pass_the_brute_force_check(monkeypatch):
 )
 def test_a_name_stays_text_in_the_pictures(name):
     told = story(random_board(lettered([name, "b", "c"], 2), [(name, "c"), ("b", "c")], 0))
-    assert "".join(parts(told.picture)["agent-0"]) == name[:44].replace("\x00", "") + "?"
+    shown = name if len(name) <= 44 else f"{name[:44]}…"
+    assert "".join(parts(told.picture)["agent-0"]) == shown.replace("\x00", "") + "?"
     assert "<script" not in told.picture + told.junction
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis import strategies as st
 
 from mapro_core.inference import rivals
 from mapro_core.inference.solve import solve
@@ -80,6 +81,18 @@ def test_two_parents_alone_need_no_fill_in_and_a_diamond_needs_one_edge():
     diamond = trace(*uniform_tables("abcd", [("a", "b"), ("a", "c"), ("b", "d"), ("c", "d")], 2))
     assert diamond.fill_in == ((2, 1),)
     assert diamond.junction_tree.members == [(1, 2, 3), (0, 1, 2)]
+
+
+@given(networks(), st.randoms())
+def test_a_chordal_graph_gets_no_fill_in(network, random):
+    chordal = nx.complete_to_chordal_graph(nx.Graph(list(network[1])))[0]
+    edges = [random.choice([edge, edge[::-1]]) for edge in chordal.edges]
+    assert trace(*uniform_tables(network[0], edges, 2)).fill_in == ()
+
+
+def test_a_triangle_with_the_entry_agent_on_its_tail_gets_no_fill_in():
+    edges = [("a", "e"), ("e", "b"), ("b", "c"), ("b", "d"), ("c", "d")]
+    assert trace(*uniform_tables("abcde", edges, 2)).fill_in == ()
 
 
 def test_past_the_clique_limit_there_is_no_trace():

@@ -53,7 +53,7 @@ function rewardInput(view, grid, r, c) {
     target.setCustomValidity(value <= 1 ? "" : "Type a number from 0 to 1.");
     if (target.reportValidity()) {
       target.defaultValue = target.value;
-      view.onEdit((view.edits = { ...view.edits, [key]: value }));
+      view.onEdit({ ...view.state.typed, [key]: value });
     }
   };
   return h("input.reward", {

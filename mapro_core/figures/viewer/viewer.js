@@ -41,9 +41,9 @@ function controls(view) {
   const last = story.frames.length - 1;
   const fullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : view.root.requestFullscreen());
   return h("div.controls", {},
-    h("button.back", { title: "Left arrow", onclick: () => view.go(state.step - 1) }, "← Back"),
-    h("button.forward.primary", { title: "Right arrow", onclick: () => view.go(state.step + 1) }, "Forward →"),
-    h("button.play", { onclick: () => view.play(!state.timer) }),
+    h("button.back", { "data-repeats": "", title: "Left arrow", onclick: () => view.go(state.step - 1) }, "← Back"),
+    h("button.forward.primary", { "data-repeats": "", title: "Right arrow", onclick: () => view.go(state.step + 1) }, "Forward →"),
+    h("button.play", { onclick: () => view.play(!state.playing) }),
     h("input.scrub", {
       type: "range", min: 0, max: last, "aria-label": "Step",
       oninput: ({ target }) => view.go(Number(target.value)),
@@ -83,7 +83,7 @@ function draw(view) {
   for (const toggle of root.querySelectorAll("[data-toggles]")) toggle.setAttribute("aria-pressed", state[toggle.dataset.toggles]);
   find(".back").disabled = state.step === 0;
   find(".forward").disabled = state.step === story.frames.length - 1;
-  find(".play").textContent = state.timer ? "Pause" : "Play";
+  find(".play").textContent = state.playing ? "Pause" : "Play";
   find(".scrub").value = state.step;
   find(".position").textContent = `${state.step + 1} / ${story.frames.length}`;
   find(".phase").textContent = PHASES[frame.phase];
@@ -103,23 +103,29 @@ function fit({ root, state }) {
   let top = root.getBoundingClientRect().top;
   for (let above = root; above; above = above.parentElement ?? above.getRootNode().host) top += above.scrollTop;
   root.style.setProperty("--above", `${Math.round(top)}px`);
-  fitTables(root, state.large ? [1, 0.9, 0.8, 0.7] : [1, 0.9]);
+  fitTables(root, state.large ? [1, 0.9, 0.8, 0.7, 0.6] : [1, 0.9, 0.8]);
   frameLit(root.querySelector(".pictures"), state.whole);
   root.querySelector('[data-toggles="whole"]').hidden = !root.querySelector('.pane[data-large="true"]');
 }
 
-// Where a step's tables do not fit, each term shows only its row in use, and then the type shrinks. The rest scrolls.
+// Where a step's tables are too tall, each term shows only its row in use. Where they are too wide, their cells narrow,
+// and then the terms go above their product. The type shrinks last, and the rest scrolls.
 function fitTables(root, scales) {
   const [body, tables, terms, equation] = [".body", ".tables", ".terms", ".equation"].map((part) => root.querySelector(part));
-  const crowded = () => terms.offsetHeight > tables.clientHeight + 1;
+  const crowded = () => terms && (tables.matches(".above") ? tables.scrollHeight : terms.offsetHeight) > tables.clientHeight + 1;
   const clipped = () => [...body.querySelectorAll(".scroll")].some((box) => box.scrollWidth > box.clientWidth + 1);
-  for (const scale of scales) {
-    body.style.fontSize = `${scale}em`;
-    if (!terms) return;
-    body.style.setProperty("--room", `${body.clientHeight - equation.offsetHeight}px`);
-    tables.classList.remove("tight");
-    tables.classList.toggle("tight", crowded() && !body.querySelector(".asking"));
-    if (!crowded() && !clipped()) return;
+  for (const layout of ["", "above"]) {
+    for (const scale of scales) {
+      body.style.fontSize = `${scale}em`;
+      tables.classList.remove("tight", "narrow");
+      tables.classList.toggle("above", Boolean(terms && layout));
+      if (terms) body.style.setProperty("--room", `${body.clientHeight - equation.offsetHeight}px`);
+      tables.classList.toggle("narrow", clipped());
+      tables.classList.toggle("tight", Boolean(terms && (layout || crowded())) && !body.querySelector(".asking"));
+      if (terms) body.style.setProperty("--terms", `${terms.offsetHeight}px`);
+      if (!crowded() && !clipped()) return;
+    }
+    if (!clipped()) return;
   }
 }
 
@@ -139,26 +145,57 @@ function onKey(view, event) {
 
 // Show `story` in `root`. Called again with the same `topic`, it keeps its place. `root.stop()` ends it.
 // `caveat` is shown in full screen, which hides the page's own labels.
-function showStory(root, story, { topic = "", teaching = false, caveat = null, edits = {}, onEdit = null } = {}) {
+function showStory(root, story, options = {}) {
+  root.whenReleased ??= clickGuard(root);
+  root.whenReleased(() => mountStory(root, story, options));
+}
+
+// A press that ends an edit has the story worked out again. If the answer replaced the pressed element before the
+// button came up, there would be no click. The function that this returns runs its argument once no press is open.
+function clickGuard(root) {
+  let pressed = false;
+  let waiting = null;
+  const release = () => {
+    pressed = false;
+    waiting?.();
+    waiting = null;
+  };
+  root.addEventListener("pointerdown", ({ button }) => {
+    if (button !== 0) return;
+    pressed = true;
+    const listening = new AbortController();
+    const end = () => (listening.abort(), setTimeout(release));
+    for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, end, { signal: listening.signal, capture: true });
+  });
+  return (action) => (pressed ? (waiting = action) : action());
+}
+
+function mountStory(root, story, { topic = "", teaching = false, caveat = null, edits = {}, onEdit = null }) {
   root.stop?.();
   const state = (root.state ??= { large: false, whole: false, predict: false });
-  if (state.topic !== topic) Object.assign(state, { topic, step: 0, row: null });
+  if (state.topic !== topic) Object.assign(state, { topic, step: 0, row: null, playing: false, typed: edits });
   const tables = JSON.stringify([topic, edits]);
   if (state.tables !== tables) Object.assign(state, { tables, answers: new Map(), guesses: {} });
   const last = story.frames.length - 1;
   state.step = Math.min(state.step, last);
-  const view = { root, story, state, teaching, caveat, edits, onEdit };
+  // `edits` are those that the story holds, and `state.typed` also has any that are still on their way.
+  const edit = onEdit && ((typed) => onEdit((state.typed = typed)));
+  const view = { root, story, state, teaching, caveat, edits, onEdit: edit };
   view.change = (changes) => (Object.assign(state, changes), draw(view));
   view.go = (step) => view.change({ step: Math.max(0, Math.min(step, last)), row: null });
   view.pickRow = (row) => view.change({ row });
   view.reveal = (right) => view.change({ answers: state.answers.set(state.step, right) });
-  view.play = (on) => {
+  const tick = () => {
+    view.go(state.step + 1);
+    if (state.step === last || root.querySelector(".asking")) view.play(false);
+  };
+  const keepTime = () => {
     clearInterval(state.timer);
-    const tick = () => {
-      view.go(state.step + 1);
-      if (state.step === last || root.querySelector(".asking")) view.play(false);
-    };
-    state.timer = on ? setInterval(tick, PLAY_MS) : null;
+    if (state.playing) state.timer = setInterval(tick, PLAY_MS);
+  };
+  view.play = (on) => {
+    state.playing = on;
+    keepTime();
     view.go(on ? (state.step + 1) % (last + 1) : state.step);
   };
   const goToAgent = (agent) => view.go(story.frames.findIndex((frame) => frame.agent === agent));
@@ -170,6 +207,7 @@ function showStory(root, story, { topic = "", teaching = false, caveat = null, e
   root.querySelector(".controls").replaceWith(controls(view));
   root.querySelector(".pictures").replaceWith(h("div.pictures", { marks: { pair: story.junction } }, pictures(story, goToAgent)));
   draw(view);
+  keepTime();
   const listening = new AbortController();
   document.addEventListener("keydown", (event) => onKey(view, event), { signal: listening.signal, capture: true });
   const resizing = new ResizeObserver(() => requestAnimationFrame(() => fit(view)));
@@ -177,6 +215,6 @@ function showStory(root, story, { topic = "", teaching = false, caveat = null, e
   root.stop = () => {
     listening.abort();
     resizing.disconnect();
-    state.timer = clearInterval(state.timer);
+    clearInterval(state.timer);
   };
 }
