@@ -95,13 +95,13 @@ elif lesson.key == "work":
     board, variant, charted = work_board()
 else:
     board, variant = own_board()
-topic = f"{lesson.key} {variant}"
-board = board.edited(edits_of(topic))
+board_name = f"{lesson.key} {variant}"
+board = board.edited(edits_of(board_name))
 told = lesson.tell(board)
 if told and charted:
     show(f"{told.frames[0].note} {told.frames[-1].note}", "info")
 else:
-    show_viewer(told, topic, teaching=True)
+    show_viewer(told, lesson.key, board_name, teaching=True)
 if told:
     with bar, (menu := st.popover("Export", icon=":material/download:", key="lesson-export", on_change="rerun")):
         if menu.open:

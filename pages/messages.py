@@ -35,4 +35,4 @@ told = story(board, {"start": about})
 if told is None or {agent.name: agent.chosen for agent in told.agents} != board.prefer:
     recorded = ", ".join(f"#{i}" for i in turn.selection.chosen)
     show(f"Under the decisions that stood then, this round chose {recorded}.", "muted")
-show_viewer(told, f"{run.id} {turn.number}", simulated=run.simulated)
+show_viewer(told, run.id, f"{run.id} {turn.number}", simulated=run.simulated)

@@ -30,28 +30,25 @@ function stepBody(view, frame, asking) {
   ];
 }
 
-function controls(view) {
-  const { state, story } = view;
+// Built once, so that a click never meets a button that has been replaced. `root.view` is the story now shown.
+function controls(root) {
+  const { state } = root;
   const button = (text, title, onclick) => h("button", { title, onclick }, text);
   const toggle = (text, key, title) => {
-    const element = button(text, title, () => view.change({ [key]: !state[key] }));
+    const element = button(text, title, () => root.view.change({ [key]: !state[key] }));
     element.dataset.toggles = key;
     return element;
   };
-  const last = story.frames.length - 1;
-  const fullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : view.root.requestFullscreen());
+  const fullScreen = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen());
   return h("div.controls", {},
-    h("button.back", { "data-repeats": "", title: "Left arrow", onclick: () => view.go(state.step - 1) }, "← Back"),
-    h("button.forward.primary", { "data-repeats": "", title: "Right arrow", onclick: () => view.go(state.step + 1) }, "Forward →"),
-    h("button.play", { onclick: () => view.play(!state.playing) }),
-    h("input.scrub", {
-      type: "range", min: 0, max: last, "aria-label": "Step",
-      oninput: ({ target }) => view.go(Number(target.value)),
-    }),
+    h("button.back", { "data-repeats": "", title: "Left arrow", onclick: () => root.view.go(state.step - 1) }, "← Back"),
+    h("button.forward.primary", { "data-repeats": "", title: "Right arrow", onclick: () => root.view.go(state.step + 1) }, "Forward →"),
+    h("button.play", { onclick: () => root.view.play(!state.playing) }),
+    h("input.scrub", { type: "range", min: 0, "aria-label": "Step", oninput: ({ target }) => root.view.go(Number(target.value)) }),
     h("span.position"),
-    view.caveat && h("span.caveat", {}, view.caveat),
-    view.teaching && toggle("Predict first", "predict", "Work each step out before you see it"),
-    view.onEdit && Object.keys(view.edits).length > 0 && button("Reset tables", null, () => view.onEdit({})),
+    h("span.caveat"),
+    toggle("Predict first", "predict", "Work each step out before you see it"),
+    h("button.reset", { onclick: () => root.view.onEdit({}) }, "Reset tables"),
     toggle("Whole graph", "whole", "Shrink the pictures to fit"),
     toggle("Large type", "large", "For a projector"),
     document.fullscreenEnabled && button("Full screen", null, fullScreen));
@@ -84,7 +81,10 @@ function draw(view) {
   find(".back").disabled = state.step === 0;
   find(".forward").disabled = state.step === story.frames.length - 1;
   find(".play").textContent = state.playing ? "Pause" : "Play";
-  find(".scrub").value = state.step;
+  Object.assign(find(".scrub"), { max: story.frames.length - 1, value: state.step });
+  Object.assign(find(".caveat"), { textContent: view.caveat, hidden: !view.caveat });
+  find('[data-toggles="predict"]').hidden = !view.teaching;
+  find(".reset").hidden = Object.keys(view.edits).length === 0;
   find(".position").textContent = `${state.step + 1} / ${story.frames.length}`;
   find(".phase").textContent = PHASES[frame.phase];
   find(".sentence").textContent = asking ? frame.question : frame.sentence;
@@ -144,6 +144,7 @@ function onKey(view, event) {
 }
 
 // Show `story` in `root`. Called again with the same `topic`, it keeps its place. `root.stop()` ends it.
+// `board` names the tables that `edits` belong to.
 // `caveat` is shown in full screen, which hides the page's own labels.
 function showStory(root, story, options = {}) {
   root.whenReleased ??= clickGuard(root);
@@ -170,17 +171,18 @@ function clickGuard(root) {
   return (action) => (pressed ? (waiting = action) : action());
 }
 
-function mountStory(root, story, { topic = "", teaching = false, caveat = null, edits = {}, onEdit = null }) {
+function mountStory(root, story, { topic = "", board = "", teaching = false, caveat = null, edits = {}, onEdit = null }) {
   root.stop?.();
   const state = (root.state ??= { large: false, whole: false, predict: false });
-  if (state.topic !== topic) Object.assign(state, { topic, step: 0, row: null, playing: false, typed: edits });
-  const tables = JSON.stringify([topic, edits]);
+  if (state.topic !== topic) Object.assign(state, { topic, step: 0, playing: false });
+  if (state.board !== board) Object.assign(state, { board, row: null, typed: edits });
+  const tables = JSON.stringify([board, edits]);
   if (state.tables !== tables) Object.assign(state, { tables, answers: new Map(), guesses: {} });
   const last = story.frames.length - 1;
   state.step = Math.min(state.step, last);
   // `edits` are those that the story holds, and `state.typed` also has any that are still on their way.
   const edit = onEdit && ((typed) => onEdit((state.typed = typed)));
-  const view = { root, story, state, teaching, caveat, edits, onEdit: edit };
+  const view = (root.view = { root, story, state, teaching, caveat, edits, onEdit: edit });
   view.change = (changes) => (Object.assign(state, changes), draw(view));
   view.go = (step) => view.change({ step: Math.max(0, Math.min(step, last)), row: null });
   view.pickRow = (row) => view.change({ row });
@@ -201,10 +203,9 @@ function mountStory(root, story, { topic = "", teaching = false, caveat = null, 
   const goToAgent = (agent) => view.go(story.frames.findIndex((frame) => frame.agent === agent));
   if (!root.firstChild) {
     const telling = h("p.telling", { "aria-live": "polite" }, h("b.phase"), " ", h("span.sentence"));
-    root.append(h("div.controls"), h("div.stage", {}, h("div.pictures"), h("div.step", {}, telling, h("p.note"), h("div.body"))));
+    root.append(controls(root), h("div.stage", {}, h("div.pictures"), h("div.step", {}, telling, h("p.note"), h("div.body"))));
   }
   root.classList.toggle("roomy", story.sheets.every((sheet) => sheet.total <= 4 && sheet.product.cells[0].length <= 3));
-  root.querySelector(".controls").replaceWith(controls(view));
   root.querySelector(".pictures").replaceWith(h("div.pictures", { marks: { pair: story.junction } }, pictures(story, goToAgent)));
   draw(view);
   keepTime();
