@@ -89,7 +89,7 @@ def _role(message: Record) -> str | None:
 
 
 def _parts(message: Record) -> list[Any]:
-    content = next((message[field] for field in _TEXT_FIELDS if message.get(field) is not None), [])
+    content: Any = next((message[field] for field in _TEXT_FIELDS if message.get(field) is not None), [])
     return content if isinstance(content, list) else [content if isinstance(content, str) else as_text(content)]
 
 

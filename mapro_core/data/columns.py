@@ -9,8 +9,8 @@ from mapro_core.data.chat import Chat, is_chat, read_chat
 from mapro_core.data.choices import lettered
 from mapro_core.data.conversations import conversation_ids, history_before, last_exchange, systems_differ
 from mapro_core.data.decimals import DECIMAL_COMMA, decimal_commas
-from mapro_core.data.names import CHOICE_NAMES, INPUT_NAMES, column_key, listed
-from mapro_core.data.nested import INPUT_HOLDERS, holder_of, leaf
+from mapro_core.data.names import CHOICE_NAMES, INPUT_NAMES, TARGET_NAMES, column_key, listed
+from mapro_core.data.nested import INPUT_HOLDERS, holder_of, is_inside, leaf
 from mapro_core.data.roles import NO_TARGET, choose_columns, is_history
 from mapro_core.data.rows import ChatTurn, Row, make_row
 from mapro_core.data.table import Record, RowError, Table, as_text
@@ -38,8 +38,8 @@ def to_rows(
     table: Table, inputs: Sequence[str] | str | None = None, target: str | None = None, *, wanted: Collection[str] = ()
 ) -> tuple[Row, ...]:
     """The table's rows. See `choose_columns` for the arguments."""
-    sources, answers = choose_columns(table, inputs, target, wanted=wanted)
-    sources, chat = _chat_first(table, sources)
+    chosen, answers = choose_columns(table, inputs, target, wanted=wanted)
+    sources, chat = _chat_first(table, chosen)
     targets = Targets(table, answers, sources, has_replies=bool(chat and answers))
     drafts = []
     for index, record in enumerate(table.records):
@@ -97,10 +97,16 @@ def _start(record: Record, sources: Sequence[str]) -> str:
 
 
 def _check_no_copy(table: Table, drafts: Sequence[_Draft]) -> None:
-    if len(drafts) < LEAST_ROWS_ALIKE or len(drafts[0].inputs) == 1 or drafts[0].target is None:
-        return
-    for column in drafts[0].inputs:
-        if all(draft.inputs[column].strip() == as_text(draft.target) for draft in drafts):
+    """Refuse a further input, or a field of an input, that repeats the target."""
+    inputs = list(drafts[0].inputs)
+    fields = [column for column in table.columns if any(is_inside(column, holder) for holder in inputs)]
+    for column in [*inputs, *fields] if len(inputs) > 1 else fields:
+        if len(drafts) < LEAST_ROWS_ALIKE and column_key(leaf(column)) not in TARGET_NAMES:
+            continue
+        pairs = zip(table.records, drafts, strict=True)
+        if all(
+            d.target is not None and as_text(record.get(column)).strip() == as_text(d.target) for record, d in pairs
+        ):
             raise InputError(
                 f"{table.name}: the input {column!r} is the right answer in every row, and agents must not see that. "
                 "Name the other inputs with --input."

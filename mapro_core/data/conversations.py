@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from mapro_core.data.chat import Chat, is_chat, read_chat
 from mapro_core.data.names import CONVERSATION_ID, column_key
 from mapro_core.data.nested import leaf
 from mapro_core.data.rows import ChatTurn
-from mapro_core.data.table import Record, RowError, Table, as_text
+from mapro_core.data.table import Record, RowError, Table, as_text, structured
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ def has_replies(table: Table, column: str) -> bool:
 
 def with_chats(table: Table) -> Table:
     """Find the columns of messages, and say what of them is not sent as turns."""
+    table = _with_paired_turns(table)
     columns = tuple({column: None for record in table.records for column, cell in record.items() if is_chat(cell)})
     notes = []
     for column in columns:
@@ -74,6 +76,28 @@ def with_chats(table: Table) -> Table:
         if any(chat.uses_tools for chat in chats):
             notes.append(f"The tool calls and results in {column!r} are left out.")
     return replace(table, notes=(*table.notes, *notes), chats=columns)
+
+
+def _with_paired_turns(table: Table) -> Table:
+    """Alpaca and Gradio write a history as pairs of a question and its reply."""
+    histories = [column for column in table.columns if "history" in column_key(leaf(column))]
+    if not histories:
+        return table
+    records = [{**record, **{c: _as_messages(record[c]) for c in histories if c in record}} for record in table.records]
+    return replace(table, records=records)
+
+
+def _as_messages(cell: Any) -> Any:
+    pairs = structured(cell)
+    if is_chat(pairs) or not isinstance(pairs, list):
+        return cell
+    if not all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in pairs):
+        return cell
+    return [
+        {"role": role, "content": text}
+        for pair in pairs
+        for role, text in zip(("user", "assistant"), pair, strict=True)
+    ]
 
 
 def _readable_chats(table: Table, column: str) -> Iterator[Chat]:

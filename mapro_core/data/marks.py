@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from mapro_core.data.names import column_key, says_right, words_of
+from mapro_core.data.nested import leaf
 from mapro_core.data.table import Record, as_text
 
 _OUTPUT_WORDS = frozenset(
@@ -16,7 +17,20 @@ _BAD_WORDS = frozenset(
     | {"unhelpful", "failed"}
 )
 _MARK_WORDS = frozenset(
-    {"feedback", "rating", "rated", "thumb", "thumbs", "vote", "score", "reaction", "liked", "helpful", "correct"}
+    {
+        "feedback",
+        "rating",
+        "rated",
+        "thumb",
+        "thumbs",
+        "vote",
+        "score",
+        "scores",
+        "reaction",
+        "liked",
+        "helpful",
+        "correct",
+    }
     | {"correctness", "accepted", "approved", "passed", "pass", "good", "quality", "grade", "csat", "stars", "success"}
 )
 _CORRECTION_WORDS = frozenset({"correction", "corrected", "edited"})
@@ -26,6 +40,11 @@ _BAD = re.compile(
     r"|fail(?:ed)?|reject(?:ed)?)\b.*",
     re.DOTALL,
 )
+_GOOD_OR_NONE = re.compile(
+    r"(?:thumbs?[\W_]?up|\N{THUMBS UP SIGN}.?|:\+1:|\+|up(?:voted?)?|liked?|yes|y|true|positive|good|great|excellent"
+    r"|perfect|helpful|correct|right|ok|pass(?:ed)?|accepted|approved|neutral|none|null|nan|n/a|)[.!]*"
+)
+_VERDICT_NAME = re.compile(r"(?:user|customer|human)?(?:feedback|thumbs?|reaction|vote|rating)")
 _NUMBER = re.compile(r"[-+]?\d{1,9}(?:[.,]\d+)?")
 _SCALES = (1, 5, 10, 100)
 
@@ -49,22 +68,26 @@ def holds_bad_outputs(column: str) -> bool:
 
 def bad_marks(records: Sequence[Record], columns: Collection[str]) -> dict[int, str]:
     """For each record that one of the columns marks as bad, by its index, that column."""
-    cells: dict[str, dict[int, str]] = {column: {} for column in columns}
+    cells: dict[str, list[tuple[int, str]]] = {column: [] for column in columns}
     for index, record in enumerate(records):
         for column in record.keys() & cells.keys():
-            cells[column][index] = _short(record[column])
+            cells[column] += [(index, value) for value in _values(record[column])]
     marked: dict[int, str] = {}
-    for column, by_row in cells.items():
-        values = set(by_row.values())
+    for column, found in cells.items():
+        values = {value for _, value in found}
         bad = set(filter(_test_for(column, values), values))
-        for index, cell in by_row.items():
-            if cell in bad:
+        for index, value in found:
+            if value in bad:
                 marked.setdefault(index, column)
     return marked
 
 
-def _short(cell: Any) -> str:
-    return "" if isinstance(cell, (dict, list)) else as_text(cell)[:40].strip().lower()
+def _values(cell: Any) -> list[str]:
+    """Tracing tools list a row's marks as objects. An object that is a cell has columns for its own fields."""
+    items = [cell]
+    if isinstance(cell, list):
+        items = [item.get("score", item.get("value")) if isinstance(item, dict) else item for item in cell]
+    return [as_text(item)[:40].strip().lower() for item in items if not isinstance(item, (dict, list))]
 
 
 def _test_for(column: str, values: Collection[str]) -> Test:
@@ -76,7 +99,10 @@ def _test_for(column: str, values: Collection[str]) -> Test:
     if words & _MARK_WORDS and not ("correct" in words and says_right(column) and len(words) > 1):
         top = max((_number(value) for value in values if _NUMBER.fullmatch(value)), default=0)
         scale = next((scale for scale in _SCALES if top <= scale), top)
-        return lambda cell: _number(cell) < scale / 2 if _NUMBER.fullmatch(cell) else _says_bad(cell)
+        # What a user said in their own words, or their own language, is not known to be praise.
+        is_verdict = _VERDICT_NAME.fullmatch(column_key(leaf(column)))
+        says_bad = _is_not_praise if is_verdict else _says_bad
+        return lambda cell: _number(cell) < scale / 2 if _NUMBER.fullmatch(cell) else says_bad(cell)
     if column_key(column) in ("label", "status", "verdict"):
         return lambda cell: cell in ("false", "bad", "wrong", "incorrect", "rejected") or _THUMBS_DOWN.fullmatch(cell)
     return _THUMBS_DOWN.fullmatch
@@ -84,6 +110,10 @@ def _test_for(column: str, values: Collection[str]) -> Test:
 
 def _says_bad(cell: str) -> bool:
     return bool(_BAD.fullmatch(cell) or _THUMBS_DOWN.fullmatch(cell))
+
+
+def _is_not_praise(cell: str) -> bool:
+    return not _GOOD_OR_NONE.fullmatch(cell)
 
 
 def _number(cell: str) -> float:

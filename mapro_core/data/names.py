@@ -17,7 +17,7 @@ CONTEXT_NAMES = CHOICE_NAMES | {"context", "passage", "document", "article", "bo
 TARGET_NAMES = frozenset(
     {"target", "targets", "answer", "answers", "output", "outputs", "label", "labels", "expected", "truth", "chosen"}
     | {"gold", "groundtruth", "reference", "references", "ideal", "completion"}
-    | {"category", "class", "intent", "sentiment", "verdict", "solution", "response"}
+    | {"category", "class", "intent", "sentiment", "verdict", "solution", "response", "answerkey"}
     | {right + answer for right, answer in product(_RIGHT, _ANSWER)}
 )
 USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES | {"messages", "conversations"}

@@ -108,11 +108,15 @@ def _usual_targets(table: Table, inputs: Sequence[str], asked: Sequence[str]) ->
 
 
 def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) -> list[str]:
-    free = [column for column in _outermost(table) if column not in targets]
+    free = [column for column in _outermost(table) if column not in targets and not holds_bad_outputs(column)]
     asked = [column for column in asked if column not in targets]
     if table.inputs:
         return [column for column in table.columns if column in {*table.inputs, *asked} and column not in targets]
-    chats = [c for c in _outermost(table) if column_key(c) not in TARGET_NAMES | {"rejected"} and c in table.chats]
+    chats = [
+        c
+        for c in _outermost(table)
+        if column_key(c) not in TARGET_NAMES and c in table.chats and not holds_bad_outputs(c)
+    ]
     histories = [column for column in chats if is_history(column, free)]
     main = [column for column in free if _role_name(column) in INPUT_NAMES and column not in chats]
     main += [column for column in chats if column not in histories]
@@ -124,7 +128,7 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
     elif (len(unasked) <= 1 or belong_together) and (main or context or asked):
         chosen = {*main, *context, *asked}
     elif asked or not free:
-        chosen = set(asked)
+        chosen = set(asked) or set(targets) & set(table.chats)
     else:
         raise InputError(
             f"{table.name}: it is not clear which column is the input. Name one or more of "
@@ -152,7 +156,9 @@ def _opened(
         chosen += [field for field in fields if field not in targets or field in table.chats]
     # Beside a target, what a file itself calls inputs are inputs. Elsewhere, the right answer may be among the fields.
     guessed = [c for c in chosen if not by_name and c not in asked and not (targets and is_inside(c, "inputs"))]
-    if doubtful := [column for column in guessed if column_key(leaf(column)) in TARGET_NAMES]:
+    if not targets:
+        guessed += [column for column in table.columns if any(is_inside(column, whole) for whole in guessed)]
+    if doubtful := [column for column in guessed if column_key(leaf(column)) in TARGET_NAMES and column not in targets]:
         raise InputError(
             f"{table.name}: {listed(doubtful)} may hold the right answer, which agents must not see. "
             "Name it with --target, or name the inputs with --input."

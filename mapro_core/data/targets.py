@@ -50,8 +50,8 @@ class Targets:
             if isinstance(correction := _answer(record.get(column)), (str, list, dict)):
                 return correction
         raise RowError(
-            f"{mark!r} marks the output as bad, so it is no right answer. Put the right one in a column named "
-            'correction, or use a rubric with --target "".'
+            f"{mark!r} marks the output as bad, or not as good, so it is no right answer. Put the right one in a "
+            'column named correction or target, or use a rubric with --target "".'
         )
 
 
@@ -65,6 +65,9 @@ def _own_mark(message: Record) -> str | None:
 
 def _answer(cell: Any) -> Any:
     """None for an empty cell. A spreadsheet holds several right answers as a JSON list of texts."""
+    match cell:
+        case {"choices": [{"message": {"role": "assistant"} as message}, *_]}:  # A logged chat completion.
+            cell = message
     if is_chat(cell) or (is_message(cell) and (cell.get("role") == "assistant" or cell.get("type") == "ai")):
         chat = read_chat([cell] if isinstance(cell, dict) else cell)
         if not chat.ends_with_reply:

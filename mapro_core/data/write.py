@@ -18,7 +18,7 @@ def as_record(row: Row) -> dict[str, Any]:
         name, text = next(iter(row.inputs.items()))
         turns = [{"role": turn.role, "content": turn.text} for turn in row.earlier]
         inputs[name] = [*turns, {"role": "user", "content": text}]
-    record = inputs if list(inputs) == ["input"] else {"inputs": inputs}
+    record: dict[str, Any] = inputs if list(inputs) == ["input"] else {"inputs": inputs}
     if row.target is not None:
         record["target"] = row.target
     if row.conversation:

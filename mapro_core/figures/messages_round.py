@@ -2,27 +2,22 @@
 
 from mapro_core.figures.candidates import holdings, hover
 from mapro_core.figures.messages import Board
+from mapro_core.search.choice import Choice
 from mapro_core.search.history import History
 from mapro_core.search.records import Selection
-from mapro_core.search.selection import as_arrays, steered_tables
-from mapro_core.search.steering import Steering
+from mapro_core.search.selection import as_arrays
 
 MOST_BUNDLES = 8
 
 
-def round_board(history: History, selection: Selection, steering: Steering | None = None) -> Board:
-    """The round's combined rewards, after the steering if one is given. Ties go to the set that the round chose."""
-    names, pools = history.pipeline.names, selection.pools
-    tables = (
-        steered_tables(history, steering, selection) if steering else as_arrays(history.pipeline, selection.combined)
-    )
+def round_board(history: History, choice: Choice, *, steered: bool = True) -> Board:
+    """The tables that the choice was made from, or the rewards before any decision. Ties go to the chosen set."""
+    names, pools = history.pipeline.names, choice.selection.pools
     return Board(
-        *tables,
+        *(choice.tables if steered else as_arrays(history.pipeline, choice.selection.combined)),
         labels={name: [f"#{i}" for i in pools[name]] for name in names},
         prompts={name: [hover(history, pools[name], i) for i in pools[name]] for name in names},
-        prefer={
-            name: pools[name].index(i) for name, i in zip(names, selection.chosen, strict=True) if i in pools[name]
-        },
+        prefer={name: pools[name].index(i) for name, i in zip(names, choice.chosen, strict=True) if i in pools[name]},
     )
 
 

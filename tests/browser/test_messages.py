@@ -86,11 +86,14 @@ def test_a_round_steps_both_ways_with_the_numbers_of_its_stored_rewards(app, pag
     other = next(i for i in selection.pools[first] if i != selection.chosen[0])
     run.decide(Decision("pin", other))
     page.reload()
-    page.get_by_text("With your decisions").click()
-    expect(page.get_by_text("Under the decisions that stood then")).to_be_visible()
+    expect(page.locator(".position")).to_have_text("1 / 7")
     settle(page)
     step(page, "End", "7 / 7")
-    expect(page.locator("#agent-0 .choice")).to_have_text(f"#{other}")
+    assert run.choice().chosen[0] == other
+    expect(page.locator(".node .choice")).to_have_text([f"#{i}" for i in run.choice().chosen])
+    page.get_by_text("With your decisions").click()
+    expect(page.get_by_text("Your decisions are left out here")).to_be_visible()
+    expect(page.locator(".node .choice")).to_have_text([f"#{i}" for i in selection.chosen])
 
 
 def test_a_learner_edits_a_reward_predicts_each_step_and_is_told_the_slip(app, page):

@@ -46,6 +46,9 @@ def as_csv(**cells):
         ("a.jsonl", [{"messages": [{"type": m["role"], "data": {"content": m["content"]}} for m in chat(*SAID)]}]),
         ("a.jsonl", [{"chat_history": chat(*SAID[:2]), "question": SAID[2], "answer": SAID[3]}]),
         ("a.jsonl", [{"chat_history": chat(*SAID), "question": SAID[2], "answer": SAID[3]}]),
+        ("a.jsonl", [{"history": [SAID[:2]], "instruction": SAID[2], "output": SAID[3]}]),
+        ("a.jsonl", [{"chosen": chat(*SAID), "rejected": chat(*SAID[:3], "No.")}]),
+        ("a.jsonl", [{"messages": chat(*SAID[:3]), "response": {"choices": [{"message": chat(*SAID)[3]}]}}]),
         ("a.csv", as_csv(messages=json.dumps(chat(*SAID)))),
         ("a.csv", as_csv(id=1, messages=repr(chat(*SAID)))),
         (

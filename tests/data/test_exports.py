@@ -53,8 +53,8 @@ def test_a_named_encoding_is_used():
 
 
 def test_yaml_and_parquet_cells_read_as_they_are_shown():
-    assert seen("- {input: 007, target: no}\n- {input: 2024-03-01, target: {n: 2}}", "a.yaml") == [
-        ({"input": "007"}, "no"),
+    assert seen("- {input: 1.10, target: no}\n- {input: 2024-03-01, target: {n: 2}}", "a.yaml") == [
+        ({"input": "1.10"}, "no"),
         ({"input": "2024-03-01"}, {"n": 2}),
     ]
     assert seen(parquet(input=[datetime.datetime(2024, 3, 1)], target=[2]), "a.parquet") == [
@@ -107,6 +107,8 @@ def test_choices_are_not_lettered_when_the_target_is_one_of_them():
         ("is_correct", True, False),
         ("thumbs_down", False, True),
         ("feedback", {"score": 1}, {"score": 0}),
+        ("scores", [{"name": "user", "value": 1}], [{"name": "user", "value": 0}]),
+        ("feedback", "Great!", "Das war falsch."),
         ("label", True, False),
     ],
 )
@@ -163,6 +165,8 @@ MANY = ",".join(["1"] * (MAX_ROWS + 1))
         ("a.parquet", parquet(input=["a"] * (MAX_ROWS + 1)), {}, "more than 100,000 rows"),
         ("a.jsonl", [{"row": {"q": "a", "a": "b"}}], {"inputs": "row", "target": "row.a"}, "must not see"),
         ("a.jsonl", [{"inputs": {"q": "a", "expected": "b"}}], {}, "'inputs.expected' may hold the right answer"),
+        ("a.jsonl", [{"item": {"text": "a", "correct_label": "b"}}], {}, "'item.correct_label' may hold"),
+        ("a.jsonl", [{"input": {"q": "a", "answer": "b"}, "target": "b"}], {}, "'input.answer' is the right answer"),
         ("a.jsonl", [{"text": n, "context": n + 1, "label": n + 1} for n in range(3)], {}, "right answer in every"),
         ("a.jsonl", [{"prompt": "a", "chosen": "b", "rejected": "c"}], {"target": "rejected"}, "bad outputs"),
         ("a.jsonl", [{"input": "a", "choices": ["x", "y", "z"], "answer": 1}], {}, "0 or 1"),

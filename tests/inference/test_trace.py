@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis import strategies as st
 
 from mapro_core.inference import rivals
 from mapro_core.inference.solve import solve
