@@ -2,12 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
 from mapro_core.cli.options import Encoding, Inputs, Json, PipelineFile, Target
 from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, tell
+
+if TYPE_CHECKING:
+    from mapro_core.runs.samples import Sample
 
 
 def inspect(pipeline: PipelineFile, encoding: Encoding = None, json: Json = False) -> None:
@@ -93,13 +96,23 @@ def samples(json: Json = False) -> None:
     from mapro_core.runs.samples import samples as shipped
 
     if json:
-        paths = ({"name": s.name, "pipeline": str(s.pipeline_path), "data": str(s.rows_path)} for s in shipped())
-        rest = ({"metric": s.metric, "practice": s.practice} for s in shipped())
-        show_json({"samples": [first | second for first, second in zip(paths, rest, strict=True)]})
+        show_json({"samples": list(map(_sample_json, shipped()))})
         return
     for sample in shipped():
         files = f'"{sample.pipeline_path}" --data "{sample.rows_path}"'
+        if sample.tools:
+            files += f' --tools "{sample.tools}"'
         model = "practice" if sample.practice else "SPEC"
-        show(
-            f"{sample.title}. {sample.about}", f"  mapro optimize {files} --metric {sample.metric} --model {model}", ""
-        )
+        command = f"mapro optimize {files} --metric {sample.metric} --model {model}"
+        show(f"{sample.title}. {sample.about}", f"  {command}", "")
+
+
+def _sample_json(sample: "Sample") -> dict[str, object]:
+    return {
+        "name": sample.name,
+        "pipeline": str(sample.pipeline_path),
+        "data": str(sample.rows_path),
+        "tools": sample.tools and str(sample.tools),
+        "metric": sample.metric,
+        "practice": sample.practice,
+    }

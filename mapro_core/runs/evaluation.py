@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from statistics import fmean
 from typing import Any
@@ -16,6 +17,7 @@ from mapro_core.execution.setbacks import Setback, setbacks
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
+from mapro_core.models.preflight import check_settings
 from mapro_core.pipeline.graph import Edge
 from mapro_core.runs.details import rollout_json, row_json, setbacks_json, shares_json, shares_of
 from mapro_core.runs.news import announce_tools, telling_trouble
@@ -100,12 +102,14 @@ class Bench:
     def __init__(self, workspace: Workspace, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
         check_rows(setup, rows)
         self.prompts = setup.pipeline.prompts
-        roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
+        scoring = {role: model for role, model in setup.models.roles.items() if role in ("agent", "grader")}
+        roster = roster_for(replace(setup.models, roles=scoring), setup.pipeline, rows, workspace.memory)
         caps = roster.caps(setup.max_calls, setup.max_cost)
         cache, ledger = StoredCache(workspace.database), BenchLedger(workspace.database)
         self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
         self.executor = executor_for(setup, rows, self.gate, workspace.memory, database=workspace.database)
         self._each = Threads(self.gate, setup.concurrency)
+        self._unchecked_settings = self.executor.settings()
         check_reachable(roster)
         if isinstance(self.executor, PipelineExecutor):
             self.executor.toolbox.check()
@@ -133,6 +137,10 @@ class Bench:
                 on_rows(len(finished), len(rows))
             return rollouts
 
+        if self._unchecked_settings:
+            with telling_trouble(self.gate.trouble), suppress(BudgetError):  # The first row meets the same cap.
+                check_settings(self.gate, self._unchecked_settings)
+            self._unchecked_settings = []
         # Whole rows at a time, so that the last calls are not spread over rollouts that none of them can finish.
         row_calls = self.executor.rollout_calls * len(prompt_sets)
         while len(done) < len(rows):
