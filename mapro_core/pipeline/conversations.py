@@ -1,6 +1,6 @@
 """What an agent is sent for a row that may be a conversation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from mapro_core.data.rows import ChatTurn, Row
@@ -30,8 +30,12 @@ def whole_inputs(row: Row) -> Mapping[str, str]:
     if not row.earlier:
         return row.inputs
     column, last = next(iter(row.inputs.items()))
-    turns = (*row.earlier, ChatTurn("user", last))
-    return {**row.inputs, column: "\n".join(f"{turn.role}: {turn.text}" for turn in turns)}
+    return {**row.inputs, column: as_lines(row.earlier, last)}
+
+
+def as_lines(earlier: Sequence[ChatTurn], last: str) -> str:
+    """A conversation as text. With no earlier turns it is just the user's last."""
+    return "\n".join([*(f"{turn.role}: {turn.text}" for turn in earlier), f"user: {last}"]) if earlier else last
 
 
 def whole_text(row: Row) -> str:

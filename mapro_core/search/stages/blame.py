@@ -7,7 +7,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing, statuses, worth_examining
+from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing_trials, statuses, worth_examining
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
 from mapro_core.search.stages.advised import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
@@ -51,7 +51,7 @@ def blame(search: Search) -> Blamed | None:
 def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[BlameCase]:
     """Nothing is ever cut short. What does not fit shows fewer rows, and in the end fewer prompts."""
     history, rows, pipeline = search.history, search.task.train_rows, search.task.pipeline
-    trials = {row: history.training[place] for row, place in standing(history).items() if row in rows}
+    trials = {row: trial for row, trial in standing_trials(history).items() if row in rows}
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
     alike = lookalikes(search, [row.id for row, _ in failed], passing)
