@@ -5,12 +5,14 @@ import streamlit as st
 from pages.widgets import draft
 from pages.widgets.agent_form import agent_form
 from pages.widgets.canvas import canvas
+from pages.widgets.draft_fields import unsaved_texts
 from pages.widgets.pipeline_files import downloads, open_dialog, openers
 from pages.widgets.session import go
 from pages.widgets.text import refusal, show
 from pages.widgets.try_row import try_dialog
 
 source, name = draft.draft_source(), draft.selected()
+is_unsaved = bool(draft.drafts().unsaved)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Pipeline", width="content")
@@ -21,9 +23,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
             open_dialog()
         with st.popover("Download", icon=":material/download:"):
             downloads(source)
-        if st.button("Try one row", icon=":material/play_arrow:"):
+        if st.button("Try one row", icon=":material/play_arrow:", disabled=is_unsaved):
             try_dialog(source)
-        if st.button("Optimize", icon=":material/arrow_forward:", type="primary"):
+        if st.button("Optimize", icon=":material/arrow_forward:", type="primary", disabled=is_unsaved):
             go("new_run")
 
 picture, form = st.columns([2, 1], gap="medium")
@@ -35,6 +37,7 @@ with picture:
 
 with form:
     refusal()
+    unsaved_texts()
     if source and name:
         agent_form(source.pipeline, source.pipeline.agent(name))
     else:

@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from mapro_core.errors import InputError
 from mapro_core.pipeline.graph import END, MAX_AGENTS, MAX_CANDIDATES, MAX_LOOP_ROUNDS, MAX_TOOLS, Agent, Pipeline
@@ -47,6 +47,28 @@ def check_agent_count(count: int) -> None:
         raise InputError(f"The pipeline has more than {MAX_AGENTS} agents, which is the limit. Split it up.")
 
 
+def check_choices(pipeline: Pipeline) -> None:
+    for fault in unfinished_choices(pipeline):
+        raise InputError(fault)
+
+
+def unfinished_choices(pipeline: Pipeline) -> Iterator[str]:
+    """A drawing passes through these states as its conditions are typed. A file or a run may not be in one."""
+    for name in pipeline.names:
+        routes = pipeline.routes_from(name)
+        kinds = {route.field is None for route in routes if not route.otherwise}
+        if routes and not kinds:
+            yield (
+                f"The only condition of agent {name!r} is 'otherwise', which would always hold. "
+                "Give another of its hand-offs a condition, or remove this one."
+            )
+        if len(kinds) > 1:
+            yield (
+                f"Some conditions of agent {name!r} are labels, and others name a field of a JSON reply. "
+                "Use one kind for all of them."
+            )
+
+
 def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
     """Refuse a pipeline that cannot run on rows with these input columns."""
     if not any(pipeline.prompts.values()):
@@ -54,8 +76,7 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
             "No agent has a prompt, so there is nothing to run. Write the prompts on the Pipeline page of the app, "
             "or in a pipeline file."
         )
-    for name in pipeline.names:
-        _check_choice(pipeline, name)
+    check_choices(pipeline)
     from_row = [placeholder_name(column) for column in columns]
     for agent in pipeline.agents:
         offered = Counter([*from_row, *_not_from_row(pipeline, agent)])
@@ -127,6 +148,8 @@ def _check_agent(agent: Agent) -> None:
 
 
 def _check_routes(pipeline: Pipeline) -> None:
+    if pipeline.routes and END in pipeline.names:
+        raise InputError(f"With conditions, the name {END} stands for the end of the work. Give the agent another.")
     ends = {*pipeline.edges, *((name, END) for name in pipeline.names)}
     for route in pipeline.routes:
         if route.source not in pipeline.names:
@@ -144,22 +167,6 @@ def _check_routes(pipeline: Pipeline) -> None:
                 f"The condition from {route.source!r} to {route.target!r} is empty or too long. "
                 f"Give a label of 1 to {MAX_NAME_LENGTH} characters, or a field and its value."
             )
-    for name in pipeline.names:
-        if len({route.field is None for route in pipeline.routes_from(name) if not route.otherwise}) > 1:
-            raise InputError(
-                f"Some conditions of agent {name!r} are labels, and others name a field of a JSON reply. "
-                "Use one kind for all of them."
-            )
-
-
-def _check_choice(pipeline: Pipeline, name: str) -> None:
-    """A drawing passes through this state as its conditions are typed, so it is refused only when it is to run."""
-    routes = pipeline.routes_from(name)
-    if routes and all(route.otherwise for route in routes):
-        raise InputError(
-            f"The only condition of agent {name!r} is 'otherwise', which would always hold. "
-            "Give another of its hand-offs a condition, or remove this one."
-        )
 
 
 def _check_tools(pipeline: Pipeline) -> None:

@@ -7,7 +7,7 @@ from itertools import count
 import networkx as nx
 
 from mapro_core.pipeline.checks import check_pipeline
-from mapro_core.pipeline.graph import END, Agent, Edge, Pipeline
+from mapro_core.pipeline.graph import END, Agent, Edge, Pipeline, Route, Tool
 from mapro_core.pipeline.template import placeholder_name, rename_placeholder
 from mapro_core.pipeline.tools import tool_node
 
@@ -62,9 +62,7 @@ def change_agent(pipeline: Pipeline, name: str, changed: Agent) -> Pipeline:
     edges = tuple((renamed(source), renamed(target)) for source, target in pipeline.edges)
     routes = tuple(replace(old, source=renamed(old.source), target=renamed(old.target)) for old in pipeline.routes)
     agents = tuple(map(updated, pipeline.agents))
-    after = replace(pipeline, agents=agents, edges=edges, routes=routes, output=renamed(pipeline.output))
-    check_pipeline(after)
-    return after
+    return _checked(replace(pipeline, agents=agents, edges=edges, routes=routes, output=renamed(pipeline.output)))
 
 
 def connect(pipeline: Pipeline, edge: Edge) -> Pipeline:
@@ -81,6 +79,37 @@ def set_parents(pipeline: Pipeline, name: str, parents: tuple[str, ...]) -> Pipe
     return pipeline if edges == pipeline.edges else _settled(pipeline, replace(pipeline, edges=edges))
 
 
+def set_routes(pipeline: Pipeline, edge: Edge, routes: tuple[Route, ...]) -> Pipeline:
+    """Put these conditions on the hand-off. With none, it is always taken."""
+    if routes == pipeline.routes_on(edge):
+        return pipeline
+    others = [route for route in pipeline.routes if route.edge != edge]
+    place = {arrow: index for index, arrow in enumerate(pipeline.arrows)}
+    ordered = sorted([*others, *routes], key=lambda route: place.get(route.edge, len(place)))
+    return _settled(pipeline, _checked(replace(pipeline, routes=tuple(ordered))))
+
+
+def set_tools(pipeline: Pipeline, agent: str, names: tuple[str, ...]) -> Pipeline:
+    """Give the agent these tools. A new name adds a tool that is yet to be described."""
+    names, known = tuple(dict.fromkeys(names)), {tool.name for tool in pipeline.tools}
+    added = replace(pipeline, tools=(*pipeline.tools, *(Tool(name) for name in names if name not in known)))
+    return change_agent(added, agent, replace(pipeline.agent(agent), tools=names))
+
+
+def change_tool(pipeline: Pipeline, changed: Tool) -> Pipeline:
+    tools = tuple(changed if tool.name == changed.name else tool for tool in pipeline.tools)
+    return _checked(replace(pipeline, tools=tools))
+
+
+def remove_tool(pipeline: Pipeline, name: str) -> Pipeline:
+    agents = (replace(agent, tools=tuple(tool for tool in agent.tools if tool != name)) for agent in pipeline.agents)
+    return replace(pipeline, agents=tuple(agents), tools=tuple(tool for tool in pipeline.tools if tool.name != name))
+
+
+def set_constants(pipeline: Pipeline, constants: Mapping[str, str]) -> Pipeline:
+    return _checked(replace(pipeline, constants=constants))
+
+
 def likely_output(pipeline: Pipeline) -> str:
     """The sink that draws on the most agents, and among equals the last to run. With routes it is whoever ran last."""
     if pipeline.routes:
@@ -91,6 +120,11 @@ def likely_output(pipeline: Pipeline) -> str:
 def feeding(pipeline: Pipeline, name: str) -> set[str]:
     """The agent and all whose work reaches it."""
     return {name, *nx.ancestors(pipeline.graph, name)}
+
+
+def _checked(pipeline: Pipeline) -> Pipeline:
+    check_pipeline(pipeline)
+    return pipeline
 
 
 def _settled(before: Pipeline, after: Pipeline) -> Pipeline:

@@ -11,6 +11,7 @@ Point = tuple[float, float]
 COLUMN, ROW = 205, 72
 ASPECT = 1.65  # The canvas's width over its height.
 COMFORTABLE_COLUMNS = 4
+ROOM_FOR_CONDITIONS = 1.45  # How much farther apart the columns stand, so that a label fits on an arrow.
 
 
 def arrange(pipeline: Pipeline) -> dict[str, Point]:
@@ -19,7 +20,9 @@ def arrange(pipeline: Pipeline) -> dict[str, Point]:
     if not columns:
         return {}
     widths = range(len(columns), min(COMFORTABLE_COLUMNS, len(columns)) - 1, -1)
-    return min((_in_bands(columns, width) for width in widths), key=_extent)
+    places = min((_in_bands(columns, width) for width in widths), key=_extent)
+    stretch = ROOM_FOR_CONDITIONS if pipeline.routes else 1
+    return {name: (x * stretch, y) for name, (x, y) in places.items()}
 
 
 def free_spot(taken: Mapping[str, Point], near: Point) -> Point:

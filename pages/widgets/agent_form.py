@@ -1,35 +1,39 @@
 """The form beside the canvas. It makes every edit by keyboard, and each field is saved as it is left."""
 
-import json
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import streamlit as st
 
-from mapro_core.document import load
-from mapro_core.errors import InputError
-from mapro_core.pipeline import edits
-from mapro_core.pipeline.graph import MAX_LOOP_ROUNDS, Agent, Pipeline
-from mapro_core.pipeline.template import passages, placeholder_name, protected, protecting
+from mapro_core.pipeline import edits, typed
+from mapro_core.pipeline.graph import END, MAX_LOOP_ROUNDS, Agent, Effort, Pipeline
+from mapro_core.pipeline.template import OWN_PROMPT, passages, placeholder_name, protected, protecting
+from mapro_core.runs.drafts import Draft
 from pages.widgets import draft
-from pages.widgets.text import attempt
+from pages.widgets.draft_fields import agent_field, choose_one, choose_some, following, pipeline_field, setting
+from pages.widgets.text import attempt, label, show
+from pages.widgets.tool_form import tool_fields
 
-Save = Callable[[Any], None]
+CONDITIONS = (
+    "Leave it empty to hand off always. Write a label that the reply must name, as in `billing` or `billing, refund`; "
+    "a field of a JSON reply, as in `desk = billing`; or `otherwise`."
+)
 
 
 def agent_form(pipeline: Pipeline, agent: Agent) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        picker = _bound("agent", agent.name, draft.select)
-        st.selectbox("Agent", pipeline.order, label_visibility="collapsed", **picker)
+        choose_one("Agent", pipeline.order, following("agent", agent.name, draft.select), label_visibility="collapsed")
         st.button("Add", icon=":material/add:", on_click=attempt, args=(draft.add_agent,))
-        remove = (lambda: draft.edit(lambda now: edits.remove_agent(now, agent.name)),)
+        remove = (draft.edit, partial(edits.remove_agent, name=agent.name))
         st.button("Remove", icon=":material/delete:", on_click=attempt, args=remove)
-    prompt, wiring, settings, whole = st.tabs(["Prompt", "Hand-offs and input", "Settings", "Pipeline"])
+    prompt, wiring, tools, settings, whole = st.tabs(["Prompt", "Hand-offs", "Tools", "Settings", "Pipeline"])
     with prompt:
         _prompt_fields(agent)
     with wiring:
         _wiring_fields(pipeline, agent)
+    with tools:
+        tool_fields(pipeline, agent)
     with settings:
         _settings_fields(agent)
     with whole:
@@ -37,70 +41,99 @@ def agent_form(pipeline: Pipeline, agent: Agent) -> None:
 
 
 def _prompt_fields(agent: Agent) -> None:
-    st.text_input("Name", **_field(agent, "name", str.strip))
+    def kept(_: Pipeline, now: Agent) -> list[str]:
+        return list(dict.fromkeys(filter(None, protected(now.prompt))))
+
+    def protect(current: Draft, now: Agent, chosen: list[str]) -> Draft:
+        return current.with_agent(now.name, replace(now, prompt=protecting(now.prompt, chosen)))
+
+    st.text_input("Name", **setting(agent.name, "name", str.strip))
     st.text_area(
         "Prompt",
-        height=190,
+        height=230,
         placeholder="The system message. With none, the agent passes its input on.",
-        **_field(agent, "prompt", lambda text: text if text.strip() else ""),
+        **setting(agent.name, "prompt", lambda text: text if text.strip() else ""),
     )
-
-    def protect(chosen: list[str]) -> None:
-        draft.change_agent(agent.name, prompt=protecting(agent.prompt, chosen))
-
-    st.multiselect(
+    choose_some(
         "Protected text",
-        dict.fromkeys(passages(agent.prompt)),
+        passages(agent.prompt),
+        agent_field(agent.name, "the protected text", kept, protect),
         placeholder="Sentences that no mutation may touch",
         help="Or type `<keep>` and `</keep>` around any passage. The tags are never sent.",
-        **_bound(f"{agent.name}-protected", [*dict.fromkeys(filter(None, protected(agent.prompt)))], protect),
     )
-    st.toggle("Locked: never change this prompt", **_field(agent, "locked", bool))
+    st.toggle("Locked: never change this prompt", **setting(agent.name, "locked"))
+    if agent.prompt_file:
+        show(f"An export writes this prompt to {agent.prompt_file}.", "muted")
 
 
 def _wiring_fields(pipeline: Pipeline, agent: Agent) -> None:
-    def rewire(parents: list[str]) -> None:
-        draft.edit(lambda now: edits.set_parents(now, agent.name, tuple(parents)))
+    def rewire(current: Draft, now: Agent, parents: list[str]) -> Draft:
+        return current.edited(edits.set_parents(current.pipeline, now.name, tuple(parents)))
 
-    parents = list(pipeline.parents(agent.name))
-    st.multiselect(
-        "Takes hand-offs from",
-        pipeline.order,
-        placeholder="No agent",
-        **_bound(f"{agent.name}-parents", parents, rewire),
-    )
+    field = agent_field(agent.name, "the hand-offs", lambda whole, now: list(whole.parents(now.name)), rewire)
+    choose_some("Takes hand-offs from", pipeline.order, field, placeholder="No agent")
+    if children := pipeline.children(agent.name):
+        for child in children:
+            title = f"Hands off to {label(child)} when"
+            st.text_input(title, placeholder="Always", help=CONDITIONS, **_condition(agent.name, child))
+        st.text_input("Ends the work when", placeholder="Never", **_condition(agent.name, END))
+    if agent.system is not None:
+        st.text_area("System message, which is not optimized", height=90, **setting(agent.name, "system"))
     st.text_area(
         "Input",
-        height=190,
+        height=150,
         placeholder="The user message. With none, it is the row's input, then each parent's output under its name.",
-        **_field(agent, "input", lambda text: text or None, agent.input or ""),
+        **setting(agent.name, "input", lambda text: text or None, lambda text: text or ""),
     )
-    names = ", ".join(f"`{{{placeholder_name(name)}}}`" for name in ["input", *parents[:8]])
+    offered = ["input", *pipeline.parents(agent.name)[:8], *list(pipeline.constants)[:8]]
+    if agent.system is not None:
+        offered.append(OWN_PROMPT)
+    names = ", ".join(f"`{{{placeholder_name(name)}}}`" for name in offered)
     st.caption(f"Placeholders: {names}, or an input column by name. `\\{{name}}` sends the braces as text.")
+
+
+def _condition(source: str, target: str) -> dict[str, Any]:
+    edge = source, target
+    return pipeline_field(
+        f"the condition from {source} to {'the end' if target == END else target}",
+        lambda pipeline: typed.condition_text(pipeline.routes_on(edge)),
+        lambda pipeline, text: edits.set_routes(pipeline, edge, typed.condition(edge, text)),
+        lambda pipeline: edge in pipeline.edges or (target == END and source in pipeline.names),
+    )
 
 
 def _settings_fields(agent: Agent) -> None:
     left, right = st.columns(2)
-    left.number_input("Most tokens in a reply", 1, value=None, placeholder="2048", **_field(agent, "max_tokens"))
-    right.number_input("Temperature", 0.0, 2.0, None, 0.1, placeholder="Default", **_field(agent, "temperature"))
-    schema = json.dumps(agent.schema, indent=1, ensure_ascii=False) if agent.schema else ""
-    st.text_area("JSON schema of the reply", height=80, **_field(agent, "schema", _schema, schema))
-    st.toggle("Run the Python in its reply, in the sandbox", **_field(agent, "runs_code", bool))
-    with st.expander(f"More prompts for the starting pool ({len(agent.candidates)})"):
-        for index, text in enumerate((*agent.candidates, "")):
+    left.number_input("Most tokens in a reply", 1, placeholder="2048", **setting(agent.name, "max_tokens"))
+    right.number_input("Temperature", 0.0, 2.0, step=0.1, placeholder="Default", **setting(agent.name, "temperature"))
+    choose_one(
+        "Thinking effort",
+        ("default", *get_args(Effort)),
+        setting(agent.name, "effort", lambda word: None if word == "default" else word, lambda word: word or "default"),
+        help="How long a model that thinks may do so before it answers. Thinking is paid for, and never scored.",
+    )
+    st.text_area(
+        "JSON schema of the reply", height=80, **setting(agent.name, "schema", typed.schema, typed.schema_text)
+    )
+    st.toggle("Run the Python in its reply, in the sandbox", **setting(agent.name, "runs_code"))
+    with st.expander("More prompts for the starting pool", key="form-candidates"):
+        for index in range(len(agent.candidates) + 1):
+            title = f"Candidate {index + 1}" if index < len(agent.candidates) else "New candidate"
+            st.text_area(title, height=80, **_candidate(agent.name, index))
 
-            def save(new: str, index: int = index) -> None:
-                texts = (*agent.candidates[:index], new, *agent.candidates[index + 1 :])
-                draft.change_agent(agent.name, candidates=tuple(filter(str.strip, texts)))
 
-            key = f"{agent.name}-candidate-{index}-of-{len(agent.candidates)}"
-            st.text_area(f"Candidate {index + 1}" if text else "New candidate", height=80, **_bound(key, text, save))
+def _candidate(agent: str, index: int) -> dict[str, Any]:
+    def save(current: Draft, now: Agent, text: str) -> Draft:
+        texts = (*now.candidates[:index], text, *now.candidates[index + 1 :])
+        return current.with_agent(now.name, replace(now, candidates=tuple(filter(str.strip, texts))))
+
+    return agent_field(agent, f"candidate {index + 1}", lambda _, now: "".join(now.candidates[index : index + 1]), save)
 
 
 def _pipeline_fields(pipeline: Pipeline) -> None:
     def field(name: str) -> dict[str, Any]:
-        return _bound(
-            name, getattr(pipeline, name), lambda value: draft.edit(lambda now: replace(now, **{name: value}))
+        return pipeline_field(
+            f"the pipeline's {name}", lambda now: getattr(now, name), lambda now, value: replace(now, **{name: value})
         )
 
     st.text_input("Pipeline name", **field("name"))
@@ -111,28 +144,17 @@ def _pipeline_fields(pipeline: Pipeline) -> None:
         help="The advisers that find and fix faults read it. The agents never do.",
         **field("goal"),
     )
-    st.selectbox("Output: the agent whose reply is scored", pipeline.order, **field("output"))
+    choose_one(
+        "Output: the agent whose reply is scored",
+        ("", *pipeline.order) if pipeline.routes or not pipeline.output else pipeline.order,
+        field("output"),
+        format_func=lambda name: name or "The last agent that ran",
+    )
     st.number_input("Rounds of each loop", 1, MAX_LOOP_ROUNDS, disabled=not pipeline.loop_edges, **field("loop_rounds"))
-
-
-def _schema(text: str) -> Any:
-    schema = load(text, as_json=True) if text.strip() else None
-    if not isinstance(schema, dict | None):
-        raise InputError('The schema is not a JSON object. Write one such as {"type": "object"}, or leave it empty.')
-    return schema
-
-
-def _field(
-    agent: Agent, name: str, read: Callable[[Any], Any] = lambda value: value, shown: Any = None
-) -> dict[str, Any]:
-    value = getattr(agent, name) if shown is None else shown
-    return _bound(f"{agent.name}-{name}", value, lambda typed: draft.change_agent(agent.name, **{name: read(typed)}))
-
-
-def _bound(name: str, value: Any, save: Save) -> dict[str, Any]:
-    """A widget's key and callback. It takes the draft's value only when that changes, so a refused text is not lost."""
-    key, shown = f"form-{name}", st.session_state.setdefault("form-values", {})
-    if key not in st.session_state or (shown.get(key) != value and st.session_state[key] != value):
-        st.session_state[key] = value
-    shown[key] = value
-    return {"key": key, "on_change": attempt, "args": (lambda: save(st.session_state[key]),)}
+    constants = pipeline_field(
+        "the constants",
+        lambda now: typed.constants_text(now.constants),
+        lambda now, text: edits.set_constants(now, typed.constants(text)),
+    )
+    about = "One a line. `{date}` in a prompt or an input is then filled with it, for every row."
+    st.text_area("Constants", height=80, placeholder="date: 2025-06-01", help=about, **constants)

@@ -42,7 +42,8 @@ class Canvas {
   }
 
   sameEdges(before) {
-    return JSON.stringify(before.edges) === JSON.stringify(this.data.edges);
+    const ends = ({ edges }) => JSON.stringify(edges.map((edge) => edge.ends));
+    return ends(before) === ends(this.data);
   }
 
   send(edit) {
@@ -205,22 +206,35 @@ class Canvas {
   doubleClick(event) {
     const point = this.inWorld(event), agent = this.agentAt(point);
     if (agent) this.rename(agent);
-    else if (this.edge == null) this.send({ kind: "add", at: point });
+    else if (this.edge != null) this.editCondition(this.edge);
+    else this.send({ kind: "add", at: point });
   }
 
   rename(agent) {
-    const input = this.part(".rename"), [x, y] = this.projected(agent.at);
-    Object.assign(input, { hidden: false, value: agent.name });
+    this.ask("New name", "", agent.name, agent.at, (to) => this.send({ kind: "rename", name: agent.name, to }));
+  }
+
+  editCondition(index) {
+    const { ends, when } = this.data.edges[index], label = this.part(".edges").children[index].querySelector("text");
+    const at = ["x", "y"].map((axis) => Number(label.getAttribute(axis)));
+    this.ask("Condition", "A label, or otherwise", when, at, (text) => this.send({ kind: "condition", ends, text }));
+  }
+
+  // A field on the drawing. `answered` gets its text, if that was changed.
+  ask(ariaLabel, placeholder, value, at, answered) {
+    const input = this.part(".typing"), [x, y] = this.projected(at);
+    Object.assign(input, { hidden: false, ariaLabel, placeholder, value });
     Object.assign(input.style, { left: `${x}px`, top: `${y}px` });
     input.onkeydown = (event) => {
       event.stopPropagation();  // Streamlit has single-letter shortcuts, and cannot see that this is a text field.
-      if (event.key === "Escape") input.value = agent.name;
+      if (event.isComposing) return;
+      if (event.key === "Escape") input.value = value;
       if (event.key === "Escape" || event.key === "Enter") this.svg.focus();
     };
     input.onblur = () => {
       input.onblur = null;
       input.hidden = true;
-      if (input.value !== agent.name) this.send({ kind: "rename", name: agent.name, to: input.value });
+      if (input.value !== value) answered(input.value);
     };
     input.focus();
     input.select();
@@ -230,7 +244,8 @@ class Canvas {
     const agent = this.named(this.data.selected), key = event.key.toLowerCase();
     const step = { arrowleft: [-20, 0], arrowright: [20, 0], arrowup: [0, -20], arrowdown: [0, 20] }[key];
     if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) this.act(event.shiftKey || key === "y" ? "redo" : "undo");
-    else if (key === "delete" || key === "backspace") this.act("remove");
+    else if (key === "delete" || key === "backspace") event.repeat || this.act("remove");
+    else if (this.edge != null && (key === "f2" || key === "enter")) this.editCondition(this.edge);
     else if (agent && (key === "f2" || key === "enter")) this.rename(agent);
     else if (agent && step) {
       this.place(agent, [agent.at[0] + step[0], agent.at[1] + step[1]]);
@@ -248,7 +263,7 @@ class Canvas {
   }
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data: [data], setTriggerValue }) {
   const root = parentElement.querySelector(".canvas");
   (root.canvas ??= new Canvas(parentElement)).receive(data, setTriggerValue);
 }

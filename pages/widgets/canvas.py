@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from mapro_core.figures.palette import agent_colours
-from mapro_core.pipeline import edits
-from mapro_core.pipeline.graph import Agent
+from mapro_core.pipeline import edits, typed
+from mapro_core.pipeline.graph import END, Agent, Pipeline
 from mapro_core.pipeline.layout import arrange
 from pages.widgets import draft
 from pages.widgets.text import attempt
@@ -30,13 +30,22 @@ def canvas() -> None:
             "colour": colours[agent.name],
             "about": _about(agent),
             "empty": not agent.prompt,
-            "badge": ", ".join(["output"] * (agent.name == pipeline.output) + ["locked"] * agent.locked),
+            "badge": _badge(pipeline, agent),
+            "ending": typed.condition_text(pipeline.routes_on((agent.name, END))),
         }
         for agent in pipeline.agents
     ]
+    edges = [
+        {
+            "ends": edge,
+            "rounds": pipeline.loop_rounds if edge in loops else 0,
+            "when": typed.condition_text(pipeline.routes_on(edge)),
+        }
+        for edge in pipeline.edges
+    ]
     data = {
         "agents": agents,
-        "edges": [{"ends": edge, "rounds": pipeline.loop_rounds * (edge in loops)} for edge in pipeline.edges],
+        "edges": edges,
         "selected": draft.selected(),
         "undo": bool(drafts.past),
         "redo": bool(drafts.undone),
@@ -44,7 +53,14 @@ def canvas() -> None:
         "done": st.session_state.get("canvas-done", 0),
     }
     component = st.components.v2.component("pipeline_canvas", html=_HTML, css=_CSS, js=_SHAPES + _JS)
-    component(key="canvas", data=data, on_edits_change=_apply_edits)
+    # Given a mapping, Streamlit imports pandas to see whether it is a table, which slows the first visit.
+    component(key="canvas", data=[data], on_edits_change=_apply_edits)
+
+
+def _badge(pipeline: Pipeline, agent: Agent) -> str:
+    tools = "1 tool" if len(agent.tools) == 1 else f"{len(agent.tools)} tools"
+    marks = {tools: bool(agent.tools), "output": agent.name == pipeline.output, "locked": agent.locked}
+    return ", ".join(mark for mark, holds in marks.items() if holds)
 
 
 def _about(agent: Agent) -> str:
@@ -69,13 +85,16 @@ def _apply(edit: dict[str, Any]) -> None:
         case {"kind": "move", "name": name, "at": [x, y]}:
             drafts.change(lambda now: now.edited(now.pipeline, {name: (x, y)}))
         case {"kind": "rename", "name": name, "to": new}:
-            draft.change_agent(name, name=new.strip())
+            draft.rename(name, new.strip())
         case {"kind": "remove", "name": name}:
             draft.edit(lambda pipeline: edits.remove_agent(pipeline, name))
         case {"kind": "connect", "ends": [source, target]}:
             draft.edit(lambda pipeline: edits.connect(pipeline, (source, target)))
         case {"kind": "disconnect", "ends": [source, target]}:
             draft.edit(lambda pipeline: edits.disconnect(pipeline, (source, target)))
+        case {"kind": "condition", "ends": [source, target], "text": text}:
+            routes = typed.condition((source, target), text)
+            draft.edit(lambda pipeline: edits.set_routes(pipeline, (source, target), routes))
         case {"kind": "tidy"}:
             drafts.change(lambda now: now.edited(now.pipeline, arrange(now.pipeline)))
             draft.refit()

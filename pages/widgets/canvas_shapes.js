@@ -19,6 +19,11 @@ function shortened(text, font) {
   return letters.join("") + "…";
 }
 
+function brief(condition) {
+  const letters = [...condition];
+  return letters.length > 22 ? `${letters.slice(0, 21).join("")}…` : condition;
+}
+
 function agentShape(agent, family, far) {
   const box = (name, grow) => shape("rect", {
     class: name, x: -WIDTH / 2 - grow, y: -HEIGHT / 2 - grow, width: WIDTH + 2 * grow, height: HEIGHT + 2 * grow, rx: 8 + grow,
@@ -33,6 +38,7 @@ function agentShape(agent, family, far) {
   shape("text", { class: "name", x: left, y: -3 }, shortened(agent.name, `600 ${far ? 19 : 14}px ${family}`)),
   shape("text", { class: "about", x: left, y: 14 }, shortened(agent.about, `11.5px ${family}`)),
   shape("text", { class: "badge", x: WIDTH / 2 - 6, y: -HEIGHT / 2 - 7, "text-anchor": "end" }, agent.badge),
+  shape("text", { class: "ending", x: 0, y: HEIGHT / 2 + 15, "text-anchor": "middle" }, agent.ending && `ends on ${brief(agent.ending)}`),
   shape("circle", { class: "port", cx: WIDTH / 2, r: 5.5 }));
 }
 
@@ -78,9 +84,11 @@ function edgeShape(edge, index, places, obstacles) {
     const points = route(from, to, obstacles, edge.rounds);
     [path, middle] = [`M${points[0]} Q${points[1]} ${points[2]}`, along(points, 0.5)];
   }
-  const label = edge.rounds ? `×${edge.rounds}` : "";
+  const label = [brief(edge.when), edge.rounds && `×${edge.rounds}`].filter(Boolean).join(" ");
+  const when = edge.when && `, when: ${edge.when}`;
+  const loop = edge.rounds ? `, closing a loop that runs ${edge.when ? "at most " : ""}${edge.rounds} times` : "";
   return shape("g", { class: edge.rounds ? "edge loop" : "edge", "data-index": index },
-    shape("title", {}, edge.ends.join(" → ") + (edge.rounds ? `, closing a loop that runs ${edge.rounds} times` : "")),
+    shape("title", {}, edge.ends.join(" → ") + when + loop),
     shape("path", { class: "grip", d: path }), shape("path", { class: "line", d: path }),
-    shape("text", { class: "rounds", x: middle[0], y: middle[1] + 4, "text-anchor": "middle" }, label));
+    shape("text", { class: "label", x: middle[0], y: middle[1] + 4, "text-anchor": "middle" }, label));
 }

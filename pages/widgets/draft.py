@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 
-from mapro_core.errors import InputError
 from mapro_core.pipeline import edits
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Agent, Pipeline
@@ -31,19 +29,26 @@ def draft_sample() -> str | None:
 
 def set_draft(source: Source, sample: str | None = None) -> None:
     """Replace the draft. Undo brings the old one back."""
-    drafts().change(lambda _: Draft.opened(source, sample))
+    drafts().open(Draft.opened(source, sample))
     select(None)
     refit()
 
 
+def unsaved_note() -> str | None:
+    """What a page that uses the draft should say, if text was typed that is not in it."""
+    titles = [unsaved.field.title for unsaved in drafts().unsaved.values()]
+    return f"On the Pipeline page, what you typed is not saved: {', '.join(titles)}. Mend it there." if titles else None
+
+
 def selected() -> str | None:
     """The agent that the form shows."""
-    order, chosen = drafts().current.pipeline.order, st.session_state.get("draft-selected")
-    return chosen if chosen in order else next(iter(order), None)
+    draft, chosen = drafts().current, st.session_state.get("draft-selected")
+    order = draft.pipeline.order
+    return next((name for name in order if draft.id_of(name) == chosen), next(iter(order), None))
 
 
 def select(name: str | None) -> None:
-    st.session_state["draft-selected"] = name
+    st.session_state["draft-selected"] = name and drafts().current.id_of(name)
 
 
 def refit() -> None:
@@ -70,16 +75,12 @@ def add_agent(at: Point | None = None, parent: str | None = None) -> None:
     select(drafts().current.pipeline.names[-1])
 
 
-def change_agent(agent: str, /, **fields: Any) -> None:
-    def changed(draft: Draft) -> Draft:
-        if agent not in draft.places:
-            raise InputError(f"Agent {agent!r} has been renamed or deleted, perhaps in another tab. Choose it again.")
-        after = replace(draft.pipeline.agent(agent), **fields)
-        return draft.edited(edits.change_agent(draft.pipeline, agent, after), {after.name: draft.places[agent]})
+def rename(name: str, new: str) -> None:
+    def renamed(draft: Draft) -> Draft:
+        agent = draft.pipeline.agent(name) if name in draft.places else Agent(name, "")
+        return draft.with_agent(name, replace(agent, name=new))
 
-    drafts().change(changed)
-    if "name" in fields and st.session_state.get("draft-selected") == agent:
-        select(fields["name"])
+    drafts().change(renamed)
 
 
 @st.cache_resource(show_spinner=False)

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from mapro_core.errors import InputError
 from mapro_core.pipeline.edits import EMPTY
+from mapro_core.pipeline.formats.bundle import zipped
 from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES
 from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.pipeline.formats.source import Source
@@ -11,9 +13,13 @@ from mapro_core.runs.samples import samples
 from pages.widgets.draft import set_draft
 from pages.widgets.text import errors_shown, label, show
 
-FORMATS = "A pipeline file in YAML or JSON, Mermaid, DOT, GraphML, node-link JSON, or CrewAI's two files."
+FORMATS = (
+    "A pipeline file in YAML or JSON with its prompt files, Mermaid, DOT, GraphML, node-link JSON, or a CrewAI crew. "
+    "Give several files together, or as a zip."
+)
 DOWNLOADS = {
     "pipeline": "Pipeline file",
+    "inline": "Pipeline in one file",
     "crewai": "For CrewAI",
     "json": "Prompts alone",
     "mermaid": "Mermaid",
@@ -54,15 +60,28 @@ def uploaded_pipeline(key: str) -> Source | None:
     files = st.file_uploader(
         "Pipeline file", accept_multiple_files=True, max_upload_size=MAX_TOTAL_BYTES >> 20, help=FORMATS, key=key
     )
-    return parse_pipeline({file.name: file.getvalue() for file in files}) if files else None
+    encoding = ""
+    if files:
+        about = "Needed only if the files are not UTF-8 and have no byte-order mark."
+        encoding = st.text_input("Encoding", placeholder="UTF-8", help=about, key=f"{key}-encoding").strip()
+    contents = {file.name: file.getvalue() for file in files}
+    if len(contents) < len(files):
+        raise InputError("Two of the files have the same name. Remove one, or upload the folder as a zip.")
+    return parse_pipeline(contents, encoding or None) if files else None
 
 
 def downloads(source: Source) -> None:
     menu = st.container(gap=None)
-    for form, title in DOWNLOADS.items():
-        for name, text in export(source, {}, form).items() if form in forms(source) else ():
-            shown = f"{title}: {label(name)}" if form == "crewai" else title
-            menu.download_button(shown, text, name, "text/plain", on_click="ignore", type="tertiary")
+    for form in (form for form in DOWNLOADS if form in forms(source)):
+        files = export(source, {}, form)
+        if form == "crewai" and not any("/" in name for name in files):
+            offered = [(f"{DOWNLOADS[form]}: {label(name)}", name, text.encode()) for name, text in files.items()]
+        elif len(files) > 1:
+            offered = [(f"{DOWNLOADS[form]}, as a zip", f"{form}.zip", zipped(files))]
+        else:
+            offered = [(DOWNLOADS[form], name, text.encode()) for name, text in files.items()]
+        for title, name, content in offered:
+            menu.download_button(title, content, name, on_click="ignore", type="tertiary")
 
 
 def _open(source: Source, sample: str | None = None) -> None:

@@ -1,105 +1,133 @@
-"""One row through the drawn pipeline: the exact requests for nothing, and the replies once a model is chosen."""
+"""One row through the drawn pipeline: the exact requests for nothing, and the rollout once a model is chosen."""
 
 import html
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import streamlit as st
 
 from mapro_core.data.rows import Row, make_row
+from mapro_core.data.table import as_text
+from mapro_core.execution.executor import agent_calls
+from mapro_core.execution.metrics.catalog import SUMMARIES
+from mapro_core.figures.graph import agent_graph
 from mapro_core.pipeline.checks import check_inputs, wanted_columns
+from mapro_core.pipeline.conversations import sent_to
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.pipeline.requests import turn_text
-from mapro_core.runs.samples import samples
+from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setup import Setup
+from mapro_core.runs.tools import MCP, tools_notice
 from mapro_core.runs.tryouts import Tryout, try_row
 from pages.widgets.choose_models import choose_models
 from pages.widgets.draft import draft_sample
+from pages.widgets.rollout import show_rollout
 from pages.widgets.session import workspace
 from pages.widgets.text import errors_shown, label, show, simulated_badge
 
-
-@dataclass(frozen=True)
-class _Turn:
-    title: str
-    texts: Mapping[str, str]
+PASSED_ON_CHARACTERS = 10_000  # Agents with no prompt can double what they pass on, at each step.
 
 
 @st.dialog("Try one row", width="large")
 def try_dialog(source: Source) -> None:
     pipeline = source.pipeline
-    known = next((sample.rows for sample in samples() if sample.name == draft_sample()), ())
+    sample = next((found for found in samples() if found.name == draft_sample()), None)
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        row = _typed_row(pipeline, known)
+        row = _typed_row(pipeline, sample)
+        metric = _metric(sample) if row.target is not None else ""
         models = choose_models(pipeline.names)
-        calls = sum(bool(pipeline.prompts[slot.agent]) for slot in pipeline.schedule)
-        sending = st.button(
-            f"Run it: {calls} call{'s' * (calls != 1)}", type="primary", disabled=not (models and calls)
-        )
+        tools = _tools(sample) if any(agent.tools for agent in pipeline.agents) else ()
+        setup = Setup(source, metric, models, tools=tools) if models else None
+        if setup and (notice := tools_notice(setup, 1)):
+            show(notice, "muted")
+        calls = agent_calls(pipeline)
+        about = "about " if pipeline.routes or pipeline.tools else ""
+        words = f"Run it: {about}{calls} call{'' if calls == 1 else 's'}"
+        sending = st.button(words, type="primary", key="try-run", disabled=not (setup and calls))
     with right, errors_shown():
         check_inputs(pipeline, row.inputs)
-        if sending and models:
+        if sending and setup:
             with st.spinner("Running"):
-                tried = try_row(workspace(), Setup(source, "", models, max_calls=calls), row, known)
-            simulated_badge(models.simulated)
-            _show_answer(tried, pipeline)
-            turns = list(_sent(tried))
+                tried = try_row(workspace(), setup, row, sample.rows if sample else ())
+            simulated_badge(setup.simulated)
+            _show_tried(pipeline, row, tried)
         else:
-            show("This is what each agent is sent. Run it to fill in the replies.", "muted")
-            turns = list(_planned(pipeline, row))
-        with st.container(height=470, border=False):
-            for turn in turns:
-                _show_turn(turn)
+            whose = "each agent is sent, if the path leads to it" if pipeline.routes else "each agent is sent"
+            show(f"This is what {whose}. Run it to fill in the replies.", "muted")
+            with st.container(height=470, border=False):
+                _show_planned(pipeline, row)
 
 
-def _typed_row(pipeline: Pipeline, known: tuple[Row, ...]) -> Row:
-    """It starts as the sample's first row, if the drawing began as a sample."""
-    start = dict(known[0].inputs) if known else {}
+def _typed_row(pipeline: Pipeline, sample: Sample | None) -> Row:
+    """It starts as the sample's first row, if the drawing began as a sample. What is typed outlasts the dialog."""
+    first = sample.rows[0] if sample else make_row({}, None)
     names = [name for name in wanted_columns(pipeline) if name != "input"]
-    columns = list(dict.fromkeys([*start, *names])) or ["input"]
     inputs = {}
-    for column in columns:
-        inputs[column] = st.text_area(
-            label(column), start.get(column, ""), height=90, key=f"try-{column}-{draft_sample()}"
-        )
-    return known[0] if known and inputs == start else make_row(inputs, None)
+    for column in dict.fromkeys([*first.inputs, *names] or ["input"]):
+        key, start = f"try-column-{column}-{draft_sample()}", first.inputs.get(column, "")
+        inputs[column] = st.text_area(label(column), start, height=90, key=key, persist_state="session")
+    known = "" if first.target is None else as_text(first.target)
+    key = f"try-target-{draft_sample()}"
+    typed = st.text_input("Right answer", known, placeholder="Optional", key=key, persist_state="session").strip()
+    if inputs == first.inputs and typed == known:
+        return first
+    return make_row(inputs, first.target if typed == known else typed or None, earlier=first.earlier)
 
 
-def _planned(pipeline: Pipeline, row: Row) -> Iterator[_Turn]:
+def _metric(sample: Sample | None) -> str:
+    own = [sample.metric] if sample else []
+    names = list(dict.fromkeys([*own, *(name for name in SUMMARIES if name != "rubric")]))
+    return st.selectbox(
+        "Metric",
+        names,
+        format_func=lambda name: name if name in SUMMARIES else "The sample's own",
+        key=f"try-metric-{draft_sample()}",
+        persist_state="session",
+    )
+
+
+def _tools(sample: Sample | None) -> tuple[str, ...]:
+    own = str(getattr(sample, "tools", None) or "")
+    file = st.text_input(
+        "Tools file", own, placeholder="tools.py", key=f"try-tools-{draft_sample()}", persist_state="session"
+    ).strip()
+    server = st.text_input(
+        "MCP server", placeholder="A command or a URL", key="try-mcp", persist_state="session"
+    ).strip()
+    return tuple(filter(None, [file, server and MCP + server]))
+
+
+def _show_tried(pipeline: Pipeline, row: Row, tried: Tryout) -> None:
+    rollout = tried.rollout
+    if not rollout.turns or any(reply is None for _, reply in tried.exchanges):
+        show(rollout.error or "The model did not answer.", "error")
+    elif rollout.output:
+        show(f"Output of {pipeline.output or rollout.turns[-1].agent}: {rollout.output}", "quote")
+    with st.container(height=470, border=False):
+        if pipeline.routes:
+            st.graphviz_chart(agent_graph(pipeline, path=rollout.handoffs, ran=rollout.path))
+        systems = {request.agent: request.system for request, _ in tried.exchanges if request.agent}
+        show_rollout(pipeline, rollout, row if row.earlier else None, systems)
+
+
+def _show_planned(pipeline: Pipeline, row: Row) -> None:
     outputs: list[str] = []
     for slot in pipeline.schedule:
-        prompt = pipeline.prompts[slot.agent]
+        agent = pipeline.agent(slot.agent)
         heard = {parent: outputs[place] for parent, place in slot.reads}
-        system, user = turn_text(pipeline, slot.agent, prompt, row.inputs, heard)
-        outputs.append(f"[the reply of {slot.agent}]" if prompt else user[:10_000])
-        if prompt:
-            yield _Turn(_title(slot.agent, slot.loop_round), {"System": system, "User": user})
+        system, user, earlier = sent_to(pipeline, agent.name, agent.prompt, row, heard)
+        outputs.append(f"[the reply of {agent.name}]" if agent.prompt else user[:PASSED_ON_CHARACTERS])
+        if agent.prompt:
+            tools = [("Tool", f"{name}: {pipeline.tool(name).description}") for name in agent.tools]
+            turns = [(turn.role.capitalize(), turn.text) for turn in earlier]
+            title = f"{agent.name}, round {slot.loop_round + 1} of its loop" if slot.loop_round else agent.name
+            _show_request(title, [("System", system), *tools, *turns, ("User", user)])
 
 
-def _sent(tried: Tryout) -> Iterator[_Turn]:
-    for request, reply in tried.exchanges:
-        heading = "Reply" if not reply or reply.stop == "done" else f"Reply ({reply.stop})"
-        texts = {"System": request.system, "User": request.user, heading: reply.text if reply else "(no answer)"}
-        yield _Turn(_title(request.agent or request.role, request.draw), texts)
-
-
-def _title(agent: str, loop_round: int) -> str:
-    return f"{agent}, round {loop_round + 1} of its loop" if loop_round else agent
-
-
-def _show_answer(tried: Tryout, pipeline: Pipeline) -> None:
-    if any(reply is None for _, reply in tried.exchanges):
-        show(tried.rollout.error or "The model did not answer.", "error")
-    else:
-        show(f"Output of {pipeline.output}: {tried.rollout.output}", "success")
-
-
-def _show_turn(turn: _Turn) -> None:
+def _show_request(title: str, parts: list[tuple[str, str]]) -> None:
     rows = "".join(
-        f'<b style="opacity: 0.6">{heading}</b><div class="mapro-text">{html.escape(text)}</div>'
-        for heading, text in turn.texts.items()
+        f'<b style="opacity: 0.6">{heading}</b>'
+        f'<div class="mapro-text" style="max-height: 9rem; overflow-y: auto">{html.escape(text)}</div>'
+        for heading, text in parts
     )
     grid = "display: grid; grid-template-columns: 4.5rem 1fr; gap: 0.3rem; max-height: none"
-    st.html(f'<b>{html.escape(turn.title)}</b><div class="mapro-quote" style="{grid}">{rows}</div>')
+    st.html(f'<b>{html.escape(title)}</b><div class="mapro-quote" style="{grid}">{rows}</div>')

@@ -1,9 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from mapro_core.pipeline.formats.read import read_pipeline
+from mapro_core.pipeline.formats.bundle import zipped
+from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.runs.drafts import Drafts
-from tests.browser.driving import settle
+from tests.browser.driving import double_click, download, press, settle, slow_click, type_into
 from tests.model_server import ModelServer
 
 MARKUP = "<img src=http://x.test/a onerror=alert(1)> ![b](http://x.test/b) $c$"
@@ -46,11 +47,15 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def type_into(page, label, text):
-    field = page.get_by_role("textbox", name=label, exact=True)
+def enter(page, label, text):
+    field = textbox(page, label)
     field.fill(text)
     field.blur()
     settle(page)
+
+
+def textbox(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
 
 
 def choose(page, label, option):
@@ -75,25 +80,25 @@ def test_a_diamond_drawn_by_mouse_runs_and_survives_a_reload(app, blank):
     prompts = {"closer": "Join.", "agent_1": "Split.", "agent_2": "Left.", "agent_3": "Right."}
     for name, prompt in prompts.items():
         page.mouse.click(*agent(page, name))
-        expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value(name)
-        type_into(page, "Prompt", prompt)
+        expect(textbox(page, "Name")).to_have_value(name)
+        enter(page, "Prompt", prompt)
     page.reload()
     expect(page.locator(".count")).to_have_text("4 agents, 4 hand-offs")
     assert saved(page, app).pipeline.prompts == prompts
 
     with ModelServer(lambda call: f"{call.system} {MARKUP}") as server:
         page.get_by_role("button", name="Try one row").click()
-        type_into(page, "input", "A row.")
+        enter(page, "input", "A row.")
         expect(page.get_by_role("dialog")).to_contain_text("[the reply of agent_3]")
         choose(page, "Provider", "OpenAI")
-        type_into(page, "Model name", "tiny")
+        enter(page, "Model name", "tiny")
         page.get_by_role("button", name="Address, key and price").click()
-        type_into(page, "Base URL", server.base_url())
+        enter(page, "Base URL", server.base_url())
         page.get_by_role("button", name="Address, key and price").click()
         page.get_by_role("button", name="Run it: 4 calls").click()
         expect(page.get_by_text("Output of closer")).to_have_text(f"Output of closer: Join. {MARKUP}")
     assert server.calls[-1].user == f"A row.\n\nagent_2:\nLeft. {MARKUP}\n\nagent_3:\nRight. {MARKUP}"
-    assert server.calls[-1].user in page.get_by_role("dialog").inner_text()
+    assert server.calls[-1].user in page.get_by_role("dialog").text_content()
 
 
 def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app, blank, tmp_path):
@@ -103,11 +108,11 @@ def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app,
     page.get_by_role("tab", name="Upload").click()
     page.locator("input[type=file]").set_input_files(path)
     page.get_by_role("button", name="Open the file").click()
-    expect(page.locator(".edge.loop .rounds")).to_have_text("×2")  # noqa: RUF001
+    expect(page.locator(".edge.loop .label")).to_have_text("×2")  # noqa: RUF001
     expect(page.locator(".agent title").last).to_contain_text(MARKUP)
     start = saved(page, app)
 
-    page.mouse.click(*centre(page.locator(".edge.loop .rounds")))
+    page.mouse.click(*centre(page.locator(".edge.loop .label")))
     page.keyboard.press("Delete")
     expect(page.locator(".count")).to_have_text("3 agents, 2 hand-offs")
     x, y = agent(page, "b")
@@ -120,23 +125,24 @@ def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app,
     assert saved(page, app) == start
 
     choose(page, "Agent", "a")
-    type_into(page, "Name", "b")
+    expect(textbox(page, "Name")).to_have_value("a")
+    enter(page, "Name", "b")
     expect(page.get_by_role("alert")).to_contain_text("'b' is used 2 times")
-    type_into(page, "Name", "first")
-    type_into(page, "Prompt", "Read it. Be brief.")
+    enter(page, "Name", "first")
+    enter(page, "Prompt", "Read it. Be brief.")
     choose(page, "Protected text", "Be brief.")
     page.keyboard.press("Escape")
-    expect(page.get_by_role("textbox", name="Prompt", exact=True)).to_have_value("Read it. <keep>Be brief.</keep>")
+    expect(textbox(page, "Prompt")).to_have_value("Read it. <keep>Be brief.</keep>")
     page.get_by_text("Locked: never").click()
     expect(page.locator(".badge").first).to_have_text("locked")
     page.get_by_role("tab", name="Pipeline").click()
-    type_into(page, "Goal", f"Sort it. {MARKUP}")
+    enter(page, "Goal", f"Sort it. {MARKUP}")
     page.get_by_role("button", name="Add").press("Enter")
     expect(page.locator(".count")).to_have_text("4 agents, 3 hand-offs")
     page.get_by_role("button", name="Download").click()
-    with page.expect_download() as download:
+    with page.expect_download() as started:
         page.get_by_role("button", name="Pipeline file").click()
-    download.value.save_as(tmp_path / "back.yaml")
+    started.value.save_as(tmp_path / "back.yaml")
     back = read_pipeline(tmp_path / "back.yaml").pipeline
     assert back == saved(page, app).pipeline
     assert back.goal == f"Sort it. {MARKUP}"
@@ -151,7 +157,7 @@ def test_pasted_text_is_refused_with_its_line_or_opened_and_the_form_wires_it(ap
         page.get_by_role("button", name="Open the text").click()
         page.get_by_text("no prompt, and pass" if "-->" in text else "Line 2 cannot be read").wait_for()
     page.get_by_role("button", name="Add").press("Enter")
-    expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value("agent_1")
+    expect(textbox(page, "Name")).to_have_value("agent_1")
     page.get_by_role("tab", name="Hand-offs").click()
     page.get_by_role("combobox", name="Takes hand-offs from").press_sequentially("b")
     page.get_by_role("option", name="b", exact=True).wait_for()
@@ -159,3 +165,92 @@ def test_pasted_text_is_refused_with_its_line_or_opened_and_the_form_wires_it(ap
     expect(page.locator(".count")).to_have_text("3 agents, 2 hand-offs")
     pipeline = saved(page, app).pipeline
     assert (pipeline.edges, pipeline.output) == ((("a", "b"), ("b", "agent_1")), "agent_1")
+
+
+def give(page, files):
+    page.get_by_role("tab", name="Upload").click()
+    given = [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
+    page.locator("input[type=file]").set_input_files(given)
+
+
+def test_typing_survives_a_new_name_a_refusal_another_tab_and_a_reload(app, blank):
+    page = blank
+    give(page, {"p.yaml": "agents: {a: Café., b: Second., c: Third.}\noutput: c".encode("cp1252")})
+    expect(page.get_by_role("alert")).to_contain_text("“Encoding”")
+    enter(page, "Encoding", "windows-1252")
+    press(page, "Open the file")
+    expect(textbox(page, "Prompt")).to_have_value("Café.")
+
+    type_into(page, "Name", "first")
+    page.keyboard.press("Tab")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("Typed while the name is saved. <keep>Open", delay=15)
+    slow_click(page, "Optimize")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved: the prompt of first. The <keep> tags")
+    for name in ("b", "first"):
+        page.mouse.click(*agent(page, name))
+        expect(textbox(page, "Name")).to_have_value(name)
+    expect(textbox(page, "Prompt")).to_have_value("Typed while the name is saved. <keep>Open")
+    expect(page.get_by_role("button", name="Optimize")).to_be_disabled()
+
+    type_into(page, "Prompt", "Not sent yet.")
+    page.reload()
+    expect(textbox(page, "Prompt")).to_have_value("Not sent yet.")
+    textbox(page, "Prompt").blur()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    other = page.context.new_page()
+    other.goto(app.url("pipeline"))
+    expect(textbox(other, "Prompt")).to_have_value("Not sent yet.")
+    enter(page, "Prompt", "Newer.")
+    enter(other, "Prompt", "From the old tab.")
+    expect(other.get_by_role("alert")).to_contain_text("changed in another tab")
+    assert saved(other, app).pipeline.prompts["first"] == "Newer."
+    press(other, "Save it anyway")
+    expect(other.get_by_role("alert")).to_have_count(0)
+
+    other.mouse.click(*agent(other, "b"))
+    expect(textbox(other, "Name")).to_have_value("b")
+    double_click(other, "Remove")
+    expect(other.locator(".count")).to_have_text("2 agents, 0 hand-offs")
+    assert saved(other, app).pipeline.prompts == {"first": "From the old tab.", "c": "Third."}
+
+
+def test_a_zip_gets_conditions_a_tool_and_effort_and_comes_back_with_its_prompt_file(app, blank):
+    page = blank
+    text = "agents: {router: {prompt_file: p/r.md}, bill: B., rest: R.}\nedges: [[router, bill], [router, rest]]\n"
+    give(page, {"desk.zip": zipped({"desk/desk.yaml": text + "output: rest", "desk/p/r.md": "Route.\n"})})
+    press(page, "Open the file")
+    agent(page, "bill")
+    page.mouse.dblclick(*centre(page.locator(".edge .line").first))
+    page.keyboard.type("billing, refund\n")
+    expect(page.locator(".edge .label").first).to_have_text("billing, refund")
+    page.get_by_role("tab", name="Hand-offs").click()
+    enter(page, "Hands off to rest when", "Otherwise")
+    page.get_by_role("tab", name="Tools").click()
+    page.get_by_role("combobox", name="Tools that it may call").press_sequentially("lookup")
+    page.get_by_role("option", name="lookup").click()
+    page.keyboard.press("Escape")
+    enter(page, "Description", "Finds an invoice.")
+    page.get_by_role("tab", name="Settings").click()
+    choose(page, "Thinking effort", "low")
+    page.get_by_text("More prompts for the starting pool").click()
+    enter(page, "New candidate", "Send it on.")
+    expect(textbox(page, "Candidate 1")).to_be_visible()
+    press(page, "Download")
+    back = parse_pipeline({"back.zip": download(page, "Pipeline file, as a zip").read_bytes()})
+    router = back.pipeline.agent("router")
+    assert [route.text for route in back.pipeline.routes] == ["billing", "refund", "otherwise"]
+    assert (router.effort, router.tools, router.candidates) == ("low", ("lookup",), ("Send it on.",))
+    assert (back.files["p/r.md"], back.pipeline.tool("lookup").description) == ("Route.\n", "Finds an invoice.")
+    assert back.pipeline.output == ""
+
+
+def test_a_crew_keeps_its_downloads_when_a_task_is_locked(blank):
+    page = blank
+    give(page, {"tasks.yaml": b"note: {description: 'Read {text}.', agent: me}", "agents.yaml": b"me: {role: Reader}"})
+    press(page, "Open the file")
+    page.get_by_text("Locked: never").click()
+    expect(page.locator(".badge")).to_have_text("output, locked")
+    press(page, "Download")
+    assert download(page, "For CrewAI: agents.yaml").read_bytes() == b"me: {role: Reader}"

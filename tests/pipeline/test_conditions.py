@@ -3,7 +3,7 @@ import re
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mapro_core.errors import InputError
@@ -129,6 +129,7 @@ labels = st.sampled_from(["yes", "No", "two words", "default", "a/b?", 'say "é"
 @given(st.lists(st.tuples(st.sampled_from(["a", "b", END]), labels), min_size=1, max_size=3), st.booleans())
 def test_conditions_come_back_from_every_format(choices, by_field):
     routes = {Route("a", to, label, "f" if by_field and label != "otherwise" else None) for to, label in choices}
+    assume(not all(route.otherwise for route in routes))
     edges = tuple({route.edge for route in routes if route.target != END})
     source = source_of(Pipeline("p", (Agent("a", "A."), Agent("b", "B.")), edges, "", routes=tuple(routes)))
     for form in ("pipeline", "mermaid", "dot"):

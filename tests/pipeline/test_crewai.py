@@ -79,6 +79,7 @@ def test_async_tasks_do_not_read_each_other_and_a_context_of_none_is_empty():
     text = "".join(f"{name}:\n  description: Do.\n  {line}\n" for name, line in extra.items())
     pipeline = parse_pipeline({"tasks.yaml": text}).pipeline
     assert ["".join(pipeline.parents(name)) for name in "cdef"] == ["b", "b", "abcd", ""]
+    assert ["{b}" in pipeline.agent(name).input for name in "cde"] == [False, False, True]
 
 
 PROJECT = {

@@ -57,10 +57,13 @@ def arrows_of(pipeline: Pipeline) -> Iterator[Arrow]:
 
 def _route(arrow: Arrow) -> Route | None:
     text = arrow.label.removeprefix(_MARK)
-    if field := _FIELD.fullmatch(text[: 4 * _LONGEST]):
-        return Route(arrow.source, arrow.target, field["value"], field["field"])
     if text != arrow.label:
-        return Route(arrow.source, arrow.target, text)
+        name, _, value = text.partition(" = ")
+        return Route(arrow.source, arrow.target, value, name) if value else Route(arrow.source, arrow.target, text)
+    if len(text) > _LONGEST:
+        return None
+    if field := _FIELD.fullmatch(text):
+        return Route(arrow.source, arrow.target, field["value"], field["field"])
     if text.lower() in _OTHERWISE_WORDS:
         return Route(arrow.source, arrow.target, OTHERWISE)
-    return Route(arrow.source, arrow.target, text) if len(text) <= _LONGEST and _LABEL.fullmatch(text) else None
+    return Route(arrow.source, arrow.target, text) if _LABEL.fullmatch(text) else None

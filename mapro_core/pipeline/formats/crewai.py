@@ -81,7 +81,9 @@ def read_crew(tasks: Entries, members: Entries | None, name: str) -> tuple[Pipel
     if waiting := [task for task in implied if not _is_set(tasks[task], "async_execution")]:
         notes.append(f"A task with no context reads all earlier tasks: {listed(waiting)}.")
     if beside := [task for task in implied if task not in waiting]:
-        notes.append(f"An async task with no context reads only the last task that is not async: {listed(beside)}.")
+        notes.append(
+            f"An async task with no context waits for the task before it, but does not read it: {listed(beside)}."
+        )
     return pipeline, notes + _left_out(tasks, members, staff)
 
 
@@ -184,7 +186,8 @@ def _agent(task: str, entry: dict[str, Any], member: dict[str, Any], parents: li
         user += _EXPECTED.format(expected)
     if _is_set(entry, "markdown"):
         user += _MARKDOWN
-    if parents:
+    # CrewAI means to give such a task the last output that was not async, but does so only in a replay.
+    if parents and ("context" in entry or not _is_set(entry, "async_execution")):
         user += _CONTEXT + _DIVIDER.join(f"{{{placeholder_name(parent)}}}" for parent in parents)
     if not _is_set(member, "use_system_prompt", default=True):
         system, user = "", system + user

@@ -1,6 +1,7 @@
 """The files that a pipeline may draw on: those in its folder on disk, or those that were given with it."""
 
 import codecs
+import os
 import posixpath
 import re
 from collections.abc import Callable, Mapping
@@ -81,6 +82,11 @@ def inside(written: str) -> str:
     return path
 
 
+def storable(name: str) -> str:
+    """A file's name on Linux may be any bytes, and what is not UTF-8 could not be stored or printed."""
+    return os.fsencode(name).decode(errors="replace")
+
+
 def leaves_folder(path: str) -> bool:
     """`path` has been through `normpath`."""
     return re.match(r"/|~/|[A-Za-z]:|\.\.(/|$)", path) is not None
@@ -98,7 +104,7 @@ def on_disk(folder: Path) -> Fetch:
                 )
         except (OSError, RuntimeError) as error:  # Before Python 3.13, a circle of links is a RuntimeError.
             raise InputError(f"{path} cannot be read ({error}). Check the path.") from None
-        place = inside(real.relative_to(root).as_posix())
+        place = inside(storable(real.relative_to(root).as_posix()))
         return File(read_bytes(real), place)
 
     return fetch

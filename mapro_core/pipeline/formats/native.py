@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mapro_core.document import plain
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
+from mapro_core.pipeline.checks import check_agent_count, check_choices, check_pipeline, listed, suggestion
 from mapro_core.pipeline.graph import END, OTHERWISE, Agent, Edge, Effort, Pipeline, Route, Tool
 
 _KEYS = ("name", "goal", "constants", "agents", "edges", "tools", "output", "loop_rounds")
@@ -64,9 +64,10 @@ def read_native(document: dict[str, Any], default_name: str, prompt_in: Callable
         goal=_goal(fields.get("goal", "")),
         routes=routes,
         tools=tuple(_tool(name, entry) for name, entry in tool_entries(fields.get("tools", {}))),
-        constants=_constants(fields.get("constants", {})),
+        constants=read_constants(fields.get("constants", {})),
     )
     check_pipeline(pipeline)
+    check_choices(pipeline)
     if pipeline.output or pipeline.routes:
         return pipeline
     if len(pipeline.sinks) > 1:
@@ -250,7 +251,7 @@ def _routes(number: int, edge: Edge, condition: Any) -> list[Route]:
     return [Route(*edge, _value(value, place), _value(fields["field"], place)) for value in values]
 
 
-def _constants(entries: Any) -> dict[str, str]:
+def read_constants(entries: Any) -> dict[str, str]:
     if not isinstance(entries, dict):
         raise InputError("'constants' must give names and their values. Write one a line, as in '  date: 2025-06-01'.")
     for name, value in entries.items():

@@ -10,7 +10,7 @@ from typing import Any
 
 from mapro_core.document import load
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import check_agent_count, listed
+from mapro_core.pipeline.checks import check_agent_count, listed, unfinished_choices
 from mapro_core.pipeline.edits import feeding
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
 from mapro_core.pipeline.formats.bundle import unzipped
@@ -23,6 +23,7 @@ from mapro_core.pipeline.formats.folder import (
     check_total,
     on_disk,
     read_bytes,
+    storable,
     text_of,
 )
 from mapro_core.pipeline.formats.graphml import read_graphml
@@ -50,9 +51,9 @@ def read_pipeline(path: str | Path, encoding: str | None = None) -> Source:
     if _is_zip(path.name):
         return parse_pipeline({path.name: read_bytes(path, MAX_TOTAL_BYTES)}, encoding)
     folder = Folder(on_disk(path.parent), encoding)
-    text = folder.add(path.name, read_bytes(path))
+    text = folder.add(storable(path.name), read_bytes(path))
     if sibling := _crew_sibling(path, text):
-        folder.add(sibling.name, read_bytes(sibling))
+        folder.add(storable(sibling.name), read_bytes(sibling))
     return _source(folder)
 
 
@@ -103,6 +104,7 @@ def syntax_of(name: str, text: str) -> str:
 
 def remarks(pipeline: Pipeline) -> Iterator[str]:
     """What may surprise the owner of this pipeline when it runs, whatever format it came in."""
+    yield from unfinished_choices(pipeline)
     if silent := [agent.name for agent in pipeline.agents if not agent.prompt]:
         yield f"These agents have no prompt, and pass their input on until you write one: {listed(silent)}."
     if pipeline.loop_edges:
