@@ -14,6 +14,8 @@ from mapro_core.models.cost import Bill, billing
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
 
+LONGEST_ANSWER = 500  # characters. The whole output is stored beside it.
+
 _STOPS = {"cut off": "ran out of tokens before it finished, so it should say less", "refused": "refused to answer"}
 
 
@@ -41,7 +43,8 @@ def scored(metric: Metric, row: Row, turns: tuple[Turn, ...], output: str) -> Ro
     feedback = verdict.feedback
     if verdict.score < 1 and (stopped := next((turn for turn in reversed(turns) if turn.stop in _STOPS), None)):
         feedback = f"{feedback} Agent {stopped.agent} {_STOPS[stopped.stop]}. {stopped.refusal}".rstrip()
-    return Rollout(row.id, turns, output, verdict.score, feedback, answer=verdict.answer, parts=verdict.parts)
+    answer = verdict.answer and verdict.answer[:LONGEST_ANSWER]
+    return Rollout(row.id, turns, output, verdict.score, feedback, answer=answer, parts=verdict.parts)
 
 
 def unscored(row: Row, turns: tuple[Turn, ...], error: Exception | str, output: str = "") -> Rollout:

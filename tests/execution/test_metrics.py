@@ -30,7 +30,7 @@ def grade(spec, output, target, others=(), turns=(), client=None):
         ("number", "It costs $1,000.", "1000", 1),
         ("number", r"\boxed{1{,}000}", "1,000", 1),
         ("number", "4, or rather 5", "4", 0),
-        ("number", "1,2,3", "3", 1),
+        ("number", "1,2,3", "3", 0),
         ("number", "10-4", "4", 1),
         ("number", "It is -$4", "4", 0),
         ("number", "\u22124.50", -4.5, 1),
@@ -55,7 +55,7 @@ def test_an_output_gets_its_score(metric, output, target, score):
     ("output", "labels", "score"),
     [
         ("**Positive.**", ["positive", "negative"], 1),
-        ("positive, not negative", ["positive", "negative"], 0),
+        ("positive, not negative", ["positive", "negative"], 1),
         ("I know nothing", ["no", "yes"], 0),
         ("This is not spam", ["not spam", "spam"], 1),
         ("This is not spam", ["spam", "not spam"], 0),
@@ -80,7 +80,7 @@ def test_a_number_matches_itself_however_grouped_and_no_other(value, gap):
     assert grade("number", f"{value + gap:,}", value).score == 0
 
 
-@given(st.sampled_from(["exact", "label", "number", "f1"]), st.text())
+@given(st.sampled_from(["exact", "label", "number", "f1", "set"]), st.text())
 def test_any_output_gets_a_score_and_a_line_of_feedback(metric, output):
     verdict = grade(metric, output, "12", ["13"])
     assert 0 <= verdict.score <= 1 and verdict.feedback.endswith(".") and "\n" not in verdict.feedback
@@ -88,10 +88,10 @@ def test_any_output_gets_a_score_and_a_line_of_feedback(metric, output):
 
 @pytest.mark.parametrize(
     ("metric", "advice"),
-    [("exact", "no other words"), ("label", "name only"), ("number", "must come last"), ("f1", "every other word")],
+    [("exact", "no other words"), ("label", "several labels"), ("number", "several numbers"), ("f1", "other word")],
 )
 def test_feedback_tells_a_fault_of_form_from_a_wrong_answer(metric, advice):
-    assert advice in grade(metric, "4 and not 5", "4", ["5"]).feedback
+    assert advice in grade(metric, "It is 4 or 5", "4", ["5"]).feedback
 
 
 def test_math_compares_by_equivalence_and_outlives_an_answer_that_never_ends():
@@ -122,7 +122,7 @@ TARGET = '{"ticket": {"team": "billing"}, "refund": 20}'
     [
         ('```json\n{"ticket": {"team": "Billing"}}\n```', "$20", 1, "every check"),
         ('{"ticket": {"team": "billing"}}', "$25", 0.75, "output of pricer"),
-        ("billing", "$20", 0.25, "JSON object, with the field ticket.team"),
+        ("billing", "$20", 0.25, "JSON object with the field ticket.team"),
         ('{"ticket": {"team": "billing"}}', None, 1, "every check"),
     ],
 )
@@ -167,7 +167,9 @@ def test_a_function_is_a_metric(tmp_path):
     [
         ("accuracy", "a", "no metric 'accuracy'"),
         ("exact", None, "--target"),
-        ("number", "1,5", "decimal point"),
+        ("number", "1 or 5", "one number"),
+        ("json", "billing", "a JSON object"),
+        ("set", None, "--target"),
         ("code", "def test():\n    assert f()", "start with assert"),
         ("rubric", None, "1 to 12 criteria"),
         ("[{metric: exact, weight: 0}]", "a", "Check 1.*weight"),

@@ -6,7 +6,7 @@ from mapro_core.data.rows import make_row
 from mapro_core.errors import InputError
 from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.metrics.code import Code
-from mapro_core.execution.sandbox import bubblewrap
+from mapro_core.execution.sandbox import bubblewrap, monty
 from mapro_core.execution.sandbox.program import OUTPUT_BYTES, Program
 from mapro_core.execution.sandbox.run import run
 from mapro_core.models.calls import UnansweredError
@@ -120,3 +120,10 @@ def test_what_the_portable_sandbox_cannot_run_is_unscored(portable, source):
 def test_rows_that_the_portable_sandbox_could_never_score_are_refused(portable):
     with pytest.raises(InputError, match="numpy"):
         make_metric("code", [make_row({"task": "Add."}, ["import numpy as np", *TESTS])])
+
+
+def test_the_portable_sandbox_recurses_as_deep_as_asked_and_cannot_judge_a_scratch_file():
+    deep = "import sys\nsys.setrecursionlimit(5000)\ndef down(n): return n and down(n - 1)"
+    assert monty.run(Program((deep, "assert down(2000) == 0"))).status == "finished"
+    assert monty.run(Program(("def down(n): return down(n)", "down(1)"))).status == "failed"
+    assert monty.run(Program(("open('scratch.txt', 'w').write('a')",))).status == "unsupported"

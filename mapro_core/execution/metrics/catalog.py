@@ -9,21 +9,26 @@ from mapro_core.errors import InputError
 from mapro_core.execution import functions
 from mapro_core.execution.metrics.code import Code, check_sandbox_suits, tests_of
 from mapro_core.execution.metrics.equivalence import Equivalence
+from mapro_core.execution.metrics.fields import fields, is_object
+from mapro_core.execution.metrics.label import Label
 from mapro_core.execution.metrics.number import is_one_number, number
 from mapro_core.execution.metrics.own_metric import own_metric
 from mapro_core.execution.metrics.rubric import rubric
-from mapro_core.execution.metrics.text import Label, exact, f1
+from mapro_core.execution.metrics.sets import Sets
+from mapro_core.execution.metrics.text import exact, f1
 from mapro_core.execution.metrics.verdict import Compare, Metric, check_targets
 from mapro_core.execution.metrics.weighted import Check, read_checks, weighted
+from mapro_core.files import decode
 from mapro_core.models.calls import Client
-from mapro_core.pipeline.formats.read import decode
 
 SUMMARIES = {
-    "exact": "The output is the target, but for letter case, spacing and a final full stop.",
-    "label": "The output names the right label and no other.",
-    "number": "The last number of the output is the target.",
-    "f1": "The overlap of words between the output and the target.",
-    "math": "The output's final answer is mathematically equivalent to the target.",
+    "exact": "The output's answer is the target, but for letter case, spacing, Markdown and quotes.",
+    "label": "The output commits to the right label and no other.",
+    "number": "The output commits to the right number.",
+    "set": "The overlap of the items that the output and the target list, in any order.",
+    "json": "The share of the target's fields that the output's JSON object has right.",
+    "f1": "The overlap of words between the output's answer and the target.",
+    "math": "The output's answer is mathematically equivalent to the target.",
     "code": "The output is Python that passes the target's tests, in a sandbox.",
     "rubric": "A model grades the output by your own criteria. It needs no target.",
 }
@@ -60,7 +65,7 @@ def storable(spec: Spec) -> str:
         return functions.reference(text)
     if _CHECKS_FILE.fullmatch(text):
         try:
-            return decode(text, Path(text).expanduser().read_bytes()) + "\n"
+            return decode(Path(text).expanduser().read_bytes(), text) + "\n"
         except OSError as error:
             raise InputError(f"Cannot read the checks in {text}: {error.strerror}. Check the path.") from error
     return spec if "\n" in text else text
@@ -75,20 +80,28 @@ def _named(check: Check, rows: Sequence[Row], client: Client | None) -> Metric:
             f"There is no metric {check.metric[:40]!r}. Choose from {', '.join(NAMES)}, "
             "or give a .yaml file of checks, or a function as file.py:name."
         )
+    if name == "number":
+        check_targets(name, rows, is_one_number, "one number as each target", "Correct it, or use the metric math.")
+        return Metric(name, lambda row, output, _turns: number(row, output))
     compare = _comparison(name, rows)
     return Metric(name, lambda row, output, _turns: compare(output, row.target))
 
 
 def _comparison(name: str, rows: Sequence[Row]) -> Compare:
-    if name == "number":
-        remedy = "Write it with a decimal point and no other number, or use the metric math."
-        check_targets(name, rows, is_one_number, "one number as each target", remedy)
-        return number
     if name == "code":
         check_targets(name, rows, tests_of, "tests as each target", "Write them as lines that start with assert.")
         check_sandbox_suits(row.target for row in rows)
         return Code()
+    if name == "json":
+        check_targets(name, rows, is_object, "a JSON object as each target", 'Write it like {"team": "billing"}.')
+        return fields
+    if name == "set":
+        if all(row.target is None for row in rows):  # An empty cell among full ones is an empty set.
+            check_targets(name, rows)
+        return Sets(row.target for row in rows)
     check_targets(name, rows)
     if name == "label":
         return Label(row.target for row in rows)
-    return Equivalence() if name == "math" else f1 if name == "f1" else exact
+    if name == "math":
+        return Equivalence()
+    return f1 if name == "f1" else exact

@@ -15,6 +15,7 @@ from mapro_core.execution.metrics.verdict import Verdict, answers, quoted
 from mapro_core.execution.programs import fault, python_blocks
 from mapro_core.execution.sandbox.program import PACKAGES, SECONDS, Program
 from mapro_core.execution.sandbox.run import run, sandbox_name
+from mapro_core.models.thinking import split_thinking
 
 PASSED = Verdict(1.0, "The program passes every test.")
 
@@ -76,7 +77,7 @@ class Code:
         tests = tests_of(target)
         if tests is None:
             return Verdict(None, "The row has no tests.")
-        source = _source(output, tests)
+        source = _source(split_thinking(output)[1], tests)
         key = hashlib.blake2b(ascii((source, tests)).encode("ascii"), digest_size=16).digest()
         if key not in self._verdicts:
             self._verdicts[key] = self._on_streams(source, tests) if tests.stdin else self._on_function(source, tests)

@@ -9,11 +9,11 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
-from mapro_core.execution.metrics.text import json_in
+from mapro_core.execution.metrics.answer import json_in, without_thinking
 from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted
 from mapro_core.execution.rollout import Turn
 from mapro_core.models.calls import Client, Request
-from mapro_core.pipeline.requests import row_text
+from mapro_core.pipeline.conversations import whole_text
 
 ATTEMPTS = 2
 MAX_CRITERIA = 12
@@ -57,7 +57,7 @@ def rubric(text: str | list[str], client: Client | None) -> Metric:
         if client is None:
             raise InputError("The metric rubric is graded by a model. Choose one first.")
         reference = "" if row.target is None else f"<reference>\n{answers(row.target)[0]}\n</reference>\n"
-        user = f"<task>\n{row_text(row.inputs)}\n</task>\n{reference}<output>\n{output}\n</output>"
+        user = f"<task>\n{whole_text(row)}\n</task>\n{reference}<output>\n{without_thinking(output)}\n</output>"
         for attempt in range(ATTEMPTS):
             findings = _findings(client.ask(Request("grader", system, user, schema=schema, draw=attempt)).text)
             if findings.keys() == criteria.keys():
@@ -68,9 +68,8 @@ def rubric(text: str | list[str], client: Client | None) -> Metric:
 
 
 def _findings(reply: str) -> dict[str, Finding]:
-    reply = reply.rpartition("</think>")[2]
     try:
-        return _FINDINGS.validate_python(json_in(reply[reply.find("{") : reply.rfind("}") + 1]))
+        return _FINDINGS.validate_python(json_in(reply))
     except ValidationError:
         return {}
 
@@ -82,4 +81,5 @@ def _verdict(criteria: dict[str, str], findings: dict[str, Finding]) -> Verdict:
         if not findings[number].met
     ]
     feedback = f"The output does not meet {' or '.join(missed)}." if missed else "The output meets every criterion."
-    return Verdict(1 - len(missed) / len(criteria), feedback)
+    parts = {criterion: float(findings[number].met) for number, criterion in criteria.items()}
+    return Verdict(1 - len(missed) / len(criteria), feedback, parts=parts)

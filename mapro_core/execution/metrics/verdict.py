@@ -45,6 +45,10 @@ Compare = Callable[[str, Any], Verdict]
 RIGHT = Verdict(1.0, "The output is right.")
 
 
+def right(answer: str) -> Verdict:
+    return Verdict(RIGHT.score, RIGHT.feedback, answer)
+
+
 def answers(target: Any) -> tuple[str, ...]:
     """A target's right answers as text. A list holds several, of which any one will do."""
     items = target if isinstance(target, (list, tuple)) else [target]
@@ -61,13 +65,14 @@ def check_targets(
 ) -> None:
     """Refuse, before anything is spent, a row whose target the metric could not use."""
     for number, row in enumerate(rows, 1):
+        place = row.place or f"row {number}"
         if row.target is None:
             raise InputError(
-                f"The metric {metric} needs a right answer for each row, and row {number} has none. "
+                f"The metric {metric} needs a right answer for each row, and {place} has none. "
                 "Name the column with --target, or use the metric rubric."
             )
         if suits and not suits(row.target):
             raise InputError(
-                f"The metric {metric} needs {wanted}, but the target of row {number} is "
+                f"The metric {metric} needs {wanted}, but the target of {place} is "
                 f"{quoted(as_text(row.target))}. {remedy}"
             )

@@ -1,18 +1,20 @@
 """A metric that weights several checks, each on the final output, a JSON field or one agent's output."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from mapro_core import document
 from mapro_core.data.rows import Row
-from mapro_core.data.table import as_text
+from mapro_core.data.table import as_text, structured
 from mapro_core.errors import InputError
-from mapro_core.execution.metrics.text import json_in
-from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted
+from mapro_core.execution.metrics.answer import json_in
+from mapro_core.execution.metrics.fields import MISSING, value_at
+from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted, right
 from mapro_core.execution.rollout import Turn
-from mapro_core.pipeline.formats import document
 
 
 class Check(BaseModel):
@@ -31,6 +33,11 @@ class Check(BaseModel):
     def subject(self) -> str:
         output = f"the output of {self.agent}" if self.agent else "the final output"
         return f"the field {self.field} of {output}" if self.field else output
+
+    @property
+    def name(self) -> str:
+        place = ".".join(filter(None, [self.agent, self.field]))
+        return f"{place}: {self.metric}" if place else self.metric
 
 
 def read_checks(text: str) -> list[Check]:
@@ -54,54 +61,71 @@ def read_checks(text: str) -> list[Check]:
 
 def weighted(checks: Sequence[Check], rows: Sequence[Row], make: Callable[[Check, Sequence[Row]], Metric]) -> Metric:
     """A check on an agent that did not run is left out of the mean, and one that is unscored leaves the row so."""
-    metrics = [make(check, [_narrowed(check, row) for row in rows]) for check in checks]
+    metrics = [make(check, _graded_rows(check, rows)) for check in checks]
+    repeated = [name for name, count in Counter(check.name for check in checks).items() if count > 1]
+    names = [f"{check.name} ({n})" if check.name in repeated else check.name for n, check in enumerate(checks, 1)]
 
     def grade(row: Row, output: str, turns: Sequence[Turn]) -> Verdict:
         outputs = {None: output} | {turn.agent: turn.output for turn in turns}
         earned = total = 0.0
-        faults = []
-        for check, metric in zip(checks, metrics, strict=True):
+        faults, read, parts = [], [], {}
+        for name, check, metric in zip(names, checks, metrics, strict=True):
             if check.agent not in outputs:
                 continue
             verdict = _grade(check, metric, row, outputs[check.agent])
             if verdict.score is None:
                 return verdict
             earned, total = earned + check.weight * verdict.score, total + check.weight
+            parts[name] = verdict.score
+            if verdict.answer is not None:
+                read.append(f"{name} = {verdict.answer}")
             if verdict.score < 1:
                 faults.append(f"In {check.subject}: {verdict.feedback}")
         if not total:
             return Verdict(None, "None of the agents that the checks grade ran on this row.")
-        return Verdict(earned / total, " ".join(faults) or "The output passes every check.")
+        return Verdict(
+            earned / total, " ".join(faults) or "The output passes every check.", "; ".join(read) or None, parts
+        )
 
     agents = tuple(check.agent for check in checks if check.agent)
     return Metric("checks", grade, sum(metric.calls for metric in metrics), agents)
 
 
 def _grade(check: Check, metric: Metric, row: Row, output: str) -> Verdict:
-    if check.field:
-        value = _at(json_in(output), check.field)
-        if value is None:
-            return Verdict(0.0, f"The output must be only a JSON object, with the field {check.field}.")
-        output = as_text(value) if isinstance(value, list) else answers(value)[0]
-    return metric(_narrowed(check, row), output)
+    narrowed = _narrowed(check, row)
+    if not check.field:
+        return metric(narrowed, output)
+    value = value_at(json_in(output), tuple(check.field.split(".")))
+    if value is MISSING:
+        return Verdict(0.0, f"The output must be a JSON object with the field {check.field}.")
+    if _wanted(check, row) is None and row.target is not None and check.metric != "rubric":
+        return right("null") if value is None else Verdict(0.0, "It should be null.", as_text(value))
+    if value is None:
+        return Verdict(0.0, f"It is null, but should be {quoted(as_text(narrowed.target))}.", "null")
+    return metric(narrowed, as_text(value) if isinstance(value, list) else answers(value)[0])
+
+
+def _wanted(check: Check, row: Row) -> Any:
+    """The part of the row's target that this check compares with."""
+    target = structured(row.target) if isinstance(row.target, str) and row.target.startswith("{") else row.target
+    path = check.target or (check.field if isinstance(target, dict) and check.metric != "rubric" else None)
+    if not path:
+        return row.target
+    part = value_at(target, tuple(path.split(".")))
+    if part is MISSING:
+        place = f" of {row.place}" if row.place else ""
+        raise InputError(
+            f"The target{place}, {quoted(as_text(row.target))}, has no {path}. Add it, or correct the check."
+        )
+    # A list inside a structured target is the field's value, not a choice of right answers.
+    return as_text(part) if isinstance(part, list) and check.field else part
 
 
 def _narrowed(check: Check, row: Row) -> Row:
-    """The row with only the part of its target that this check compares with."""
-    target = json_in(row.target) if isinstance(row.target, str) and row.target.startswith("{") else row.target
-    path = check.target or (check.field if isinstance(target, dict) and check.metric != "rubric" else None)
-    if not path:
-        return row
-    part = _at(target, path)
-    if part is None:
-        raise InputError(f"The target {quoted(as_text(row.target))} has no {path}. Add it, or correct the check.")
-    # A list inside a structured target is the field's value, not a choice of right answers.
-    return replace(row, target=as_text(part) if isinstance(part, list) and check.field else part)
+    return replace(row, target=_wanted(check, row))
 
 
-def _at(value: Any, path: str) -> Any:
-    for key in path.split("."):
-        if isinstance(value, list):
-            value = {str(place): item for place, item in enumerate(value)}
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _graded_rows(check: Check, rows: Sequence[Row]) -> list[Row]:
+    """A field that should be null is compared by no metric, so it need not suit this one."""
+    narrowed = ((row, _narrowed(check, row)) for row in rows)
+    return [part for row, part in narrowed if not (check.field and part.target is None and row.target is not None)]

@@ -11,6 +11,8 @@ import pydantic_monty
 
 from mapro_core.execution.sandbox.program import MEMORY_BYTES, OUTPUT_BYTES, PACKAGES, Outcome, Program
 
+DEEP_RECURSION = 1_000_000  # For a program that raises the limit. It is 1,000 otherwise, as in full Python.
+
 # Monty has no standard streams and no exit, so the usual ways to reach them are pointed at these.
 _STREAMS = """
 class _Stdin:
@@ -44,6 +46,7 @@ def _write(text):
 def _ignore(*arguments):
     pass
 """
+_WRITES_FILES = re.compile(r"""["'][wax][bt+]*["']|\.write_(?:text|bytes)\b|\b(?:mkdir|makedirs|touch)\(""")
 _REPLACEMENTS = {
     r"\bsys\.stdin\b|\bopen\(0\)": "_stdin",
     r"\bsys\.stdout\.write\b": "_write",
@@ -55,6 +58,9 @@ _REPLACEMENTS = {
 def run(program: Program) -> Outcome:
     printed = pydantic_monty.CollectString(OUTPUT_BYTES)
     limits = pydantic_monty.ResourceLimits(max_feed_duration_secs=program.seconds, max_memory=MEMORY_BYTES)
+    if any("setrecursionlimit" in part for part in program.parts):
+        limits["max_recursion_depth"] = DEEP_RECURSION
+    writes_files = any(map(_WRITES_FILES.search, program.parts))
     with (
         pydantic_monty.Monty(request_timeout=3 * program.seconds) as pool,
         pool.checkout(limits=limits, os_policy={"sleep": "zero"}) as session,
@@ -66,7 +72,7 @@ def run(program: Program) -> Outcome:
             except pydantic_monty.MontyCrashedError as crash:
                 return Outcome("timeout" if crash.timed_out else "failed", printed.output, "a crash")
             except pydantic_monty.MontyError as error:
-                return _outcome(error.exception(), part, printed.output)
+                return _outcome(error.exception(), part, printed.output, writes_files)
     return Outcome("finished", printed.output)
 
 
@@ -80,13 +86,16 @@ def _redirected(source: str) -> str:
     return _encodable(source)
 
 
-def _outcome(error: BaseException, source: str, printed: str) -> Outcome:
+def _outcome(error: BaseException, source: str, printed: str, writes_files: bool) -> Outcome:
     if isinstance(error, TimeoutError):
         return Outcome("timeout", printed)
     if isinstance(error, SystemExit) and not str(error):
         return Outcome("exited", printed)
     message = f"{type(error).__name__}: {str(error)[:500]}"
-    return Outcome("unsupported" if _is_shortcoming(error, source) else "failed", printed, message)
+    lacks_scratch_folder = writes_files and isinstance(error, PermissionError)
+    return Outcome(
+        "unsupported" if lacks_scratch_folder or _is_shortcoming(error, source) else "failed", printed, message
+    )
 
 
 def _is_shortcoming(error: BaseException, source: str) -> bool:

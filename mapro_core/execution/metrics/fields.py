@@ -1,0 +1,79 @@
+"""The metric `json`: the output is an object, scored field by field against the target's."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from mapro_core.data.table import as_text, structured
+from mapro_core.execution.metrics.answer import json_in
+from mapro_core.execution.metrics.verdict import RIGHT, Verdict, quoted
+from mapro_core.execution.metrics.words import plain
+
+MISSING: Any = object()
+MOST_LISTED = 8
+
+
+def is_object(target: Any) -> bool:
+    return isinstance(value := structured(target), dict) and bool(value)
+
+
+def fields(output: str, target: Any) -> Verdict:
+    """The share of the target's fields that are right. Those that only the output has, such as a reason, are free."""
+    said = json_in(output)
+    parts, faults = {}, []
+    for path, wanted in _leaves(structured(target)):
+        name, value = ".".join(path), value_at(said, path)
+        parts[name] = float(value is not MISSING and _same(value, wanted))
+        if value is MISSING:
+            faults.append(f"{name} is missing, and should be {_shown(wanted)}")
+        elif not parts[name]:
+            faults.append(f"{name} should be {_shown(wanted)}, but is {_shown(value)}")
+    if not isinstance(said, dict):
+        return Verdict(0.0, f"The output holds no JSON object. It needs the fields {', '.join(parts)}.", "", parts)
+    feedback = f"The field {'; '.join(faults[:MOST_LISTED])}." if faults else RIGHT.feedback
+    return Verdict(sum(parts.values()) / len(parts), feedback, as_text(said), parts)
+
+
+def value_at(value: Any, path: tuple[str, ...]) -> Any:
+    """MISSING if there is nothing there, which a null is not."""
+    for key in path:
+        if isinstance(value, list):
+            value = {str(place): item for place, item in enumerate(value)}
+        value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
+    return value
+
+
+def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(value, dict) and value:
+        for key, held in value.items():
+            yield from _leaves(held, (*path, str(key)))
+    else:
+        yield path, value
+
+
+def _same(said: Any, wanted: Any) -> bool:
+    """A number may be written as text, where the other side is a number: "007" is 7, but is not "7"."""
+    for text, number in ((said, wanted), (wanted, said)):
+        if isinstance(text, str) and isinstance(number, int | float) and not isinstance(number, bool):
+            with suppress(InvalidOperation):
+                return Decimal(text) == Decimal(str(number))
+    try:
+        return _comparable(said) == _comparable(wanted)
+    except RecursionError:
+        return False
+
+
+def _comparable(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return "object", frozenset((key, _comparable(held)) for key, held in value.items())
+    if isinstance(value, list):
+        return "list", frozenset(Counter(map(_comparable, value)).items())
+    return plain(value) if isinstance(value, str) else (isinstance(value, bool), value)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return quoted(value)
+    return "null" if value is None else as_text(value)[:80]

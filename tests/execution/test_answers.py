@@ -1,0 +1,234 @@
+"""Each metric scores the answer that a reply commits to. The replies here are model-written."""
+
+import json
+import random
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.answers import misread
+from mapro_core.data.rows import make_row
+from mapro_core.execution.breakdown import Confusion, Part, breakdown
+from mapro_core.execution.metrics.catalog import make_metric
+from mapro_core.execution.metrics.equivalence import Equivalence
+from mapro_core.execution.rollout import Rollout, Turn
+from mapro_core.execution.scoring import scored, unscored
+from mapro_core.execution.setbacks import setbacks
+from mapro_core.models.calls import UnansweredError
+
+MOODS = ["positive", "negative", "neutral"]
+DESKS = ["account", "billing", "other"]
+LETTERS = list("ABCD")
+
+
+def verdict(metric, output, target, others=(), task="task", decimal_comma=False):
+    rows = [make_row({"text": task}, each, decimal_comma=decimal_comma) for each in (target, *others)]
+    return make_metric(metric, rows)(rows[0], output)
+
+
+@pytest.mark.parametrize(
+    ("output", "labels", "read"),
+    [
+        ("Not positive", MOODS, ""),
+        ("I don't think that it is positive.", MOODS, ""),
+        ("It is neither positive nor negative, just neutral.", MOODS, "neutral"),
+        ("There is no doubt it is positive.", MOODS, "positive"),
+        ("It could be positive or negative.", MOODS, "positive | negative"),
+        ("positive\nnegative", MOODS, "positive | negative"),
+        ("It starts out negative, but overall it is positive.", MOODS, "positive"),
+        ("It seems positive at first.\n\n### Final Answer\nNegative", MOODS, "negative"),
+        ("It sounds positive. Final answer: mixed", MOODS, ""),
+        ("Negative is wrong here: <answer>neutral</answer>", MOODS, "neutral"),
+        ('{"reason": "It is not negative, or neutral.", "sentiment": "positive"}', MOODS, "positive"),
+        ('Sure:\n```json\n{"label": "negative", "runner_up": "neutral"}\n```', MOODS, "negative"),
+        ("The tone is **negative**, though the ending is positive.", MOODS, "negative"),
+        ("<think>It is positive", MOODS, ""),
+        ("Desk: billing\nWhy: the account is overcharged.", DESKS, "billing"),
+        ("Sorry to hear about your account.", DESKS, ""),
+        ("This is a billing question, unlike the other one.", DESKS, "billing"),
+        ("C) Vitamin D", LETTERS, "C"),
+        ("A whale is one, so option A fits.", LETTERS, "A"),
+        ("A good question.", LETTERS, ""),
+        ("A. Oak\nB. Ash", LETTERS, "A | B"),
+        ("The answer is B or C.", LETTERS, "B | C"),
+        ("There is no telling.", ["yes", "no"], ""),
+        ("No, there is no such rule.", ["yes", "no"], "no"),
+        ("I rate it 2/5.", list("12345"), "2"),
+        ("Das ist nicht positiv, sondern negativ.", ["positiv", "negativ"], "negativ"),
+        ("这不是正面的。", ["正面", "负面"], ""),
+        ("부정이 아니라 긍정입니다.", ["긍정", "부정"], "긍정"),
+        ("Отзыв не плохой.", ["плохой", "хороший"], ""),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_the_label_that_a_reply_commits_to_is_read_and_only_it_passes(output, labels, read):
+    for label in labels:
+        found = verdict("label", output, label, labels)
+        assert (found.answer, found.score) == (read, label == read)
+
+
+@pytest.mark.parametrize(
+    ("output", "read"),
+    [
+        ("Final answer: 60 pages in 4 days", "60"),
+        ("So he reads 60 pages in 4 days.", "60"),
+        ("60 pages. He reads 15 a day, and so 30 in two.", "60"),
+        ("The answer is 15 * 4 = 60, not 45.", "60"),
+        ("He reads 60.\n\nReason: 2 days make 30.", "60"),
+        ("1. Take 15.\n2. Times 4 gives 60.", "60"),
+        ('{"steps": [15, 30], "answer": 60}', "60"),
+        ("The answer is 60 or 75.", "60, 75"),
+        (r"\boxed{60} and \boxed{75}", "60, 75"),
+        ("It is not 60.", ""),
+        ("结果是-7。", "-7"),
+        ("It is negative 7.", "-7"),
+        ("٤٢", "42"),
+        ("2.5 billion", "2500000000"),
+        ("3万", "30000"),
+        ("6 \u00d7 10⁻³ kg", "0.006"),
+        (r"$1.2 \times 10^{3}$", "1200"),
+        ("1.234,5 €", "1234.5"),
+        ("0,375", "0.375"),
+        ("₹1,00,000", "100000"),
+        ("12 000 people", "12000"),
+        ("1½ cups", "1.5"),
+        ("27 cm³", "27"),
+        (r"9.8 m s^{-2}", "9.8"),
+    ],
+)
+def test_the_number_that_a_reply_commits_to_is_read(output, read):
+    assert verdict("number", output, "1", task="He reads 15 pages a day. How many in 4 days?").answer == read
+
+
+@pytest.mark.parametrize(
+    ("metric", "output", "target", "score"),
+    [
+        ("number", "375", "0,375", 0),
+        ("number", "0.375", "0,375", 1),
+        ("number", "25%", "0.25", 1),
+        ("number", "25", "25%", 1),
+        ("exact", "「京都」", "京都", 1),
+        ("exact", "`Oslo`", "oslo", 1),
+        ("exact", "The answer is Oslo, because it is the capital.", "Oslo", 1),
+        ("exact", "Answer: St. Louis", "St. Louis", 1),
+        ("exact", "It is not **Oslo**.", "Oslo", 0),
+        ("exact", "Answer: Oslo or Bergen", "Oslo", 0),
+        ("exact", '{"answer": "Oslo"}', "Oslo", 1),
+        ("exact", "-5", "5", 0),
+        ("exact", '{"ok": [1]}', {"ok": [True]}, 0),
+        ("exact", 'Here it is: {"n": 2.0}', {"n": 2}, 1),
+        ("f1", "It took a while to find.\nAnswer: Marie Curie", "Marie Curie", 1),
+        ("f1", "Sales **rose** in May and fell in June", "Sales rose in May and fell in June", 1),
+        ("f1", "well known", "well-known", 1),
+        ("f1", "-5", "5", 0),
+        ("f1", "34", "3/4", 0),
+        ("f1", "दिन", "दान", 0),
+        ("set", "urgent, Billing", ["billing", "urgent"], 1),
+        ("set", '["b", "a"]', "a; b", 1),
+        ("set", "Tags:\n- b\n- a (as asked)", '["a", "b"]', 1),
+        ("set", "The tags are: b, black and white, and a.", ["a", "b", "black and white"], 1),
+        ("set", '{"tags": ["a", "c"]}', ["a", "b"], 0.5),
+        ("set", "a, b, c, d", ["a"], 0.4),
+        ("set", "None", [], 1),
+        ("set", "", ["a"], 0),
+        ("json", '{"date": null, "total": "20"}', {"date": None, "total": 20}, 1),
+        ("json", '{"total": 20}', {"date": None, "total": 20}, 0.5),
+        ("json", '{"a": {"b": true, "c": "X"}, "why": 1}', '{"a": {"b": 1, "c": "x"}}', 0.5),
+        ("json", '{"tags": ["b", "a"], "id": "7"}', {"tags": ["a", "b"], "id": "007"}, 0.5),
+        ("json", "No idea", {"date": None}, 0),
+        ("[{metric: exact, field: date}]", '{"date": null}', {"date": None}, 1),
+        ("[{metric: number, field: date}]", '{"date": 3}', {"date": None}, 0),
+        ("[{metric: exact, field: date}]", "{}", {"date": None}, 0),
+        ("[{metric: set, field: tags}]", '{"tags": ["b", "a"]}', {"tags": ["a", "b"]}, 1),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_form_does_not_matter_and_meaning_does(metric, output, target, score):
+    assert verdict(metric, output, target).score == score
+
+
+def test_a_file_with_decimal_commas_settles_what_three_digits_after_one_mean():
+    scores = [verdict("number", output, "1,125", decimal_comma=True).score for output in ("1,125", "1.125", "1125")]
+    assert scores == [1, 1, 0]
+
+
+def test_math_reads_marks_signs_and_several_roots():
+    metric = Equivalence()
+    cases = [
+        ("So it is **41**.", "41", 1),
+        ("That simplifies to 3√5.", r"\sqrt{45}", 1),
+        ("That simplifies to 3√5.", "3", 0),
+        ("The area is 4π.", "4", 0),
+        ("Its derivative is 6x.", "6", 0),
+        ("Its derivative is 6x.", "6x", 1),
+        ("The roots are x = -1 and x = 4.", "4, -1", 1),
+        (r"$\boxed{-1}$ or $\boxed{4}$", "4", 0),
+        (r"\boxed{3^{-70}}", "3^{-71}", 0),
+        ("Answer: 12 apples", "12", 1),
+        ("It costs $12 in all.", "12", 1),
+    ]
+    assert [(output, metric(output, target).score) for output, target, _ in cases] == [(o, s) for o, _, s in cases]
+
+
+DRESSES = ["{}", "**{}**", '"{}"', "Answer: {}", "<think>9 or b</think>{}", r"$\boxed{{{}}}$", '{{"answer": "{}"}}']
+
+
+@given(st.sampled_from(["exact", "label", "number", "f1", "set"]), st.sampled_from(DRESSES), st.integers(-999, 999))
+def test_no_dress_changes_a_score(metric, dress, value):
+    assert verdict(metric, dress.format(value), str(value), [str(-value - 1)]).score == 1
+    assert verdict(metric, dress.format(-value - 1), str(value), [str(-value - 1)]).score == 0
+
+
+def test_any_jumble_of_marks_gets_a_score():
+    pieces = [*'{}[]"*:.,-=/^$\n ', r"\boxed{", "answer", " is ", "not ", "1", "0", "e", "<answer>", "```", "so ", "%"]
+    draw = random.Random(0)
+    for _ in range(400):
+        output = "".join(draw.choices(pieces, k=draw.randrange(30)))
+        for metric in ("exact", "label", "number", "f1", "set"):
+            assert 0 <= verdict(metric, output, "1").score <= 1
+        assert verdict("json", output, {"a": 1}).score == 0
+
+
+@pytest.mark.parametrize("path", sorted(Path("benchmarks/replies").glob("*.jsonl")), ids=lambda path: path.stem)
+def test_real_replies_are_scored_as_a_reader_would(path):
+    count, wrong = misread(path)
+    assert len(wrong) <= 0.05 * count
+
+
+def rollouts_of(metric, cases):
+    rows = [make_row({"text": str(number)}, target) for number, (_, target) in enumerate(cases)]
+    made = make_metric(metric, rows)
+    return [scored(made, row, (), output) for row, (output, _) in zip(rows, cases, strict=True)], rows
+
+
+def test_labels_break_down_into_a_confusion_matrix():
+    cases = [("yes", "Yes"), ("Yes.", "yes"), ("yes", "no"), ("Hm", "no"), ("yes or no", "no")]
+    assert breakdown(*rollouts_of("label", cases), "label").confusion == (
+        Confusion("no", "(none)", 1),
+        Confusion("no", "(several)", 1),
+        Confusion("no", "yes", 1),
+        Confusion("yes", "yes", 2),
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "names"),
+    [("json", "b a"), ("[{metric: exact, field: a}, {metric: number, field: b}]", "b: number,a: exact")],
+)
+def test_fields_and_checks_break_down_with_the_worst_first(metric, names):
+    cases = [(json.dumps({"a": "x", "b": said}), {"a": "x", "b": 1}) for said in (1, 2)]
+    worst, best = names.split("," if "," in names else " ")
+    assert breakdown(*rollouts_of(metric, cases), metric).parts == (Part(worst, 0.5, 2), Part(best, 1, 2))
+
+
+def test_setbacks_are_counted_by_row_and_cause():
+    row = make_row({"text": "task"})
+    cut = Rollout(row.id, (Turn("a", "", "", "cut off"), Turn("b", "", "", "cut off")), "", 0)
+    refused = Rollout(row.id, (Turn("a", "", "", "refused", refusal="Not this."),), "", 0)
+    lost = unscored(row, (), UnansweredError("Still thinking.", "thinking"))
+    found = setbacks([cut, lost, lost, refused, Rollout(row.id, (), "", 1)])
+    assert [(setback.cause, setback.count) for setback in found] == [("thinking", 2), ("cut off", 1), ("refused", 1)]
+    assert found[1].text == "1 row was cut off (a, b). Raise the agent's max_tokens, or ask for a shorter answer."
+    assert "Not this." in found[2].text
