@@ -47,6 +47,7 @@ def _ignore(*arguments):
     pass
 """
 _WRITES_FILES = re.compile(r"""["'][wax][bt+]*["']|\.write_(?:text|bytes)\b|\b(?:mkdir|makedirs|touch)\(""")
+_SCRATCH = re.compile(r"'(?:/tmp)?/[^/]+'")  # Where bubblewrap would have let the program write.
 _REPLACEMENTS = {
     r"\bsys\.stdin\b|\bopen\(0\)": "_stdin",
     r"\bsys\.stdout\.write\b": "_write",
@@ -92,7 +93,7 @@ def _outcome(error: BaseException, source: str, printed: str, writes_files: bool
     if isinstance(error, SystemExit) and not str(error):
         return Outcome("exited", printed)
     message = f"{type(error).__name__}: {str(error)[:500]}"
-    lacks_scratch_folder = writes_files and isinstance(error, PermissionError)
+    lacks_scratch_folder = writes_files and isinstance(error, PermissionError) and _SCRATCH.search(message)
     return Outcome(
         "unsupported" if lacks_scratch_folder or _is_shortcoming(error, source) else "failed", printed, message
     )
