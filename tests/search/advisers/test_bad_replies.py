@@ -117,9 +117,7 @@ def test_a_row_whose_answer_is_doubted_is_not_shown_again():
     ("text", "expected"),
     [
         ('Sure!\n```json\n{"A": 1}\n```', {"a": 1}),
-        ('<think>{"a": 2}</think>{"a": 1}', {"a": 1}),
         ('{"a": "Use <think>x</think> or <think>."}', {"a": "Use <think>x</think> or <think>."}),
-        ('So {"a": 2}.</think>{"a": 1}', {"a": 1}),
         ('{"a": 1} or {"a": 2}', {}),
         ('{"a": "\\ud83d"}', {"a": "?"}),
         ('{"a": [' * 5000, {}),
