@@ -47,7 +47,7 @@ _WRAPPING = " \t\r\n*_`\"'\u201c\u201d\u2018\u2019\u201e«»「」『』"
 _NEGATION_BEFORE = re.compile(
     r"""(?:(?:\b(?:not|cannot|never|neither|nor|rather[ ]than|instead[ ]of|nothing|without|hardly
               |nicht|kein\w*|pas|não|не|ni)
-              |n['\u2019]t)(?![ ](?:only|just)\b)(?:[ *_"']+(?!but\b|so\b|because\b|and\b|sondern\b|mais\b)\w+){0,4}
+              |n['\u2019]t)(?![ ](?:only|just)\b)(?:[ *_"']+(?!but\b|so\b|because\b|and\b|sondern\b|mais\b)\w+){0,6}
           | \bno(?:[ ](?:es|est|è|any|clear|strong|real))? | \bnon)[ *_"'$-]+\Z
       | (?:不是|不算|并非|並非|不|非)\Z""",
     re.IGNORECASE | re.VERBOSE,
@@ -108,7 +108,7 @@ def values_of(
         found = _set_off(opening, alone) or within(opening, True)
         if found or len(opening.split()) <= SHORT_WORDS:
             return found
-    return _in_prose(f"{answer.text}\n{answer.after}", alone, within)
+    return _in_prose(f"{answer.text}\n{answer.after}", alone, within) or _set_off(without_thinking(reply), alone)
 
 
 def _in_prose(
@@ -128,7 +128,9 @@ def _in_prose(
 
 def _set_off(text: str, alone: Callable[[str], Value | None]) -> list[Value]:
     """The value that is in bold, or that stands between punctuation, if there is just one."""
-    for pieces in (_BOLD.findall(text), _PAUSE.split(text)):
+    opening, _, rest = text.partition("\n\n")
+    is_followed_by_prose = "\n" in rest.split("\n\n")[0] or len(first_sentence(rest).split()) > SHORT_WORDS
+    for pieces in (_BOLD.findall(text), _PAUSE.split(text), _PAUSE.split(opening) if is_followed_by_prose else []):
         values = {alone(bare(piece)) for piece in set(pieces) if len(piece) <= LONGEST_SET_OFF and bare(piece)}
         found = [value for value in values if value is not None]
         if len(found) == 1:

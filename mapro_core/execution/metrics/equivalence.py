@@ -26,14 +26,14 @@ _TERM = r"(?:\\[a-z]+|(?<![A-Za-z'])[A-Za-z](?![A-Za-z'])|\d|[.,](?=\d)|[-+*/^=<
 _FORMULA = re.compile(rf"{_TERM}(?:(?:,? (?:and |or )?)?{_TERM})*+")
 _SIGNS = str.maketrans(
     {
-        "π": r"\pi{}",
-        "∞": r"\infty{}",
-        "\u00d7": r"\times{}",
+        "π": r"\pi ",
+        "∞": r"\infty ",
+        "\u00d7": r"\times ",
         "÷": "/",
         "\u2212": "-",
         "²": "^{2}",
         "³": "^{3}",
-        "±": r"\pm{}",
+        "±": r"\pm ",
     }
 )
 
@@ -103,7 +103,7 @@ def _answer_in(output: str) -> str:
 def _as_latex(text: str) -> str:
     """math-verify skips the signs that it does not know, and would read 2√2 as 2."""
     rooted = re.sub(r"(?:√ ?|\bsqrt(?=\())(?:\(([^()]*)\)|([\d.]*\d|[a-z]))", r"\\sqrt{\1\2}", text)
-    return rooted.translate(_SIGNS)
+    return re.sub(" +", " ", rooted.translate(_SIGNS))
 
 
 def _end(worker: subprocess.Popen[str]) -> None:

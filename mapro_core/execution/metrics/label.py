@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from mapro_core.execution.metrics.answer import is_negated, values_of
@@ -17,11 +18,13 @@ COMMON_WORDS = {("a",), ("i",), ("no",), ("other",), ("none",)}
 _RUNS_ON = re.compile(
     r" (?!(?:is|was|and|or|as|because|since|seems|fits|best|overall|category|label|und|weil|et|y|porque)\b)[a-z]"
 )
+_VERB = r"\b(?:is|are|was|be|seems|appears|sounds|as|to|under|it's|has|expresses|conveys|ist|est|es|è)\b"
+_FILLERS = r"""[ *"']*(?:(?:\w+ly|an?|the|our|very|more|quite|overall|eine?|une?|una) [*"']*){0,3}\Z"""
+_ASSERTED = re.compile(_VERB + _FILLERS, re.IGNORECASE)
 _STATED = re.compile(
-    r"""(?:^|[.!?:\n*"'(]|\b(?:is|are|was|be|seems|appears|sounds|as|to|under|it's|has|expresses|conveys|ist|est|es|è)\b)
-    [ ]*(?:(?:\w+ly|an?|the|our|very|more|quite|overall|eine?|une?|una)[ ]){0,3}\Z""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"""(?:^|[.!?:,/\n*"'(]|\b(?:or|and|but|also|maybe|perhaps)\b|{_VERB}){_FILLERS}""", re.IGNORECASE
 )
+_ALTERNATIVE = re.compile(r"[^.!?\n]{0,60}(?:\b(?:or|and|but|though|also|yet)\b|[,/])[^.!?\n]{0,40}")
 _OWNED = re.compile(r"\b(?:my|your|his|her|their|\w+(?<!it)(?<!that)['\u2019]s) \Z", re.IGNORECASE)
 _SCALE = re.compile(r"(?<=\d)(?: stars?)? ?(?:out of|/) ?\d+|\b(?:from|of) \d+ ?(?:to|-) ?\d+", re.IGNORECASE)
 
@@ -65,9 +68,15 @@ class Label:
         return key if (key := _key(text)) in self._labels else None
 
     def _within(self, text: str, _is_marked: bool) -> list[Words]:
-        return list(dict.fromkeys(self._named(text)))
+        """Where one label is said to be the case, as in "is positive", the others are only talked about."""
+        named = list(self._named(text))
+        asserted = {key for key, start in named if _ASSERTED.search(text[max(0, start - 60) : start])}
+        is_hedged = any(
+            _ALTERNATIVE.fullmatch(text, one[1], other[1]) for one, other in pairwise(named) if one[0] in asserted
+        )
+        return list(asserted if len(asserted) == 1 and not is_hedged else dict.fromkeys(key for key, _ in named))
 
-    def _named(self, text: str) -> Iterator[Words]:
+    def _named(self, text: str) -> Iterator[tuple[Words, int]]:
         """The longest label wins at each word, so "not spam" does not also name "spam"."""
         found = list(WORD.finditer(text))
         said = tuple(folded(word[0]) for word in found)
@@ -78,7 +87,7 @@ class Label:
             if key:
                 start, end = found[place].start(), found[place + len(key) - 1].end()
                 if not is_negated(text, start, end) and not _is_only_a_word(key, text, start, end):
-                    yield key
+                    yield key, start
             place += len(key) or 1
 
 
@@ -98,4 +107,4 @@ def _is_only_a_word(key: Words, text: str, start: int, end: int) -> bool:
         return False
     if len(key) == 1 and len(key[0]) == 1 and key != ("i",) and text[start].isupper():
         return key == ("a",) and not re.search(r"\w \Z", before)
-    return key in COMMON_WORDS or not _STATED.search(before)
+    return (key in COMMON_WORDS and not before.endswith((" or ", "/"))) or not _STATED.search(before)

@@ -57,7 +57,7 @@ class _Reader:
     def _alone(self, text: str) -> Amount | None:
         """A number and its unit. One that the task gave is not set off by standing alone, as in a list of facts."""
         found = self._numerals(text)
-        if len(found) != 1 or re.search(r"\w", text[: found[0].start]) or found[0].value in self._given:
+        if len(found) != 1 or re.search(r"[\w=]", text[: found[0].start]) or found[0].value in self._given:
             return None
         return _amount(found[0]) if _UNIT_ALONE.fullmatch(text, found[0].end) else None
 
