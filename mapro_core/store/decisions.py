@@ -53,7 +53,6 @@ class DecisionStore:
     def restore(self, run: str, decisions: Sequence[Decision], last_id: int) -> None:
         """Give a new run these decisions as they are. Ids up to `last_id` are not used again, as steps name them."""
         with self._database.transaction() as sql:
-            sql.execute("DELETE FROM decisions WHERE run = ?", (run,))
             self._insert(run, decisions)
             if last_id > max((decision.id for decision in decisions), default=0):
                 self._insert(run, [Decision("accept", 0, id=last_id, steps=0)], undone=0)

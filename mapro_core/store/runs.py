@@ -82,8 +82,8 @@ class RunStore:
             self.record(run)
             used = sum(step.calls for step in self.steps(run, steps - 1, steps))
             sql.execute(
-                "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review, revision) "
-                "SELECT ?, ?, ?, ?, max_calls, max_cost, review, revision FROM runs WHERE id = ?",
+                "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review) "
+                "SELECT ?, ?, ?, ?, max_calls, max_cost, review FROM runs WHERE id = ?",
                 (branch, name, time.time(), status, run),
             )
             sql.execute(
@@ -92,11 +92,6 @@ class RunStore:
             )
             sql.execute(
                 "INSERT INTO steps SELECT ?, position, round, stage, body FROM steps WHERE run = ? AND position < ?",
-                (branch, run, steps),
-            )
-            sql.execute(
-                "INSERT INTO decisions SELECT ?, id, kind, candidate, text, other, value, steps, made, undone, row, "
-                "change FROM decisions WHERE run = ? AND steps < ?",
                 (branch, run, steps),
             )
             sql.execute(

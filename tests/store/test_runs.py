@@ -98,14 +98,12 @@ def test_a_second_tab_cannot_decide_the_same_card_but_can_decide_another(runs, d
     assert [decision.candidate for decision in decisions.standing(run)] == [1, 3]
 
 
-def test_a_branch_keeps_what_came_before_its_point(database, runs, decisions, run):
+def test_a_branch_keeps_what_came_before_its_point(database, runs, run):
     for position in range(3):
         StoredLedger(database, run).use(f"key {position}")
         runs.append(run, position, Reviewed(round=position, calls=position + 1))
-        decisions.add(run, [Decision("accept", position)])
     branch = runs.branch(run, 2, "branch", setup="{}")
     assert (runs.steps(branch), runs.splits(branch), runs.setup(branch)) == (runs.steps(run)[:2], SPLITS, "{}")
-    assert decisions.standing(branch) == decisions.standing(run)[:1]
     assert StoredLedger(database, branch).used() == 2
 
 

@@ -8,12 +8,13 @@ small grid of the three. Trials crowd on the rows of faults, and the second effe
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, wraps
+from importlib import import_module
 from itertools import product
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky
-from scipy.sparse import csr_array, diags_array, hstack
+import scipy  # Its parts load on first use, which spares most commands a tenth of a second.
 from threadpoolctl import ThreadpoolController
 
 from mapro_core.search.belief import constants
@@ -24,14 +25,26 @@ from mapro_core.search.records import Estimate, Pools, PromptSet, Trial
 from mapro_core.search.selection import Array
 from mapro_core.search.task import Task
 
-_BLAS = ThreadpoolController()
 Params = ParamSpec("Params")
 Value = TypeVar("Value")
 
 
 def _on_one_thread(work: Callable[Params, Value]) -> Callable[Params, Value]:
     """On matrices this small, BLAS's threads only wait on each other: up to ten times slower on a busy machine."""
-    return cast(Callable[Params, Value], _BLAS.wrap(limits=1)(work))
+
+    @wraps(work)
+    def limited(*args: Params.args, **kwargs: Params.kwargs) -> Value:
+        with _blas().limit(limits=1):
+            return work(*args, **kwargs)
+
+    return limited
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """It controls only the libraries that are loaded, and scipy brings a BLAS of its own."""
+    import_module("scipy.linalg")
+    return ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -94,22 +107,24 @@ class Belief:
         share = np.array([term.share for term in terms.all])
         # The hidden effects: each term's on any row, each term's on its aim, the mutator's, and the level.
         ones = np.ones((len(trials), 1))
-        self._features = csr_array(hstack([anywhere, aimed, aimed.sum(axis=1)[:, None], ones]))
+        self._features = scipy.sparse.csr_array(
+            scipy.sparse.hstack([anywhere, aimed, aimed.sum(axis=1)[:, None], ones])
+        )
         self._reach, self._share = reach, share
         count = len(terms.all)
         fixed_spread = np.array([*[constants.AIMED_SD] * count, constants.MUTATOR_SD, constants.LEVEL_SD])
         fixed_mean = np.array([*[0.0] * count, constants.AIMED_MEAN, constants.LEVEL_MEAN])
         leaning = np.array([[term.expected + trust * term.judged for term in terms.all] for trust in TRUSTS])
 
-        general = _outer(anywhere @ diags_array(sizes) if count else anywhere)
-        fixed = _outer(self._features[:, count:] @ diags_array(fixed_spread))
+        general = _outer(anywhere @ scipy.sparse.diags_array(sizes) if count else anywhere)
+        fixed = _outer(self._features[:, count:] @ scipy.sparse.diags_array(fixed_spread))
         self._fits = []
         for noise, scale in product(self._noises(trials, general), SCALES):
             spread = np.concatenate([scale * sizes, fixed_spread])
             priors = np.hstack([scale * leaning.reshape(len(TRUSTS), count), np.tile(fixed_mean, (len(TRUSTS), 1))])
-            factor = cholesky(scale**2 * general + fixed + noise, lower=True, check_finite=False)
+            factor = scipy.linalg.cholesky(scale**2 * general + fixed + noise, lower=True, check_finite=False)
             residuals = scores[:, None] - self._features @ priors.T
-            solved = cho_solve((factor, True), residuals, check_finite=False)
+            solved = scipy.linalg.cho_solve((factor, True), residuals, check_finite=False)
             evidence = -0.5 * (residuals * solved).sum(axis=0) - np.log(factor.diagonal()).sum()
             hidden = priors + spread**2 * (self._features.T @ solved).T
             self._fits.append(_Fit(spread, noise, factor, self._overall(hidden), evidence))
@@ -126,8 +141,10 @@ class Belief:
         for at in sorted(set(fits.tolist())):
             fit, count = self._fits[at], int((fits == at).sum())
             hidden = fit.spread * rng.standard_normal((count, len(fit.spread)))
-            noise = cholesky(fit.noise, lower=True, check_finite=False) @ rng.standard_normal((self.rollouts, count))
-            solved = cho_solve((fit.factor, True), self._features @ hidden.T + noise, check_finite=False)
+            noise = scipy.linalg.cholesky(fit.noise, lower=True, check_finite=False) @ rng.standard_normal(
+                (self.rollouts, count)
+            )
+            solved = scipy.linalg.cho_solve((fit.factor, True), self._features @ hidden.T + noise, check_finite=False)
             hidden -= fit.spread**2 * (self._features.T @ solved).T
             drawn[fits == at] = fit.means[trusts[fits == at]] + self._overall(hidden)
         return View(self.terms, mean, drawn)
@@ -157,7 +174,7 @@ class Belief:
         aimed = hidden[:, count : 2 * count] + hidden[:, -2:-1]
         return np.hstack([self._reach * hidden[:, :count] + self._share * aimed, hidden[:, -1:]])
 
-    def _active(self, trials: Sequence[Trial]) -> tuple[csr_array, csr_array, Array]:
+    def _active(self, trials: Sequence[Trial]) -> "tuple[scipy.sparse.csr_array, scipy.sparse.csr_array, Array]":
         """By rollout, the terms that acted and those aimed at its row. By term, the share of rows that reach it."""
         terms, everyone = self.terms, frozenset(self.terms.task.pipeline.names)
         of_set = {prompts: terms.of_set(prompts) for prompts in dict.fromkeys(trial.prompts for trial in trials)}
@@ -185,7 +202,7 @@ class Belief:
         return noises
 
 
-def _outer(features: csr_array) -> Array:
+def _outer(features: "scipy.sparse.csr_array") -> Array:
     return np.asarray((features @ features.T).toarray())
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from mapro_core.search.belief import constants
 from mapro_core.search.belief.opinions import in_force, typical_opinion
@@ -110,11 +110,11 @@ class Terms:
         aim, share = (frozenset(evidence.aim), evidence.share) if evidence else (frozenset[str](), 0.0)
         return self._number(key, Term(agents, size, expected, size * self._opinion(mutation), aim, share))
 
-    def matrix(self, lines: Sequence[Sequence[int]]) -> csr_array:
+    def matrix(self, lines: Sequence[Sequence[int]]) -> "scipy.sparse.csr_array":
         """A row for each list of terms, with a one for each."""
         starts = np.cumsum([0, *map(len, lines)])
         columns = np.fromiter(chain.from_iterable(lines), np.int32, starts[-1])
-        return csr_array((np.ones(columns.size), columns, starts), (len(lines), len(self.all)))
+        return scipy.sparse.csr_array((np.ones(columns.size), columns, starts), (len(lines), len(self.all)))
 
     def _alone(self, half: int) -> int:
         agents = frozenset([self.history.candidates[half].agent])

@@ -26,9 +26,8 @@ def complain(search: Search, downstream: bool = True) -> Blamed | None:
     trial = history.training[index]
     prompts, failed = history.prompts(trial.prompts), (search.task.train_rows[trial.rollout.row], trial.rollout)
     last_to_run = trial.rollout.turns[-1].agent if trial.rollout.turns else pipeline.outputs[-1]
-    found: list[tuple[str, str | None, str]] = [
-        (pipeline.output or last_to_run, None, trial.rollout.feedback or "The answer is wrong.")
-    ]
+    scored = pipeline.output if trial.rollout.turn(pipeline.output) else last_to_run
+    found: list[tuple[str, str | None, str]] = [(scored, None, trial.rollout.feedback or "The answer is wrong.")]
 
     def complaints_of(name: str) -> dict[str, str]:
         held = [text for agent, accuser, text in found if agent == name and accuser]

@@ -1,4 +1,4 @@
-"""Score: run each candidate on a probe row, and have the judge rank pools (4) and hand-offs (5)."""
+"""Score: run each candidate on a row that reaches it, and have the judge rank pools (4) and hand-offs (5)."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,8 @@ from functools import partial
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Turn
 from mapro_core.models.cost import Cost
+from mapro_core.pipeline.conversations import as_lines
+from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.advisers.judge import HandoffCase, PoolCase, Ruling, judge_handoff, judge_pool
 from mapro_core.search.advisers.sheet import Section, about_pipeline, right_answer
 from mapro_core.search.budget import Budget
@@ -25,6 +27,8 @@ def score_cost(budget: Budget, sizes: Mapping[str, int], whole_tables: bool) -> 
     open_edges = [source for source, target in task.pipeline.handoffs if sizes[source] * sizes[target] > 1]
     tables = len(open_edges) if whole_tables else sum(sizes[source] for source in open_edges)
     judgements = sum(size > 1 for size in sizes.values()) + tables
+    branches = {route.edge for route in task.pipeline.routes}  # A router is also probed on each branch's row.
+    probes += sum(sizes[source] - 1 for source, _ in branches) * min(1.0, task.probe_calls / max(1, len(sizes)))
     return budget.rollout * probes + (budget.advice("score") + Cost(calls=1)) * judgements
 
 
@@ -47,21 +51,21 @@ def score_sparingly(search: Search) -> Scored | None:
     if last and gave_scores(last.judgements.values()):
         return scoring.finish([])
     name = min(scoring.seeds, key=lambda name: len(search.pools[name]))
-    scoring.probe(search.pools[name])
+    scoring.probe(scoring.probes_of(name, name))
     first = scoring.judge_pool(name, scoring.seeds.pop(name))
     return scoring.finish([first]) if gave_scores([first]) else Scored(judgements=(first,))
 
 
 @dataclass
 class _Scoring:
-    """The judging of one round's pools on one row. `seeds` holds the pools that are still to be judged."""
+    """The judging of one round's pools, each on its entry of `rows`. `seeds` holds those still to be judged."""
 
     search: Search
-    row: Row
+    rows: Mapping[str, Row]
     whole_tables: bool
-    expected: str
+    shows_answer: bool
     seeds: dict[str, int]
-    probes: dict[int, Turn | None] = field(default_factory=dict)
+    probes: dict[tuple[int, str], Turn | None] = field(default_factory=dict)
 
     @staticmethod
     def start(search: Search, whole_tables: bool, prefer_failing: bool) -> "_Scoring | None":
@@ -73,71 +77,74 @@ class _Scoring:
             and search.budget.affords(score_cost(search.budget, sizes, whole_tables))
         ):
             return None
-        row = _probe_row(search, prefer_failing)
-        return _Scoring(search, row, whole_tables, right_answer(row) if prefer_failing else "", seeds)
+        return _Scoring(search, _probe_rows(search, prefer_failing), whole_tables, prefer_failing, seeds)
 
     def finish(self, judged: Sequence[Judgement]) -> Scored:
         search, pools = self.search, self.search.pools
-        self.probe([i for pool in pools.values() for i in pool if i not in self.probes])
+        handoffs = [(a, b) for a, b in search.task.pipeline.handoffs if len(pools[a]) * len(pools[b]) > 1]
+        wanted = [*((name, name) for name in pools), *((a, b) for a, b in handoffs if not is_tool_node(a))]
+        self.probe(probe for name, reader in wanted for probe in self.probes_of(name, reader))
         jobs: list[Callable[[], Judgement]] = [
             partial(self.judge_pool, name, seed) for name, seed in self.seeds.items()
         ]
-        jobs += [
-            partial(self.judge_handoff, source, target, search.seed())
-            for source, target in search.task.pipeline.handoffs
-            if len(pools[source]) * len(pools[target]) > 1
-        ]
+        jobs += [partial(self.judge_handoff, source, target, search.seed()) for source, target in handoffs]
         judged = [*judged, *search.services.each(lambda job: job(), jobs)]
         return Scored(
             judgements=tuple(j for j in judged if isinstance(j, PoolJudgement)),
             handoff_judgements=tuple(j for j in judged if isinstance(j, HandoffJudgement)),
         )
 
-    def probe(self, candidates: Sequence[int]) -> None:
+    def probes_of(self, name: str, reader: str) -> list[tuple[int, str]]:
+        """The agent's candidates, on the row that reaches `reader`."""
+        return [(i, self.rows[reader].id) for i in self.search.pools[name]]
+
+    def probe(self, wanted: Iterable[tuple[int, str]]) -> None:
         history = self.search.history
         prompts = history.prompts(history.incumbent)
-        known = history.results.get(("train", history.incumbent), {}).get(self.row.id)
+        known = history.results.get(("train", history.incumbent), {})
 
-        def run(i: int) -> Turn | None:
-            candidate = history.candidates[i]
-            if known and i in history.incumbent:
-                return next((turn for turn in known.rollout.turns if turn.agent == candidate.agent), None)
+        def run(probe: tuple[int, str]) -> Turn | None:
+            candidate, row = history.candidates[probe[0]], self.search.task.train_rows[probe[1]]
+            if row.id in known and candidate.id in history.incumbent:
+                return next((turn for turn in known[row.id].rollout.turns if turn.used(candidate.agent)), None)
             return self.search.services.executor.probe(
-                {**prompts, candidate.agent: candidate.text}, self.row, candidate.agent
+                {**prompts, candidate.agent: candidate.text}, row, candidate.agent
             )
 
-        self.probes.update(zip(candidates, self.search.services.each(run, candidates), strict=True))
+        new = [probe for probe in dict.fromkeys(wanted) if probe not in self.probes]
+        self.probes.update(zip(new, self.search.services.each(run, new), strict=True))
 
     def judge_pool(self, name: str, seed: int) -> PoolJudgement:
-        history, pool = self.search.history, self.search.pools[name]
-        turns = {i: turn for i in pool if (turn := self.probes[i])}
-        shown = next((turn.input for turn in turns.values()), "")
+        history, pool, row = self.search.history, self.search.pools[name], self.rows[name]
+        turns = {i: turn for i in pool if (turn := self.probes[i, row.id])}
+        shown = next((_all_read(self.search, row, turn) for turn in turns.values()), "")
         rulings: dict[int, tuple[float | None, str]] = {}
         if len(turns) > 1:
-            solved = (
-                t.rollout for t in reversed(history.training.values()) if t.rollout.row == self.row.id and passes(t)
-            )
+            solved = (t.rollout for t in reversed(history.training.values()) if t.rollout.row == row.id and passes(t))
             case = PoolCase(
                 context_for(self.search, name),
                 name,
                 tuple(history.candidates[i].text for i in turns),
                 shown,
-                tuple(turn.output for turn in turns.values()),
-                next((turn.output for rollout in solved if (turn := rollout.turn(name))), ""),
-                self.expected,
+                tuple(turn.transcript for turn in turns.values()),
+                next((turn.transcript for rollout in solved if (turn := rollout.turn(name))), ""),
+                right_answer(row) if self.shows_answer else "",
                 history.demonstrations.get(name, Demonstrations()),
                 seed,
             )
             ruling = judge_pool(self.search.services.client, case)
             rulings = dict(zip(turns, zip(ruling.scores, ruling.reasons, strict=True), strict=True))
         scores, why = zip(*(rulings.get(i, (None, "")) for i in pool), strict=True)
-        outputs = tuple(turns[i].output if i in turns else None for i in pool)
-        return PoolJudgement(name, pool, self.row.id, shown, outputs, scores, why)
+        outputs = tuple(turns[i].transcript if i in turns else None for i in pool)
+        return PoolJudgement(name, pool, row.id, shown, outputs, scores, why)
 
     def judge_handoff(self, source: str, target: str, seed: int) -> HandoffJudgement:
         search, history = self.search, self.search.history
         above, below = search.pools[source], search.pools[target]
-        outputs = {i: turn.output for i in above if (turn := self.probes[i])}
+        if is_tool_node(source):  # What a tool hands to its agent is the description.
+            outputs = {i: history.candidates[i].text for i in above}
+        else:
+            outputs = {i: turn.output for i in above if (turn := self.probes[i, self.rows[target].id])}
         prompts = tuple(history.candidates[i].text for i in below)
         context, shown = context_for(search), history.demonstrations.get(target, Demonstrations())
 
@@ -161,8 +168,14 @@ def context_for(search: Search, agent: str | None = None) -> list[Section]:
     return list(about_pipeline(pipeline, {name: search.current(name).text for name in readers}))
 
 
-def _probe_row(search: Search, prefer_failing: bool) -> Row:
-    """A row that has been run, so the work upstream is cached, and one not yet used if there is one.
+def _all_read(search: Search, row: Row, turn: Turn) -> str:
+    """The turn's input, after the conversation that it was sent."""
+    has_turns = search.task.pipeline.agent(turn.agent).input is None
+    return as_lines(row.earlier, turn.input) if has_turns else turn.input
+
+
+def _probe_rows(search: Search, prefer_failing: bool) -> dict[str, Row]:
+    """For each agent, a row on which it has run, so the work upstream is cached, and one not yet used if possible.
 
     Candidates differ most on a row that fails. A row that passed comes with a desirable response.
     """
@@ -179,5 +192,10 @@ def _probe_row(search: Search, prefer_failing: bool) -> Row:
         row, suits = trial.rollout.row, fails(trial) if prefer_failing else passes(trial)
         return not suits, trial.prompts != history.incumbent, row in used, row not in aimed_at
 
-    best = min((t for t in reversed(history.training.values()) if t.rollout.row in rows), key=rank, default=None)
-    return rows[best.rollout.row] if best else next(iter(rows.values()))
+    ranked = sorted((t for t in reversed(history.training.values()) if t.rollout.row in rows), key=rank)
+    reaching: dict[str, Row] = {}
+    for trial in ranked:
+        for name in trial.rollout.nodes - reaching.keys():
+            reaching[name] = rows[trial.rollout.row]
+    best = rows[ranked[0].rollout.row] if ranked else next(iter(rows.values()))
+    return {name: reaching.get(name, best) for name in search.pools}
