@@ -1,7 +1,6 @@
 """Read a list of chat messages, as the common APIs, trainers and tracing tools write them."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,14 +28,8 @@ class Chat:
     turns: tuple[ChatTurn, ...]
     last: Record
     uses_tools: bool
-
-    @property
-    def ends_with_reply(self) -> bool:
-        return _role(self.last) == "assistant" and bool(_text(self.last).strip()) and not _uses_tools(self.last)
-
-    @property
-    def ends_with_user(self) -> bool:
-        return _role(self.last) == "user" and bool(_text(self.last).strip())
+    ends_with_reply: bool
+    ends_with_user: bool
 
 
 def is_chat(cell: Any) -> bool:
@@ -48,7 +41,7 @@ def is_chat(cell: Any) -> bool:
 
 
 def is_message(value: Any) -> bool:
-    if not isinstance(value, Mapping) or not any(field in value for field in _TEXT_FIELDS):
+    if not isinstance(value, dict) or not any(field in value for field in _TEXT_FIELDS):
         return False
     return _role(value) is not None or value.keys() == {"role", "content"}
 
@@ -59,26 +52,33 @@ def read_chat(cell: Any) -> Chat:
         raise RowError('the messages are not valid JSON. Write them as [{"role": "user", "content": "..."}].')
     messages = [_unwrapped(message) for message in value]
     system, turns = [], []
+    uses_tools = is_reply = is_question = False
     for number, message in enumerate(messages, 1):
-        role = _role(message) if isinstance(message, Mapping) else None
+        role = _role(message) if isinstance(message, dict) else None
         if role is None:
             raise RowError(f"message {number} has no known role. Use user, assistant, system or tool.")
-        text = "" if role == "tool" else _text(message)
+        parts = [] if role == "tool" else _parts(message)
+        text = _text(parts)
+        is_tool_step = role == "tool" or _calls_tools(message, parts)
+        is_question = role == "user" and bool(text.strip())
+        is_spoken = role == "assistant" and bool(text.strip())
+        is_reply = is_spoken and not is_tool_step
+        uses_tools = uses_tools or is_tool_step
         if role == "system":
             system.append(text)
-        elif text.strip():
-            turns.append(ChatTurn("user" if role == "user" else "assistant", text))
-    return Chat("\n\n".join(system), tuple(turns), messages[-1], any(map(_uses_tools, messages)))
+        elif is_question or is_spoken:
+            turns.append(ChatTurn("user" if is_question else "assistant", text))
+    return Chat("\n\n".join(system), tuple(turns), messages[-1], uses_tools, is_reply, is_question)
 
 
 def _unwrapped(message: Any) -> Any:
     """LangChain writes a message as a pair, or puts its fields under `data` or `kwargs`."""
     if isinstance(message, list) and len(message) == 2 and message[0] in ("system", "user", "human", "assistant", "ai"):
         return {"role": message[0], "content": message[1]}
-    if isinstance(message, Mapping):
-        if isinstance(message.get("data"), Mapping):
+    if isinstance(message, dict):
+        if isinstance(message.get("data"), dict):
             return {**message["data"], **message}
-        if isinstance(message.get("kwargs"), Mapping) and isinstance(message.get("id"), list) and message["id"]:
+        if isinstance(message.get("kwargs"), dict) and isinstance(message.get("id"), list) and message["id"]:
             return {**message["kwargs"], "role": str(message["id"][-1]).removesuffix("Message")}
     return message
 
@@ -95,26 +95,26 @@ def _parts(message: Record) -> list[Any]:
 
 def _kinds(part: Any) -> set[str]:
     """A part's type, or the names of its fields where it states none."""
-    if not isinstance(part, Mapping):
+    if not isinstance(part, dict):
         return set()
     return {str(part["type"])} if "type" in part else {field for field in part if part[field] is not None}
 
 
-def _text(message: Record) -> str:
+def _text(parts: list[Any]) -> str:
     texts = []
-    for part in _parts(message):
+    for part in parts:
         if isinstance(part, str):
             texts.append(part)
         elif _kinds(part) & (_TOOL_PARTS | _THINKING_PARTS):
             continue
-        elif isinstance(part, Mapping) and isinstance(part.get("text"), str):
+        elif isinstance(part, dict) and isinstance(part.get("text"), str):
             texts.append(part["text"])
         else:
             raise RowError("a message holds an image or another part that is not text. Agents read text: remove it.")
     return "\n".join(texts)
 
 
-def _uses_tools(message: Record) -> bool:
-    if _role(message) == "tool" or message.get("tool_calls") or message.get("function_call"):
-        return True
-    return any(_kinds(part) & _TOOL_PARTS for part in _parts(message))
+def _calls_tools(message: Record, parts: list[Any]) -> bool:
+    return bool(message.get("tool_calls") or message.get("function_call")) or any(
+        _kinds(part) & _TOOL_PARTS for part in parts
+    )
