@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from mapro_core.figures.knowledge import recurrence_chart
-from mapro_core.knowledge.fitting import most_promising
-from mapro_core.knowledge.lessons import Lesson, ranked
+from mapro_core.runs.knowledge import Lesson, most_promising, ranked
 from pages.widgets import knowledge_acts as acts
 from pages.widgets.knowledge_entry import show_entry
 from pages.widgets.session import link, workspace
-from pages.widgets.text import show, simulated_badge
+from pages.widgets.text import refusal, show, simulated_badge
 
 MOST_LISTED = 500
 FILTERS: dict[str, Callable[[Lesson], bool]] = {
@@ -79,14 +78,17 @@ def table(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None, rows
             "Refinement": ("▶ " if lesson is chosen else "") + lesson.entry.headline,
             "Status": lesson.entry.status,
             "Seen": evidence.recurrence,
-            "Adopted": evidence.adopted,
+            "Fixed": evidence.fixed,
+            "Broke": evidence.broke,
             "Effect": evidence.effect and 100 * evidence.effect.mean,
         }
         for lesson in shown
         for evidence in [lesson.evidence(simulated)]
     ]
     columns = {
-        "Refinement": st.column_config.TextColumn(width=350),
+        "Refinement": st.column_config.TextColumn(width=290),
+        "Fixed": st.column_config.NumberColumn(help="Failing rows that it fixed."),
+        "Broke": st.column_config.NumberColumn(help="Passing rows that it broke."),
         "Effect": st.column_config.NumberColumn(width=95, format="%+.1f", help="In points of the score."),
     }
     st.dataframe(
@@ -106,6 +108,13 @@ def main() -> None:
     lessons = workspace().knowledge.lessons()
     everything = ranked(lessons.values())
     simulated = heading(everything)
+    asked = st.query_params.get("entry")
+    chosen = workspace().knowledge.find(asked) if asked else None
+    if asked and not chosen:
+        acts.open_entry()
+    refusal(
+        f"There is no entry “{asked}”. It may have been withdrawn. Choose one below." if asked and not chosen else ""
+    )
     acts.notices()
     if not lessons:
         show(
@@ -116,7 +125,8 @@ def main() -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left:
         listed = most_promising(narrowed(everything), simulated)
-        chosen = workspace().knowledge.find(st.query_params.get("entry", "")) or next(iter(listed), None)
+        if not asked:
+            chosen = next(iter(listed), None)
         if listed:
             charted = chart(listed, simulated, chosen)
             table(listed, simulated, chosen, rows_high=7 if charted else 13)

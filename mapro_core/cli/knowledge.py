@@ -1,6 +1,6 @@
 """The `mapro knowledge` commands."""
 
-import json
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from mapro_core.cli.options import Encoding
+from mapro_core.cli.output import show, show_file, show_json, tell
 from mapro_core.errors import InputError
 
 if TYPE_CHECKING:
-    from mapro_core.knowledge.records import Entry
-    from mapro_core.runs.knowledge import KnowledgeBase
+    from mapro_core.runs.knowledge import Entry, KnowledgeBase, Plan
 
 app = typer.Typer(help="List, approve and share the refinements that recur across runs.", no_args_is_help=True)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", help="On a terminal, do not ask before changing what runs get.")]
 Ids = Annotated[list[str], typer.Argument(help="Ids from `mapro knowledge list`.")]
 
 
@@ -31,7 +34,7 @@ def list_entries(
     as_json: AsJson = False,
 ) -> None:
     """Show the approved entries and the suggestions that recur."""
-    from mapro_core.knowledge.lessons import ranked
+    from mapro_core.runs.knowledge import ranked
 
     lessons = [lesson for lesson in ranked(_base().lessons().values()) if everything or lesson.current]
     if as_json:
@@ -40,37 +43,41 @@ def list_entries(
             | {"evidence": asdict(lesson.evidence(False)), "simulated": asdict(lesson.evidence(True))}
             for lesson in lessons
         ]
-        typer.echo(json.dumps({"entries": entries}))
+        show_json({"entries": entries})
         return
     for lesson in lessons:
-        typer.echo(_line(lesson.entry))
+        show(_line(lesson.entry))
         for simulated in (False, True):
             if lesson.seen_in(simulated):
-                typer.echo(f"    {'Simulated: ' if simulated else ''}{lesson.evidence(simulated)}")
+                show(f"    {'Simulated: ' if simulated else ''}{lesson.evidence(simulated)}")
     if not lessons:
-        typer.echo("Nothing is approved or recurs yet. Run an optimization, or import a file.", err=True)
+        tell("Nothing is approved or recurs yet. Run an optimization, or import a file.")
 
 
 @app.command("import")
 def import_files(
     files: Annotated[list[Path], typer.Argument(help="Knowledge files in YAML.")],
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what is new, and change nothing.")] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Merge knowledge files into this workspace. Importing a file twice changes nothing."""
-    news = _base().import_files(((path.name, _read(path)) for path in files), dry_run)
+    base = _base()
+    plan, news = base.plan_import(((path.name, _read(path)) for path in files), encoding)
+    _carry_out(base, plan, dry_run, yes)
     parts = {"added": news.added, "changed": news.changed, "recurring": news.recurring, "conflicts": news.conflicts}
     if as_json:
         listed = {name: [_fields(entry) for entry in entries] for name, entries in parts.items()}
-        typer.echo(json.dumps({**listed, "mutations": news.mutations}))
+        show_json({**listed, "mutations": news.mutations, "changes": [asdict(change) for change in plan.changes]})
         return
-    typer.echo(f"{news}{' This was a dry run.' if dry_run else ''}")
+    show(f"{news}{' This was a dry run.' if dry_run else ''}")
     for name, entries in parts.items():
         for entry in entries:
             if entry.status != "suggested" or name != "added":
-                typer.echo(f"{name:<10} {_line(entry)}")
+                show(f"{name:<10} {_line(entry)}")
     if news.conflicts and not dry_run:
-        typer.echo("Ours stand until you settle each conflict. See `mapro knowledge conflicts`.", err=True)
+        tell("Ours stand until you settle each conflict. See `mapro knowledge conflicts`.")
 
 
 @app.command()
@@ -78,7 +85,7 @@ def export(
     playbook: Annotated[bool, typer.Option("--playbook", help="Print Markdown to read instead.")] = False,
 ) -> None:
     """Print the entries, suggestions and evidence as a YAML file, which holds no row's text."""
-    typer.echo((_base().playbook() if playbook else _base().export()).encode(), nl=False)
+    show_file(_base().playbook() if playbook else _base().export())
 
 
 @app.command()
@@ -100,20 +107,38 @@ def conflicts() -> None:
     """Show the entries that an import and this workspace both changed."""
     found = _base().conflicts()
     for ours, theirs in found:
-        typer.echo(f"ours    {_line(ours)}\ntheirs  {_line(theirs)}\n")
-    typer.echo("Choose with `mapro knowledge settle ID ours` or `theirs`." if found else "No conflicts.", err=True)
+        show(f"ours    {_line(ours)}\ntheirs  {_line(theirs)}\n")
+    tell("Choose with `mapro knowledge settle ID ours` or `theirs`." if found else "No conflicts.")
 
 
 @app.command()
-def settle(entry: Annotated[str, typer.Argument(metavar="ID")], keep: Side) -> None:
+def settle(
+    entry: Annotated[str, typer.Argument(metavar="ID")], keep: Side, dry_run: DryRun = False, yes: Yes = False
+) -> None:
     """End a conflict by keeping our version or theirs."""
-    _base().settle(entry, take_theirs=keep is Side.THEIRS)
+    base = _base()
+    _carry_out(base, base.plan_settle(entry, take_theirs=keep is Side.THEIRS), dry_run, yes)
 
 
 @app.command()
-def undo() -> None:
+def undo(dry_run: DryRun = False, yes: Yes = False) -> None:
     """Take back the latest change to the knowledge base, an import included."""
-    typer.echo(f"Undone: {_base().undo().label}.")
+    base = _base()
+    plan = base.plan_undo()
+    _carry_out(base, plan, dry_run, yes)
+    show(f"{'Would be undone' if dry_run else 'Undone'}: {plan.label.removeprefix('undo ')}.")
+
+
+def _carry_out(base: "KnowledgeBase", plan: "Plan", dry_run: bool, yes: bool) -> None:
+    """Say first what new runs would get. A script is not asked, since it cannot answer."""
+    if plan.changes:
+        tell("This changes what new runs get:", *map(str, plan.changes))
+    if dry_run:
+        return
+    if plan.changes and not yes and sys.stdin.isatty() and not typer.confirm("Go ahead?", err=True):
+        tell("Nothing was changed.")
+        raise typer.Exit(1)
+    base.carry_out(plan)
 
 
 def _base() -> "KnowledgeBase":
@@ -124,7 +149,7 @@ def _base() -> "KnowledgeBase":
 
 
 def _read(path: Path) -> bytes:
-    from mapro_core.knowledge.file import MOST_BYTES
+    from mapro_core.runs.knowledge import MOST_BYTES
 
     try:
         with path.open("rb") as file:
@@ -134,7 +159,9 @@ def _read(path: Path) -> bytes:
 
 
 def _fields(entry: "Entry") -> dict[str, Any]:
-    return {name: getattr(entry, name) for name in ("id", "text", "status", "avoid", "tags", "roles")}
+    return {
+        name: getattr(entry, name) for name in ("id", "text", "status", "avoid", "tags", "roles", "when", "pipelines")
+    }
 
 
 def _line(entry: "Entry") -> str:

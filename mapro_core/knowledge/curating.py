@@ -1,112 +1,159 @@
 """A person's acts on the knowledge base, each a function from one base to the next."""
 
-from collections.abc import Collection, Iterable, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypedDict, Unpack
+from typing import TypedDict, Unpack, get_args
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.grouping import regrouped, unused_id
-from mapro_core.knowledge.lessons import Lesson
-from mapro_core.knowledge.records import MOST_CHARACTERS, Base, Entry, Status, id_of, one_line, wording_of
+from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, suggestion
+from mapro_core.knowledge.records import (
+    MOST_CHARACTERS,
+    MOST_WHEN_CHARACTERS,
+    Base,
+    Entry,
+    Place,
+    Status,
+    id_of,
+    one_line,
+    wording_of,
+)
 from mapro_core.knowledge.sentences import words
 
 
 class Amendments(TypedDict, total=False):
     text: str
-    status: Status
+    when: str
     avoid: bool
     tags: tuple[str, ...]
     roles: tuple[str, ...]
+    pipelines: tuple[str, ...]
 
 
 def tidied(entry: Entry) -> Entry:
     """The entry in the one form that is stored and compared."""
-    text = one_line(entry.text)
+    lines = unicodedata.normalize("NFC", entry.text).strip().splitlines()
+    text = "\n".join(line.rstrip() for line in lines) if len(lines) > 1 else one_line(entry.text)
+    when = one_line(entry.when)
     if not words(text):
-        raise InputError("The entry has no text. Write the sentence that it would add to a prompt.")
-    if len(text) > MOST_CHARACTERS:
-        raise InputError(
-            f"The entry has {len(text):,} characters, and the most is {MOST_CHARACTERS}. Keep it to one lesson."
-        )
-    wordings = {wording_of(each): each for each in entry.wordings}
+        raise InputError("The entry has no text. Write what it would add to a prompt.")
+    for part, length, most in (("entry", len(text), MOST_CHARACTERS), ("fault", len(when), MOST_WHEN_CHARACTERS)):
+        if length > most:
+            raise InputError(f"The {part} has {length:,} characters, and the most is {most:,}. Keep it to one lesson.")
+    wordings = {wording_of(each): each for each in sorted(entry.wordings)} if entry.is_listed else {}
     return replace(
         entry,
         text=text,
+        when=when,
         tags=_names(entry.tags),
         roles=_names(entry.roles),
+        pipelines=_names(entry.pipelines),
         wordings=tuple(wordings[key] for key in sorted(wordings)),
     )
 
 
-def with_entries(base: Base, entries: Sequence[Entry]) -> Base:
-    return regrouped(replace(base, entries={**base.entries, **{entry.id: entry for entry in entries}}), entries)
+def with_versions(base: Base, *entries: Entry) -> Base:
+    """The base with these as the latest versions of their entries."""
+    return base.with_entries(*(tidied(entry).revised(base.entries.get(entry.id)) for entry in entries))
 
 
-def amend(base: Base, lessons: Iterable[Lesson], **amendments: Unpack[Amendments]) -> Base:
+def amend(
+    base: Base, lessons: Iterable[Lesson], status: Status | None = None, **amendments: Unpack[Amendments]
+) -> Base:
     """Approve, reword, tag or retire. Each entry keeps the wordings that it has now."""
-    entries = []
     for lesson in lessons:
-        entry = tidied(replace(lesson.entry, wordings=tuple(lesson.wordings), **amendments))
-        if entry.fingerprint != lesson.entry.fingerprint:
-            _refuse_twin(base, entry)
-            entries.append(entry.revised())
-    return with_entries(base, entries)
+        entry = replace(lesson.entry, status=status or lesson.entry.status, wordings=tuple(lesson.wordings))
+        entry = tidied(replace(entry, **amendments))
+        if entry.fingerprint == lesson.entry.fingerprint:
+            continue
+        if (wording := wording_of(entry.text)) != wording_of(lesson.entry.text):
+            for other in base.entries.values():
+                if other.id != entry.id and wording in other.held:
+                    raise _taken_by(other)
+        base = with_versions(base, entry)
+    return base
 
 
-def write(base: Base, text: str, avoid: bool, tags: Iterable[str] = (), roles: Iterable[str] = ()) -> Base:
-    """Add an approved entry. It takes over the suggestions that mean the same, and so their evidence."""
-    key = unused_id(id_of(text), base.entries.keys() | base.members.keys() - {base.homes.get(wording_of(text))})
-    entry = tidied(Entry(key, text, "approved", avoid, tuple(tags), tuple(roles)))
-    _refuse_twin(base, entry)
-    return with_entries(base, [entry.revised()])
+def write(base: Base, lessons: Mapping[str, Lesson], draft: Entry) -> Base:
+    """Approve the draft's own text, and no other. An entry that has it as one of its other wordings gives it up."""
+    draft = tidied(replace(draft, status="approved"))
+    holder = holder_of(draft.text, lessons.values())
+    if holder is None:
+        return with_versions(base, replace(draft, id=_id_for(base, draft.text, lessons)))
+    entry = holder.entry
+    if entry.status == "suggested" and not draft.avoid:
+        tags = (*entry.tags, *draft.tags)
+        return with_versions(base, replace(draft, id=entry.id, tags=tags, wordings=tuple(holder.wordings)))
+    is_its_text = wording_of(entry.text) == wording_of(draft.text)
+    if is_its_text and entry.status != "suggested":
+        raise _taken_by(entry)
+    rest = [text for text in holder.wordings if wording_of(text) != wording_of(draft.text)]
+    if not rest:
+        return with_versions(base, replace(draft, id=entry.id))
+    old = replace(entry, text=rest[0] if is_its_text else entry.text, wordings=tuple(rest))
+    after = with_versions(base, old, replace(draft, id=_id_for(base, draft.text, lessons)))
+    return _on_the_same_agents(after, holder)
 
 
 def merge(base: Base, lessons: Sequence[Lesson]) -> Base:
-    """Fold the others into the first, which is approved if any of them was."""
+    """Fold them into the first that is approved, or else the first. It keeps its text, its status and its agents."""
     if len({lesson.entry.id for lesson in lessons}) < 2:
         raise InputError("Merging takes two or more entries. Choose another one.")
-    first, *others = entries = [lesson.entry for lesson in lessons]
-    if len({entry.avoid for entry in entries if entry.status == "approved"}) > 1:
+    approved = [lesson for lesson in lessons if lesson.entry.status == "approved"]
+    if len({lesson.entry.avoid for lesson in approved}) > 1:
         raise InputError("One of these entries says to use the text and another to avoid it. Retire one first.")
-    approved = next((entry for entry in entries if entry.status == "approved"), first)
+    kept = (approved or lessons)[0]
     whole = replace(
-        first,
-        status=approved.status,
-        avoid=approved.avoid,
-        tags=tuple(tag for entry in entries for tag in entry.tags),
-        roles=tuple(role for entry in entries for role in entry.roles),
+        kept.entry,
+        tags=tuple(tag for lesson in lessons for tag in lesson.entry.tags),
         wordings=tuple(text for lesson in lessons for text in lesson.wordings),
     )
-    gone = [replace(entry, status="merged", merged_into=first.id, wordings=()) for entry in others]
-    return with_entries(base, [tidied(entry).revised() for entry in (*gone, whole)])
+    gone = (replace(each.entry, status="merged", merged_into=whole.id) for each in lessons if each.entry.id != whole.id)
+    return _on_the_same_agents(with_versions(base, whole, *gone), kept)
 
 
 def split(base: Base, lesson: Lesson, texts: Collection[str]) -> Base:
-    """Move some wordings, with their evidence, to a new suggestion."""
-    leaving = [text for text in lesson.wordings if text in texts]
-    staying = [text for text in lesson.wordings if text not in texts]
-    if not leaving or not staying:
-        raise InputError("A split needs a wording on each side. Choose some of the entry's wordings, but not all.")
-    old = replace(lesson.entry, wordings=tuple(staying))
-    if wording_of(old.text) in map(wording_of, leaving):
-        old = replace(old, text=staying[0])
-    new = Entry(unused_id(id_of(leaving[0]), {*base.entries, *base.members}), leaving[0], wordings=tuple(leaving))
-    return with_entries(base, [tidied(old).revised(), tidied(new).revised()])
+    """Move some of the other wordings, with their evidence, to a new suggestion."""
+    if wording_of(lesson.entry.text) in map(wording_of, texts):
+        raise InputError("An entry keeps its own text. Split off the other wordings instead, or edit the entry first.")
+    if not (leaving := [text for text in lesson.other_wordings if text in texts]):
+        raise InputError("A split needs a wording to move. Choose one or more of the entry's other wordings.")
+    moved = set(map(wording_of, leaving))
+    seen = [each for each in lesson.seen if wording_of(each.sighting.text) in moved]
+    new = suggestion(_id_for(base, leaving[0], {lesson.entry.id}), leaving[0], seen)
+    old = replace(lesson.entry, wordings=tuple(text for text in lesson.wordings if text not in leaving))
+    return _on_the_same_agents(with_versions(base, old, replace(new, wordings=tuple(leaving))), lesson)
 
 
-def restored(now: Base, earlier: Base, publish: bool) -> Base:
-    """The base after an undo. To `publish` it makes each entry a new version, so that it travels like any change."""
-    changed = [entry for key, entry in earlier.entries.items() if now.entries.get(key) != entry]
-    if publish:
-        changed = [entry.revised(now.entries.get(entry.id, entry)) for entry in changed]
-    entries = {**earlier.entries, **{entry.id: entry for entry in changed}}
-    return regrouped(replace(earlier, entries=entries))
+def restored(now: Base, earlier: Base, act: str) -> Base:
+    """The base after an undo, which reaches other workspaces as the act did."""
+    if act == "import":  # That was no word of ours, so there is nothing to tell them.
+        return earlier
+    changed = [entry for key, entry in now.entries.items() if earlier.entries.get(key) != entry]
+    if act == "settle":  # These descend from neither side's later version, so the conflict is open again everywhere.
+        return earlier.with_entries(*(earlier.entries[e.id].revised() for e in changed if e.id in earlier.entries))
+    withdrawn = {entry.id: replace(entry, status="withdrawn", merged_into=None, wordings=()) for entry in changed}
+    return earlier.with_entries(*(earlier.entries.get(e.id, withdrawn[e.id]).revised(e) for e in changed))
 
 
-def _refuse_twin(base: Base, entry: Entry) -> None:
-    for other in base.entries.values():
-        if other.id != entry.id and other.status != "merged" and wording_of(other.text) == wording_of(entry.text):
-            raise InputError(f"Entry {other.id} ({other.status}) has this text already. Change that one, or merge.")
+def _on_the_same_agents(after: Base, before: Lesson) -> Base:
+    """An entry with no roles goes where its evidence is from. If an act moves that, roles hold the entry in place."""
+    entry = after.entries[before.entry.id]
+    if entry.status != "approved" or entry.roles or lessons_of(after)[entry.id].written_for == before.written_for:
+        return after
+    return with_versions(after, replace(entry, roles=tuple(name for name, _ in before.written_for) or get_args(Place)))
+
+
+def _id_for(base: Base, text: str, taken: Collection[str]) -> str:
+    """A text that was merged away gets its own id back."""
+    known = base.entries.get(id_of(text))
+    if known and known.merged_into and wording_of(known.text) == wording_of(text):
+        return known.id
+    return base.free_id(id_of(text), taken)
+
+
+def _taken_by(other: Entry) -> InputError:
+    return InputError(f"Entry {other.id} has this text already: {other}. Change that one on the Knowledge page.")
 
 
 def _names(names: Iterable[str]) -> tuple[str, ...]:

@@ -56,6 +56,17 @@ class Evidence:
     seeded: int = 0
     runs: int = 0
     effect: Effect | None = None
+    fixed: int = 0
+    failing: int = 0
+    broke: int = 0
+    passing: int = 0
+
+    @property
+    def rows(self) -> str:
+        """Its record on the rows that it was tried on."""
+        if not self.failing + self.passing:
+            return ""
+        return f"Fixed {self.fixed} of {self.failing} failing rows, and broke {self.broke} of {self.passing} passing."
 
     @property
     def recurrence(self) -> int:
@@ -69,12 +80,13 @@ class Evidence:
         return f"{counts}{deleted}, in {runs}.{f' Seeded from this entry: {self.seeded}.' if self.seeded else ''}"
 
     def __str__(self) -> str:
-        return f"{self.counts} Effect: {self.effect or 'not measured'}."
+        return " ".join(filter(None, (self.counts, self.rows, f"Effect: {self.effect or 'not measured'}.")))
 
 
 def weigh(seen: Sequence[Seen]) -> Evidence:
     added = [each.sighting for each in seen if not each.sighting.deleted]
     outcomes = [sighting.outcome for sighting in added]
+    trials = {sighting.trial or place: sighting for place, sighting in enumerate(added)}.values()
     return Evidence(
         proposed=len(added),
         accepted=outcomes.count("accepted") + outcomes.count("adopted"),
@@ -84,6 +96,10 @@ def weigh(seen: Sequence[Seen]) -> Evidence:
         seeded=sum(sighting.seeded_by is not None for sighting in added),
         runs=len({each.run for each in seen}),
         effect=pooled_effect(seen),
+        fixed=sum(sighting.fixed for sighting in trials),
+        failing=sum(sighting.failing for sighting in trials),
+        broke=sum(sighting.broke for sighting in trials),
+        passing=sum(sighting.passing for sighting in trials),
     )
 
 

@@ -1,4 +1,4 @@
-"""Writes the knowledge file and the playbook. Neither holds a row, a blame or the reason for a veto."""
+"""Writes the knowledge file and the playbook. Neither holds a row or the reason for a veto."""
 
 import json
 import re
@@ -18,12 +18,12 @@ _LONGEST_KEY = 1000  # YAML wants a longer one marked with "?"
 
 def to_yaml(base: Base, lessons: Mapping[str, Lesson]) -> str:
     """One fact a line, in the order of the ids, so that a change shows in a diff as itself."""
-    merged = {key: Lesson(entry, ()) for key, entry in base.entries.items() if key not in lessons}
-    entries = [line for _, lesson in sorted({**lessons, **merged}.items()) for line in _entry_lines(lesson)]
+    unlisted = (Lesson(entry, ()) for entry in base.entries.values() if not entry.is_listed)
+    ordered = sorted((*lessons.values(), *unlisted), key=lambda lesson: lesson.entry.id)
+    entries = [line for lesson in ordered for line in _entry_lines(lesson)]
     runs = [
         f"  {run}: {_flow({'task': harvest.task, 'simulated': harvest.simulated, 'progress': harvest.progress})}"
         for run, harvest in sorted(base.harvests.items())
-        if harvest.sightings
     ]
     lines = [
         f"format: {FORMAT}",
@@ -52,14 +52,25 @@ def to_playbook(lessons: Iterable[Lesson]) -> str:
 def _entry_lines(lesson: Lesson) -> Iterator[str]:
     entry = lesson.entry
     yield f"  - id: {_flow(entry.id)}"
-    for name in ("text", "status", "avoid", "tags", "roles", "merged_into", "revisions"):
+    for name in (
+        "when",
+        "text",
+        "status",
+        "avoid",
+        "tags",
+        "roles",
+        "pipelines",
+        "merged_into",
+        "wordings",
+        "revisions",
+    ):
         if value := getattr(entry, name):
             yield f"    {name}: {_flow(value)}"
-    seen: dict[str, list[Seen]] = {text: [] for text in entry.wordings}
+    seen: dict[str, list[Seen]] = {}
     for each in lesson.seen:
         seen.setdefault(each.sighting.text, []).append(each)
     if seen:
-        yield "    wordings:"
+        yield "    evidence:"
     for text, sightings in sorted(seen.items()):
         yield f"      {key}:" if len(key := _flow(text)) < _LONGEST_KEY else f"      ? {key}\n      :"
         for run, _, sighting in sightings:
@@ -85,12 +96,14 @@ def _flow(value: object) -> str:
 
 def _facts(lesson: Lesson) -> str:
     entry, real = lesson.entry, lesson.seen_in(simulated=False)
-    facts = [str(lesson.evidence(simulated=False)) if real else "No evidence from real runs yet."]
+    facts = [f"When: {entry.when}"] if entry.when else []
+    facts.append(str(lesson.evidence(simulated=False)) if real else "No evidence from real runs yet.")
     parts = [(f"{aspect} {name}", found.effect.verdict) for aspect, name, found in breakdown(real) if found.effect]
     named = {
         "Helped": [name for name, verdict in parts if verdict == "helped"],
         "Hurt": [name for name, verdict in parts if verdict == "hurt"],
         "For": entry.roles,
+        "Only in": entry.pipelines,
         "Tags": entry.tags,
     }
     facts += [f"{title}: {', '.join(names)}." for title, names in named.items() if names]

@@ -1,43 +1,38 @@
-"""Which approved entries a new run gets, for which agents, and how much it should expect of each."""
+"""Which entries a new run gets, for which agents, and how much it should expect of each."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from mapro_core.knowledge.evidence import Seen, pooled, pooled_effect
 from mapro_core.knowledge.harvest import place_of
 from mapro_core.knowledge.lessons import Lesson
-from mapro_core.knowledge.meaning import Groups
-from mapro_core.knowledge.sentences import sentences
+from mapro_core.knowledge.records import Place, one_line, wording_of
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.template import placeholders
 from mapro_core.search.records import Estimate
-from mapro_core.search.task import Refinement
+from mapro_core.search.refinements import Refinement, states
 
 TYPICAL_EFFECT = 0.04  # the deviation of edits' effects on the score, before anything is known of them
 USUAL_ADOPTION = 0.2  # one of a pool of five is selected
 ADOPTION_TELLS = 0.5  # the correlation between an edit's effect and its being adopted
-ALREADY_SAID = 0.85  # how like the entry a sentence of the prompt must be, for the entry to add nothing
-OTHER_NAME = 0.5  # the share of an effect expected to carry over to an agent that only has the same place
+OTHER_NAME = 0.5  # the share of an effect expected to carry over to an agent that it was never tried on
+MOST_NAMES = 5
 
 
 def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bool) -> tuple[Refinement, ...]:
-    """The most promising first. An entry comes once for each prior that its agents have."""
-    free = [agent for agent in pipeline.agents if agent.prompt.strip() and not agent.locked]
-    places = {agent.name: place_of(pipeline, agent.name) for agent in free}
-    said = {agent.name: Groups({text: [text] for text in sentences(agent.prompt)}) for agent in free}
-    found: dict[tuple[str, str, bool, Estimate | None], list[str]] = {}
-    for lesson in lessons:
-        entry = lesson.entry
-        if entry.status != "approved":
-            continue
-        for name, seen, share in _fits(entry.roles, lesson.seen_in(simulated), places):
-            hurt = (effect := pooled_effect(seen)) is not None and effect.verdict == "hurt"
-            fillable = placeholders(entry.text) <= placeholders(pipeline.prompts[name])
-            if entry.avoid or (fillable and not hurt and not said[name].nearest([entry.text], ALREADY_SAID)):
-                prior = None if entry.avoid else prior_from(seen, share)
-                found.setdefault((entry.id, entry.text, entry.avoid, prior), []).append(name)
-    fitting = (Refinement(key, text, tuple(names), avoid, prior) for (key, text, avoid, prior), names in found.items())
-    return tuple(sorted(fitting, key=lambda each: (-each.prior.mean if each.prior else 0.0, each.id)))
+    """The approved entries that fit, the most promising first, and then the retired ones, which are ruled out."""
+    free = [agent.name for agent in pipeline.agents if agent.prompt.strip() and not agent.locked]
+    places = {name: place_of(pipeline, name) for name in free}
+    lessons = sorted(lessons, key=lambda lesson: lesson.entry.id)
+    approved = [lesson for lesson in lessons if lesson.entry.status == "approved"]
+    fitting = [each for lesson in approved if (each := _fitted(lesson, pipeline, places, simulated))]
+    wanted = {wording_of(each.text) for each in fitting if each.is_advice}
+    retired = [
+        Refinement(entry.id, texts[0], tuple(free), retired=True, wordings=texts[1:])
+        for entry in (lesson.entry for lesson in lessons if lesson.entry.status == "retired")
+        if (texts := tuple(t for t in dict.fromkeys((entry.text, *entry.wordings)) if wording_of(t) not in wanted))
+    ]
+    return (*sorted(fitting, key=lambda each: -each.prior.mean if each.prior else 0.0), *retired)
 
 
 def most_promising(lessons: Iterable[Lesson], simulated: bool) -> list[Lesson]:
@@ -70,14 +65,43 @@ def prior_from(seen: Sequence[Seen], share: float = 1.0) -> Estimate | None:
     return Estimate(share * mean, math.sqrt(share**2 / precision + (1 - share**2) * TYPICAL_EFFECT**2))
 
 
-def _fits(
-    roles: tuple[str, ...], seen: list[Seen], places: Mapping[str, str]
-) -> Iterator[tuple[str, list[Seen], float]]:
-    """The agents that `roles` names; else those it was seen with, by name or else by place; else all of them."""
-    by_name = {name: [e for e in seen if e.sighting.agent.casefold() == name.casefold()] for name in places}
-    by_place = {name: [e for e in seen if e.sighting.place == place] for name, place in places.items()}
-    if roles:
-        agents = [name for name, place in places.items() if name.casefold() in roles or place in roles]
-    else:
-        agents = [n for n in places if by_name[n]] or [n for n in places if by_place[n]] or list(places)
-    return ((name, by_name[name], 1.0) if by_name[name] else (name, by_place[name], OTHER_NAME) for name in agents)
+def _fitted(lesson: Lesson, pipeline: Pipeline, places: Mapping[str, Place], simulated: bool) -> Refinement | None:
+    entry, agents = lesson.entry, _agents(lesson, places)
+    if entry.pipelines and one_line(pipeline.name).casefold() not in entry.pipelines:
+        return None
+    if entry.avoid:
+        return Refinement(entry.id, entry.text, tuple(agents), avoid=True, wordings=entry.wordings) if agents else None
+    hurt, prompts = lesson.hurt(simulated), pipeline.prompts
+    agents = [
+        name
+        for name in agents
+        if name.casefold() not in hurt
+        and placeholders(entry.text) <= placeholders(prompts[name])
+        and not states(prompts[name], entry.text)
+    ]
+    if not agents:
+        return None
+    seen = lesson.seen_in(simulated)
+    on_these = [each for each in seen if each.sighting.agent.casefold() in map(str.casefold, agents)]
+    is_from_elsewhere = bool(lesson.seen) and all(each.harvest.task != pipeline.name for each in lesson.seen)
+    rewrote = any(each.sighting.rewrote for each in lesson.seen if each.sighting.text == entry.text)
+    return Refinement(
+        entry.id,
+        entry.text,
+        tuple(agents),
+        prior=prior_from(on_these) if on_these else prior_from(seen, OTHER_NAME),
+        when=entry.when,
+        names=lesson.names[:MOST_NAMES],
+        needs_fitting=is_from_elsewhere or rewrote,
+    )
+
+
+def _agents(lesson: Lesson, places: Mapping[str, Place]) -> list[str]:
+    """Those that `roles` names; else those it was written for, by name or else by place; else all of them."""
+    if roles := lesson.entry.roles:
+        return [name for name, place in places.items() if name.casefold() in roles or place in roles]
+    if not lesson.written_for:
+        return list(places)
+    their_names, their_places = zip(*lesson.written_for, strict=True)
+    by_name = [name for name in places if name.casefold() in their_names]
+    return by_name or [name for name, place in places.items() if place in their_places]

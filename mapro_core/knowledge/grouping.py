@@ -1,79 +1,102 @@
-"""Gives every wording a home: the group that means the same, or a new one."""
+"""Which mutations teach the same lesson. The answer depends only on the base, so two workspaces that hold it agree."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
-from mapro_core.knowledge.meaning import Groups
-from mapro_core.knowledge.records import Base, Entry, id_of, wording_of
+from mapro_core.knowledge.records import Base, Sighting, wording_of
+from mapro_core.search.lesson_names import Name, parsed
+
+LEAST_SHARED = 0.5
+_NEGATIONS = frozenset(("no", "not", "never", "non", "without", "avoid", "omit", "drop", "skip", "t"))
 
 
-def regrouped(base: Base, touched: Iterable[Entry] = (), together: Mapping[str, Sequence[str]] | None = None) -> Base:
-    """The base with a home for each wording of its entries and sightings, and for no other.
+def grouped(base: Base) -> tuple[dict[str, str], list[list[str]]]:
+    """The entry of each wording that has one, and the groups of the other wordings, which are the suggestions.
 
-    A wording stays where it is unless a person moves it, so ids are stable. The `touched` entries take their own
-    wordings and the suggestions that mean the same. `together` names wordings that another workspace grouped.
+    A person's tie comes first, then the entry that a mutation came from, then the names that the mutator gave.
     """
-    seen = (s.text for _, harvest in sorted(base.harvests.items()) for s in harvest.sightings)
-    wanted = dict.fromkeys(map(wording_of, seen))
-    tied = dict(_tied(base, base.entries.values()))
-    homes = {key: base.successor(home) for key, home in base.homes.items() if key in wanted or key in tied}
-    homes |= {key: home for key, home in tied.items() if homes.get(key) not in base.entries}
-    claimed = dict(_tied(base, touched))
-    widened = {home for key, home in claimed.items() if base.homes.get(key) != home}
-    homes |= claimed
-    base = _absorbed(replace(base, homes=homes), widened)
-    return _housed(base, [wording for wording in wanted if wording not in homes], together or {})
+    sightings: defaultdict[str, list[Sighting]] = defaultdict(list)
+    for harvest in base.harvests.values():
+        for sighting in harvest.sightings:
+            sightings[wording_of(sighting.text)].append(sighting)
+    homes = _sources(base, sightings) | _ties(base)
+    suggestions = []
+    for group in _linked(sightings):
+        free = [wording for wording in group if wording not in homes]
+        if len(free) == len(group):
+            suggestions.append(group)
+        elif free:
+            homes |= dict.fromkeys(free, commonest(homes[wording] for wording in group if wording in homes))
+    return homes, suggestions
 
 
-def _tied(base: Base, entries: Iterable[Entry]) -> list[tuple[str, str]]:
-    """Each wording that a person tied to an entry. Those of merged entries come first, so that a split overrules."""
-    ordered = sorted(entries, key=lambda entry: entry.merged_into is None)
-    return [(wording_of(text), base.successor(e.id)) for e in ordered for text in (e.text, *e.wordings)]
+def commonest(texts: Iterable[str]) -> str:
+    """The shortest wins a tie."""
+    counts = Counter(texts)
+    return min(counts, key=lambda text: (-counts[text], len(text), text), default="")
 
 
-def _anchors(base: Base, entries: Container[str]) -> dict[str, list[str]]:
-    """A group for each wording tied to these entries: after a merge, a paraphrase of either half belongs."""
-    tied = _tied(base, base.entries.values())
-    return {f"{home} {wording}": [wording] for wording, home in tied if home in entries and base.homes[wording] == home}
+def mean_the_same(first: Name, second: Name) -> bool:
+    return _alike(first.case, second.case) and _alike(first.action, second.action)
 
 
-def _nearest(groups: Groups, wordings: Sequence[str]) -> str:
-    return (groups.nearest(wordings) or "").partition(" ")[0]
+def _alike(first: frozenset[str], second: frozenset[str]) -> bool:
+    if bool(first & _NEGATIONS) != bool(second & _NEGATIONS) or any(word.isdecimal() for word in first ^ second):
+        return False
+    return (first <= second or second <= first) and len(first & second) >= LEAST_SHARED * len(first | second)
 
 
-def _absorbed(base: Base, entries: set[str]) -> Base:
-    if not entries:
-        return base
-    groups = Groups(_anchors(base, entries))
-    moves = {home: _nearest(groups, wordings) for home, wordings in _suggestions(base).items()}
-    return replace(base, homes={wording: moves.get(home) or home for wording, home in base.homes.items()})
+def _ties(base: Base) -> dict[str, str]:
+    """Format 1 could tie a wording to two entries. The one whose text it is then has it, or else the lower id."""
+    entries = [entry for _, entry in sorted(base.entries.items(), reverse=True)]
+    merged = {wording_of(e.text): home for e in entries if e.merged_into and (home := base.successor(e.id))}
+    held = {wording: entry.id for entry in entries for wording in entry.held}
+    return merged | held | {wording_of(entry.text): entry.id for entry in entries if entry.is_listed}
 
 
-def _housed(base: Base, homeless: Sequence[str], together: Mapping[str, Sequence[str]]) -> Base:
-    if not homeless:
-        return base
-    homes, taken = dict(base.homes), {*base.entries, *base.members}
-    groups = Groups(_anchors(base, base.entries) | _suggestions(base))
-    given = [(key, [wording_of(text) for text in texts]) for key, texts in together.items()]
-    waiting = set(homeless)
-    for key, wordings in (*given, *((id_of(wording), [wording]) for wording in homeless)):
-        if not (new := [wording for wording in wordings if wording in waiting]):
-            continue
-        known = next((homes[wording] for wording in wordings if wording in homes), None)
-        home = known or _nearest(groups, new) or unused_id(key, taken)
-        if home not in base.entries:
-            groups.add(home, new)
-        taken.add(home)
-        homes.update(dict.fromkeys(new, home))
-        waiting.difference_update(new)
-    return replace(base, homes=homes)
+def _sources(base: Base, sightings: Mapping[str, list[Sighting]]) -> dict[str, str]:
+    successors = {key: home for key in base.entries if (home := base.successor(key))}
+    found = {}
+    for wording, seen in sightings.items():
+        if sources := [successors[key] for each in seen if (key := each.seeded_by or each.group) in successors]:
+            found[wording] = commonest(sources)
+    return found
 
 
-def _suggestions(base: Base) -> dict[str, list[str]]:
-    return {home: wordings for home, wordings in base.members.items() if home not in base.entries}
+def _linked(sightings: Mapping[str, list[Sighting]]) -> list[list[str]]:
+    """The wordings that are joined by names that mean the same, or by a group of format 1."""
+    leaders = _leaders(frozenset(each.name for seen in sightings.values() for each in seen if each.name))
+    labels = {
+        wording: {leaders.get(each.name) or each.group for each in seen} - {""} for wording, seen in sightings.items()
+    }
+    members: defaultdict[str, list[str]] = defaultdict(list)
+    for wording, its in labels.items():
+        for label in its:
+            members[label].append(wording)
+    groups = []
+    for first in sorted(sightings):
+        group, waiting = [], [first]
+        while waiting:
+            if (wording := waiting.pop()) in labels:
+                group.append(wording)
+                waiting += [other for label in labels.pop(wording) for other in members.pop(label, ())]
+        if group:
+            groups.append(group)
+    return groups
 
 
-def unused_id(wanted: str, taken: Container[str]) -> str:
-    while wanted in taken:
-        wanted = id_of(wanted)
-    return wanted
+@lru_cache(maxsize=2)
+def _leaders(names: frozenset[str]) -> dict[str, str]:
+    """For each name, the shortest that means the same. Only leaders are compared with, so no chain of names drifts."""
+    leaders: dict[str, str] = {}
+    by_words: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for text in sorted(names, key=lambda text: (len(text), text)):
+        name = parsed(text)
+        pairs = [(case, action) for case in name.case for action in name.action]
+        near = {leader for pair in pairs for leader in by_words.get(pair, ())}
+        leaders[text] = commonest(leader for leader in near if mean_the_same(name, parsed(leader))) or text
+        if leaders[text] == text:
+            for pair in pairs:
+                by_words[pair].append(text)
+    return leaders

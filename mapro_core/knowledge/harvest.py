@@ -1,30 +1,40 @@
 """Reads the lessons of a run out of its history."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
-from mapro_core.knowledge.quoting import quotes_a_row
-from mapro_core.knowledge.records import MOST_CHARACTERS, Outcome, Place, Sighting, digest, wording_of
+from mapro_core.data.rows import make_row
+from mapro_core.knowledge.quoting import quotations
+from mapro_core.knowledge.records import (
+    MOST_CHARACTERS,
+    MOST_WHEN_CHARACTERS,
+    Outcome,
+    Place,
+    Sighting,
+    digest,
+    one_line,
+    wording_of,
+)
 from mapro_core.knowledge.sentences import sentences, words
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.belief.constants import LEAST_TRUST
 from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
-from mapro_core.search.records import Estimate
+from mapro_core.search.mutations.copying import CopyGuard
+from mapro_core.search.records import Candidate, Estimate, Evidence
 from mapro_core.search.steering import Steering
-from mapro_core.search.steps import Blamed
 from mapro_core.search.task import Task
 
-UNUSED_ROWS_CHECKED = 500
+ROWS_THAT_NAME_A_SPLIT = 500
 NO_LESSON = ("examples", "tidy", "variant", "recast")  # They hold rows, or say nothing that the prompt did not.
-_LIST_MARK = re.compile(
-    r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+", re.MULTILINE
-)  # It belongs to the prompt, not the lesson.
+# It belongs to the prompt, not the lesson.
+_LIST_MARK = re.compile(r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+")
+_UNTRIED = Evidence(False, (), ())
 
 
 def place_of(pipeline: Pipeline, agent: str) -> Place:
-    if agent == pipeline.output:
+    if agent in pipeline.outputs:
         return "last"
     return "middle" if pipeline.parents(agent) else "first"
 
@@ -34,52 +44,110 @@ def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
     found = history.candidates[candidate]
     if found.parent is None or found.stopped or not found.edit or found.edit.kind in NO_LESSON:
         return None
-    before, after = (sentences(_LIST_MARK.sub("", each.text)) for each in (history.candidates[found.parent], found))
-    added = [sentence for sentence in after if sentence not in before]
-    text = " ".join(added or (sentence for sentence in before if sentence not in after))
+    before = history.candidates[found.parent].text
+    added = _only_in(found.text, before)
+    text = added or _only_in(before, found.text)
     return (text, not added) if words(text) and len(text) <= MOST_CHARACTERS else None
 
 
-def quotation_check(task: Task, history: History) -> Callable[[str], bool]:
-    """A test of whether a text quotes a row: any that the run has used, or one of the first of each split."""
-    used = {trial.rollout.row for trial in history.trials}
-    used.update(row for event in history.events(Blamed) for row in event.read)
-    splits = (task.splits.train, task.splits.validation, task.splits.test)
-    rows = [row for split in splits for i, row in enumerate(split) if i < UNUSED_ROWS_CHECKED or row.id in used]
-    return cache(lambda text: quotes_a_row(text, rows, task.splits.train))
+def sighting_of(history: History, steering: Steering, found: Candidate, model: str) -> Sighting | None:
+    """The mutation's lesson and its record. It has yet to be cleared of quotations."""
+    if not (lesson := lesson_of(history, found.id)):
+        return None
+    text, deleted = lesson
+    rows = _UNTRIED if deleted else history.evidence.get(found.id, _UNTRIED)
+    # Half of a pair is not the lesson that the mutator named, and neither is a text that was deleted.
+    is_whole = not deleted and found.pair is None
+    return Sighting(
+        found.id,
+        text,
+        found.agent,
+        place_of(history.pipeline, found.agent),
+        model,
+        _outcome(history, steering, found.id),
+        deleted,
+        _of_having(history.effects.get(found.id), deleted),
+        seeded_by=found.refinement,
+        when="" if deleted else _fault_of(history, found),
+        name=found.lesson if is_whole else "",
+        general=found.general,
+        rewrote=not deleted and bool(_only_in(history.candidates[found.parent or 0].text, found.text)),
+        fixed=len(rows.fixed),
+        failing=len(rows.failing),
+        broke=len(rows.broken),
+        passing=len(rows.passing),
+    )
 
 
 def sightings(
     task: Task, history: History, steering: Steering, model_of: Callable[[str], str], inherited: int = 0
 ) -> Iterator[Sighting]:
     """The run's mutations, but for those a guard stopped and those of the steps that a branch `inherited`."""
-    is_quotation, readings = quotation_check(task, history), _judge_readings(history)
-    rows = digest([row.id for row in task.splits.train[:UNUSED_ROWS_CHECKED]])
-    places = {name: place_of(task.pipeline, name) for name in task.pipeline.names}
+    readings = _judge_readings(history)
+    rows = digest([row.id for row in task.splits.train[:ROWS_THAT_NAME_A_SPLIT]])
     for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
         withdrawn = found.decision is not None and found.decision not in steering.ids
-        if withdrawn or not (lesson := lesson_of(history, found.id)):
+        if withdrawn or not (seen := sighting_of(history, steering, found, model_of(found.agent))):
             continue
-        text, deleted = lesson
-        if found.origin != "knowledge" and is_quotation(text):
-            continue
-        effect, judged = (_of_having(each.get(found.id), deleted) for each in (history.effects, readings))
-        model = model_of(found.agent)
-        yield Sighting(
-            found.id,
-            text,
-            found.agent,
-            places[found.agent],
-            model,
-            _outcome(history, steering, found.id),
-            deleted,
-            effect,
-            digest(rows, model, task.options.seed, found.id, wording_of(found.text), length=8)
-            if effect or judged
-            else "",
-            found.refinement,
-            judged,
+        judged = _of_having(readings.get(found.id), seen.deleted)
+        trial = digest(rows, seen.model, task.options.seed, found.id, wording_of(found.text), length=8)
+        yield replace(seen, judged=judged, trial=trial if seen.effect or judged else "")
+
+
+def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: dict[str, bool]) -> list[Sighting]:
+    """Without the sightings whose text quotes a row, and without any fault or name that does.
+
+    Every row of the run is read, so `verdicts` keeps for the next call whether each text is a quotation.
+    """
+    approved = {lesson.text for lesson in task.refinements}
+    texts = {text for each in seen for text in (each.text, each.when, each.name) if text} - approved
+    if new := texts - verdicts.keys():
+        quoting = _quotations(task, history, new)
+        verdicts.update((text, text in quoting) for text in new)
+    return [
+        replace(
+            each,
+            when=_case_of(each.name, verdicts) if verdicts.get(each.when) else each.when,
+            name="" if verdicts.get(each.name) else each.name,
         )
+        for each in seen
+        if not verdicts.get(each.text)
+    ]
+
+
+def _quotations(task: Task, history: History, texts: Collection[str]) -> set[str]:
+    """An example may hold an agent's reply to a row, so it counts as a row too."""
+    examples = [c.edit.new for c in history.candidates if c.edit and c.edit.kind == "examples"]
+    splits, prompts = task.splits, "\n".join(task.pipeline.prompts.values())
+    rows = (*splits.train, *splits.validation, *splits.test, *(make_row({"input": text}) for text in examples))
+    found = quotations(texts, rows, prompts)
+    used = {trial.rollout.row for trial in history.trials}
+    guard = CopyGuard((row for row in rows if row.id in used), splits.train)
+    return found | {text for text in texts if text not in found and guard.objection(prompts, text)}
+
+
+def _case_of(name: str, verdicts: dict[str, bool]) -> str:
+    return "" if verdicts.get(name) else name.partition(" -> ")[0]
+
+
+def _only_in(text: str, other: str) -> str:
+    """The sentences that the other text lacks. Those of a section keep their lines."""
+    known = {sentence for line in other.splitlines() for sentence in sentences(_LIST_MARK.sub("", line))}
+    lines = []
+    for line in text.splitlines():
+        own = sentences(_LIST_MARK.sub("", line))
+        if new := [sentence for sentence in own if sentence not in known]:
+            lines.append(line.rstrip() if new == own else " ".join(new))
+    return _LIST_MARK.sub("", lines[0]).strip() if len(lines) == 1 else "\n".join(lines).strip()
+
+
+def _fault_of(history: History, found: Candidate) -> str:
+    """As the blamer put it when the mutation was written. What a person typed about a fault stays in its run."""
+    fault = None if found.fault is None else history.faults.get(found.fault)
+    if not fault or fault.decision is not None:
+        return found.lesson.partition(" -> ")[0]
+    text = one_line(fault.text if found.blame is None else history.blames[found.blame].text)
+    return text if len(text) <= MOST_WHEN_CHARACTERS else found.lesson.partition(" -> ")[0]
 
 
 def _judge_readings(history: History) -> dict[int, Estimate]:

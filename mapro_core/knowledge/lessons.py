@@ -1,13 +1,14 @@
 """Each entry and suggestion of a base, together with its evidence."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from mapro_core.knowledge.evidence import RECURRING, Evidence, Seen, unwanted, weigh
-from mapro_core.knowledge.meaning import meaning_of
-from mapro_core.knowledge.records import Base, Entry, wording_of
+from mapro_core.knowledge.evidence import RECURRING, Evidence, Seen, pooled_effect, unwanted, weigh
+from mapro_core.knowledge.grouping import commonest, grouped
+from mapro_core.knowledge.records import Base, Entry, Place, id_of, one_line, wording_of
+from mapro_core.knowledge.sentences import words
 
 
 @dataclass(frozen=True)
@@ -32,23 +33,48 @@ class Lesson:
         """Whether it is worth a person's attention: not retired, and either touched by a person or recurring."""
         return self.entry.status != "retired" and (bool(self.entry.revisions) or self.recurs)
 
+    @cached_property
+    def written_for(self) -> frozenset[tuple[str, Place]]:
+        """The agents for which it was first written, with their places. Where the entry itself was tried is no sign."""
+        own = _preferably_real([each for each in self.seen if not each.sighting.seeded_by])
+        return frozenset((each.sighting.agent.casefold(), each.sighting.place) for each in own)
+
+    def hurt(self, simulated: bool) -> set[str]:
+        """The agents on which it reliably did harm."""
+        by_agent: defaultdict[str, list[Seen]] = defaultdict(list)
+        for each in self.seen_in(simulated):
+            by_agent[each.sighting.agent.casefold()].append(each)
+        effects = {agent: pooled_effect(seen) for agent, seen in by_agent.items()}
+        return {agent for agent, effect in effects.items() if effect and effect.verdict == "hurt"}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What the mutator has called it, the commonest first."""
+        counts = Counter(each.sighting.name for each in self.seen if each.sighting.name)
+        return tuple(sorted(counts, key=lambda name: (-counts[name], name)))
+
     def matches(self, query: str) -> bool:
-        """Whether each word of the query is in a wording, or the name of a tag, role, task or model."""
+        """Whether each word of the query is in a wording or a fault, or the name of a tag, role, task or model."""
         return all(word in self._searched for word in query.casefold().split())
 
     @cached_property
     def _searched(self) -> str:
         entry = self.entry
-        met = {part for _, run, s in self.seen for part in (s.text, s.agent, s.model, run.task)}
-        return " ".join((entry.id, entry.text, *entry.wordings, *entry.tags, *entry.roles, *met)).casefold()
+        met = {part for _, run, s in self.seen for part in (s.text, s.name, s.agent, s.model, run.task)}
+        own = (entry.id, entry.text, entry.when, *entry.wordings, *entry.tags, *entry.roles, *entry.pipelines)
+        return " ".join((*own, *met)).casefold()
 
     @cached_property
     def wordings(self) -> dict[str, int]:
-        """Each sentence grouped here and how often it was seen, the most seen first."""
+        """Each text grouped here and how often it was seen, the most seen first."""
         texts = (*self.entry.wordings, *(each.sighting.text for each in self.seen), self.entry.text)
         spellings = {wording_of(text): text for text in texts}
         counts = Counter(wording_of(each.sighting.text) for each in self.seen)
         return {spellings[key]: counts[key] for key in sorted(spellings, key=lambda key: (-counts[key], key))}
+
+    @property
+    def other_wordings(self) -> list[str]:
+        return [text for text in self.wordings if wording_of(text) != wording_of(self.entry.text)]
 
     @cached_property
     def _evidence(self) -> tuple[Evidence, Evidence]:
@@ -60,14 +86,47 @@ _NO_EVIDENCE = Evidence()
 
 
 def lessons_of(base: Base) -> dict[str, Lesson]:
-    """Everything but the entries that were merged into others."""
-    successors = {entry: base.successor(entry) for entry in base.entries}
-    seen: dict[str, list[Seen]] = {entry: [] for entry, successor in successors.items() if entry == successor}
+    """The listed entries and the suggestions, by id."""
+    homes, groups = grouped(base)
+    of_entry: dict[str, list[Seen]] = {key: [] for key, entry in base.entries.items() if entry.is_listed}
+    of_group: list[list[Seen]] = [[] for _ in groups]
+    lists = {wording: of_entry[home] for wording, home in homes.items()}
+    lists |= {wording: seen for group, seen in zip(groups, of_group, strict=True) for wording in group}
     for run, harvest in sorted(base.harvests.items()):
         for sighting in harvest.sightings:
-            home = successors.get(sighting.seeded_by or "") or base.homes[wording_of(sighting.text)]
-            seen.setdefault(home, []).append(Seen(run, harvest, sighting))
-    return {key: Lesson(base.entries.get(key) or _suggestion(key, found), tuple(found)) for key, found in seen.items()}
+            lists[wording_of(sighting.text)].append(Seen(run, harvest, sighting))
+    lessons = {key: Lesson(base.entries[key], tuple(seen)) for key, seen in of_entry.items()}
+    for seen in of_group:
+        text = seen[0].sighting.text if len(seen) == 1 else commonest(e.sighting.text for e in _preferably_real(seen))
+        earlier_id = min((each.sighting.group for each in seen if each.sighting.group), default="")
+        key = base.free_id(earlier_id or id_of(text), lessons)
+        lessons[key] = Lesson(suggestion(key, text, seen), tuple(seen))
+    return lessons
+
+
+def suggestion(key: str, text: str, seen: Sequence[Seen]) -> Entry:
+    """It is a rule of the pipelines in which it was seen, unless the mutator mostly called it general."""
+    seen = _preferably_real(seen)
+    whens = [each.sighting.when for each in seen if each.sighting.text == text and each.sighting.when]
+    general = [each.sighting.general for each in seen if each.sighting.name]
+    is_of_a_domain = 2 * sum(general) < len(general)
+    return Entry(
+        key,
+        text,
+        avoid=len(seen) >= RECURRING and unwanted(seen),
+        when=min(whens, key=lambda when: (len(when), when), default=""),
+        pipelines=tuple(sorted({one_line(each.harvest.task).casefold() for each in seen})) if is_of_a_domain else (),
+    )
+
+
+def holder_of(text: str, lessons: Iterable[Lesson]) -> Lesson | None:
+    """The lesson that has this among its wordings."""
+    wording = wording_of(text)
+
+    def holds(lesson: Lesson) -> bool:
+        return wording in lesson.entry.held or any(wording_of(each.sighting.text) == wording for each in lesson.seen)
+
+    return min(filter(holds, lessons), key=lambda lesson: wording_of(lesson.entry.text) != wording, default=None)
 
 
 def ranked(lessons: Iterable[Lesson]) -> list[Lesson]:
@@ -76,16 +135,18 @@ def ranked(lessons: Iterable[Lesson]) -> list[Lesson]:
 
 
 def most_like(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
-    """The other lessons, the nearest in meaning first."""
-    meaning = meaning_of(wording_of(lesson.entry.text))
-    others = ranked(other for other in lessons if other.entry.id != lesson.entry.id)
-    return sorted(others, key=lambda other: -meaning.likeness(meaning_of(wording_of(other.entry.text))))
+    """The other lessons, first those that share the most words with this one's text and name."""
+
+    def words_of(each: Lesson) -> set[str]:
+        return set(words(" ".join((each.entry.text, *(seen.sighting.name for seen in each.seen[:1])))))
+
+    def shared(other: Lesson) -> float:
+        theirs = words_of(other)
+        return len(own & theirs) / max(1, len(own | theirs))
+
+    own = words_of(lesson)
+    return sorted(ranked(other for other in lessons if other.entry.id != lesson.entry.id), key=shared, reverse=True)
 
 
-def _suggestion(key: str, seen: list[Seen]) -> Entry:
-    """Its text is the wording most often seen, and the shortest of those."""
-    if len(seen) == 1:
-        return Entry(key, seen[0].sighting.text)
-    seen = [each for each in seen if not each.harvest.simulated] or seen
-    counts = Counter(each.sighting.text for each in seen)
-    return Entry(key, min(counts, key=lambda text: (-counts[text], len(text), text)), avoid=unwanted(seen))
+def _preferably_real(seen: Sequence[Seen]) -> Sequence[Seen]:
+    return [each for each in seen if not each.harvest.simulated] or seen

@@ -2,43 +2,100 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
 
 from mapro_core.data.rows import Row
-from mapro_core.knowledge.sentences import words
 
-PHRASE_WORDS = 4
-ROWS_SAMPLED = 500
-_NAME_OR_CODE = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{3,}\b|\b(?=\w*\d)\w{4,}\b")
+Piece = tuple[str, ...]
 
+SHARED_BY = 3  # What so many different rows hold is the task's own wording, unless it is a passage or a detail.
+SHARE_OF_A_TERM = 0.02  # of the rows: a capitalised word in fewer may be the name of someone who wrote several times
+PHRASE, PASSAGE = 4, 8  # words
+UNSPACED_PASSAGE = 16  # characters of a script without spaces, of which `PASSAGE` make a phrase
 
-def quotes_a_row(text: str, rows: Iterable[Row], train: Sequence[Row]) -> bool:
-    """Whether the text holds something particular to one of the rows. What many training rows share is fine."""
-    spaced = _spaced(text)
-    return any(piece in spaced and _is_rare(piece, train) for row in rows for piece in _particulars(row, spaced))
-
-
-def _particulars(row: Row, new: str) -> Iterable[str]:
-    text = " ".join(row.inputs.values())
-    for answer in row.target if isinstance(row.target, list) else [row.target]:
-        if len(piece := _spaced("" if answer is None else str(answer))) > 3:
-            yield piece
-    for name in _NAME_OR_CODE.findall(text):
-        yield _spaced(name)
-    whole, tokens = _whole(row), new.split()
-    for phrase in zip(*(tokens[i:] for i in range(PHRASE_WORDS)), strict=False):
-        if sum(len(word) > 3 for word in phrase) > 1 and (piece := f" {' '.join(phrase)} ") in whole:
-            yield piece
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff])+")
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+")
+_DETAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[!-~]*\w|\d(?:[ ()-]{0,2}\d){5,}", re.ASCII)
+_AFTER_A_WORD = re.compile(r"(?:(?<=[\w,] )|(?<=[(\"'“]))[^\W\d_]{3,}")
 
 
-def _is_rare(piece: str, train: Sequence[Row]) -> bool:
-    return sum(piece in _whole(row) for row in train[:ROWS_SAMPLED]) < 3
+def quotations(texts: Collection[str], rows: Iterable[Row], known: str = "") -> set[str]:
+    """The texts that hold something particular to one of the rows, found in one pass over them.
+
+    What `known` holds, such as the starting prompts, is nobody's in particular.
+    """
+    tokens = {text: _tokens(text) for text in texts}
+    phrases = {text: set(_phrases(its)) for text, its in tokens.items()}
+    passages = {text: {*_passages(its), *map(_tokens, _DETAIL.findall(text))} for text, its in tokens.items()}
+    names = {text: set(_names_and_codes(text)) for text in texts}
+    short = {text: {run for size in range(1, PASSAGE) for run in _runs(its, size)} for text, its in tokens.items()}
+    wanted = {piece for part in (phrases, passages, names) for its in part.values() for piece in its}
+    holding, whole, total = _search(rows, wanted, {piece for its in short.values() for piece in its})
+    allowed = f" {' '.join(_tokens(known))} "
+
+    def particulars(text: str) -> Iterator[Piece]:
+        yield from (piece for piece in passages[text] if holding[piece])
+        yield from (piece for piece in phrases[text] if 0 < holding[piece] < SHARED_BY)
+        yield from (piece for piece in names[text] if 0 < holding[piece] < max(SHARED_BY, SHARE_OF_A_TERM * total))
+        yield from (piece for piece in short[text] if 0 < whole[piece] < SHARED_BY)
+
+    return {text for text in texts if any(f" {' '.join(piece)} " not in allowed for piece in particulars(text))}
 
 
-def _whole(row: Row) -> str:
-    target = row.target if isinstance(row.target, str) else json.dumps(row.target, ensure_ascii=False, default=str)
-    return _spaced(" ".join((*row.inputs.values(), target)))
+def _search(rows: Iterable[Row], wanted: set[Piece], short: set[Piece]) -> tuple[Counter[Piece], Counter[Piece], int]:
+    """How many different rows hold each piece, how many have a short one as a whole input or answer, and how many."""
+    by_opening: defaultdict[Piece, list[Piece]] = defaultdict(list)
+    for piece in wanted:
+        by_opening[piece[:2]].append(piece)
+    words, openings = {piece[0] for piece in wanted if len(piece) == 1}, set(by_opening)
+    holding, whole, met = Counter[Piece](), Counter[Piece](), set()
+    for row in rows:
+        inputs, answers = list(map(_tokens, row.texts)), list(map(_tokens, _answers(row.target)))
+        if (key := hash((*inputs, *answers))) in met:
+            continue
+        met.add(key)
+        tokens = tuple(token for part in (*inputs, *answers) for token in (*part, "|"))
+        holding.update((word,) for word in words.intersection(tokens))
+        if found := openings.intersection(_runs(tokens, 2)):
+            spaced = f" {' '.join(tokens)} "
+            holding.update(piece for start in found for piece in by_opening[start] if f" {' '.join(piece)} " in spaced)
+        telling = (*(part for part in inputs if len(part) > 1), *(part for part in answers if len("".join(part)) > 3))
+        whole.update(short.intersection(telling))
+    return holding, whole, len(met)
 
 
-def _spaced(text: str) -> str:
-    return f" {' '.join(words(text))} "
+def _answers(target: object) -> list[str]:
+    if isinstance(target, dict):
+        return _answers(list(target.values()))
+    if isinstance(target, list):
+        return [answer for item in target for answer in _answers(item)]
+    return [] if target is None else [target if isinstance(target, str) else json.dumps(target, default=str)]
+
+
+def _phrases(tokens: Piece) -> Iterator[Piece]:
+    """A few small words in a row are anybody's."""
+    yield from (run for run in _runs(tokens, PHRASE) if sum(len(word) > 3 for word in run) > 1)
+    yield from _runs(tokens, PASSAGE)
+
+
+def _passages(tokens: Piece) -> Iterator[Piece]:
+    yield from (run for run in _runs(tokens, PASSAGE) if 2 * sum(len(word) > 1 for word in run) >= PASSAGE)
+    yield from _runs(tokens, UNSPACED_PASSAGE)
+
+
+def _names_and_codes(text: str) -> Iterator[Piece]:
+    yield from (_tokens(word) for word in _AFTER_A_WORD.findall(text) if word.istitle())
+    yield from ((word,) for word in _tokens(text) if len(word) > 3 and any(map(str.isdigit, word)))
+
+
+def _runs(tokens: Piece, size: int) -> Iterator[Piece]:
+    return zip(*(tokens[start:] for start in range(size)), strict=False)
+
+
+def _tokens(text: str) -> Piece:
+    if text.isascii():
+        return tuple(_ASCII_TOKEN.findall(text.lower()))
+    return tuple(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))

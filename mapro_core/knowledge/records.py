@@ -2,19 +2,22 @@
 
 import hashlib
 import json
+import secrets
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, Self
 
 from mapro_core.search.records import Estimate
 
-Status = Literal["suggested", "approved", "retired", "merged"]
+Status = Literal["suggested", "approved", "retired", "merged", "withdrawn"]
 Place = Literal["first", "middle", "last"]
 Outcome = Literal["pending", "accepted", "adopted", "vetoed"]
 
-MOST_CHARACTERS = 600
+MOST_CHARACTERS = 2400  # as many as the mutator may add for one fault
+MOST_WHEN_CHARACTERS = 400
+MOST_BYTES = 20_000_000  # of a knowledge file
 
 
 def digest(*parts: object, length: int = 10) -> str:
@@ -27,10 +30,11 @@ def one_line(text: str) -> str:
 
 @lru_cache(maxsize=2**17)
 def wording_of(text: str) -> str:
-    """What two sentences share if they differ only in spacing, letter case or a closing stop."""
+    """What two texts share if they differ only in spacing, letter case or a closing stop."""
     return one_line(text).casefold().rstrip(".! ")
 
 
+@lru_cache(maxsize=2**17)
 def id_of(text: str) -> str:
     # The letter keeps YAML and spreadsheets from reading an id as a number.
     return f"k{digest(wording_of(text))}"
@@ -42,6 +46,10 @@ class Sighting:
 
     `judged` is the judge's reading of that effect, in typical effects, and as sure as its run found the judge to be.
     Sightings with the same `trial` made the same edit for the same model and rows, so their effect counts once.
+
+    `when` is the fault that it answered. `name` is the mutator's name for the lesson, which it may call `general`. It
+    `rewrote` a passage if its text took another's place. It `fixed` so many of the `failing` rows that it was tried on,
+    and `broke` so many of the `passing` ones. `group` is the id under which format 1 listed it.
     """
 
     candidate: int
@@ -55,6 +63,15 @@ class Sighting:
     trial: str = ""
     seeded_by: str | None = None
     judged: Estimate | None = None
+    when: str = ""
+    name: str = ""
+    general: bool = False
+    rewrote: bool = False
+    fixed: int = 0
+    failing: int = 0
+    broke: int = 0
+    passing: int = 0
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,10 +86,10 @@ class Harvest:
 
 @dataclass(frozen=True)
 class Entry:
-    """A refinement. `wordings` are the sentences that a person's act tied to it, and `roles` limit whom it fits.
+    """A lesson: `when` it applies and the `text` to add. `roles` and `pipelines` limit where it is offered.
 
-    `revisions` name each version that this one descends from, and end with its own. A suggestion that nobody has
-    touched has none.
+    `wordings` are the other texts that a person's act tied to it. `revisions` name each version that this one descends
+    from, and end with its own. A suggestion that nobody has touched has none.
     """
 
     id: str
@@ -84,9 +101,17 @@ class Entry:
     merged_into: str | None = None
     wordings: tuple[str, ...] = ()
     revisions: tuple[str, ...] = ()
+    when: str = ""
+    pipelines: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        notes = {"into": filter(None, [self.merged_into]), "for": self.roles, "tags": self.tags}
+        notes = {
+            "into": filter(None, [self.merged_into]),
+            "when": filter(None, [self.when]),
+            "for": self.roles,
+            "in": self.pipelines,
+            "tags": self.tags,
+        }
         more = "".join(f"; {name} {listed}" for name, names in notes.items() if (listed := ", ".join(names)))
         return f"{self.headline} ({self.status}{more})"
 
@@ -95,38 +120,55 @@ class Entry:
         return f"Avoid: {self.text}" if self.avoid else self.text
 
     @property
-    def fingerprint(self) -> str:
-        """A hash of all that two people could disagree on."""
-        return digest(self.text, self.status, self.avoid, self.tags, self.roles, self.merged_into, length=6)
+    def is_listed(self) -> bool:
+        """A merged or withdrawn entry is kept only so that the act reaches other workspaces."""
+        return self.status not in ("merged", "withdrawn")
 
-    def revised(self, *others: "Entry") -> Self:
-        """The entry as a new version, which descends from its own earlier versions and those of `others`."""
-        earlier = tuple(dict.fromkeys((*self.revisions, *(name for other in others for name in other.revisions))))
-        return replace(self, revisions=(*earlier, f"{self.fingerprint}-{digest(earlier, length=4)}"))
+    @property
+    def held(self) -> frozenset[str]:
+        """The wordings that belong to this entry and no other."""
+        return frozenset(map(wording_of, (self.text, *self.wordings)) if self.is_listed else ())
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that two people could disagree on. Format 1 had no `when` or `pipelines` in it."""
+        scope = (self.when, self.pipelines) if self.when or self.pipelines else ()
+        return digest(self.text, self.status, self.avoid, self.tags, self.roles, self.merged_into, *scope, length=6)
+
+    def descends_from(self, other: "Entry") -> bool:
+        return other.revisions[-1] in self.revisions
+
+    def revised(self, *others: "Entry | None") -> Self:
+        """A person's new version, after its own earlier ones and those of `others`. No two acts get the same name."""
+        names = (name for entry in (self, *others) if entry for name in entry.revisions)
+        return replace(self, revisions=(*dict.fromkeys(names), f"{self.fingerprint}-{secrets.token_hex(4)}"))
+
+    def derived(self) -> Self:
+        """A new version that has the same name in every workspace, as one that is read from a typed file must."""
+        return replace(self, revisions=(*self.revisions, f"{self.fingerprint}-{digest(self.revisions, length=4)}"))
 
 
 @dataclass(frozen=True)
 class Base:
-    """The whole knowledge base. `homes` maps each wording to the id of an entry or of a suggestion."""
+    """The whole knowledge base. `conflicts` are imported versions of entries that wait for a person."""
 
     entries: Mapping[str, Entry] = field(default_factory=dict)
     harvests: Mapping[str, Harvest] = field(default_factory=dict)
-    homes: Mapping[str, str] = field(default_factory=dict)
     conflicts: Mapping[str, Entry] = field(default_factory=dict)
 
-    @cached_property
-    def members(self) -> dict[str, list[str]]:
-        """The wordings at each home, oldest first."""
-        found: dict[str, list[str]] = {}
-        for wording, home in self.homes.items():
-            found.setdefault(home, []).append(wording)
-        return found
+    def with_entries(self, *entries: Entry) -> "Base":
+        return replace(self, entries={**self.entries, **{entry.id: entry for entry in entries}})
 
-    def successor(self, entry: str) -> str:
-        """The entry that stands for this one after its merges. Of a ring, which imports can make, one stands."""
-        path = [entry]
-        while (found := self.entries.get(path[-1])) and found.merged_into and found.merged_into in self.entries:
-            if found.merged_into in path:
-                return min(path[path.index(found.merged_into) :])
-            path.append(found.merged_into)
-        return path[-1]
+    def successor(self, entry: str) -> str | None:
+        """The listed entry that stands for this one after its merges, if there is one."""
+        passed = set()
+        while (found := self.entries.get(entry)) and found.merged_into and entry not in passed:
+            passed.add(entry)
+            entry = found.merged_into
+        return entry if found and found.is_listed else None
+
+    def free_id(self, wanted: str, taken: Container[str] = ()) -> str:
+        """This id, or the next one that no listed entry has, and that leads to none."""
+        while wanted in taken or self.successor(wanted):
+            wanted = id_of(wanted)
+        return wanted

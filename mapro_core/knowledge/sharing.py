@@ -1,21 +1,20 @@
 """Merges another workspace's knowledge into ours, counting nothing twice and overruling nobody."""
 
-from collections.abc import Container, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.curating import tidied, with_entries
-from mapro_core.knowledge.grouping import regrouped
+from mapro_core.knowledge.curating import tidied, with_versions
 from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
 
 
 @dataclass(frozen=True)
 class Shared:
-    """What a knowledge file holds. `suggestions` gives the wordings of each entry that nobody has touched."""
+    """What a knowledge file holds. Its suggestions are not among the entries, since they follow from the harvests."""
 
     entries: tuple[Entry, ...] = ()
-    suggestions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     harvests: Mapping[str, Harvest] = field(default_factory=dict)
 
 
@@ -42,80 +41,160 @@ class News:
 
 
 def absorb(base: Base, shared: Shared, own_runs: Container[str] = ()) -> Base:
-    """Take the later version of each entry and run. Where both sides changed an entry, keep ours and note theirs."""
-    entries, conflicts, touched = dict(base.entries), dict(base.conflicts), []
-    ids = _our_ids(base, shared)
-    for theirs in shared.entries:
-        theirs = replace(theirs, id=ids[theirs.id], merged_into=ids.get(theirs.merged_into or "", theirs.merged_into))
-        ours = entries.get(theirs.id)
-        if ours and theirs.revisions[-1] in ours.revisions:
-            continue
-        if ours and ours.revisions[-1] not in theirs.revisions:
-            if ours.fingerprint != theirs.fingerprint:
-                waiting = conflicts.get(ours.id)
-                if not waiting or theirs.revisions[-1] not in waiting.revisions:
-                    conflicts[ours.id] = theirs
-                continue
-            theirs = _joined(ours, theirs)
-        entries[theirs.id] = theirs
-        touched.append(theirs)
+    """Take the later version of each entry and run. One that would overrule an act of ours waits as a conflict."""
     harvests = dict(base.harvests)
     for run, harvest in shared.harvests.items():
-        if run not in own_runs:
+        if run not in own_runs and (harvest.sightings or run in harvests):
             harvests[run] = _later(harvests.get(run), harvest)
-    conflicts = {key: theirs for key, theirs in conflicts.items() if theirs.revisions[-1] not in entries[key].revisions}
-    return regrouped(Base(entries, harvests, base.homes, conflicts), touched, shared.suggestions)
+    base = _taking(replace(base, harvests=harvests), [*base.conflicts.values(), *shared.entries])
+    for ours, theirs in conflicts(base):
+        # Two people who wrote the same entry under different ids agree. Both sides keep the lower id.
+        if ours.id != theirs.id and ours.fingerprint == theirs.fingerprint and (ours, theirs) in conflicts(base):
+            base = settle(base, theirs.id, take_theirs=theirs.id < ours.id, seen=theirs)
+    return base
 
 
-def settle(base: Base, entry: str, take_theirs: bool) -> Base:
-    """End a conflict with a version that descends from both, so that it wins wherever it is imported."""
-    if entry not in base.conflicts:
+def conflicts(base: Base) -> list[tuple[Entry, Entry]]:
+    """Ours and theirs. Two versions of one entry come first, since settling those often ends the other conflicts."""
+    pairs = [(_opposing(base, theirs), theirs) for theirs in base.conflicts.values()]
+    return sorted(pairs, key=lambda pair: (pair[0].id != pair[1].id, not pair[1].is_listed, pair[1].id))
+
+
+def settle(base: Base, entry: str, take_theirs: bool, seen: Entry | None = None) -> Base:
+    """End a conflict with versions that descend from both sides, so that they win wherever they are imported.
+
+    Several colleagues may have changed the entry, and `seen` is then the version that is meant.
+    """
+    pairs = (pair for pair in conflicts(base) if entry in (pair[0].id, pair[1].id))
+    found = next((pair for pair in pairs if seen is None or pair[1] == seen), None)
+    if not found:
         raise InputError(f"Entry {entry!r} has no conflict. `mapro knowledge conflicts` lists those that do.")
-    ours, theirs = base.entries[entry], base.conflicts[entry]
-    rest = {key: other for key, other in base.conflicts.items() if key != entry}
-    return with_entries(
-        replace(base, conflicts=rest), [_joined(theirs, ours) if take_theirs else _joined(ours, theirs)]
-    )
+    ours, theirs = found
+    if take_theirs:
+        base = _with_theirs(base, theirs)
+    elif theirs.id in base.entries or not ours.is_listed:
+        base = base.with_entries(base.entries.get(theirs.id, ours).revised(theirs))
+    else:
+        base = with_versions(base, replace(theirs, status="merged", merged_into=ours.id))
+    return _taking(base, base.conflicts.values())
 
 
 def news(before: Base, after: Base, had: Mapping[str, Lesson], has: Mapping[str, Lesson]) -> News:
-    """`had` and `has` are the lessons of the two bases."""
-    old = {key: lesson.entry for key, lesson in had.items()} | dict(before.entries)
+    """`had` and `has` are the lessons of the two bases. A suggestion's id may change as its evidence grows."""
+    old = dict(before.entries) | {key: lesson.entry for key, lesson in had.items()}
+    recurred = {wording_of(e.sighting.text): lesson.recurs for lesson in had.values() for e in lesson.seen}
+    added, recurring = [], []
+    for key, lesson in has.items():
+        known = [recurred[wording] for e in lesson.seen if (wording := wording_of(e.sighting.text)) in recurred]
+        if lesson.entry.revisions:
+            added += [] if key in old else [lesson.entry]
+        elif lesson.recurs:
+            recurring += [] if any(known) else [lesson.entry]
+        elif not known:
+            added.append(lesson.entry)
     mutations = [sum(len(harvest.sightings) for harvest in base.harvests.values()) for base in (before, after)]
-    suggested = {key: lesson for key, lesson in has.items() if key not in after.entries and lesson.recurs}
+    taken = (entry for key, entry in after.entries.items() if key in old and entry != before.entries.get(key))
     return News(
-        added=tuple(lesson.entry for key, lesson in has.items() if key not in old and key not in suggested),
-        changed=tuple(e for key, e in after.entries.items() if key in old and e.fingerprint != old[key].fingerprint),
-        recurring=tuple(lesson.entry for key, lesson in suggested.items() if not (key in had and had[key].recurs)),
-        conflicts=tuple(theirs for key, theirs in after.conflicts.items() if before.conflicts.get(key) != theirs),
+        added=tuple(added),
+        changed=tuple(entry for entry in taken if entry.fingerprint != old[entry.id].fingerprint),
+        recurring=tuple(recurring),
+        conflicts=tuple(theirs for theirs in after.conflicts.values() if theirs not in before.conflicts.values()),
         mutations=max(0, mutations[1] - mutations[0]),
     )
 
 
-def _our_ids(base: Base, shared: Shared) -> dict[str, str]:
-    """Two workspaces can come to one lesson under different ids: a shared version or text shows that it is one."""
-    named = {entry.id for entry in shared.entries}
-    others = [entry for entry in base.entries.values() if entry.id not in named]
-    by_revision = {revision: entry.id for entry in others for revision in entry.revisions}
-    by_text = {wording_of(entry.text): entry.id for entry in others if entry.status != "merged"}
-    ids = {}
-    for theirs in shared.entries:
-        related = next((by_revision[name] for name in theirs.revisions if name in by_revision), None)
-        twin = related or by_text.get(wording_of(theirs.text))
-        ids[theirs.id] = theirs.id if theirs.id in base.entries or not twin else twin
-    return ids
+def _taking(base: Base, versions: Iterable[Entry]) -> Base:
+    """The base with each of these versions that overrules nobody, and with the rest as its conflicts."""
+    waiting = _news_among(base, versions)
+    offers: dict[str, Entry] = {}
+    for theirs in waiting:
+        ours = offers.get(theirs.id) or base.entries.get(theirs.id)
+        if ours and ours.fingerprint == theirs.fingerprint and not _is_later(theirs, ours):
+            offers[theirs.id] = _joined(ours, theirs)
+        elif not ours or theirs.descends_from(ours):
+            offers[theirs.id] = theirs
+    while blocked := _blocked(base, offers, {theirs.id for theirs in waiting}):
+        offers = {key: offer for key, offer in offers.items() if key not in blocked}
+    base = base.with_entries(*offers.values())
+    left = (e for e in waiting if not (e.id in base.entries and base.entries[e.id].descends_from(e)))
+    return replace(base, conflicts={f"{entry.id} {entry.revisions[-1]}": entry for entry in left})
 
 
-def _joined(kept: Entry, other: Entry) -> Entry:
-    """`kept`, descending from both. Its last revision is the same on either side, so an exchange comes to rest."""
-    revisions = tuple(sorted({*kept.revisions, *other.revisions}))
-    return tidied(replace(kept, wordings=(*other.wordings, *kept.wordings), revisions=revisions)).revised()
+def _news_among(base: Base, versions: Iterable[Entry]) -> list[Entry]:
+    """Those that neither our version nor another of them has left behind."""
+    by_id: defaultdict[str, list[Entry]] = defaultdict(list)
+    for version in dict.fromkeys(versions):
+        by_id[version.id].append(version)
+
+    def is_news(version: Entry) -> bool:
+        ours = base.entries.get(version.id)
+        if ours and ours.descends_from(version) and (_is_later(ours, version) or version.held <= ours.held):
+            return False
+        return not any(_is_later(other, version) for other in by_id[version.id])
+
+    return [version for its in by_id.values() for version in its if is_news(version)]
+
+
+def _is_later(version: Entry, other: Entry) -> bool:
+    return version.descends_from(other) and not other.descends_from(version)
+
+
+def _blocked(base: Base, offers: Mapping[str, Entry], arrived: Container[str]) -> set[str]:
+    """The offers that take a wording from an entry of ours, or that were merged into a version that is not taken."""
+    holders: defaultdict[str, set[str]] = defaultdict(set)
+    for key, entry in base.entries.items():
+        for wording in entry.held & offers.get(key, entry).held:
+            holders[wording].add(key)
+
+    def is_blocked(offer: Entry) -> bool:
+        if offer.merged_into:
+            return offer.merged_into in arrived and offer.merged_into not in offers
+        return any(wording in holders and offer.id not in holders[wording] for wording in offer.held)
+
+    return {key for key, offer in offers.items() if is_blocked(offer)}
+
+
+def _rivals(base: Base, theirs: Entry) -> list[Entry]:
+    held = theirs.held
+    return [entry for key, entry in sorted(base.entries.items()) if key != theirs.id and entry.held & held]
+
+
+def _opposing(base: Base, theirs: Entry) -> Entry:
+    """Our version of the same entry if we changed it too, or else our entry that has one of its wordings."""
+    ours = base.entries.get(theirs.id)
+    if ours and not theirs.descends_from(ours) and ours.fingerprint != theirs.fingerprint:
+        return ours
+    return next(iter(_rivals(base, theirs)), ours or replace(theirs, status="withdrawn", merged_into=None, wordings=()))
+
+
+def _with_theirs(base: Base, theirs: Entry) -> Base:
+    """Our entries give up its wordings, and one whose very text it holds is merged into it."""
+    for rival in _rivals(base, theirs):
+        if wording_of(rival.text) in theirs.held:
+            base = with_versions(base, replace(rival, status="merged", merged_into=theirs.id))
+            theirs = replace(theirs, wordings=(*theirs.wordings, *rival.wordings))
+        else:
+            kept = tuple(text for text in rival.wordings if wording_of(text) not in theirs.held)
+            base = with_versions(base, replace(rival, wordings=kept))
+    rest = {key: other for key, other in base.conflicts.items() if not theirs.descends_from(other)}
+    base = with_versions(replace(base, conflicts=rest), theirs)
+    target = next((other for other in rest.values() if other.id == theirs.merged_into), None)
+    return _with_theirs(base, target) if target else base
+
+
+def _joined(ours: Entry, theirs: Entry) -> Entry:
+    """Two versions that say the same, as one that is the same on either side, so that an exchange comes to rest."""
+    both = tidied(replace(ours, wordings=(*ours.wordings, *theirs.wordings)))
+    if ours.descends_from(theirs):
+        return both
+    return replace(both, revisions=tuple(sorted({*ours.revisions, *theirs.revisions}))).derived()
 
 
 def _later(ours: Harvest | None, theirs: Harvest) -> Harvest:
-    """A file may hold only some of a run's mutations, so those that it lacks are kept."""
-    if ours is None:
+    """Two files may each hold only some of the mutations of one state of a run."""
+    if ours is None or theirs.progress > ours.progress:
         return theirs
-    earlier, later = (ours, theirs) if theirs.progress > ours.progress else (theirs, ours)
-    sightings = {sighting.candidate: sighting for sighting in (*earlier.sightings, *later.sightings)}
-    return replace(later, sightings=tuple(sightings[number] for number in sorted(sightings)))
+    if theirs.progress < ours.progress or theirs == ours:
+        return ours
+    sightings = {each.candidate: each for each in sorted((*ours.sightings, *theirs.sightings), key=repr)}
+    return replace(ours, sightings=tuple(sightings[number] for number in sorted(sightings)))

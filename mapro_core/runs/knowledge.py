@@ -1,38 +1,56 @@
 """The workspace's knowledge base: kept up to date with its runs, changed by a person's acts, and shared."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import reduce
-from typing import TYPE_CHECKING, Unpack
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Unpack, get_args
 
-from mapro_core.errors import InputError
-from mapro_core.knowledge import curating, sharing
-from mapro_core.knowledge.fitting import refinements_for
-from mapro_core.knowledge.grouping import regrouped
-from mapro_core.knowledge.harvest import lesson_of, quotation_check, sightings
-from mapro_core.knowledge.lessons import Lesson, lessons_of
-from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
+from mapro_core.errors import DamagedRunError, InputError
+from mapro_core.knowledge import curating, reach, sharing
+from mapro_core.knowledge.curating import Amendments
+from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
+from mapro_core.knowledge.fitting import most_promising, refinements_for
+from mapro_core.knowledge.harvest import cleared, sighting_of, sightings
+from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, most_like, ranked, suggestion
+from mapro_core.knowledge.reach import use_of
+from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.task import Refinement
-from mapro_core.store.knowledge import Act as Act
-from mapro_core.store.knowledge import KnowledgeStore
+from mapro_core.search.refinements import Refinement
+from mapro_core.store.knowledge import Act, KnowledgeStore
 from mapro_core.store.runs import RunRecord
 
 if TYPE_CHECKING:
     from mapro_core.runs.run import Run
     from mapro_core.runs.workspace import Workspace
 
+__all__ = ["Act", "Amendments", "Entry", "Evidence", "KnowledgeBase", "Lesson", "Plan", "Seen", "Status"]
+__all__ += ["MOST_BYTES", "breakdown", "most_like", "most_promising", "ranked", "use_of"]
+
+READING = 1  # Added to a harvest's progress. Raising it makes every run be read again, and that reading win imports.
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An act that has not been done, and the `changes` that it would make to what new runs get."""
+
+    label: str
+    act: Callable[[Base], Base]
+    changes: tuple[reach.Change, ...]
+    undoes: Act | None = None
+
 
 class KnowledgeBase:
     """Safe to share between threads, and with other processes. Each act is one transaction, and can be undone.
 
-    An act takes the entries as the person saw them, and is refused if someone has changed one since.
+    An act takes the entries as the person saw them, and is refused if someone has changed one since. One whose effect
+    on runs is not plain from its name is planned first, and then carried out.
     """
 
     def __init__(self, workspace: "Workspace") -> None:
         self._workspace = workspace
         self._store = KnowledgeStore(workspace.database)
-        self._weighed: tuple[Base, dict[str, Lesson]] = (Base(), {})
+        self._weighed: list[tuple[Base, dict[str, Lesson]]] = []
+        self._quotes: dict[str, dict[str, bool]] = {}  # by run, whether each text quotes one of its rows
 
     def lessons(self) -> Mapping[str, Lesson]:
         """Every entry and suggestion by id, with the evidence of all runs up to now."""
@@ -40,8 +58,12 @@ class KnowledgeBase:
         return self._lessons(self._store.load())
 
     def find(self, key: str) -> Lesson | None:
-        """The lesson with this id, or the one that it was merged into."""
-        return self.lessons().get(self._store.load().successor(key))
+        """The lesson with this id, the one that it was merged into, or the one that a suggestion has grown into."""
+        lessons = self.lessons()
+        if found := lessons.get(self._store.load().successor(key) or key):
+            return found
+        holders = (each for each in lessons.values() if any(id_of(s.sighting.text) == key for s in each.seen))
+        return next(holders, None)
 
     def entry(self, key: str) -> Entry:
         if lesson := self.find(key):
@@ -50,105 +72,126 @@ class KnowledgeBase:
 
     def conflicts(self) -> list[tuple[Entry, Entry]]:
         """Ours and theirs, for each entry that an import could not merge."""
-        base = self._store.load()
-        return [(base.entries[key], theirs) for key, theirs in base.conflicts.items()]
+        return sharing.conflicts(self._store.load())
 
     def last_act(self) -> Act | None:
         return self._store.last_act()
 
+    def known_roles(self) -> set[str]:
+        """The places, and the agents of this workspace's runs and of imported evidence."""
+        names = {each.agent for harvest in self._store.load().harvests.values() for each in harvest.sightings}
+        for record in self._workspace.store.records():
+            with suppress(DamagedRunError):
+                names.update(self._workspace.open(record.id).pipeline.names)
+        return {name.casefold() for name in (*get_args(Place), *names)}
+
+    def known_pipelines(self) -> set[str]:
+        return {harvest.task.casefold() for harvest in self._store.load().harvests.values()}
+
     def refinements_for(self, pipeline: Pipeline, simulated: bool) -> tuple[Refinement, ...]:
-        """The approved entries that fit a new run's agents."""
-        return refinements_for(self.lessons().values(), pipeline, simulated) if self._store.has_approved() else ()
+        """The approved entries that fit a new run's agents, and the retired ones that it must keep out."""
+        return refinements_for(self.lessons().values(), pipeline, simulated) if self._store.has_entries() else ()
 
     def harvest(self) -> None:
         """Read the mutations of each run that has moved on since it was last read."""
         known = self._store.load().harvests
         records = self._workspace.store.records()
-        stale = [r for r in records if r.id not in known or known[r.id].progress != r.steps + r.revision]
-        if fresh := {record.id: self._harvest(record) for record in stale}:
+        fresh = {}
+        for record in (r for r in records if r.id not in known or known[r.id].progress != _progress(r)):
+            with suppress(DamagedRunError):  # The list of runs reports it.
+                fresh[record.id] = self._harvest(record, known.get(record.id))
+        if fresh:
 
             def add(base: Base) -> Base:
                 undeleted = {
                     record.id: fresh[record.id] for record in self._workspace.store.records() if record.id in fresh
                 }
-                return regrouped(replace(base, harvests={**base.harvests, **undeleted}))
+                return replace(base, harvests={**base.harvests, **undeleted})
 
             self._change(None, add)
 
     def forget(self, run_id: str) -> None:
         """Drop a run's evidence, and the suggestions that only it had. Entries that a person touched stay."""
-
-        def drop(base: Base) -> Base:
-            rest = {run: harvest for run, harvest in base.harvests.items() if run != run_id}
-            return regrouped(replace(base, harvests=rest)) if run_id in base.harvests else base
-
-        self._change(None, drop)
+        self._quotes.pop(run_id, None)
+        self._change(None, lambda base: replace(base, harvests={r: h for r, h in base.harvests.items() if r != run_id}))
 
     def save_from(self, run: "Run", candidate_id: int) -> Entry:
         """Approve a mutation's lesson, in its own words. A deletion or a vetoed addition gives an entry to avoid."""
         history = run.history
-        if not (lesson := lesson_of(history, candidate_id)):
-            raise InputError(
-                "This mutation adds or deletes no short text to keep. Write an entry on the Knowledge page."
-            )
-        text, deleted = lesson
-        if quotation_check(run.task, history)(text):
+        if not (found := sighting_of(history, run.steering, history.candidates[candidate_id], "")):
+            raise InputError("This mutation adds or deletes no text to keep. Write an entry on the Knowledge page.")
+        if not (safe := cleared(run.task, history, [found], self._quotes.setdefault(run.id, {}))):
             raise InputError("This text quotes a row, and entries get shared. Write it anew on the Knowledge page.")
-        avoid = deleted != (run.steering.status(history, candidate_id) == "vetoed")
-        self.harvest()
+        avoid = found.deleted != (run.steering.status(history, candidate_id) == "vetoed")
+        seen = Seen(run.id, Harvest(run.pipeline.name, run.simulated, 0, ()), safe[0])
+        draft = replace(suggestion("", found.text, [seen]), avoid=avoid)
+        holder = holder_of(draft.text, self.lessons().values())
+        same = holder.entry if holder and wording_of(holder.entry.text) == wording_of(draft.text) else None
+        if same and (same.status, same.avoid) == ("approved", avoid):
+            return same
+        return self._write("save from a card", draft)
 
-        def save(base: Base) -> Base:
-            if found := self._lessons(base).get(base.homes.get(wording_of(text), "")):
-                wording = found.entry.text if found.entry.revisions else text
-                return curating.amend(base, [found], text=wording, status="approved", avoid=avoid)
-            return curating.write(base, text, avoid)
+    def write(self, **fields: Unpack[Amendments]) -> Entry:
+        """Add an approved entry."""
+        return self._write("write", replace(Entry("", ""), **fields))
 
-        return self._entry_with(text, self._change("save from a card", save))
-
-    def write(self, text: str, avoid: bool = False, tags: Iterable[str] = (), roles: Iterable[str] = ()) -> Entry:
-        return self._entry_with(
-            text, self._change("write", lambda base: curating.write(base, text, avoid, tags, roles))
-        )
-
-    def amend(self, entries: Sequence[Entry], **amendments: Unpack[curating.Amendments]) -> None:
+    def amend(self, entries: Sequence[Entry], status: Status | None = None, **amendments: Unpack[Amendments]) -> None:
         """Approve, retire, reword or tag."""
-        label = {"approved": "approve", "retired": "retire"}.get(amendments.get("status", ""), "edit")
-        self._change(label, lambda base: curating.amend(base, self._unchanged(base, entries), **amendments))
+        label = {"approved": "approve", "retired": "retire"}.get(status or "", "edit")
+        self._change(label, lambda base: curating.amend(base, self._unchanged(base, entries), status, **amendments))
 
-    def merge(self, entries: Sequence[Entry]) -> None:
-        """The first keeps its id and its text."""
-        self._change("merge", lambda base: curating.merge(base, self._unchanged(base, entries)))
+    def plan_merge(self, entries: Sequence[Entry]) -> Plan:
+        return self._plan("merge", lambda base: curating.merge(base, self._unchanged(base, entries)))
 
-    def split(self, entry: Entry, wordings: Collection[str]) -> None:
-        self._change("split", lambda base: curating.split(base, self._unchanged(base, [entry])[0], wordings))
+    def plan_split(self, entry: Entry, wordings: Collection[str]) -> Plan:
+        return self._plan("split", lambda base: curating.split(base, self._unchanged(base, [entry])[0], wordings))
 
-    def settle(self, entry: str, take_theirs: bool) -> None:
-        self._change("settle", lambda base: sharing.settle(base, entry, take_theirs))
+    def plan_settle(self, entry: str, take_theirs: bool, seen: Entry | None = None) -> Plan:
+        return self._plan("settle", lambda base: sharing.settle(base, entry, take_theirs, seen))
 
-    def undo(self, seen: Act | None = None) -> Act:
-        """Take back the latest act, which must be `seen` if that is given."""
-        with self._workspace.database.transaction():
-            if not (act := self._store.last_act()):
-                raise InputError("There is nothing to undo in the knowledge base.")
-            if seen and seen != act:
-                raise InputError(f"The latest act is now another one ({act.label}). Look again before you undo it.")
-            self._change(
-                None, lambda now: curating.restored(now, self._store.take_back(act, now), act.label != "import")
-            )
-        return act
+    def plan_undo(self, seen: Act | None = None) -> Plan:
+        """Of the latest act, which must be `seen` if that is given."""
+        if not (act := seen or self._store.last_act()):
+            raise InputError("There is nothing to undo in the knowledge base.")
 
-    def import_files(self, files: Iterable[tuple[str, bytes]], dry_run: bool = False) -> sharing.News:
-        """Merge knowledge files, given by name and content: all of them or, if one is unsound, none."""
+        def undo(now: Base) -> Base:
+            with self._workspace.database.transaction():
+                if self._store.last_act() != act:
+                    raise InputError("The latest act is now another one. Look again before you undo it.")
+                return curating.restored(now, self._store.before(act, now), act.label)
+
+        return replace(self._plan(f"undo {act.label}", undo), undoes=act)
+
+    def plan_import(self, files: Iterable[tuple[str, bytes]], encoding: str | None = None) -> tuple[Plan, sharing.News]:
+        """Of knowledge files, given by name and content: all of them or, if one is unsound, none."""
         from mapro_core.knowledge.file import read_shared
 
-        shared = [read_shared(name, content) for name, content in files]
+        shared = [read_shared(name, content, encoding) for name, content in files]
+
+        def absorb(base: Base) -> Base:
+            own = {record.id for record in self._workspace.store.records()}
+            for each in shared:
+                base = sharing.absorb(base, each, own)
+            return base
+
         self.harvest()
-        with self._workspace.database.transaction():
-            before, own = self._store.load(), {record.id for record in self._workspace.store.records()}
-            after = reduce(lambda base, each: sharing.absorb(base, each, own), shared, before)
-            if not dry_run:
-                self._store.save(before, after, "import")
-        return sharing.news(before, after, self._lessons(before), self._lessons(after))
+        before = self._store.load()
+        after = absorb(before)
+        news = sharing.news(before, after, self._lessons(before), self._lessons(after))
+        return Plan("import", absorb, self._changes(before, after)), news
+
+    def carry_out(self, plan: Plan) -> None:
+        """It is refused if it would now change anything else than was shown."""
+
+        def as_shown(before: Base) -> Base:
+            after = plan.act(before)
+            if self._changes(before, after) != plan.changes:
+                raise InputError("The knowledge base was changed elsewhere in the meantime. Look at this again.")
+            if plan.undoes:
+                self._store.forget(plan.undoes)
+            return after
+
+        self._change(None if plan.undoes else plan.label, as_shown)
 
     def export(self) -> str:
         from mapro_core.knowledge.export import to_yaml
@@ -162,17 +205,31 @@ class KnowledgeBase:
 
         return to_playbook(self.lessons().values())
 
+    def _plan(self, label: str, act: Callable[[Base], Base]) -> Plan:
+        self.harvest()
+        before = self._store.load()
+        return Plan(label, act, self._changes(before, act(before)))
+
+    def _changes(self, before: Base, after: Base) -> tuple[reach.Change, ...]:
+        return reach.changes(self._lessons(before).values(), self._lessons(after).values())
+
     def _change(self, act: str | None, change: Callable[[Base], Base]) -> Base:
         with self._workspace.database.transaction():
             before = self._store.load()
             self._store.save(before, change(before), act)
             return self._store.load()
 
+    def _write(self, label: str, draft: Entry) -> Entry:
+        self.harvest()
+        base = self._change(label, lambda base: curating.write(base, self._lessons(base), draft))
+        return next(e for e in base.entries.values() if e.is_listed and wording_of(e.text) == wording_of(draft.text))
+
     def _lessons(self, base: Base) -> dict[str, Lesson]:
+        """The latest two are kept: a plan looks at the base before and after it."""
         weighed = self._weighed
-        if weighed[0] is not base:
-            weighed = self._weighed = (base, lessons_of(base))
-        return weighed[1]
+        found = next((pair for pair in weighed if pair[0] is base), None) or (base, lessons_of(base))
+        self._weighed = [found, *(pair for pair in weighed if pair is not found)][:2]
+        return found[1]
 
     def _unchanged(self, base: Base, entries: Sequence[Entry]) -> list[Lesson]:
         lessons = self._lessons(base)
@@ -180,16 +237,22 @@ class KnowledgeBase:
             raise InputError("This entry was changed elsewhere in the meantime. Look at it again.")
         return [replace(lessons[entry.id], entry=entry) for entry in entries]
 
-    def _entry_with(self, text: str, base: Base) -> Entry:
-        return base.entries[base.homes[wording_of(text)]]
-
-    def _harvest(self, record: RunRecord) -> Harvest:
+    def _harvest(self, record: RunRecord, earlier: Harvest | None) -> Harvest:
         """A run that was opened from a file gives nothing: its evidence comes with its owner's knowledge file."""
         run = self._workspace.open(record.id)
         setup = run.setup
+        if setup.recorded:
+            return Harvest(setup.pipeline.name, setup.simulated, _progress(record), ())
 
         def model_of(agent: str) -> str:
             return setup.models.playing("agent", agent).spec
 
-        seen = () if setup.recorded else sightings(run.task, run.history, run.steering, model_of, setup.inherited)
-        return Harvest(setup.pipeline.name, setup.simulated, record.steps + record.revision, tuple(seen))
+        history, groups = run.history, {each.candidate: each.group for each in earlier.sightings} if earlier else {}
+        found = list(sightings(run.task, history, run.steering, model_of, setup.inherited))
+        safe = cleared(run.task, history, found, self._quotes.setdefault(run.id, {}))
+        seen = tuple(replace(each, group=groups.get(each.candidate, "")) for each in safe)
+        return Harvest(setup.pipeline.name, setup.simulated, _progress(record), seen)
+
+
+def _progress(record: RunRecord) -> int:
+    return record.steps + record.revision + READING

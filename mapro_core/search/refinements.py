@@ -17,9 +17,9 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001]+")
 class Refinement:
     """An entry as a run has it: a lesson for these `agents`, a text to `avoid`, or one that was `retired`.
 
-    `when` is the fault that the lesson answers, and `names` are what the mutator has called it. One that `is_foreign`
-    was learned on other pipelines, so the mutator adapts it. `prior` is its effect on the score in earlier runs.
-    `wordings` are the other texts that are ruled out with this one.
+    `when` is the fault that the lesson answers, and `names` are what the mutator has called it. One `needs_fitting`
+    by the mutator if it was learned on another pipeline, or by rewriting a passage. `prior` is its effect on the score
+    in earlier runs. `wordings` are the other texts that are ruled out with this one.
     """
 
     id: str
@@ -29,7 +29,7 @@ class Refinement:
     prior: Estimate | None = None
     when: str = ""
     names: tuple[str, ...] = ()
-    is_foreign: bool = False
+    needs_fitting: bool = False
     retired: bool = False
     wordings: tuple[str, ...] = ()
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from mapro_core.knowledge.records import Base, Entry, Harvest
+from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
 from mapro_core.store.database import Database
 
-PARTS: dict[str, type] = {"entries": Entry, "harvests": Harvest, "homes": str, "conflicts": Entry}
+PARTS: dict[str, type] = {"entries": Entry, "harvests": Harvest, "conflicts": Entry}
 ACTS_KEPT = 200
 
 
@@ -28,21 +28,24 @@ class KnowledgeStore:
         self._database = database
         self._cached = (0, Base())
 
-    def has_approved(self) -> bool:
-        sql = "SELECT 1 FROM knowledge_entries WHERE json_extract(body, '$.status') = 'approved' LIMIT 1"
-        return bool(self._database.query(sql))
+    def has_entries(self) -> bool:
+        return bool(self._database.query("SELECT 1 FROM knowledge_entries LIMIT 1"))
 
     def load(self) -> Base:
         """The same object for as long as nothing has been written."""
         if self._cached[0] != self._version():
             with self._database.transaction():
                 self._cached = (self._version(), Base(**{part: self._read(part) for part in PARTS}))
+                self._upgrade(self._cached[1])
         return self._cached[1]
 
     def save(self, before: Base, after: Base, act: str | None = None) -> None:
         """Write what differs. With the label of an `act`, it can be undone."""
         changes = {part: _changed(getattr(before, part), getattr(after, part)) for part in PARTS}
         if not any(changes.values()):
+            return
+        if self._database.unwritable and not act:  # What the runs show can still be listed and exported.
+            self._cached = (self._cached[0], after)
             return
         with self._database.transaction() as sql:
             for part, keys in changes.items():
@@ -65,14 +68,34 @@ class KnowledgeStore:
         found = self._database.query("SELECT id, label FROM knowledge_acts ORDER BY id DESC LIMIT 1")
         return Act(*found[0]) if found else None
 
-    def take_back(self, act: Act, base: Base) -> Base:
-        """Forget the act, and return the base with all that it replaced put back."""
-        [(replaced,)] = self._database.query("DELETE FROM knowledge_acts WHERE id = ? RETURNING replaced", (act.id,))
-        for part, bodies in json.loads(replaced).items():
+    def forget(self, act: Act) -> None:
+        with self._database.transaction() as sql:
+            sql.execute("DELETE FROM knowledge_acts WHERE id = ?", (act.id,))
+
+    def before(self, act: Act, base: Base) -> Base:
+        """The base with all that the act replaced put back."""
+        [(replaced,)] = self._database.query("SELECT replaced FROM knowledge_acts WHERE id = ?", (act.id,))
+        for part in PARTS:
+            bodies = json.loads(replaced)[part]
             old = {key: body and _adapter(part).validate_json(body) for key, body in bodies.items()}
             values: Any = {key: value for key, value in {**getattr(base, part), **old}.items() if value}
             base = replace(base, **{part: values})
         return base
+
+    def _upgrade(self, base: Base) -> None:
+        """Formats 1 and 2 kept the group of each wording in a table. It moves to the sightings, which travel."""
+        if not (homes := self._database.query("SELECT key, body FROM knowledge_homes")):
+            return
+        groups = {wording: json.loads(home) for wording, home in homes}
+
+        def with_groups(harvest: Harvest) -> Harvest:
+            seen = (replace(each, group=groups.get(wording_of(each.text), "")) for each in harvest.sightings)
+            return replace(harvest, sightings=tuple(seen))
+
+        self.save(base, replace(base, harvests={run: with_groups(each) for run, each in base.harvests.items()}))
+        if not self._database.unwritable:
+            with self._database.transaction() as sql:
+                sql.execute("DELETE FROM knowledge_homes")
 
     def _version(self) -> int:
         return int(self._database.query("SELECT number FROM knowledge_version")[0][0])

@@ -1,18 +1,18 @@
 """One entry of the knowledge base: what to do with it, its evidence, and the mutations behind it."""
 
+import difflib
+import time
 from collections.abc import Sequence
 
 import streamlit as st
 
 from mapro_core.figures.diff import word_diff
-from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
-from mapro_core.knowledge.lessons import Lesson
-from mapro_core.knowledge.records import Entry, Status
+from mapro_core.runs.knowledge import Entry, Evidence, Lesson, Seen, Status, breakdown, use_of
 from pages.widgets import knowledge_acts as acts
 from pages.widgets.session import link, workspace
-from pages.widgets.text import Tone, show
+from pages.widgets.text import Tone, attempt, show
 
-HEIGHT = 318
+HEIGHT = 248
 MOST_MUTATIONS = 200
 VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
 
@@ -20,8 +20,13 @@ VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable ef
 def show_entry(lesson: Lesson, simulated: bool) -> None:
     entry, seen = lesson.entry, lesson.seen_in(simulated)
     show(entry.headline, "strong")
-    notes = [entry.status.capitalize(), *(f"for {role}" for role in entry.roles), *(f"#{tag}" for tag in entry.tags)]
-    show(" · ".join(notes), "muted")
+    if entry.when:
+        show(f"When: {entry.when}")
+    kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
+    show(
+        " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)]) + f"\n{_use(lesson)}", "muted"
+    )
+    _unknown_roles(entry)
     _buttons(lesson)
     if seen:
         _summary(lesson.evidence(simulated), simulated)
@@ -35,6 +40,19 @@ def show_entry(lesson: Lesson, simulated: bool) -> None:
         (_where if view == "Where" else _mutations)(seen)
 
 
+def _use(lesson: Lesson) -> str:
+    if lesson.entry.status == "retired":
+        return "No new run adds this text, whoever writes it. Unlike a text to avoid, the mutator is not told of it."
+    return f"{'It is' if lesson.entry.status == 'approved' else 'Once approved, it is'} {use_of(lesson)}."
+
+
+def _unknown_roles(entry: Entry) -> None:
+    known = workspace().knowledge.known_roles() if entry.roles else set()
+    for role in (role for role in entry.roles if role not in known):
+        near = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(role, known, 1))
+        show(f"No agent of a run so far is called “{role}”.{near} Edit the entry if that is a slip.", "warning")
+
+
 def _buttons(lesson: Lesson) -> None:
     def decide(entry: Entry, status: Status) -> None:
         acts.open_entry(entry.id)
@@ -44,22 +62,25 @@ def _buttons(lesson: Lesson) -> None:
     key = f"{entry.id}-{entry.revisions[-1:]}"
     with st.container(horizontal=True):
         if entry.status != "approved":
-            st.button("Approve", key=f"approve-{key}", type="primary", on_click=decide, args=(entry, "approved"))
+            st.button(
+                "Approve", key=f"approve-{key}", type="primary", on_click=attempt, args=(decide, entry, "approved")
+            )
         if st.button("Edit", key=f"edit-{key}"):
-            acts.edit(entry)
+            acts.edit(entry, time.monotonic_ns())
         if st.button("Merge", key=f"merge-{key}"):
-            acts.merge(lesson)
+            acts.merge(lesson, time.monotonic_ns())
         if st.button("Split", key=f"split-{key}", disabled=len(lesson.wordings) < 2):
-            acts.split(lesson)
+            acts.split(lesson, time.monotonic_ns())
         if entry.status != "retired":
-            st.button("Retire", key=f"retire-{key}", on_click=decide, args=(entry, "retired"))
+            st.button("Retire", key=f"retire-{key}", on_click=attempt, args=(decide, entry, "retired"))
 
 
 def _summary(evidence: Evidence, simulated: bool) -> None:
     effect = evidence.effect
     said = f"{VERDICTS[effect.verdict]}: {effect}." if effect else "Its effect has not been measured."
     tone: Tone = "success" if effect and effect.verdict == "helped" else "quote"
-    show(f"{'Simulated. ' if simulated else ''}{said}\n{evidence.counts}", tone)
+    lines = (f"{'Simulated. ' if simulated else ''}{said}", evidence.rows, evidence.counts)
+    show("\n".join(filter(None, lines)), tone)
 
 
 def _where(seen: Sequence[Seen]) -> None:
@@ -72,7 +93,7 @@ def _where(seen: Sequence[Seen]) -> None:
         }
         for aspect, name, found in breakdown(seen)
     ]
-    st.dataframe(rows, height=HEIGHT if len(rows) > 8 else "content")
+    st.dataframe(rows, height=HEIGHT if len(rows) > 6 else "content")
 
 
 def _mutations(seen: Sequence[Seen]) -> None:

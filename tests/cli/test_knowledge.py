@@ -24,7 +24,7 @@ def test_a_typed_file_is_approved_listed_exported_and_reaches_the_model(mapro, t
 
 def test_a_conflict_is_shown_and_settled(mapro, tmp_path):
     file = tmp_path / "theirs.yaml"
-    entry = Workspace().knowledge.write("Be brief.")
+    entry = Workspace().knowledge.write(text="Be brief.")
     file.write_text(mapro("knowledge", "export").stdout.replace("Be brief.", "Use ten words."), encoding="utf-8")
     mapro("knowledge", "retire", entry.id)
     assert "Conflicts: 1" in mapro("knowledge", "import", file).stdout

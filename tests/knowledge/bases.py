@@ -1,18 +1,23 @@
 """Small knowledge bases, and workspaces with practice runs."""
 
 from mapro_core.data.splits import split
+from mapro_core.knowledge.curating import write
 from mapro_core.knowledge.export import to_yaml
 from mapro_core.knowledge.file import read_shared
-from mapro_core.knowledge.grouping import regrouped
-from mapro_core.knowledge.lessons import lessons_of
-from mapro_core.knowledge.records import Base, Harvest, Sighting, wording_of
+from mapro_core.knowledge.lessons import holder_of, lessons_of
+from mapro_core.knowledge.records import Base, Entry, Harvest, Sighting
 from mapro_core.knowledge.sharing import absorb
 from mapro_core.runs.samples import sample
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.search.task import Options
 
+BRIEF = "Be brief."
+WORDINGS = [BRIEF, "Be concise.", "Keep it short.", "Do not be verbose.", "Fasse dich kurz."]
+
 
 def seen(text, outcome="accepted", agent="critic", place="last", **fields):
+    if text in WORDINGS:
+        fields = {"name": "long reply -> be brief", "general": True} | fields
     return {"text": text, "agent": agent, "place": place, "model": "openai:small", "outcome": outcome, **fields}
 
 
@@ -22,11 +27,27 @@ def harvest(*sightings, simulated=False, progress=1):
 
 
 def base_of(**harvests):
-    return regrouped(Base(harvests=harvests))
+    return Base(harvests=harvests)
 
 
 def lesson(base, text):
-    return lessons_of(base)[base.homes[wording_of(text)]]
+    return holder_of(text, lessons_of(base).values())
+
+
+def written(base, text, **fields):
+    return write(base, lessons_of(base), Entry("", text, **fields))
+
+
+def take_in(knowledge, *files):
+    """Import these texts, or the exports of these knowledge bases."""
+    texts = (file if isinstance(file, str) else file.export() for file in files)
+    plan, news = knowledge.plan_import([("team.yaml", text.encode()) for text in texts])
+    knowledge.carry_out(plan)
+    return news
+
+
+def undo(knowledge):
+    knowledge.carry_out(knowledge.plan_undo())
 
 
 def exported(base):

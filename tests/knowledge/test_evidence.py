@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from mapro_core.knowledge.curating import amend, write
+from mapro_core.knowledge.curating import amend
 from mapro_core.knowledge.evidence import breakdown
 from mapro_core.knowledge.fitting import refinements_for
 from mapro_core.knowledge.harvest import sightings
@@ -12,10 +12,9 @@ from mapro_core.knowledge.records import Base
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Estimate
 from mapro_core.search.steering import Steering
-from tests.knowledge.bases import base_of, harvest, lesson, seen
+from tests.knowledge.bases import BRIEF, base_of, harvest, lesson, seen, written
 from tests.search.scripted import Scripted
 
-BRIEF = "Be brief."
 GOOD, BAD = Estimate(0.2, 0.02), Estimate(-0.2, 0.02)
 PIPELINE = Pipeline(
     "chain",
@@ -121,10 +120,10 @@ def test_recurring_vetoes_suggest_an_entry_to_avoid():
         (BRIEF, ["First"], [("reader",)]),
         (BRIEF, ["critic"], [("critic",)]),
         (BRIEF, ["planner"], []),
-        ("Verify it.", [], [("reader", "critic")]),
-        ("Reread it.", [], [("critic",)]),
+        ("Check.", [], [("reader", "critic")]),
+        ("read", [], [("critic",)]),
         ("Quote {question}.", [], []),
     ],
 )
 def test_a_typed_entry_fits_the_free_agents_that_can_use_it(text, roles, agents):
-    assert [each.agents for each in fitted(write(Base(), text, False, roles=roles))] == agents
+    assert [each.agents for each in fitted(written(Base(), text, roles=tuple(roles)))] == agents

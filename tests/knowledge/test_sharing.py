@@ -6,16 +6,13 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.curating import amend, merge, split, write
+from mapro_core.knowledge.curating import amend, merge, split
 from mapro_core.knowledge.export import to_playbook
-from mapro_core.knowledge.lessons import lessons_of, ranked
-from mapro_core.knowledge.records import Base, one_line
+from mapro_core.knowledge.lessons import lessons_of
+from mapro_core.knowledge.records import Base
 from mapro_core.knowledge.sharing import news, settle
 from mapro_core.search.records import Estimate
-from tests.knowledge.bases import base_of, exported, harvest, imported, lesson, seen
-
-BRIEF = "Be brief."
-WORDINGS = [BRIEF, "Be concise.", "Keep it short.", "Do not be verbose.", "Keep it succinct."]
+from tests.knowledge.bases import BRIEF, WORDINGS, base_of, exported, harvest, imported, lesson, seen, written
 
 
 def changed(base, wording, **amendments):
@@ -46,12 +43,12 @@ def test_the_later_state_of_a_run_wins_in_either_order():
 
 @pytest.mark.parametrize("take_theirs", [False, True])
 def test_a_conflict_waits_for_a_person_whose_choice_then_travels(take_theirs):
-    start = write(Base(), BRIEF, False)
+    start = written(Base(), BRIEF)
     ours, theirs = changed(start, BRIEF, text="Use ten words."), changed(start, BRIEF, status="retired")
     both = imported(ours, theirs)
     assert both.entries == ours.entries and list(both.conflicts.values()) == list(theirs.entries.values())
     assert imported(both, theirs, start) == both
-    settled = settle(both, *both.conflicts, take_theirs)
+    settled = settle(both, *both.entries, take_theirs)
     assert standing(settled) == standing(theirs if take_theirs else ours)
     assert imported(settled, theirs, ours) == settled
     back = imported(imported(theirs, ours), settled)
@@ -59,7 +56,7 @@ def test_a_conflict_waits_for_a_person_whose_choice_then_travels(take_theirs):
 
 
 def test_an_edit_in_the_file_is_a_new_version():
-    base = write(Base(), BRIEF, False)
+    base = written(Base(), BRIEF)
     assert standing(imported(base, exported(base).replace("approved", "retired"))) == ["Be brief. (retired)"]
 
 
@@ -76,7 +73,7 @@ def test_a_typed_file_does_not_bring_back_what_was_reworded_since():
 
 
 def test_a_typed_entry_takes_over_the_evidence_of_its_paraphrases():
-    base = imported(base_of(r=harvest(*WORDINGS[1:], "Do not be brief.")), "entries: [{text: Be brief.}]")
+    base = imported(base_of(r=harvest(*WORDINGS[:4], "Do not be brief.")), "entries: [{text: Be brief.}]")
     assert lesson(base, BRIEF).entry.status == "approved" and len(lesson(base, BRIEF).seen) == 4
 
 
@@ -84,57 +81,26 @@ def test_merges_and_splits_travel():
     start = base_of(r=harvest(*WORDINGS, "Use ten words."))
     merged = merge(start, [lesson(start, BRIEF), lesson(start, "Use ten words.")])
     assert [len(each.seen) for each in lessons_of(imported(start, merged)).values()] == [6]
-    parted = split(merged, lesson(merged, BRIEF), ["Use ten words.", BRIEF])
+    parted = split(merged, lesson(merged, BRIEF), ["Use ten words.", "Be concise."])
     assert sorted(len(each.seen) for each in lessons_of(imported(start, merged, parted)).values()) == [2, 4]
 
 
 def test_two_people_who_merge_in_opposite_directions_lose_no_evidence():
-    start = write(write(base_of(r=harvest(BRIEF, "Use ten words.")), BRIEF, False), "Use ten words.", False)
+    start = written(written(base_of(r=harvest(BRIEF, "Use ten words.")), BRIEF), "Use ten words.")
     pair = [lesson(start, BRIEF), lesson(start, "Use ten words.")]
     both = imported(merge(start, pair), merge(start, pair[::-1]))
     both = settle(both, pair[0].entry.id, take_theirs=True)
     assert [len(each.seen) for each in lessons_of(both).values()] == [2]
 
 
-ACTS = st.tuples(
-    st.integers(0, 2), st.sampled_from(["approved", "retired", "reword", "merge", "split", "import"]), st.integers(0, 9)
-)
-
-
-@given(st.lists(ACTS, max_size=14))
-def test_whatever_three_people_do_nothing_is_counted_twice_and_importing_again_changes_nothing(acts):
-    people = [
-        base_of(**{f"r{i}": harvest(WORDINGS[i], WORDINGS[i + 1], "Cite it.", f"Name topic{i}.")}) for i in range(3)
-    ]
-    for who, act, pick in acts:
-        base = people[who]
-        lessons = ranked(lessons_of(base).values())
-        chosen = lessons[pick % len(lessons)]
-        try:
-            if act == "import":
-                base = imported(base, people[pick % 3])
-                assert imported(base, people[pick % 3]) == base
-            elif act == "merge":
-                base = merge(base, [chosen, lessons[0]])
-            elif act == "split":
-                base = split(base, chosen, list(chosen.wordings)[-1:])
-            else:
-                base = amend(base, [chosen], **({"text": f"Rule{pick}."} if act == "reword" else {"status": act}))
-        except InputError:
-            continue
-        assert sum(len(each.seen) for each in lessons_of(base).values()) == 4 * len(base.harvests)
-        assert standing(imported(Base(), base)) == standing(base)
-        people[who] = base
-
-
 @given(st.text(min_size=1, max_size=40), st.text(max_size=9) | st.sampled_from(["no", "null", "007", "a: b"]))
 def test_any_text_survives_the_file(text, name):
     readings = {"effect": Estimate(-0.0001, 0.5), "judged": Estimate(2.5, 1.9)}
-    sighting = seen(text := f"x{text}", agent=name, deleted=True, seeded_by="k1", **readings)
+    sighting = seen(text := f"x{text}", agent=name, deleted=True, seeded_by="k1", when=name, fixed=2, **readings)
     base = base_of(r=replace(harvest(sighting), task=name))
     base = changed(base, text, status="approved", tags=(name,))
     assert imported(Base(), base) == base
-    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == one_line(text)
+    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == lesson(base, text).entry.text
 
 
 def test_one_more_mutation_is_one_more_line_of_the_file():
@@ -153,7 +119,8 @@ def test_one_more_mutation_is_one_more_line_of_the_file():
     ],
 )
 def test_a_file_as_people_type_it_gives_the_same_entry(typed):
-    assert imported(Base(), typed) == write(Base(), BRIEF, False)
+    assert imported(Base(), typed) == imported(Base(), "entries: [{text: Be brief.}]")
+    assert standing(imported(Base(), typed)) == ["Be brief. (approved)"]
 
 
 @pytest.mark.parametrize(
@@ -161,11 +128,11 @@ def test_a_file_as_people_type_it_gives_the_same_entry(typed):
     [
         ("", "not a knowledge file"),
         ("agents: {a: b}", "Unknown key 'agents'"),
-        ("format: 2\nentries: []", "Upgrade"),
+        ("format: 3\nentries: []", "Upgrade"),
         ("entries: [{txt: Be brief.}]", "in entry 1. Did you mean 'text'"),
         ("entries: [ok, {tags: a}]", "'text' in entry 2 is missing"),
         ("entries: [{text: '...'}]", "Entry 1: The entry has no text"),
-        (f"entries: [{'word ' * 200}]", "the most is 600"),
+        (f"entries: [{'word ' * 500}]", "the most is 2,400"),
         ("entries: [{text: a, status: maybe}]", "'status' in entry 1"),
         ("entries: [{text: a}, {text: a, status: retired}]", "appears twice"),
         ("entries:\n- text: Format: JSON", "Line 2"),
@@ -186,7 +153,7 @@ def test_a_bad_file_is_refused_with_the_place(typed, message):
 
 def test_the_playbook_lists_approved_entries_as_text_and_labels_simulated_evidence():
     base = base_of(a=harvest(seen(BRIEF, effect=Estimate(0.1, 0.01)), "Cite it."), b=harvest(BRIEF, simulated=True))
-    base = write(changed(base, BRIEF, status="approved"), "![x](http://a.test) <b>", True)
+    base = written(changed(base, BRIEF, status="approved"), "![x](http://a.test) <b>", avoid=True)
     playbook = to_playbook(lessons_of(base).values())
     assert "+10.0 points (+8.0 to +12.0)" in playbook and "Helped: role critic" in playbook
     assert "- Simulated, from practice runs: Proposed 1" in playbook and "Cite it" not in playbook

@@ -7,9 +7,9 @@ from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.knowledge.lessons import ranked
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
-from tests.knowledge.bases import base_of, exported, harvest, practice_run
+from tests.knowledge.bases import base_of, exported, harvest, practice_run, take_in, undo
 
-FILE = ("team.yaml", exported(base_of(r=harvest("Be brief.", "Be concise.", "Cite it."))).encode())
+FILE = exported(base_of(r=harvest("Be brief.", "Be concise.", "Cite it.")))
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_a_branch_adds_nothing_that_it_inherits_and_a_deleted_run_takes_its_evid
     assert list(base.lessons()) == [kept.id] and total(base) == 0
 
 
-def test_no_row_blame_or_veto_reason_is_exported(workspace):
+def test_no_row_or_veto_reason_is_exported(workspace):
     run, base = practice_run(workspace, review="all"), workspace.knowledge
     quoted = run.splits.validation[0].inputs["input"]
     one, two, three = (run.history.candidates[i] for i in run.waiting[:3])
@@ -71,7 +71,7 @@ def test_no_row_blame_or_veto_reason_is_exported(workspace):
     run.work()
     shared = base.export() + base.playbook()
     assert "Mind the gap." in shared
-    private = [row.inputs["input"][:40] for row in run.rows.values()] + [blame.text for blame in run.history.blames]
+    private = [row.inputs["input"][:40] for row in run.rows.values()]
     assert not [text for text in (*private, "a secret reason") if text in shared]
     with pytest.raises(InputError, match="quotes a row"):
         base.save_from(run, next(c.id for c in run.history.candidates if quoted in c.text))
@@ -87,12 +87,12 @@ def test_every_act_can_be_undone_in_turn_from_another_process(workspace):
         return [lesson.entry for lesson in ranked(base.lessons().values())]
 
     acts = [
-        lambda: base.import_files([FILE]),
+        lambda: take_in(base, FILE),
         lambda: base.amend(entries()[:1], status="approved"),
         lambda: base.amend(entries()[:1], text="Use few words.", tags=("Style",)),
-        lambda: base.merge(entries()),
-        lambda: base.split(entries()[0], ["Be concise."]),
-        lambda: base.write("Reply in JSON."),
+        lambda: base.carry_out(base.plan_merge(entries())),
+        lambda: base.carry_out(base.plan_split(entries()[0], ["Be concise."])),
+        lambda: base.write(text="Reply in JSON."),
         lambda: base.amend(entries(), status="retired"),
     ]
     states = []
@@ -101,44 +101,44 @@ def test_every_act_can_be_undone_in_turn_from_another_process(workspace):
         act()
         assert state() != states[-1]
     for earlier in reversed(states):
-        Workspace().knowledge.undo()
+        undo(Workspace().knowledge)
         assert state() == earlier
     with pytest.raises(InputError, match="nothing to undo"):
-        base.undo()
+        undo(base)
 
 
 def test_an_undo_reaches_those_who_imported_the_act(workspace, tmp_path):
     ours, theirs = workspace.knowledge, Workspace(tmp_path / "other").knowledge
-    ours.amend([ours.write("Be brief.")], status="retired")
-    theirs.import_files([("a.yaml", ours.export().encode())])
-    ours.undo()
-    assert [entry.status for entry in theirs.import_files([("a.yaml", ours.export().encode())]).changed] == ["approved"]
+    ours.amend([ours.write(text="Be brief.")], status="retired")
+    take_in(theirs, ours)
+    undo(ours)
+    assert [entry.status for entry in take_in(theirs, ours).changed] == ["approved"]
 
 
 def test_a_stale_act_is_refused(workspace):
     base = workspace.knowledge
-    entry = base.write("Be brief.")
+    entry = base.write(text="Be brief.")
     act = base.last_act()
     Workspace().knowledge.amend([entry], text="Use ten words.")
     with pytest.raises(InputError, match="changed elsewhere"):
         base.amend([entry], status="retired")
     with pytest.raises(InputError, match="another one"):
-        base.undo(act)
+        base.plan_undo(act)
     with pytest.raises(InputError, match="has this text already"):
-        base.write("use ten words")
+        base.write(text="use ten words")
 
 
 def test_an_import_is_whole_or_nothing_and_a_second_one_is_no_act(workspace):
     base = workspace.knowledge
     with pytest.raises(InputError):
-        base.import_files([FILE, ("bad.yaml", b"entries: 3")])
-    assert base.import_files([FILE], dry_run=True).mutations == 3 and not base.lessons()
-    base.import_files([FILE])
+        take_in(base, FILE, "entries: 3")
+    assert base.plan_import([("team.yaml", FILE.encode())])[1].mutations == 3 and not base.lessons()
+    take_in(base, FILE)
     act = base.last_act()
-    assert str(base.import_files([FILE])) == "Nothing new." and base.last_act() == act
+    assert str(take_in(base, FILE)) == "Nothing new." and base.last_act() == act
 
 
 def test_writers_at_once_lose_nothing(workspace):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda i: Workspace().knowledge.write(f"Mention topic{i}."), range(12)))
+        list(pool.map(lambda i: Workspace().knowledge.write(text=f"Mention topic{i}."), range(12)))
     assert len(workspace.knowledge.lessons()) == 12

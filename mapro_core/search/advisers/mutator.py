@@ -10,6 +10,7 @@ from mapro_core.search.advisers.asking import Form, ask, ask_again, ask_twice, r
 from mapro_core.search.advisers.blamer import Played
 from mapro_core.search.advisers.sheet import RolloutWriter, Section, about_pipeline, brief_row, lines
 from mapro_core.search.prompts.replacements import Put
+from mapro_core.search.refinements import Refinement
 
 TOKENS_PER_FIX = 200
 BASE_TOKENS = 800
@@ -28,6 +29,17 @@ class Edit(Form):
 
 class Edits(Form):
     edits: list[Edit]
+
+
+class NamedEdit(Edit):
+    """`lesson` names what the fix teaches, for the knowledge base. It is `general` if any task could use it."""
+
+    lesson: str = ""
+    general: bool = False
+
+
+class NamedEdits(Form):
+    edits: list[NamedEdit]
 
 
 class Rewordings(Form):
@@ -58,7 +70,7 @@ class MutationCase:
     faults: Sequence[ShownFault] = ()
     passed: Sequence[Row] = ()
     vetoes: Sequence[tuple[str, str]] = ()
-    advice: Sequence[str] = ()
+    lessons: Sequence[Refinement] = ()
     avoid: Sequence[str] = ()
     model: str = ""
 
@@ -71,11 +83,12 @@ class MutationCase:
             *self._faults(),
             ("passed", lines(brief_row(0, row)[1:] for row in self.passed)),
             ("vetoed", lines({"change": change, "reason": reason} for change, reason in self.vetoes)),
-            ("helped_before", lines(self.advice)),
+            ("lessons", lines({"name": each.name, "when": each.when, "do": each.text} for each in self.lessons)),
             ("avoid", lines(self.avoid)),
             *more,
         ]
-        return request_for("mutator", name, sheet, Edits, BASE_TOKENS + TOKENS_PER_FIX * fixes, draw)
+        form = NamedEdits if name == "mutate" else Edits
+        return request_for("mutator", name, sheet, form, BASE_TOKENS + TOKENS_PER_FIX * fixes, draw)
 
     def _faults(self) -> Iterator[Section]:
         write = RolloutWriter(self.pipeline)
@@ -89,7 +102,7 @@ class MutationCase:
 class Fixes:
     """The edits by fix, or `trouble`: why no reply could be read."""
 
-    edits: Mapping[int, Sequence[Edit]]
+    edits: Mapping[int, Sequence[NamedEdit]]
     trouble: str | None = None
 
 
@@ -99,7 +112,7 @@ Objections = Callable[[Mapping[int, Sequence[Edit]]], Mapping[int, str]]
 
 def write_fixes(client: Client, request: Request, wanted: Collection[int], objections: Objections) -> Fixes:
     """Refused fixes are asked for once more, with the reasons. What is still unsound is for the caller to stop."""
-    first = ask(client, request, Edits)
+    first = ask(client, request, NamedEdits)
     fixes = _by_fix(first.form, wanted)
     refused = objections(fixes)
     if first.form and not refused and (fixes or not first.form.edits):
@@ -111,7 +124,7 @@ def write_fixes(client: Client, request: Request, wanted: Collection[int], objec
         complaint = f"`fix` must be one of {', '.join(map(str, wanted))}. Reply again in the same form."
     else:
         complaint = unreadable(first)
-    second = ask_again(client, request, Edits, first, complaint)
+    second = ask_again(client, request, NamedEdits, first, complaint)
     fixes |= _by_fix(second.form, refused or wanted)
     return Fixes(fixes, None if fixes else second.trouble or "its edits answered no fault")
 
@@ -130,6 +143,6 @@ def vary(client: Client, strategy: str, draw: int) -> str | None:
     return form.instruction.strip() or None if form else None
 
 
-def _by_fix(form: Edits | None, wanted: Collection[int]) -> dict[int, Sequence[Edit]]:
+def _by_fix(form: NamedEdits | None, wanted: Collection[int]) -> dict[int, Sequence[NamedEdit]]:
     edits = form.edits if form else []
     return {number: its for number in wanted if (its := [edit for edit in edits if edit.fix == number])}

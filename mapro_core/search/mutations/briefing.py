@@ -15,11 +15,10 @@ def case_for(search: Search, parent: Candidate) -> MutationCase:
     """The parent's prompt and its neighbours', and what people have turned down for it."""
     history, pipeline, name = search.history, search.task.pipeline, parent.agent
     prompts = {other: search.current(other).text for other in (*pipeline.parents(name), *pipeline.children(name))}
-    turned_down = ((history.candidates[veto.candidate], veto.text) for veto in search.steering.vetoes)
     vetoes = [
-        (in_words(vetoed.edit), reason)
-        for vetoed, reason in turned_down
-        if vetoed.agent == name and vetoed.edit and vetoed.edit.kind != "examples"
+        (in_words(refusal.change), decision.text)
+        for refusal, decision in search.steering.refusals(history)
+        if refusal.agent == name and refusal.change.kind != "examples"
     ]
     model = search.services.roster.model_name(name)
     return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:], model=model)
@@ -53,8 +52,8 @@ def _with_it(history: History, candidate: Candidate) -> str:
     for trial in history.training.values():
         rollout = trial.rollout
         if rollout.row in evidence.failing and fails(trial) and candidate.id in history.held(trial.prompts):
-            shown = (turn for turn in rollout.turns if turn.agent in (candidate.agent, history.pipeline.output))
-            return "; with it, " + " and ".join(f"{turn.agent} wrote “{turn.output}”" for turn in shown)
+            shown = (turn for turn in rollout.turns if turn.used(candidate.agent) or turn is rollout.turns[-1])
+            return "; with it, " + " and ".join(f"{turn.agent} wrote “{turn.transcript}”" for turn in shown)
     return ""
 
 

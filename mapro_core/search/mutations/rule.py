@@ -4,16 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Request
-from mapro_core.search.advisers.mutator import Edit, MutationCase, ShownFault, write_fixes
+from mapro_core.search.advisers.mutator import Edit, MutationCase, NamedEdit, ShownFault, write_fixes
 from mapro_core.search.advisers.sheet import Section
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, most_like, standing, texts_of
-from mapro_core.search.mutations import pair
+from mapro_core.search.faults import answers_to, fails, most_like, standing_trials, texts_of
+from mapro_core.search.lesson_names import tidy_name
+from mapro_core.search.mutations import pair, refinement
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
 from mapro_core.search.mutations.proposal import Proposal, from_edits, unchanged
 from mapro_core.search.records import Fault
+from mapro_core.search.refinements import Refinement
 
 MOST_ADDED = 2400  # characters: a section with a few examples
 ROWS_PER_FAULT = 2  # The blamer has read them all and said what they share, so these only make its words concrete.
@@ -23,12 +25,13 @@ EARLIER_TRIES = 3
 
 @dataclass(frozen=True)
 class Order:
-    """One call to the mutator, and the rows that it shows."""
+    """One call to the mutator, and the rows and lessons that it shows."""
 
     agent: str
     faults: Sequence[Fault]
     request: Request
     shown: tuple[str, ...]
+    lessons: Sequence[Refinement]
 
 
 def orders_by_size(
@@ -40,14 +43,13 @@ def orders_by_size(
     more: Sequence[Section] = (),
 ) -> list[Order]:
     """The whole request, then smaller ones in case it does not fit: fewer rows, prompts, and then faults."""
-    history, rows, places = search.history, search.task.train_rows, standing(search.history)
-    failing = {row: history.training[place].rollout for row, place in places.items() if fails(history.training[place])}
-    passing = {row: rows[row] for row in places if row not in failing and row in rows}
-    lessons = [r for r in search.task.refinements if agent in r.agents and r.text not in search.current(agent).text]
+    history, rows, trials = search.history, search.task.train_rows, standing_trials(search.history)
+    failing = {row: trial.rollout for row, trial in trials.items() if fails(trial)}
+    passing = {row: rows[row] for row in trials if row not in failing and row in rows}
     base = replace(
         case_for(search, search.current(agent)),
-        advice=[lesson.text for lesson in lessons if not lesson.avoid][:MOST_LISTED],
-        avoid=[lesson.text for lesson in lessons if lesson.avoid][:MOST_LISTED],
+        lessons=refinement.for_the_mutator(search, agent, faults)[:MOST_LISTED],
+        avoid=[each.text for each in search.task.refinements if each.avoid and agent in each.agents][:MOST_LISTED],
     )
     alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)
 
@@ -66,7 +68,8 @@ def orders_by_size(
             told.append(ShownFault(fault.text, [(rows[row], failing[row]) for row in examples], fault.accuser, tried))
             shown += examples
         case = replace(case, faults=told, passed=[rows[row] for row in passed])
-        return Order(agent, faults, case.request(instruction, len(faults), *more, draw=search.round), tuple(shown))
+        request = case.request(instruction, len(faults), *more, draw=search.round)
+        return Order(agent, faults, request, tuple(shown), case.lessons)
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
     fewer = (order(alone, 1, (), faults[:count]) for count in range(len(faults) - 1, 0, -1))
@@ -75,7 +78,7 @@ def orders_by_size(
         order(base, 1),
         order(alone, 1),
         *fewer,
-        order(alone, 0, (), faults[:1]),
+        order(replace(alone, lessons=()), 0, (), faults[:1]),
     ]
 
 
@@ -94,10 +97,11 @@ def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
     if fixes.trouble:
         return [unchanged(search.current(order.agent), "rule", fixes.trouble)]
     blames = {blame.fault: blame.id for blame in search.history.blames}
-    return [
-        replace(proposal, fault=(fault := order.faults[number - 1]).id, blame=blames.get(fault.id))
-        for number, proposal in sorted(proposals(fixes.edits).items())
-    ]
+    written = []
+    for number, proposal in sorted(proposals(fixes.edits).items()):
+        fault, named = order.faults[number - 1], _named(proposal, fixes.edits[number], order.lessons)
+        written.append(replace(named, fault=fault.id, blame=blames.get(fault.id)))
+    return written
 
 
 def guarded_edits(search: Search, agent: str, edits: Sequence[Edit], copying: CopyGuard, most_added: int) -> Proposal:
@@ -109,6 +113,14 @@ def guarded_edits(search: Search, agent: str, edits: Sequence[Edit], copying: Co
     for change in proposal.changes:
         proposal = proposal.stopped_by(copying.objection(change.parent.text, change.mutation.new))
     return proposal
+
+
+def _named(proposal: Proposal, edits: Sequence[NamedEdit], shown: Sequence[Refinement]) -> Proposal:
+    """A fix that bears the name of a lesson that the mutator was shown is that lesson, adapted."""
+    first = next((edit for edit in edits if edit.lesson), edits[0])
+    name = tidy_name(first.lesson)
+    repeated = next((lesson.id for lesson in shown if lesson.name in (name, first.lesson.strip())), None)
+    return replace(proposal, lesson=name, general=first.general, refinement=repeated)
 
 
 def _objection_to_overlap(proposal: Proposal, others: Mapping[int, Proposal]) -> str | None:

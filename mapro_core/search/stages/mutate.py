@@ -1,8 +1,10 @@
 """Mutate: one call for each blamed agent and none for the rest, and the mutations that need no adviser."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from mapro_core.models.cost import Cost
+from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to
 from mapro_core.search.mutations import examples, recast, refinement, rule, tidy
@@ -25,24 +27,25 @@ TRIES_FOR_A_PERSON = 2
 
 
 def mutate(search: Search) -> Mutated | None:
-    blamed: dict[str, list[Fault]] = {}
-    for fault in sorted(due_faults(search), key=lambda fault: (fault.decision is None, -fault.share)):
-        blamed.setdefault(fault.agent, []).append(fault)
-    proposals: list[Proposal] = []
+    """The knowledge base comes first, so the mutator is paid only for the faults that no lesson answers."""
+    due = sorted(due_faults(search), key=lambda fault: (fault.decision is None, -fault.share))
+    blamed = _unanswered(due, [])
+    proposals, foreseen = refinement.for_faults(search, due) if due else ([], [])
     shown: tuple[str, ...] = ()
     if not mutator_is_weak(search.history):
-        proposals, shown = _recasts(search, blamed)
-        covered = {fault for proposal in proposals if not proposal.stopped for fault in proposal.faults}
-        left = {agent: [fault for fault in faults if fault.id not in covered] for agent, faults in blamed.items()}
-        rules, also_shown = _rules(search, {agent: faults for agent, faults in left.items() if faults})
-        proposals, shown = proposals + rules, shown + also_shown
+        for write in (_recasts, rules_for):
+            written, also_shown = write(search, _unanswered(due, proposals))
+            proposals, shown = proposals + written, shown + also_shown
     for agent, faults in _needing_examples(search, blamed, proposals).items():
-        if found := examples.propose(search, agent, faults):
+        if not is_tool_node(agent) and (found := examples.propose(search, agent, faults)):
             proposals.append(found[0])
             shown += found[1]
     if blamed:
-        proposals += refinement.propose(search, [*blamed, *(name for name in search.editable if name not in blamed)])
-    return mutated(search, proposals, _lasting(search), shown)
+        adapted = {proposal.refinement for proposal in proposals if not proposal.stopped}
+        others = refinement.without_a_fault(search, list(dict.fromkeys((*blamed, *search.editable))))
+        proposals += [proposal for proposal in others if proposal.refinement not in adapted]
+    event = mutated(search, proposals, _lasting(search), shown)
+    return event and replace(event, faults=tuple(foreseen))
 
 
 def tidy_up(search: Search) -> Mutated | None:
@@ -63,9 +66,10 @@ def due_faults(search: Search) -> list[Fault]:
 
     def is_due(fault: Fault) -> bool:
         if fault.decision is None:
-            return fault.round == search.round
+            return fault.round == search.round and bool(fault.rows)
         answers = answers_to(history, fault)
-        answered = any(history.evidence[a.id].worked for a in answers if a.id in history.evidence)
+        standing = (a.id for a in answers if not a.stopped and search.steering.permits(history, a.id))
+        answered = any(i not in history.evidence or history.evidence[i].worked for i in standing)
         asked = sum(event.round >= fault.round for event in history.events(Mutated)[-TRIES_FOR_A_PERSON - 1 :])
         unasked = len(answers) < TRIES_FOR_A_PERSON and asked <= TRIES_FOR_A_PERSON
         return fault.decision in search.steering.ids and unasked and not answered
@@ -89,13 +93,25 @@ def mutated(
     return Mutated(pools=pools, accepted=tuple(sound) if search.steering.review == "none" else (), shown=shown)
 
 
+def _unanswered(faults: Sequence[Fault], proposals: Sequence[Proposal]) -> dict[str, list[Fault]]:
+    """By agent."""
+    answered = {fault for p in proposals if not p.stopped for fault in (p.fault, *p.faults)}
+    by_agent: dict[str, list[Fault]] = {}
+    for fault in faults:
+        if fault.id not in answered:
+            by_agent.setdefault(fault.agent, []).append(fault)
+    return by_agent
+
+
 def _lasting(search: Search) -> dict[str, tuple[int, ...]]:
     return {name: lasting(search, name) for name in search.editable}
 
 
 def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
     """One a round, for the most blamed agent that needs it. It also answers the faults of the agent before it."""
-    for agent in (agent for agent, faults in blamed.items() if recast.is_due(search, agent, faults)):
+    for agent in blamed:
+        if is_tool_node(agent) or not recast.is_due(search, agent, blamed[agent]):
+            continue
         senders = [name for name in search.task.pipeline.parents(agent) if name != agent]
         faults = [fault for name in (agent, *senders[:1]) for fault in blamed.get(name, ())]
         money = search.budget.for_advice(MOST_OF_THE_MONEY)
@@ -106,7 +122,7 @@ def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[lis
     return [], ()
 
 
-def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
+def rules_for(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:
     """The proposals and the rows shown. The most blamed agents get the money first."""
     money, orders, proposals = search.budget.for_advice(MOST_OF_THE_MONEY), [], []
     for agent, faults in blamed.items():
@@ -123,6 +139,9 @@ def _rules(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[
     return proposals, shown
 
 
+_rules = rules_for
+
+
 def _fitting(search: Search, orders: Iterable[rule.Order], money: Cost) -> rule.Order | None:
     return next((order for order in orders if fits(search, order.request, money)), None)
 
@@ -132,7 +151,7 @@ def _needing_examples(
 ) -> Mapping[str, Sequence[Fault]]:
     """Examples are long, so they come where rules have fallen short. With no blames to go by, all agents get some."""
     history = search.history
-    was_vetoed = any(history.candidates[veto.candidate].origin == "rows" for veto in search.steering.vetoes)
+    was_vetoed = any(refusal.change.kind == "examples" for refusal, _ in search.steering.refusals(history))
     if was_vetoed or not search.task.options.examples:
         return {}
     if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):

@@ -1,0 +1,72 @@
+"""What new runs get of the knowledge base, in words, so that a person sees what an act changes before it is done."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.records import wording_of
+
+NOT_USED = "not used"
+KEPT_OUT = "kept out of every prompt"
+
+
+@dataclass(frozen=True)
+class Change:
+    """What new runs do with a text now, and what they would do."""
+
+    text: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"“{self.text}”\n  Now: {self.before}.\n  Then: {self.after}."
+
+
+def changes(before: Iterable[Lesson], after: Iterable[Lesson]) -> tuple[Change, ...]:
+    """The texts that runs would start to get come first."""
+    was, now = _uses(before), _uses(after)
+    found = (Change(text, was.get(text, NOT_USED), now.get(text, NOT_USED)) for text in {*was, *now})
+    different = (change for change in found if change.before != change.after)
+    return tuple(sorted(different, key=lambda change: (change.after in (NOT_USED, KEPT_OUT), change.text)))
+
+
+def use_of(lesson: Lesson) -> str:
+    """What runs do with the entry once it is approved."""
+    entry = lesson.entry
+    where = f" of {_listed(entry.pipelines)}" if entry.pipelines else ""
+    if entry.avoid:
+        return f"avoided by {_agents(lesson)}{where}"
+    hurt = lesson.hurt(simulated=False) | lesson.hurt(simulated=True)
+    spared = f", but not to {_listed(hurt)}, which it hurt" if hurt else ""
+    return f"offered to {_agents(lesson)}{where}{spared}"
+
+
+def _uses(lessons: Iterable[Lesson]) -> dict[str, str]:
+    found: dict[str, set[str]] = {}
+    for lesson in lessons:
+        entry = lesson.entry
+        if entry.status not in ("approved", "retired"):
+            continue
+        own = KEPT_OUT if entry.status == "retired" else use_of(lesson)
+        if entry.status == "approved" and entry.when and not entry.avoid:
+            own += f", for the fault “{entry.when}”"
+        found.setdefault(entry.text, set()).add(own)
+        if entry.status == "retired" or entry.avoid:
+            for text in entry.wordings:
+                if wording_of(text) != wording_of(entry.text):
+                    found.setdefault(text, set()).add(own)
+    return {text: ", and ".join(sorted(uses)) for text, uses in found.items()}
+
+
+def _agents(lesson: Lesson) -> str:
+    if lesson.entry.roles:
+        is_every_place = {"first", "middle", "last"} <= set(lesson.entry.roles)
+        return "every agent" if is_every_place else _listed(lesson.entry.roles)
+    if not lesson.written_for:
+        return "every agent"
+    names, places = zip(*lesson.written_for, strict=True)
+    return f"{_listed(names)} (or else the {_listed(places)} agents)"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(set(names)))
