@@ -2,7 +2,8 @@
 
     python -m benchmarks.large_runs FOLDER --agents 3 10 50 --rounds 50
 
-FOLDER becomes a workspace with two runs for each size: one waiting for review in its last round, and one finished.
+FOLDER becomes a workspace with three runs for each size, all with prompts of 1,500 words: one of method `paper` that
+waits for review in its last round, a finished one, and one of the default method that waits for review.
 The practice model plays them from a script made up here, so the app can show and steer them but not continue them.
 """
 
@@ -22,6 +23,7 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.samples import sample
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
+from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options
 
 SAMPLE = "review-verdict"
@@ -29,6 +31,21 @@ VERBS = ("Mind", "Note", "Weigh", "Recheck", "Consider", "Respect", "Recall", "C
 THINGS = ("wording", "length", "order", "spelling", "layout", "details", "context", "source", "scope", "purpose")
 TIMES = ("first", "twice", "throughout", "again at the end", "before you write")
 FILLERS = tuple(f"{verb} the {thing} {when}." for verb, thing, when in itertools.product(VERBS, THINGS, TIMES))
+PROMPT_WORDS = 1500
+LINES_A_SECTION = 12
+
+
+def lengthened(prompt: str) -> str:
+    """The prompt, then sections of numbered lines to which the practice model pays no heed."""
+    lines = [prompt]
+    for number in itertools.count():
+        if len(" ".join(lines).split()) >= PROMPT_WORDS:
+            break
+        section, item = divmod(number, LINES_A_SECTION)
+        if not item:
+            lines.append(f"\n## House style, part {section + 1}\n")
+        lines.append(f"{item + 1}. Entry {number} of the handbook covers the {THINGS[number % len(THINGS)]} of a memo.")
+    return "\n".join(lines)
 
 
 def stretched(agents: int) -> tuple[Pipeline, Script]:
@@ -42,7 +59,7 @@ def stretched(agents: int) -> tuple[Pipeline, Script]:
     for name in names:
         role = name.partition("_")[0]
         heard = "".join(f"\n{source}: {{{source}}}" for source, target in edges if target == name)
-        cast.append(Agent(name, small.prompts[role], "Review: {input}" + heard))
+        cast.append(Agent(name, lengthened(small.prompts[role]), "Review: {input}" + heard))
         thinned = 1 / (agents - 2) if role == "critic" else 1  # so that a long pipeline still passes some rows
         habits = tuple(replace(habit, share=habit.share * thinned) for habit in script.parts[role].habits)
         parts[name] = replace(script.parts[role], habits=habits)
@@ -68,6 +85,18 @@ def build(workspace: Workspace, agents: int, rounds: int) -> tuple[Run, Run]:
     return run, finished
 
 
+def with_faults(workspace: Workspace, agents: int) -> Run:
+    """A run of the default method that waits for its second review, so that it has open faults and fixed ones."""
+    pipeline, script = stretched(agents)
+    setup = Setup(source_of(pipeline), "label", Models(Model("practice")), Options(), 1000 * agents, concurrency=1)
+    with playing(script):
+        run = workspace.create(setup, split(sample(SAMPLE).rows), f"{agents} agents, with faults", review="adopted")
+        run.work()
+        run.decide(*(Decision("accept", card) for card in run.waiting))
+        run.work()
+    return run
+
+
 @contextmanager
 def playing(script: Script) -> Iterator[None]:
     """Teach the practice model this script, and enough idle edits that its mutator never runs out."""
@@ -86,7 +115,8 @@ def main() -> None:
     arguments = parser.parse_args()
     for agents in arguments.agents:
         began = time.perf_counter()
-        for run in build(Workspace(arguments.folder), agents, arguments.rounds):
+        workspace = Workspace(arguments.folder)
+        for run in (*build(workspace, agents, arguments.rounds), with_faults(workspace, agents)):
             history = run.history
             print(f"{run.id}  {run.name}: {len(history.rounds) - 1} rounds, {len(history.candidates):,} candidates")
         print(f"built in {time.perf_counter() - began:.0f} s", flush=True)

@@ -2,24 +2,27 @@
 
     python -m benchmarks.pages [--keep FOLDER] [--agents 10 50] [--repeats 3]
 
-The runs are simulated, with 50 rounds. Building the one with 50 agents takes minutes; --keep saves that next time.
+The runs are simulated, with prompts of 1,500 words: 50 rounds of method `paper`, and two of the default method for
+the clicks on faults. Building the one with 50 agents takes minutes; --keep saves that next time.
 "Working" is the same run going on inside the app's process, against a loopback server with 200 ms replies.
 """
 
 import argparse
+import re
 import shutil
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from benchmarks.large_runs import SAMPLE, build, playing, stretched
+from benchmarks.large_runs import SAMPLE, build, playing, stretched, with_faults
 from mapro_core.models.calls import Request
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.run import Run
@@ -28,6 +31,8 @@ from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import AppServer, launch, press, settle, watched_context
 from tests.model_server import ModelServer
+
+Click = tuple[str, Locator, str]
 
 ROUNDS = 50
 TARGETS = {10: 300, 50: 1000}
@@ -53,7 +58,7 @@ STOPWATCH = """marker => {
 }"""
 
 
-def clicks(page: Page, reviewing: bool) -> Iterator[tuple[str, Locator, str]]:
+def clicks(page: Page, reviewing: bool) -> Iterator[Click]:
     """A tour of the pages: each click, and what shows that it has been answered."""
 
     def link(name: str) -> Locator:
@@ -73,11 +78,26 @@ def clicks(page: Page, reviewing: bool) -> Iterator[tuple[str, Locator, str]]:
     yield "Switch the axis", page.get_by_role("radio", name="Model calls"), '.xtitle[data-unformatted^="Model calls"]'
 
 
-def tour(page: Page, repeats: int, reviewing: bool) -> dict[str, list[float]]:
+def clicks_on_faults(page: Page) -> Iterator[Click]:
+    def button(name: str | re.Pattern[str]) -> Locator:
+        return page.get_by_role("button", name=name, exact=True).first
+
+    for name, opener in (("A fault's rows", re.compile(r"See \d+ row")), ("A card's rows", "Rows before and after")):
+        yield name, button(opener), "article.row"
+        page.keyboard.press("Escape")
+        page.get_by_role("dialog").wait_for(state="detached")
+        settle(page)
+    yield "The whole prompt", button("Whole prompts"), ".lines"
+    yield "Back to the faults", button("Faults"), "article[data-card]"
+    yield "Accept under a fault", button("Accept"), "article.accepted"
+    yield "Undo that", button("Undo last"), "article.pending"
+
+
+def tour(page: Page, repeats: int, route: Callable[[Page], Iterator[Click]]) -> dict[str, list[float]]:
     """The first time for each click includes loading that page's scripts."""
     times: dict[str, list[float]] = {}
     for _ in range(1 + repeats):
-        for name, target, marker in clicks(page, reviewing):
+        for name, target, marker in route(page):
             target.hover()
             page.evaluate(STOPWATCH, marker)
             target.click()
@@ -125,13 +145,16 @@ def measure(page: Page, run: Run, repeats: int) -> None:
         page.goto(server.url("run", run=run.id))
         page.locator(".scatterlayer .point").first.wait_for(state="attached")
         print(f"\n{agents} agents, {ROUNDS} rounds. A cold deep link took {time.perf_counter() - began:.1f} s.")
-        idle = tour(page, repeats, reviewing=True)
+        idle = tour(page, repeats, partial(clicks, reviewing=True))
+        page.goto(server.url("review", run=with_faults(run.workspace, agents).id))
+        page.locator("g.node").first.wait_for()
+        idle |= tour(page, repeats, clicks_on_faults)
         with continued(run) as copy:
             page.goto(server.url("run", run=copy.id))
             press(page, "Auto")
             page.get_by_text("· Working").wait_for()
             settle(page)
-            busy = tour(page, repeats, reviewing=False)
+            busy = tour(page, repeats, partial(clicks, reviewing=False))
             if not copy.working:
                 raise SystemExit(f"The run stopped working during the tour: {copy.cause or copy.history.stopped}")
     finally:

@@ -1,49 +1,37 @@
 """Review: what is wrong with the pipeline, and which mutations may go ahead?"""
 
-from collections.abc import Iterable
 from functools import partial
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
-from mapro_core.figures.cards import Deck, decisions_on, mutated_rounds
+from mapro_core.figures.blames import MOST_DRAWN, BlameGraph, blame_graph, blame_lines, finds_faults
+from mapro_core.figures.blocks import Block, remark
+from mapro_core.figures.cards import Cards
+from mapro_core.figures.fault_list import FaultList, mutated_rounds
+from mapro_core.figures.review_bar import VIEWS, bar, statement_forms
+from mapro_core.figures.row_cards import row_blocks, rows_in_doubt
+from mapro_core.figures.standings import Standings
+from mapro_core.figures.whole_prompt import prompt_blocks
+from mapro_core.runs.decisions import said, stated_fault, stated_rule
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
-from mapro_core.search.steering import DecisionKind
-from pages.widgets.board import Act, board
+from pages.widgets import review_rows
+from pages.widgets.board import board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
-from pages.widgets.review_blames import blames
-from pages.widgets.session import current_run, go, link, workspace
-from pages.widgets.text import attempt, refusal, show
+from pages.widgets.review_acts import notice, remembered, take
+from pages.widgets.session import current_run, go
+from pages.widgets.text import refusal
 
-VERDICTS: dict[str, DecisionKind] = {"accept": "accept", "edit": "edit", "veto": "veto"}
-NOTHING = {
-    "Mutations": "This round has no mutation that passed the guards and its trial.",
-    "Adopted": "No mutation has been adopted yet. One that is can be rolled back here.",
-    "Dropped": "No mutation of this round was tried and dropped.",
-    "Stopped by a guard": "The guards stopped nothing in this round.",
-}
-
-
-def decide(run: Run, kind: DecisionKind, cards: Iterable[int], seen: int, text: str = "") -> None:
-    run.decide(*decisions_on(run.history, kind, cards, text), seen=seen)
-
-
-def on_card(run: Run, act: Act) -> None:
-    if act.name in VERDICTS:
-        decide(run, VERDICTS[act.name], act.about, act.seen, act.text)
-    elif act.name == "undo":
-        run.undo(*act.about)
-    elif act.name == "save":
-        workspace().knowledge.save_from(run, act.about[0])
-        st.session_state[f"saved-{run.id}"] = saved(run) | set(act.about)
-    else:
-        st.session_state["entry-asked"] = run.history.candidates[act.about[0]].refinement
-
-
-def saved(run: Run) -> frozenset[int]:
-    return frozenset(st.session_state.get(f"saved-{run.id}", ()))
+GRAPH_STYLE = """<style>
+.st-key-blame-graph svg { max-height: 250px; }
+.st-key-blame-graph :is(g.node, g.edge):has([stroke="#ff4b4b"]) { cursor: pointer; pointer-events: bounding-box; }
+</style>"""
+NO_FAULTS = "No fault has been found. Faults are listed here once the run has read its first failures."
+DOUBTS = (
+    "The blamer lists a training row here when its right answer looks wrong. "
+    "You can also correct or set aside any row of a fault or a card."
+)
 
 
 def shown_round(history: History) -> int:
@@ -52,59 +40,15 @@ def shown_round(history: History) -> int:
     return next((number for number in rounds if str(number) == asked), rounds[-1])
 
 
-def toolbar(run: Run, deck: Deck, working: bool, seen: int) -> None:
-    """Bulk decisions cover only the cards on show, so that nothing is accepted unseen."""
-    cards = [candidate.id for candidate in deck.proposed if candidate.id in deck.waiting]
-    if cards:
-        accept = partial(attempt, decide, run, "accept", cards, seen)
-        st.button(
-            f"Accept all {len(cards)}", key="accept-all", type="primary", icon=":material/done_all:", on_click=accept
-        )
-        with st.popover(f"Veto all {len(cards)}"), st.form("veto-all", border=False, clear_on_submit=True):
-            st.text_input("Why? The mutator will be told.", key="veto-reason")
-            st.form_submit_button(
-                "Veto them", on_click=lambda: attempt(decide, run, "veto", cards, seen, st.session_state["veto-reason"])
-            )
-    elif deck.history.finished or run.setup.recorded:
-        link("results", "See the results", run)
-    elif not deck.waiting:
-        st.button(
-            "Run to next review",
-            type="primary",
-            icon=":material/play_arrow:",
-            disabled=working,
-            on_click=go_on,
-            args=(run,),
-        )
-    st.button(
-        "Undo last", icon=":material/undo:", disabled=not deck.steering.decisions, on_click=attempt, args=(run.undo,)
-    )
-    st.markdown(f"**{standing(deck, working, len(cards))}**", width="stretch")
-    review_mode(run)
-
-
-def go_on(run: Run) -> None:
-    st.query_params.pop("round", None)
-    attempt(run.start, "review")
-
-
-def standing(deck: Deck, working: bool, shown: int) -> str:
-    if deck.waiting:
-        return f"{counted(len(deck.waiting), 'mutation')} to decide" + ("" if shown else ", in the newest round")
-    if deck.history.finished:
-        return "The run has finished. Adopted mutations can still be rolled back."
-    return "The run is working…" if working else "Nothing to decide"
-
-
-def round_picker(deck: Deck) -> None:
-    rounds = mutated_rounds(deck.history)
+def round_picker(history: History) -> None:
+    rounds = mutated_rounds(history)
 
     def switch() -> None:
         st.query_params["round"] = st.session_state["review-round"]
         if st.session_state["review-round"] == rounds[-1]:
             del st.query_params["round"]
 
-    st.session_state["review-round"] = deck.round
+    st.session_state["review-round"] = shown_round(history)
     st.selectbox(
         "Round",
         rounds[::-1],
@@ -112,42 +56,80 @@ def round_picker(deck: Deck) -> None:
         on_change=switch,
         format_func="Round {}".format,
         label_visibility="collapsed",
-        width=130,
     )
 
 
-def cards(run: Run, deck: Deck, seen: int) -> None:
-    piles = dict(zip(NOTHING, (deck.proposed, deck.adopted, deck.dropped, deck.stopped), strict=True))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        round_picker(deck)
-        pile = st.segmented_control(
-            "Show",
-            piles,
-            default="Mutations",
-            required=True,
-            format_func=lambda name: f"{name} ({len(piles[name])})",
-            key="review-pile",
-            label_visibility="collapsed",
-        )
-        st.caption("Keys: a, e, v, u, arrows", width="stretch", text_alignment="right")
+def content(run: Run, faults: FaultList, view: str) -> list[Block]:
+    if view == "prompts":
+        return list(prompt_blocks(faults.cards.standings, st.query_params.get("agent")))
+    if view == "doubts":
+        return [remark(DOUBTS), *row_blocks(run, rows_in_doubt(run))]
+    return list(faults.blocks()) or [remark(NO_FAULTS)]
+
+
+def main_board(run: Run, faults: FaultList, graph: BlameGraph, working: bool, revision: int) -> None:
+    standings, asked = faults.cards.standings, st.query_params.get("view")
+    view = asked if asked in VIEWS else VIEWS[0]
+    top = bar(
+        standings,
+        on_show=[card.id for card in faults.listed if card.id in standings.waiting and view == "faults"],
+        working=working,
+        last_act=said(standings.history, last) if (last := run.last_act) else "",
+        notice=notice(run),
+        view=view,
+        doubts=len(run.doubts),
+    )
     board(
-        f"cards-{run.id}", deck.blocks(piles[pile]), partial(on_card, run), revision=seen, height="calc(100vh - 255px)"
+        f"review-{run.id}",
+        [top, *content(run, faults, view)],
+        partial(take, run),
+        revision=revision,
+        height="calc(100vh - 150px)",
+        view=f"{view}-{faults.round}-{st.query_params.get('agent')}",
+        links=graph.links,
     )
-    if not piles[pile]:
-        show(NOTHING[pile], "info")
 
 
-if entry := st.session_state.pop("entry-asked", None):
-    go("knowledge", entry=entry)
+def side(run: Run, history: History, graph: BlameGraph, revision: int) -> None:
+    with st.container():
+        if not finds_faults(history):
+            round_picker(history)
+        if not history.finished:
+            review_mode(run)
+    st.html(GRAPH_STYLE)
+    with st.container(key="blame-graph", horizontal_alignment="center"):
+        st.graphviz_chart(graph.dot)
+        about = "Red marks where a fault starts. Click it for the rows." if graph.links else "Nothing is blamed."
+        if len(history.pipeline.names) > MOST_DRAWN:
+            about += f" Of {len(history.pipeline.names)} agents, {MOST_DRAWN} at most are drawn."
+        st.caption(about, text_alignment="center")
+    agents = [name for name in history.pipeline.order if name in run.task.mutable]
+    if agents and not history.stopped:
+        # The first agent's is the dearest, since all that follow it run again.
+        statements = {"fault": stated_fault(history, agents[0], ""), "rule": stated_rule(history, agents[0], "")}
+        prices = {kind: run.price_of_trying(statement) for kind, statement in statements.items()}
+        forms = statement_forms(history.pipeline, agents, prices)
+        board(f"stating-{run.id}", [forms], partial(take, run), revision=revision)
+
+
 shown = current_run("Review")
-busy, revision, past = shown.working, shown.revision, shown.history
-dealt = Deck(past, shown.steering, shown_round(past), saved(shown))
-with st.container(horizontal=True, vertical_alignment="center"):
-    toolbar(shown, dealt, busy, revision)
-left, right = st.columns([1, 2.1], gap="medium")
+if leaving := st.session_state.pop("leaving-for", None):
+    go(leaving[0], shown if leaving[0] == "results" else None, **leaving[1])
+busy, seen, past, steering = shown.working, shown.revision, shown.history, shown.steering
+lines = blame_lines(past, steering, shown_round(past))
+drawn = blame_graph(past.pipeline, lines)
+price = None if past.stopped else shown.price_of_trying()
+cards = Cards(Standings(past, steering), price, shown.undone_texts, remembered(shown, "saved"))
+listing = FaultList(cards, lines, shown_round(past), drawn.shapes, remembered(shown, "unfolded"))
+left, right = st.columns([3.4, 1], gap="medium")
+with left.container(gap=None):
+    if review_rows.is_open(shown):
+        st.container()  # The dialog shows a refusal itself.
+    else:
+        refusal(shown.cause)
+    main_board(shown, listing, drawn, busy, seen)
 with right:
-    refusal(shown.cause)
-    cards(shown, dealt, revision)
-with left:
-    blames(shown, dealt)
+    side(shown, past, drawn, seen)
+if review_rows.is_open(shown):
+    review_rows.rows_dialog(shown, lines)
 follow(shown, busy, len(past.rounds))

@@ -12,8 +12,9 @@ from mapro_core.runs.run import Run
 from pages.widgets import what_if
 from pages.widgets.board import Act, board
 from pages.widgets.following import follow
+from pages.widgets.review_acts import undo
 from pages.widgets.session import current_round, current_run
-from pages.widgets.text import refusal
+from pages.widgets.text import refusal, show
 
 RELATIVE = " Each table's best is 1; ± is the effect's standard deviation in points of score."
 ABOUT = {
@@ -25,6 +26,8 @@ ABOUT = {
 
 def caption(rewards: RoundRewards, view: str) -> str:
     words = ABOUT[view] + (RELATIVE if rewards.views[view][1] else "")
+    if not rewards.choice.is_live and not rewards.drafts:
+        words += " It is shown as it was decided."
     if rewards.round.judgements:
         return words
     if "Judged" in rewards.views:
@@ -53,24 +56,24 @@ def on_card(run: Run, rewards: RoundRewards, act: Act) -> None:
     if act.name == "inspect":
         inspect(*act.about)
     elif act.name == "undo":
-        run.undo(*act.about)
+        st.session_state["undone"] = undo(run, *act.about)
     else:
         what_if.try_out(run, rewards, act)
 
 
 def pool(run: Run, rewards: RoundRewards, cell: Cell) -> None:
-    names = run.pipeline.names
+    names = rewards.history.pipeline.names
     st.session_state["pool-agent"] = rewards.agents(cell)[0]
     st.selectbox(
         "Pool",
-        run.pipeline.order,
+        rewards.history.pipeline.order,
         format_func="The pool of {}".format,
         key="pool-agent",
-        on_change=lambda: inspect(rewards.chosen[names.index(st.session_state["pool-agent"])]),
+        on_change=lambda: inspect(rewards.choice.chosen[names.index(st.session_state["pool-agent"])]),
         label_visibility="collapsed",
     )
     blocks = (*pool_blocks(rewards, cell), *steering_blocks(rewards))
-    board(f"pool-{run.id}", blocks, partial(on_card, run, rewards), height="calc(100vh - 200px)")
+    board(f"pool-{run.id}", blocks, partial(on_card, run, rewards), height="calc(100vh - 200px)", view=str(cell))
 
 
 shown_run = current_run("Rewards")
@@ -80,14 +83,16 @@ left, right = st.columns([1.55, 1], gap="medium")
 left = left.container(gap="xxsmall")
 with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
     turn = current_round(shown_run)
-    assert turn.selection
-    table = RoundRewards(shown_run.history, turn, turn.selection, shown_run.steering, what_if.drafts(shown_run))
+    table = what_if.rewards_of(shown_run, turn.number)
     kind = st.segmented_control(
         "Rewards", table.views, default="Combined", required=True, key="reward-view", label_visibility="collapsed"
     )
 focus = inspected(table)
 with left.container(gap="xxsmall"):
     refusal()
+    with st.container():
+        if undone := st.session_state.pop("undone", None):
+            show(undone, "info")
     what_if.preview(shown_run, table, revision)
 with right:
     pool(shown_run, table, focus)

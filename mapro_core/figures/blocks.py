@@ -1,6 +1,6 @@
 """The parts that cards are made of. A card is escaped HTML whose buttons name an act and the number it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from mapro_core.pipeline.tools import is_tool_node
@@ -9,29 +9,51 @@ Block = tuple[str, str]
 """A key that stays the same while the page changes, and the HTML."""
 
 
-def button(words: str, act: str, *about: int, key: str = "", primary: bool = False) -> str:
-    shortcut = f' data-key="{key}" title="Key: {key}"' if key else ""
-    style = ' class="primary"' * primary
-    return f'<button data-act="{act}" data-about="{_numbers(about)}"{style}{shortcut}>{words}</button>'
-
-
-def asking(words: str, act: str, *about: int, key: str, field: str, confirm: str) -> tuple[str, str]:
-    """A button, and the form that it opens. The act is sent with the text of the form's field."""
+def button(words: str, act: str, *about: int, key: str = "", style: str = "", hint: str = "") -> str:
+    """`words` is HTML. `style` is "primary", "link", or nothing for a plain button."""
     return (
-        f'<button data-opens="{act}" data-key="{key}" title="Key: {key}">{words}</button>',
-        f'<form hidden data-act="{act}" data-about="{_numbers(about)}">{field}'
-        f'<button class="primary">{confirm}</button><button type="reset">Cancel</button></form>',
+        f'<button data-act="{act}" data-about="{_numbers(about)}" class="{style}"{_keyed(key, hint)}>{words}</button>'
+    )
+
+
+def asking(
+    words: str,
+    *about: int,
+    field: str,
+    acts: Mapping[str, str],
+    key: str = "",
+    hint: str = "",
+    is_prefilled: bool = False,
+) -> tuple[str, str]:
+    """A button, and the form that it opens. Each of the `acts` has a button, and is sent with the field's text.
+
+    The choice of a `select` in `field` is added to `about`.
+    """
+    name = "-".join(map(str, (*acts, *about[:1])))
+    buttons = "".join(
+        f'<button data-act="{act}" class="{"" if place else "primary"}">{confirm}</button>'
+        for place, (act, confirm) in enumerate(acts.items())
+    )
+    reset = '<button type="reset" class="link end">Start again</button>' if is_prefilled else ""
+    return (
+        f'<button data-opens="{name}"{_keyed(key)}>{words}</button>',
+        f'<form hidden data-name="{name}" data-about="{_numbers(about)}">{field}{buttons}'
+        f'<button type="button" data-opens="">Close</button>{reset}<p class="note">{hint}</p></form>',
     )
 
 
 def footer(buttons: Sequence[str], asks: Sequence[tuple[str, str]], aside: str = "") -> str:
     row = "".join((*buttons, *(opener for opener, _ in asks)))
-    return f"<footer>{row}<span>{aside}</span></footer>{''.join(form for _, form in asks)}"
+    return f'<footer>{row}<span class="end">{aside}</span></footer>{"".join(form for _, form in asks)}'
 
 
-def prompt_field(text: str) -> str:
+def text_area(name: str, text: str = "", example: str = "") -> str:
     # A browser drops the first line break after this tag, so it is given one to drop.
-    return f'<textarea aria-label="The whole prompt">\n{escape(text)}</textarea>'
+    return f'<textarea aria-label="{name}" placeholder="{example}">\n{escape(text)}</textarea>'
+
+
+def reason_field(hint: str) -> str:
+    return f'<input aria-label="Reason" placeholder="Why? {hint}">'
 
 
 def agent_name(name: str, colour: str) -> str:
@@ -44,7 +66,11 @@ def tag(words: str, tone: str = "") -> str:
 
 
 def note(title: str, text: str) -> str:
-    return f'<p class="note" title="{escape(text)}"><b>{title}</b> {escape(text)}</p>'
+    return f'<p class="note"><b>{title}</b> {escape(text)}</p>'
+
+
+def remark(words: str) -> Block:
+    return "remark", f'<p class="note">{escape(words)}</p>'
 
 
 def folded(summary: str, text: str) -> str:
@@ -53,6 +79,12 @@ def folded(summary: str, text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _keyed(key: str, hint: str = "") -> str:
+    if key:
+        return f' data-key="{key}" title="Key: {key}"'
+    return f' title="{escape(hint)}"' if hint else ""
 
 
 def _numbers(about: Sequence[int]) -> str:

@@ -38,16 +38,6 @@ def hover(history: History, pool: Sequence[int], candidate: int) -> str:
     return (f"#{candidate} {held}.\n" if held else "") + f"Against #{other}:\n{changes}"
 
 
-def halves(history: History, mutation: int) -> tuple[int, ...]:
-    """The mutation first, then the other half if it is one of a pair."""
-    found = history.candidates[mutation]
-    if found.pair is None:
-        return (mutation,)
-    # The halves are recorded one after the other.
-    others = (c.id for c in history.candidates[found.pair : found.pair + 2] if c.agent != found.agent)
-    return (mutation, *others)
-
-
 def pairs_between(history: History, source: int, target: int) -> list[tuple[int, int]]:
     """The pairs of which the two candidates hold a half each."""
     above, below = (

@@ -1,232 +1,170 @@
-"""Mutations as review cards, grouped by agent with the most blamed first."""
+"""A mutation as a card: its change in place, its evidence, and what a person can do about it."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
-from mapro_core.figures.blocks import Block, agent_name, asking, button, counted, footer, note, prompt_field, tag
-from mapro_core.figures.candidates import halves
+from mapro_core.figures.blocks import (
+    Block,
+    agent_name,
+    asking,
+    button,
+    counted,
+    footer,
+    note,
+    reason_field,
+    tag,
+    text_area,
+)
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.palette import agent_colours
+from mapro_core.figures.passage import Passage, passage
+from mapro_core.figures.standings import Standings
 from mapro_core.knowledge.harvest import lesson_of
-from mapro_core.models.cost import tokens_in
+from mapro_core.models.cost import Cost
 from mapro_core.search.history import History
-from mapro_core.search.records import PROPOSED, Candidate
-from mapro_core.search.steering import Decision, DecisionKind, Steering
-
-STATUS = {"accepted": "✓ Accepted", "edited": "✎ Edited, then accepted", "vetoed": "✕ Vetoed"}
+from mapro_core.search.records import Candidate
+from mapro_core.search.steering import Decision, DecisionKind
 
 
 @dataclass(frozen=True)
-class Deck:
-    """The cards of one round. `saved` are those that this visitor has saved to the knowledge base."""
+class Cards:
+    """`price` is that of trying one edit, and None where nothing more can be tried.
 
-    history: History
-    steering: Steering
-    round: int
+    `undone` holds the text of each edit that was undone, and `saved` the cards that went to the knowledge base.
+    """
+
+    standings: Standings
+    price: Cost | None = None
+    undone: Mapping[int, str] = field(default_factory=dict)
     saved: frozenset[int] = frozenset()
 
-    @cached_property
-    def waiting(self) -> frozenset[int]:
-        return frozenset(self.steering.waiting(self.history))
-
-    @cached_property
-    def proposed(self) -> list[Candidate]:
-        """The round's mutations that are still in the running, and any older one that is asked about.
-
-        While a selection waits for a person, those that were neither tried nor chosen are left out.
-        """
-        history = self.history
-        is_newest = self.round == mutated_rounds(history)[-1]
-        asked = {*self.waiting, *history.asks} if is_newest else set()
-        own = {c.id for c in self._mutations if c.round == self.round and not c.stopped and not self._is_dropped(c.id)}
-        if is_newest and history.asks and self.steering.review == "adopted":
-            own &= history.evidence.keys() | self.steering.verdicts.keys()
-        return [c for c in self._mutations if c.id in asked or c.id in own]
-
-    @cached_property
-    def dropped(self) -> list[Candidate]:
-        return [c for c in self._mutations if c.round == self.round and self._is_dropped(c.id)]
-
-    @cached_property
-    def stopped(self) -> list[Candidate]:
-        return [c for c in self._mutations if c.stopped and c.round == self.round]
-
-    @cached_property
-    def adopted(self) -> list[Candidate]:
-        """The mutations in the incumbent and the champion, and those that were rolled back."""
-        history = self.history
-        rolled_back = {i for i in history.adopted if self.steering.status(history, i) == "vetoed"}
-        given = history.held((*history.incumbent, *history.champion))
-        return [history.candidates[i] for i in sorted(self._held | given | rolled_back)]
-
-    def blocks(self, candidates: Iterable[Candidate]) -> Iterator[Block]:
-        groups: dict[str, list[Candidate]] = {name: [] for name in self._most_blamed_first()}
-        for candidate in candidates:
-            groups[candidate.agent].append(candidate)
-        colours = agent_colours(self.history.pipeline.names)
-        for name, group in groups.items():
-            if group:
-                yield f"agent-{name}", self._heading(name, colours[name], group)
-                yield from ((f"card-{candidate.id}", self._card(candidate)) for candidate in group)
-
-    @cached_property
-    def _mutations(self) -> list[Candidate]:
-        return [c for c in self.history.candidates if c.origin in PROPOSED]
-
-    @cached_property
-    def _held(self) -> set[int]:
-        """With the person's pins and vetoes applied."""
-        sets = (self.history.incumbent, self.history.champion)
-        return {m for prompts in sets for _, parts in self.steering.applied(self.history, prompts) for m in parts}
-
-    def _is_dropped(self, mutation: int) -> bool:
-        evidence = self.history.evidence.get(mutation)
-        failed = (evidence is not None and not evidence.worked) or mutation in self.history.refuted
-        return failed and mutation not in self._held and mutation not in self.waiting
-
-    @cached_property
-    def _blamed(self) -> Counter[str]:
-        return Counter(blame.agent for blame in self.history.blames if blame.round == self.round)
-
-    def _most_blamed_first(self) -> list[str]:
-        """The metric holds every failure against the last agent, so on a tie another agent's blame counts for more."""
-        accused = Counter(b.agent for b in self.history.blames if b.round <= self.round and (b.accuser or b.decision))
-        return sorted(self.history.pipeline.order, key=lambda name: (-self._blamed[name], -accused[name]))
-
-    def _heading(self, name: str, colour: str, group: list[Candidate]) -> str:
-        noun = "fault" if self.history.faults else "blame"
-        blames = counted(self._blamed[name], noun) if self._blamed[name] else "not blamed"
-        waiting = [c.id for c in group if c.id in self.waiting]
-        bulk = button(f"Accept these {len(waiting)}", "accept", *waiting) if len(waiting) > 1 else ""
-        return f"<h3>{agent_name(name, colour)}<small>{blames} in round {self.round}</small>{bulk}</h3>"
-
-    def _card(self, candidate: Candidate) -> str:
-        history, verdict = self.history, self.steering.verdicts.get(candidate.id)
-        kind, body = "", ""
-        if candidate.edit and candidate.parent is not None:
-            before = history.candidates[candidate.parent].text
-            after = verdict.text if verdict and verdict.kind == "edit" else candidate.text
-            kind = tag(candidate.edit.kind)
-            body = f'<p class="diff">{change_in_place(before, after)}</p>{self._evidence(candidate, before, after)}'
+    def block(self, card: Candidate) -> Block:
+        history, standings = self.standings.history, self.standings
+        words, tone = standings.label(card.id)
+        name = agent_name(card.agent, agent_colours(history.pipeline.names)[card.agent])
+        kind, change = "", ""
+        if card.edit and card.parent is not None:
+            kind = tag("your version" if standings.edit_of(card.id) else card.edit.kind)
+            change = change_in_place(history.candidates[card.parent].text, standings.text(card.id))
+        state = "vetoed" if standings.is_vetoed(card.id) else standings.steering.status(history, card.id)
         return (
-            f'<article class="{self.steering.status(history, candidate.id)}" tabindex="0" data-card="{candidate.id}">'
-            f"<header><b>#{candidate.id}</b>{kind}{self._standing(candidate)}</header>"
-            f"{body}{self._notes(candidate)}{self._controls(candidate)}</article>"
+            f"card-{card.id}",
+            f'<article class="{state}" tabindex="0" data-card="{card.id}">'
+            f"<header><b>#{card.id}</b>{name}{kind}{self._evidence(card)}{tag(words, f'end {tone}')}</header>"
+            f'<p class="diff">{change}</p>{self._notes(card)}{"" if card.stopped else self._controls(card)}</article>',
         )
 
-    def _evidence(self, candidate: Candidate, before: str, after: str) -> str:
+    def editable(self, card: int) -> Passage:
+        """What the card's Edit form starts with. Text that was undone is still there."""
+        history, standings = self.standings.history, self.standings
+        proposed = history.candidates[card]
+        assert proposed.parent is not None
+        parent = history.candidates[proposed.parent].text
+        version = standings.text(card) if standings.edit_of(card) else self.undone.get(card, proposed.text)
+        return passage(parent, proposed.text, version)
+
+    def _evidence(self, card: Candidate) -> str:
         """An edited card shows what was measured of the person's text, never of the text that it replaced."""
-        if candidate.stopped:
+        if card.stopped:
             return ""
-        history, verdict = self.history, self.steering.verdicts.get(candidate.id)
-        tried = history.written.get(verdict.id, -1) if verdict and verdict.kind == "edit" else candidate.id
-        added = tokens_in(after) - tokens_in(before)
-        facts = [f"{'saves' if added < 0 else 'adds'} {counted(abs(added), 'token')} a call"]
-        if evidence := history.evidence.get(tried):
-            facts.insert(0, f"<b>{evidence}</b>")
-        if effect := history.effects.get(tried):
+        history, mutation = self.standings.history, self.standings.version(card.id)
+        added = self.standings.added_tokens(card.id)
+        tokens = f"{'saves' if added < 0 else 'adds'} {counted(abs(added), 'token')} a call"
+        if mutation is None or mutation not in history.evidence:
+            return f'<span class="evidence">not tried{"" if history.stopped else " yet"}, {tokens}</span>'
+        facts = f"<b>{history.evidence[mutation]}</b>, {tokens}"
+        if effect := history.effects.get(mutation):
             points = f"{round(100 * effect.mean):+d}".replace("-", "\N{MINUS SIGN}")
-            facts.append(f"measured {points} ± {100 * effect.sd:.0f} points")
-        return f'<p class="evidence">{" · ".join(f"<span>{fact}</span>" for fact in facts)}</p>'
+            about = "Its estimated effect on the whole score, with one standard deviation"
+            facts += f' <small title="{about}">{points} ± {100 * effect.sd:.0f} points</small>'
+        return f'<span class="evidence">{facts}</span>'
 
-    def _standing(self, candidate: Candidate) -> str:
-        history, i = self.history, candidate.id
-        status = self.steering.status(history, i)
-        if status == "stopped":
-            return ""
-        if status == "vetoed":
-            return tag("↩ Rolled back" if i in history.adopted else STATUS[status], "end vetoed")
-        if i in self.waiting:
-            return tag("Adopted if you accept", "end") if self.steering.review == "adopted" else ""
-        if i in self._held:
-            return tag("✓ Adopted", "end accepted")
-        if status != "edited" and self._is_dropped(i):
-            return tag("Lost on validation rows" if i in history.refuted else "Tried and dropped", "end")
-        if status == "pending":
-            return tag("Worked, but not chosen" if i in history.evidence else "Undecided", "end")
-        if status == "accepted" and (not self.steering.permits(history, i) or self._lacks_its_base(i)):
-            return tag("Out: banned, or built on a vetoed mutation", "end")
-        return tag(STATUS[status], f"end {status}")
-
-    def _lacks_its_base(self, mutation: int) -> bool:
-        history = self.history
-        permitted = [m for m in history.parts[mutation] if self.steering.permits(history, m)]
-        if len(permitted) == len(history.parts[mutation]):
-            return False
-        return mutation not in history.weave(history.roots[mutation]).combined(permitted)
-
-    def _notes(self, candidate: Candidate) -> str:
-        history = self.history
-        title, answers = "Answers:", ""
-        if candidate.fault is not None:
-            title, answers = f"Fault {candidate.fault + 1}:", history.faults[candidate.fault].text
-        elif candidate.faults:
-            title, answers = "Faults:", ", ".join(str(fault + 1) for fault in sorted(candidate.faults))
-        elif candidate.blame is not None:
-            answers = history.blames[candidate.blame].text
-        others = [f"#{i} of {history.candidates[i].agent}" for i in halves(history, candidate.id)[1:]]
+    def _notes(self, card: Candidate) -> str:
+        history = self.standings.history
+        answered = [history.faults[fault].text for fault in card.answers]
+        answered += [] if card.blame is None else [history.blames[card.blame].text]
+        others = [f"#{i} of {history.candidates[i].agent}" for i in history.halves(card.id)[1:]]
         notes = {
-            "Stopped because": candidate.stopped,
-            title: answers,
-            "Why:": candidate.why if candidate.why != answers else "",
+            "Stopped because": card.stopped,
+            "Answers faults": ", ".join(str(fault + 1) for fault in sorted(card.faults)),
+            "Answers:": answered[0] if answered and not card.answers else "",
+            "Why:": "" if card.why in answered else card.why,
             "Half of a pair:": f"it is tried and decided together with {others[0]}." if others else "",
-            "Your reason:": next((d.text for d in self._verdicts(candidate.id) if d.kind == "veto"), ""),
+            "Your reason:": next((d.text for d in self._decisions(card) if d.kind == "veto"), ""),
         }
         return "".join(note(title, text) for title, text in notes.items() if text)
 
-    def _verdicts(self, mutation: int) -> list[Decision]:
-        """Those that settle it: its own, its other half's, and the veto of any mutation of the same wording."""
-        history, together = self.history, halves(self.history, mutation)
-        own = [self.steering.verdicts[i] for i in together if i in self.steering.verdicts]
-        twins = [d for d in self.steering.vetoes if history.changes[d.candidate] == history.changes[mutation]]
-        return list(dict.fromkeys((*own, *twins)))
+    def _decisions(self, card: Candidate) -> list[Decision]:
+        """Those that the card's Undo takes back."""
+        history, standings = self.standings.history, self.standings
+        mutation = standings.version(card.id)
+        if mutation is not None and standings.is_vetoed(card.id):
+            return list(standings.steering.settled_by(history, mutation))
+        return list(standings.steering.settled_by(history, card.id))
 
-    def _controls(self, candidate: Candidate) -> str:
-        i, verdicts = candidate.id, self._verdicts(candidate.id)
-        if candidate.stopped:
-            return ""
-        buttons, asks = [], []
-        is_open = self.steering.status(self.history, i) == "pending" and not self._is_dropped(i)
-        if is_open:
-            buttons.append(button("Accept", "accept", i, key="a", primary=i in self.waiting))
-        if is_open and not self.history.finished:
-            asks.append(
-                asking("Edit", "edit", i, key="e", field=prompt_field(candidate.text), confirm="Accept my version")
-            )
-        if i in self._held:
-            reason = _reason("Mutations that build on it go too.")
-            asks.append(asking("Roll back", "veto", i, key="v", field=reason, confirm="Roll it back"))
-        elif verdicts:
-            buttons.append(button("Undo", "undo", *(verdict.id for verdict in verdicts), key="u"))
-        else:
-            asks.append(asking("Veto", "veto", i, key="v", field=_reason("The mutator is told."), confirm="Veto it"))
-        return footer(buttons, asks, self._knowledge(candidate))
+    def _controls(self, card: Candidate) -> str:
+        history, standings, i = self.standings.history, self.standings, card.id
+        mutation, decisions = standings.version(i), self._decisions(card)
+        is_pending = standings.steering.status(history, i) == "pending"
+        buttons, asks, links = [], [], []
+        if is_pending and not standings.is_dropped(i):
+            buttons.append(button("Accept", "accept", i, key="a", style="primary" if i in standings.waiting else ""))
+        if mutation is not None and mutation in standings.held:
+            asks.append(rolling_back(mutation))
+        elif not standings.is_vetoed(i):
+            asks += [self._editing(i, self.price)] if self.price else []
+            reason, vetoed = reason_field("The mutator is told."), i if mutation is None else mutation
+            asks.append(asking("Veto", vetoed, field=reason, acts={"veto": "Veto it"}, key="v"))
+        if decisions and (mutation not in standings.held or standings.is_vetoed(i)):
+            buttons.append(button("Undo", "undo", *(decision.id for decision in decisions), key="u"))
+        if mutation is not None and mutation in history.evidence:
+            links.append(button("Rows before and after", "evidence", mutation, key="r", style="link"))
+        if mutation is not None:
+            links.append(self._knowledge(history.candidates[mutation]))
+        return footer(buttons, asks, "".join(links))
 
-    def _knowledge(self, candidate: Candidate) -> str:
-        if candidate.refinement:
-            return button("From the knowledge base →", "entry", candidate.id)
-        if candidate.id in self.saved:
-            return "✓ Saved to knowledge"
-        return (
-            button("Save to knowledge", "save", candidate.id, key="s") if lesson_of(self.history, candidate.id) else ""
+    def _editing(self, card: int, price: Cost) -> tuple[str, str]:
+        return asking(
+            "Edit",
+            card,
+            field=text_area("Your version", self.editable(card).text),
+            acts={"try-edit": f"Try it now: {priced(price)}", "edit": "Accept my version"},
+            key="e",
+            is_prefilled=True,
+            hint="Your version replaces this one. It is adopted only if it works when it is tried.",
         )
+
+    def _knowledge(self, mutation: Candidate) -> str:
+        history = self.standings.history
+        if mutation.refinement:
+            return button("From the knowledge base →", "entry", mutation.id, style="link")
+        if not (lesson := lesson_of(history, mutation.id)):
+            return ""
+        _, is_deletion = lesson
+        is_to_avoid = is_deletion != (self.standings.steering.status(history, mutation.id) == "vetoed")
+        where = "as text to avoid" if is_to_avoid else "to knowledge"
+        if mutation.id in self.saved:
+            return f"✓ Saved {where}"
+        return button(f"Save {where}", "save", mutation.id, key="s", style="link")
+
+
+def rolling_back(mutation: int) -> tuple[str, str]:
+    reason = reason_field("Mutations that build on it go too.")
+    return asking("Roll back", mutation, field=reason, acts={"veto": "Roll it back"}, key="v")
+
+
+def priced(cost: Cost) -> str:
+    """In dollars, or in tokens where the models have no price."""
+    calls = f"about {counted(round(cost.calls), 'call')}"
+    if not cost.dollars:
+        return f"{calls}, {cost.tokens:,.0f} tokens"
+    return f"{calls}, {'under $0.01' if cost.dollars < 0.01 else f'${cost.dollars:,.2f}'}"
 
 
 def decisions_on(history: History, kind: DecisionKind, cards: Iterable[int], text: str = "") -> list[Decision]:
     """The halves of a pair are decided together. To edit one is to accept the other."""
     decisions = {card: Decision(kind, card, text) for card in cards}
     for card in list(decisions):
-        for other in halves(history, card)[1:]:
+        for other in history.halves(card)[1:]:
             decisions.setdefault(other, Decision("accept", other) if kind == "edit" else Decision(kind, other, text))
     return list(decisions.values())
-
-
-def mutated_rounds(history: History) -> list[int]:
-    """The rounds that proposed a mutation; round 0 if none has."""
-    return sorted({c.round for c in history.candidates if c.origin in PROPOSED}) or [0]
-
-
-def _reason(hint: str) -> str:
-    return f'<input aria-label="Reason" placeholder="Why? {hint}">'

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 from html import escape
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ LEAST_SHARED = 3
 CONTEXT_WORDS = 12
 
 _LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)] ", re.MULTILINE)
-_HEADING = re.compile(r"#{1,6} ")
+_HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$|[A-Z][A-Z /&-]{2,40}:?\s*$")
 _UNSPACED = "\u3000-\u9fff"  # Chinese and Japanese put no gaps between words, so each character counts as one.
 
 Piece = tuple[list[str], list[str]]
@@ -36,6 +37,7 @@ def word_diff(before: str, after: str, context: int | None = None) -> str:
     return "".join(parts)
 
 
+@lru_cache(maxsize=1024)  # Every click draws the same cards again.
 def change_in_place(before: str, after: str) -> str:
     """The changed lines under their heading, each with a little of the lines beside it. All text is escaped."""
     old, new = before.splitlines(), after.splitlines()
@@ -91,7 +93,7 @@ def _tokens(text: str) -> list[str]:
     return re.findall(rf"[^\s{_UNSPACED}]+|\s+|\S", text)
 
 
-def _alike(old: list[str], new: list[str]) -> int:
+def shared_start(old: list[str], new: list[str]) -> int:
     return next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
@@ -102,8 +104,8 @@ def _keys(tokens: list[str]) -> list[str]:
 
 def _pieces(old: list[str], new: list[str]) -> list[Piece]:
     """Stretches that are by turns the same and different. The shared ends are set aside first, which is most of it."""
-    head = _alike(old, new)
-    tail = _alike(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     a, b = old[head : len(old) - tail], new[head : len(new) - tail]
     pieces, i, j = [(old[:head], new[:head])], 0, 0
     for x, y, size in SequenceMatcher(None, _keys(a), _keys(b)).get_matching_blocks():

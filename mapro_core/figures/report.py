@@ -29,7 +29,8 @@ def html_report(run: Run, with_rows: bool = False) -> str:
     """Rows, replies, and faults, which may quote a row, are left out unless `with_rows` asks for them."""
     found = report(run)
     title = escape(found.name) + " (simulated)" * found.simulated
-    figure = trajectory(run.history, simulated=found.simulated).update_layout(template="plotly_white")
+    figure = trajectory(run.history, simulated=found.simulated, quote_faults=with_rows)
+    figure.update_layout(template="plotly_white")
     notes = dict.fromkeys((*found.notes, *found.export_notes, *setback_lines(found.setbacks, with_rows)))
     details = branch_table(run.setup.pipeline, found)
     body = [

@@ -13,7 +13,7 @@ from plotly.colors import sample_colorscale
 from mapro_core.figures.blocks import Block
 from mapro_core.figures.candidates import hover, pairs_between
 from mapro_core.figures.palette import INK, SCORE_SCALE, agent_colours
-from mapro_core.figures.rewards_round import Cell, RoundRewards, cell_name
+from mapro_core.figures.rewards_round import GONE, Cell, RoundRewards, cell_name
 from mapro_core.pipeline.graph import Edge
 
 MOST_HANDOFFS = 15
@@ -76,15 +76,19 @@ class Heatmaps:
 
     def _cell(self, cell: Cell, label: str) -> str:
         rewards, reward = self.rewards, self.rewards.reward(self.view, cell)
-        chosen = all(i in rewards.chosen for i in cell)
+        chosen = all(i in rewards.choice.chosen for i in cell)
+        is_gone = not rewards.gone.isdisjoint(cell)
         states = {
             "chosen": chosen,
             "displaced": not chosen and all(i in rewards.selection.chosen for i in cell),
             "unscored": reward.value is None,
+            "gone": is_gone,
             "inspected": cell == self.inspected,
         }
         classes = " ".join(state for state, holds in states.items() if holds)
         about = f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}{', chosen' * chosen}"
+        if is_gone:
+            about += f"\n{GONE}"
         about = escape("\n".join((about, *self._contents(cell))))
         style = "" if reward.value is None else _shade(round(reward.value, 2))
         return (
@@ -100,13 +104,13 @@ class Heatmaps:
 
     def _value(self, cell: Cell) -> str:
         value = self.rewards.reward(self.view, cell).value
-        overridden = self.view == "Combined" and cell in self.rewards.overrides
+        overridden = self.view == "Combined" and cell in self.rewards.choice.overrides
         pair = "⇄" if len(cell) == 2 and pairs_between(self.rewards.history, *cell) else ""
         return ("n/a" if value is None else f"{value:.2f}{'*' * overridden}") + pair
 
     def _label(self, i: int, labelled: bool) -> str:
         rewards, reward = self.rewards, self.rewards.reward(self.view, (i,))
-        mark = "✕" if not rewards.steering.allows(rewards.history, i) else "◉" * (i in rewards.pinned)
+        mark = "✕" if i in rewards.choice.excluded else "◉" if i in rewards.choice.pinned else ""
         if not labelled:
             return mark
         spread = "" if reward.spread is None else f" <small>±{reward.points}<i> points</i></small>"
@@ -124,5 +128,6 @@ def _legend() -> str:
     return (
         f'<h3>Candidates<small class="legend end">0 <i style="width:5em;background:{scale}"></i> 1'
         ' <i class="chosen"></i> chosen <i class="displaced"></i> was chosen <i class="unscored"></i> unscored'
+        " <s>left the pool</s>"
         " &ensp;◉ pinned &ensp;✕ out &ensp;* overridden</small></h3>"
     )

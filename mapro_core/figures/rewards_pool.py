@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from html import escape
 
-from mapro_core.figures.blocks import Block, asking, button, folded, footer, note, prompt_field, tag
+from mapro_core.figures.blocks import Block, asking, button, folded, footer, note, tag, text_area
 from mapro_core.figures.candidates import compared_with, holdings, pairs_between
 from mapro_core.figures.diff import change_in_place
-from mapro_core.figures.rewards_round import STEERS, Cell, RoundRewards, cell_name, cell_of
+from mapro_core.figures.rewards_round import GONE, STEERS, Cell, RoundRewards, cell_name
 from mapro_core.search.records import Demonstrations, Example, HandoffJudgement, PoolJudgement
 from mapro_core.search.steering import Decision
 
@@ -32,13 +32,13 @@ def steering_blocks(rewards: RoundRewards) -> Iterator[Block]:
     """The pins, bans, overrides and written candidates that stand."""
     for decision in rewards.standing.decisions:
         if decision.kind in STEERS:
-            undo = f"<span class=end>{button('Undo', 'undo', decision.id)}</span>"
+            undo = f"<span class=end>{button('Undo', 'undo', decision.id, style='link')}</span>"
             words = escape(in_words(rewards, decision))
             yield f"decision-{decision.id}", f"<article><header>{words}{undo}</header></article>"
 
 
 def in_words(rewards: RoundRewards, decision: Decision) -> str:
-    cell = cell_of(decision)
+    cell = decision.cell
     place = f"{cell_name(cell)} ({' → '.join(rewards.agents(cell))})"
     if decision.kind == "override":
         return f"Override {place} with {decision.value:g}"
@@ -49,13 +49,14 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
     history = rewards.history
     candidate = history.candidates[i]
     marks = {
-        "chosen": i in rewards.chosen,
-        "pinned": i in rewards.pinned,
-        "banned or vetoed": not rewards.steering.allows(history, i),
+        "chosen": i in rewards.choice.chosen,
+        "pinned": i in rewards.choice.pinned,
+        "banned or vetoed": i in rewards.choice.excluded,
     }
-    tags = "".join(tag(mark, "vetoed" if "ban" in mark else "accepted") for mark, holds in marks.items() if holds)
+    tags = "".join(tag(mark, "bad" if "ban" in mark else "good") for mark, holds in marks.items() if holds)
+    tags += tag("left the pool") if i in rewards.gone else ""
     kinds = (candidate.edit.kind if candidate.edit else "", ORIGINS.get(candidate.origin, ""))
-    opener = "" if inspected else f"<span class=end>{button('Inspect', 'inspect', i)}</span>"
+    opener = "" if inspected else f"<span class=end>{button('Inspect', 'inspect', i, style='link')}</span>"
     other = compared_with(history, rewards.selection.pools[candidate.agent], i)
     facts = " · ".join(filter(None, (holdings(history, i), "" if other == i else f"shown against #{other}")))
     header = f"<header><b>#{i}</b>{''.join(map(tag, filter(None, kinds)))}{tags}<small>{facts}</small>{opener}</header>"
@@ -65,6 +66,7 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
         return f"<article>{header}{diff}</article>"
     added = (m for m in history.parts[i] if m in history.evidence and m not in history.parts[other])
     diff += "".join(note(f"#{m}", str(history.evidence[m])) for m in added)
+    diff += note("", GONE) if i in rewards.gone else ""
     whole = folded("The whole prompt", candidate.text)
     return (
         f'<article class="marked">{header}{diff}{_evidence(rewards, (i,))}{whole}{_controls(rewards, (i,))}</article>'
@@ -73,7 +75,7 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
 
 def _handoff_card(rewards: RoundRewards, cell: Cell) -> str:
     source, target = map(escape, rewards.agents(cell))
-    chosen = tag("chosen", "accepted") if set(cell) <= set(rewards.chosen) else ""
+    chosen = tag("chosen", "good") if set(cell) <= set(rewards.choice.chosen) else ""
     header = f"<header><b>Hand-off {cell_name(cell)}</b><small>{source} → {target}</small>{chosen}</header>"
     pairs = pairs_between(rewards.history, *cell)
     header += "".join(note("A pair:", f"#{a} and #{b} change both ends of this hand-off together.") for a, b in pairs)
@@ -113,12 +115,13 @@ def _controls(rewards: RoundRewards, cell: Cell) -> str:
     history, i = rewards.history, cell[0]
     candidate, buttons = history.candidates[i], []
     number = '<input type="number" aria-label="Reward" min="0" max="1" step="any" required placeholder="0 to 1">'
-    asks = [asking("Override", "override", *cell, key="o", field=number, confirm="Try it")]
+    asks = [asking("Override", *cell, field=number, acts={"override": "Try it"}, key="o")]
     if len(cell) == 1 and rewards.steering.allows(history, i):
-        buttons += [button("Pin", "pin", i, key="p")] * (i not in rewards.pinned)
-        buttons += [button("Ban", "ban", i, key="b")] * (candidate.origin != "start")
+        if i not in rewards.steering.pins(history).values():
+            buttons.append(button("Pin", "pin", i, key="p"))
+        if candidate.origin != "start":
+            buttons.append(button("Ban", "ban", i, key="b"))
     if len(cell) == 1 and candidate.text and not history.pipeline.agent(candidate.agent).locked:
-        asks.append(
-            asking("Write from this", "write", i, key="w", field=prompt_field(candidate.text), confirm="Try it")
-        )
+        prompt = text_area("The whole prompt", rewards.written.get(i, candidate.text))
+        asks.append(asking("Write from this", i, field=prompt, acts={"write": "Try it"}, key="w", is_prefilled=True))
     return footer(buttons, asks)

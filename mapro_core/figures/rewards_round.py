@@ -1,16 +1,18 @@
 """A round's rewards cell by cell, and the set that wins under a person's steering."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from mapro_core.search.choice import Choice
 from mapro_core.search.history import History, Round
-from mapro_core.search.records import HandoffJudgement, PoolJudgement, PromptSet, Selection, Tables
-from mapro_core.search.selection import choose
+from mapro_core.search.records import HandoffJudgement, PoolJudgement, Selection, Tables
 from mapro_core.search.steering import Decision, Steering
 
 Cell = tuple[int, ...]
 """One candidate, or the two of a hand-off."""
 
+GONE = "It has since left the pool. A pin or an override brings it back."
 STEERS = ("pin", "ban", "write", "override")
 
 
@@ -35,17 +37,28 @@ class Reward:
 
 @dataclass(frozen=True)
 class RoundRewards:
-    """`drafts` are decisions that are tried out and not yet recorded."""
+    """`drafts` are decisions that are tried out and not yet recorded. `choice` is the round's, with them in force.
+
+    `written` holds what a person last wrote from each candidate, so that Discard and Undo do not lose it.
+    """
 
     history: History
-    round: Round
-    selection: Selection
+    choice: Choice
     standing: Steering
     drafts: tuple[Decision, ...] = ()
+    written: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def round(self) -> Round:
+        return self.history.rounds[self.choice.round]
+
+    @property
+    def selection(self) -> Selection:
+        return self.choice.selection
 
     @cached_property
     def steering(self) -> Steering:
-        return Steering(self.standing.review, (*self.standing.decisions, *self.drafts))
+        return replace(self.standing, decisions=(*self.standing.decisions, *self.drafts))
 
     @cached_property
     def views(self) -> dict[str, tuple[Tables, Tables | None]]:
@@ -60,19 +73,13 @@ class RoundRewards:
         return {name: (tables, spread) for name, (tables, spread) in both.items() if tables}
 
     @cached_property
-    def chosen(self) -> PromptSet:
-        """What an earlier round chose stays as it was, until something is tried out on it."""
-        if self.drafts or (self.standing.decisions and self.selection is self.history.selection):
-            return choose(self.history, self.steering, self.selection)
-        return self.selection.chosen
-
-    @cached_property
-    def pinned(self) -> frozenset[int]:
-        return frozenset(self.steering.pins(self.history).values())
-
-    @cached_property
-    def overrides(self) -> dict[Cell, float | None]:
-        return {cell_of(d): d.value for d in self.steering.decisions if d.kind == "override"}
+    def gone(self) -> frozenset[int]:
+        """The round's candidates that no longer compete, unless a pin or an override brings them back."""
+        if self.history.stopped:
+            return frozenset()
+        pooled = {i for pool in self.history.pools.values() for i in pool}
+        wanted = {i for d in self.steering.decisions if d.kind in ("pin", "override") for i in d.cell}
+        return frozenset(self._places.keys() - pooled - wanted)
 
     def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:
         """The latest up to this round: the judge is not asked in every round."""
@@ -95,8 +102,8 @@ class RoundRewards:
 
     def reward(self, view: str, cell: Cell) -> Reward:
         tables, spread = self.views[view]
-        if view == "Combined" and cell in self.overrides:
-            return Reward(self.overrides[cell])
+        if view == "Combined" and cell in self.choice.overrides:
+            return Reward(self.choice.overrides[cell])
         # Where the judge is the only source and gave no score, the combined table holds a mere stand-in.
         if self.round.judgements and not self.selection.measured and self._at(self.selection.judged, cell) is None:
             return Reward(None)
@@ -104,7 +111,7 @@ class RoundRewards:
 
     def changes(self) -> list[tuple[str, int, int]]:
         """Each agent whose choice the steering changes, from what to what."""
-        pairs = zip(self.history.pipeline.names, self.selection.chosen, self.chosen, strict=True)
+        pairs = zip(self.history.pipeline.names, self.selection.chosen, self.choice.chosen, strict=True)
         return [(name, before, after) for name, before, after in pairs if before != after]
 
     @cached_property
@@ -120,10 +127,6 @@ class RoundRewards:
         if len(cell) == 1:
             return tables.nodes[agents[0]][places[0]]
         return tables.handoffs[self._handoffs[agents]][places[0]][places[1]]
-
-
-def cell_of(decision: Decision) -> Cell:
-    return (decision.candidate,) if decision.other is None else (decision.candidate, decision.other)
 
 
 def cell_name(cell: Cell) -> str:

@@ -1,6 +1,7 @@
 """How scores moved over a run: the trajectory, and several runs on one chart."""
 
 import html
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -10,6 +11,7 @@ import plotly.graph_objects as go
 
 from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
 from mapro_core.search.history import History, Round
+from mapro_core.search.outcome import rises
 from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z, mean_band
 from mapro_core.search.steps import Event, Tried
@@ -20,6 +22,10 @@ Trace = dict[str, Any]
 AXES: dict[Axis, str] = {"round": "Round", "calls": "Model calls", "cost": "Cost ($)"}
 BLUE, ORANGE, _, PINK, GREY = *AGENT_COLOURS[:4], NEUTRAL
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "star", "hexagon")
+LEAST_ROUNDS = 5  # on the axis
+LABEL_WIDTH, HOVER_WIDTH = 44, 90  # characters
+LANES = (0.1, 0.32, 0.54)
+"""The heights of the first rises' labels. Later rises are small and close together, so they get only numbers."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,13 @@ def predicted_points(history: History, axis: Axis) -> list[Point]:
 SCORES = {"Validation": validation_points, "Predicted": predicted_points, "Training": training_points}
 
 
-def trajectory(history: History, axis: Axis = "round", simulated: bool = False, height: int = 400) -> go.Figure:
-    """Each point carries its round as `customdata`. The judged joint score is a product, so it has a log panel."""
+def trajectory(
+    history: History, axis: Axis = "round", simulated: bool = False, height: int = 400, quote_faults: bool = True
+) -> go.Figure:
+    """Each point carries its round as `customdata`. The judged joint score is a product, so it has a log panel.
+
+    A rise is labelled with the faults that were fixed there: in their own words, or without `quote_faults` by number.
+    """
     traces = [
         *_banded("Training", training_points(history, axis), GREY, "circle"),
         *_banded("Predicted", predicted_points(history, axis), BLUE, "diamond", dash="dash"),
@@ -77,6 +88,7 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
     asked = (turn for turn in history.rounds if turn.judgements)
     judged = [(turn, score) for turn in asked if turn.selection and (score := turn.selection.judged_score)]
     layout = _layout(axis, simulated, height)
+    layout["annotations"] = rise_labels(history, axis, quote_faults)
     if judged:
         traces.append(
             {
@@ -93,17 +105,42 @@ def trajectory(history: History, axis: Axis = "round", simulated: bool = False, 
         )
         layout["yaxis"]["domain"] = (0.27, 1)
         layout["xaxis"]["anchor"] = "y2"
-        layout["yaxis2"] = {
-            "domain": (0, 0.19),
-            "type": "log",
-            "title": "Judged",
-            "tickformat": ".1~g",
-            "nticks": 3,
-        } | _FIXED
+        ends = {f"{end:.2g}": end for end in (min(score for _, score in judged), max(score for _, score in judged))}
+        ticks = {"tickvals": list(ends.values()), "ticktext": list(ends)}
+        layout["yaxis2"] = {"domain": (0, 0.19), "type": "log", "title": "Judged", **ticks, **_FIXED}
     if axis == "round":
-        last = max(5, len(history.rounds) - 1)
+        last = max(LEAST_ROUNDS, len(history.rounds) - 1)
         layout["xaxis"] |= {"dtick": 1 if last < 20 else 5, "range": (-0.02 * last, 1.02 * last)}
     return go.Figure(traces, layout)
+
+
+def rise_labels(history: History, axis: Axis, quote_faults: bool = True) -> list[Trace]:
+    """Plotly annotations. Each names the fault whose fix gained most, and has all of the round's faults on hover."""
+    points = {point.round: point for point in (*predicted_points(history, axis), *validation_points(history, axis))}
+    faults: dict[int, dict[int, None]] = {}
+    for rise in rises(history):
+        check = history.rounds[rise.round].check
+        if rise.faults and rise.round in points and not (check and check.outcome == "lost"):
+            faults.setdefault(rise.round, {}).update(dict.fromkeys(rise.faults))
+
+    def named(fault: int, width: int) -> str:
+        words = f": {history.faults[fault].text}" if quote_faults else ""
+        lines = textwrap.wrap(f"Fault {fault + 1}{words}", width, max_lines=2, placeholder="…")
+        return "<br>".join(html.escape(line, quote=False) for line in lines)
+
+    labels = []
+    widest = max([LEAST_ROUNDS if axis == "round" else 0, *(_at(turn, axis) for turn in history.rounds)])
+    for place, (number, (first, *others)) in enumerate(faults.items()):
+        point = points[number]
+        is_quoted = place < len(LANES)
+        text = named(first, LABEL_WIDTH) if is_quoted else f"Fault {first + 1}"
+        if others:
+            text += f"<br>and {'faults' if others[1:] else 'fault'} {', '.join(str(fault + 1) for fault in others)}"
+        side = {"xanchor": "left", "ax": 20} if point.x <= 0.7 * widest else {"xanchor": "right", "ax": -20}
+        height = {"ayref": "y", "ay": LANES[place]} if is_quoted else {"ay": 30 + 36 * (place % 2)}
+        hover = "<br>".join(named(fault, HOVER_WIDTH) for fault in (first, *others))
+        labels.append({"x": point.x, "y": point.score, "text": text, "hovertext": hover, **side, **height, **_LABEL})
+    return labels
 
 
 def runs_chart(histories: Mapping[str, History], axis: Axis = "calls", score: str = "Validation") -> go.Figure:
@@ -124,6 +161,14 @@ _OUTCOMES = {
     "kept": "the champion stayed",
     "lost": "did worse, and was given up",
     "open": "still being checked",
+}
+_LABEL = {
+    "align": "left",
+    "arrowcolor": GREY,
+    "arrowwidth": 1,
+    "bgcolor": "rgba(133,139,152,0.16)",
+    "borderpad": 3,
+    "font": {"size": 12},
 }
 _FIXED = {"fixedrange": True, "automargin": False}  # Plotly draws a figure again for each margin that it fits.
 

@@ -1,78 +1,187 @@
 // Shows blocks of HTML that Python has escaped, and sends back the acts that their buttons and forms name.
+// What is typed into a form is kept in the tab's session storage, until Python has taken it.
 
-export default function ({ parentElement, data, setTriggerValue }) {
+const RESEND_MS = 1500;
+
+export default function ({ parentElement, data: [data], setTriggerValue }) {
   const board = parentElement.querySelector(".board");
   const state = (board.state ??= { drawn: new Map(), outbox: [], last: 0 });
-  state.outbox = state.outbox.filter((act) => act.id > data.done);
+  board.dataset.name = data.name;
   board.style.maxHeight = data.height;
-  draw(board, state, data.blocks);
+
+  // A button that is replaced between press and release gets no click, so drawing waits for the release.
+  function update() {
+    for (const act of state.outbox) if (act.id <= data.done && !data.refused.includes(act.id)) dropDraft(board, act);
+    state.outbox = state.outbox.filter((act) => act.id > data.done);
+    draw(board, state, data);
+    state.seen = data.revision;
+  }
+  function release() {
+    if (state.pressed) setTimeout(update);
+    state.pressed = false;
+  }
+  board.onpointerdown = ({ target }) => (state.pressed = Boolean(target.closest("button")));
+  if (!state.pressed) update();
 
   // An act is resent until Python says it is done, because quick ones replace each other on the way.
-  function send(name, about, text = "") {
+  const flush = () => state.outbox.length && setTriggerValue("acts", [...state.outbox]);
+  function send(act) {
     state.last = Math.max(state.last + 1, data.done + 1, Date.now());
-    state.outbox.push({ id: state.last, name, about, text, seen: data.revision });
-    setTriggerValue("acts", [...state.outbox]);
+    state.outbox.push({ text: "", row: "", typing: [], ...act, id: state.last, seen: state.seen });
+    flush();
   }
 
-  function act(control, text) {
-    const block = control.closest(".board > *");
-    if (block.classList.contains("busy")) return;
-    block.classList.toggle("busy", control.dataset.act !== "inspect");
-    send(control.dataset.act, control.dataset.about.split(" ").map(Number), text);
-    if (block.matches(".pending") && control.dataset.act !== "save") neighbour(board, block, 1, ".pending")?.focus();
+  function act(control, form) {
+    const block = blockOf(control);
+    const name = control.dataset.act;
+    const about = numbers(`${(form ?? control).dataset.about} ${form?.querySelector("select")?.value ?? ""}`);
+    if (state.outbox.some((sent) => sent.name === name && sent.block === block.key && `${sent.about}` === `${about}`)) return;
+    if (block.matches("article")) block.classList.add("busy");
+    const typed = form ? { text: fieldOf(form).value, draft: draftName(board, form) } : {};
+    send({ name, about, block: block.key, row: block.dataset.row ?? "", typing: cardsBeingTyped(board, form), ...typed });
+    if (block.matches(".pending") && ["accept", "veto", "edit"].includes(name)) neighbour(board, block, 1, ".pending")?.focus();
   }
 
   board.onclick = ({ target }) => {
     const control = target.closest("button");
-    if (control?.dataset.act) act(control);
-    if (control?.dataset.opens) openForm(control.closest("article"), control.dataset.opens);
+    if (!control) return;
+    const { act: name, opens, jump } = control.dataset;
+    if (name && !control.form) act(control);
+    if (opens !== undefined) openForm(board, blockOf(control), opens);
+    if (jump) reveal(board, state.drawn.get(jump).element);
   };
   board.onsubmit = (event) => {
     event.preventDefault();
-    act(event.target, event.target.elements[0].value);
+    act(event.submitter, event.target);
   };
-  board.onreset = ({ target }) => openForm(target.closest("article"), null);
+  board.oninput = ({ target }) => keepDraft(board, target.form);
+  board.onreset = ({ target }) => setTimeout(() => keepDraft(board, target));
   board.onkeydown = (event) => onKey(board, event);
+  board.onpointerover = board.onfocusin = ({ target }) => light(data.links, target.closest("[data-shapes]"));
+  board.onpointerleave = () => light(data.links, null);
 
   function onGraph({ target }) {
     const title = target.closest?.("g.node, g.edge")?.querySelector("title")?.textContent;
-    if (title in data.links) send("open", [data.links[title]]);
+    if (title in data.links) send({ name: "fault", about: [data.links[title]] });
   }
   state.forget?.();
-  document.addEventListener("click", onGraph);
-  return (state.forget = () => document.removeEventListener("click", onGraph));
+  const listening = new AbortController();
+  const resending = setInterval(flush, RESEND_MS);
+  const listeners = { click: onGraph, pointerup: release, pointercancel: release };
+  for (const [type, listener] of Object.entries(listeners)) document.addEventListener(type, listener, listening);
+  return (state.forget = () => {
+    listening.abort();
+    clearInterval(resending);
+  });
 }
 
-// A block whose HTML is unchanged keeps its element, and with it the focus and whatever is being typed.
-function draw(board, state, blocks) {
-  const focused = board.getRootNode().activeElement?.closest(".board > *");
+const blockOf = (element) => element.closest(".board > *");
+const fieldOf = (form) => form.querySelector("input, textarea");
+const numbers = (text) => text.split(" ").filter(Boolean).map(Number);
+
+// A block whose HTML is unchanged keeps its element. One that is redrawn gets back its focus, typing and open folds.
+function draw(board, state, { blocks, view }) {
+  const active = board.getRootNode().activeElement;
   const drawn = new Map();
-  const first = state.drawn.keys().next().value;
   let refocus;
   for (const [key, html] of blocks) {
     const old = state.drawn.get(key);
-    const element = old?.html === html ? old.element : document.createRange().createContextualFragment(html).firstChild;
+    const element = old?.html === html ? old.element : made(board, key, html, old?.element);
     if (!state.outbox.length) element.classList.remove("busy");
-    if (focused && old?.element === focused && element !== focused) refocus = element;
+    if (old?.element.contains(active)) refocus = old.element === element ? active : counterpart(active, element);
     drawn.set(key, { html, element });
   }
   for (const [key, { element }] of state.drawn) if (drawn.get(key)?.element !== element) element.remove();
   let next = board.firstChild;
-  const fresh = !next;
   for (const { element } of drawn.values()) {
     if (element === next) next = next.nextSibling;
     else board.insertBefore(element, next);
   }
   state.drawn = drawn;
-  (refocus?.querySelector(".inspected") ?? refocus)?.focus({ preventScroll: true });
-  if (fresh || blocks[0]?.[0] !== first) board.scrollTop = board.querySelector(".marked")?.offsetTop ?? 0;
+  refocus?.focus({ preventScroll: true });
+  if (state.view !== view) board.scrollTop = 0;
+  state.view = view;
 }
 
-function openForm(card, name) {
-  for (const form of card.querySelectorAll("form")) form.hidden = form.dataset.act !== name;
-  const field = card.querySelector("form:not([hidden])")?.elements[0];
-  (field ?? card).focus();
+function made(board, key, html, old) {
+  const element = document.createRange().createContextualFragment(html).firstChild;
+  element.key = key;
+  const folds = element.querySelectorAll("details");
+  const before = old?.querySelectorAll("details");
+  if (before?.length === folds.length) folds.forEach((fold, place) => (fold.open = before[place].open));
+  for (const form of element.querySelectorAll("form")) {
+    const draft = JSON.parse(sessionStorage.getItem(draftName(board, form, key)));
+    if (!draft) continue;
+    form.hidden = !draft.open;
+    if (draft.typed) fieldOf(form).value = draft.text;
+    if (draft.choice) form.querySelector("select").value = draft.choice;
+  }
+  return element;
+}
+
+function counterpart(active, block) {
+  const form = active.form && block.querySelector(`form[data-name="${active.form.dataset.name}"]:not([hidden])`);
+  if (form && typeof active.selectionStart === "number") fieldOf(form).setSelectionRange(active.selectionStart, active.selectionEnd);
+  const sameButton = active.dataset.act && block.matches("nav") && block.querySelector(`[data-act="${active.dataset.act}"]`);
+  return form ? fieldOf(form) : block.querySelector(".inspected") || sameButton || block;
+}
+
+function draftName(board, form, key = blockOf(form).key) {
+  return `${board.dataset.name}/${key}/${form.dataset.name}`;
+}
+
+function keepDraft(board, form) {
+  const { value, defaultValue } = fieldOf(form);
+  const draft = { open: !form.hidden, typed: value !== defaultValue, text: value, choice: form.querySelector("select")?.value };
+  if (draft.open || draft.typed) sessionStorage.setItem(draftName(board, form), JSON.stringify(draft));
+  else sessionStorage.removeItem(draftName(board, form));
+}
+
+// Unless more has been typed since it was sent.
+function dropDraft(board, act) {
+  if (!act.draft || JSON.parse(sessionStorage.getItem(act.draft))?.text !== act.text) return;
+  sessionStorage.removeItem(act.draft);
+  for (const form of board.querySelectorAll("form")) {
+    if (draftName(board, form) !== act.draft) continue;
+    if (form.matches(":focus-within")) blockOf(form).focus({ preventScroll: true });
+    fieldOf(form).value = fieldOf(form).defaultValue;
+    form.hidden = true;
+  }
+}
+
+// The cards with an open form that holds unsent text, so that a decision on many cards can leave them alone.
+function cardsBeingTyped(board, sent) {
+  const prefix = `${board.dataset.name}/card-`;
+  return Object.entries(sessionStorage)
+    .filter(([name]) => name.startsWith(prefix) && !(sent && name === draftName(board, sent)))
+    .filter(([, stored]) => JSON.parse(stored).open && JSON.parse(stored).typed)
+    .map(([name]) => parseInt(name.slice(prefix.length)));
+}
+
+function openForm(board, block, name) {
+  for (const form of block.querySelectorAll("form")) {
+    form.hidden = form.dataset.name !== name;
+    keepDraft(board, form);
+  }
+  const form = block.querySelector("form:not([hidden])");
+  const field = form && fieldOf(form);
+  (field ?? block).focus();
+  form?.scrollIntoView({ block: "nearest" });
   if (field && field.type !== "number") field.setSelectionRange(field.value.length, field.value.length);
+}
+
+function reveal(board, block) {
+  board.scrollTop = block.offsetTop - board.firstChild.offsetHeight;
+  block.focus({ preventScroll: true });
+}
+
+// Fade the shapes of the page's graph that have nothing to do with this block.
+function light(links, block) {
+  if (!Object.keys(links).length) return;
+  const own = block?.dataset.shapes.split(" ");
+  for (const shape of document.querySelectorAll("g.node, g.edge")) {
+    shape.style.opacity = !own || own.includes(shape.querySelector("title").textContent) ? "" : 0.25;
+  }
 }
 
 function neighbour(board, card, step, selector) {
@@ -85,11 +194,11 @@ function onKey(board, event) {
   const form = event.target.closest("form");
   // Streamlit's own shortcuts cannot see that a field inside this component has the focus.
   if (form && event.key !== "Tab") event.stopPropagation();
-  if (form && event.key === "Escape") form.reset();
+  if (form && event.key === "Escape") openForm(board, blockOf(form), "");
   if (!card || form || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
   const control = [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key);
   if (step) neighbour(board, card, step, "[tabindex]")?.focus();
-  control?.click();
+  if (!event.repeat) control?.click();
   if (step || control) event.preventDefault();
 }

@@ -4,8 +4,9 @@ import streamlit as st
 
 from mapro_core.errors import InputError
 from mapro_core.figures.diff import change_in_place
+from mapro_core.figures.passage import with_line_ends_of
 from mapro_core.figures.rewards_pool import in_words
-from mapro_core.figures.rewards_round import RoundRewards, cell_of
+from mapro_core.figures.rewards_round import RoundRewards
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Decision, DecisionKind
@@ -19,24 +20,33 @@ def drafts(run: Run) -> tuple[Decision, ...]:
     return tuple(st.session_state.get(f"what-if-{run.id}", ()))
 
 
+def rewards_of(run: Run, round: int) -> RoundRewards:
+    choice = run.choice(round, drafts(run))
+    assert choice
+    written = {**run.undone_texts, **st.session_state.get(f"written-{run.id}", {})}
+    return RoundRewards(run.history, choice, run.steering, drafts(run), written)
+
+
 def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:
     kind, candidate = KINDS[act.name], act.about[0]
-    decision = Decision(kind, candidate, act.text)
+    decision = Decision(kind, candidate, with_line_ends_of(rewards.history.candidates[candidate].text, act.text))
     if kind == "override":
         decision = Decision(kind, candidate, other=act.about[1] if act.about[1:] else None, value=float(act.text))
     if not run.history.finished:  # A finished run records none of these, but can still be explored.
         check_decision(run.history, rewards.steering, decision)
     elif kind == "write":
         raise InputError("The run has finished, so a new candidate would never be scored. Branch from it in Results.")
-    others = (d for d in drafts(run) if (d.kind, cell_of(d)) != (kind, cell_of(decision)))
+    others = (d for d in drafts(run) if (d.kind, d.cell) != (kind, decision.cell))
     st.session_state[f"what-if-{run.id}"] = (*others, decision)
+    if kind == "write":
+        st.session_state.setdefault(f"written-{run.id}", {})[candidate] = decision.text
 
 
 def preview(run: Run, rewards: RoundRewards, seen: int) -> None:
     """Say what the drafts would change, and offer to apply them."""
     changes = ", ".join(f"{name} #{before} → #{after}" for name, before, after in rewards.changes())
     if not rewards.drafts:
-        if changes:
+        if changes and rewards.choice.is_live:
             show(f"With your decisions, this round's choice changes: {changes}.", "info")
         return
     tried = "; ".join(in_words(rewards, decision) for decision in rewards.drafts)

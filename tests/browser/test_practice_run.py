@@ -81,7 +81,7 @@ def visit_every_page(page):
         "Run": ".scatterlayer",
         "Rewards": "button.cell",
         "Messages": ".position",
-        "Review": "article[data-card]",
+        "Review": ".fault",
         "Results": ".part",
     }
     for name, marker in shown.items():
@@ -105,4 +105,4 @@ def test_a_run_of_store_format_1_opens_on_every_page(fresh_app, page):
     visit_every_page(page)
     page.goto(fresh_app.url("review", run=runs["waiting"]))
     expect(page.locator("article.vetoed")).to_contain_text("Too vague.")
-    expect(page.get_by_role("button", name="See rollout").first).to_be_visible()
+    expect(page.get_by_role("button", name="See 1 row").first).to_be_visible()

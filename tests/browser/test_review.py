@@ -11,6 +11,7 @@ from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options
+from tests.browser.driving import double_click, settle, slow_click, type_into
 from tests.model_server import MODEL, ModelServer
 
 CHAIN = sample("review-verdict")
@@ -41,6 +42,12 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def close_dialog(page):
+    page.get_by_role("dialog").get_by_label("Close", exact=True).click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
+
+
 def verdicts(run):
     return {i: (decision.kind, decision.text) for i, decision in run.steering.verdicts.items()}
 
@@ -56,11 +63,11 @@ def test_cards_are_accepted_edited_vetoed_and_undone_and_the_run_goes_on(app, pa
     press(card(page, first), "Accept")
     press(card(page, second), "Edit")
     typed = run.history.prompts(run.history.start)[run.history.candidates[second].agent] + " Mind any sarcasm."
-    card(page, second).get_by_label("The whole prompt").fill(typed + " {context}")
+    card(page, second).get_by_label("Your version").fill(typed + " {context}")
     press(card(page, second), "Accept my version")
     expect(page.get_by_role("alert")).to_contain_text("invents the placeholder {context}")
-    expect(card(page, second).get_by_label("The whole prompt")).to_have_value(typed + " {context}")
-    card(page, second).get_by_label("The whole prompt").fill(typed)
+    expect(card(page, second).get_by_label("Your version")).to_have_value(typed + " {context}")
+    card(page, second).get_by_label("Your version").fill(typed)
     press(card(page, second), "Accept my version")
     expect(card(page, second).locator("ins")).to_have_text("Mind any sarcasm.")
     card(page, third).press("v")
@@ -74,6 +81,7 @@ def test_cards_are_accepted_edited_vetoed_and_undone_and_the_run_goes_on(app, pa
     expect(page.get_by_text("Nothing to decide")).to_be_visible()
     page.get_by_role("button", name="Undo last").click()
     expect(card(page, fourth)).to_have_class("pending")
+    expect(page.get_by_role("status")).to_contain_text("Undid the acceptance of #")
     assert set(verdicts(run)) == {second, third}
 
     page.get_by_role("button", name="Accept all").click()
@@ -115,57 +123,112 @@ def test_of_two_tabs_that_decide_one_card_the_second_is_refused(app, page):
     assert verdicts(run) == {first: ("veto", "")}
 
 
-def test_a_persons_version_of_a_mutation_that_worked_is_tried_before_it_is_adopted(app, page):
-    run = practice_run()
-    edited = next(c for c in run.history.candidates if c.id in run.waiting and c.pair is None)
-    page.goto(app.url("review", run=run.id))
-    press(card(page, edited.id), "Edit")
-    card(page, edited.id).get_by_label("The whole prompt").fill(f"{edited.text} Thank you.")
-    press(card(page, edited.id), "Accept my version")
-    expect(card(page, edited.id)).to_contain_text("Edited")
-    expect(card(page, edited.id)).not_to_contain_text("fixes")
-    accept_all(run)
-    (written,) = run.history.written.values()
-    page.reload()
-    expect(card(page, edited.id)).to_contain_text(str(run.history.evidence[written]))
-
-
-def test_a_fault_opens_its_rollout_and_falls_and_its_fix_is_saved_and_rolled_back(app, page):
+def test_a_fault_opens_its_rows_and_falls_and_its_fix_is_saved_and_rolled_back(app, page):
     run = practice_run()
     history = run.history
     fault = max(history.faults.values(), key=lambda fault: len(fault.rows))
-    blame = next(blame for blame in history.blames if blame.fault == fault.id)
+    adopted = next(i for i in run.waiting if history.candidates[i].fault == fault.id)
     page.goto(app.url("review", run=run.id))
-    listed = page.locator("article:not([data-card])", has_text=fault.text).first
-    expect(page.locator("article").first).to_contain_text(f"{len(fault.rows)} rows")
+    listed, dialog = page.locator(".fault", has_text=fault.text), page.get_by_role("dialog")
+    expect(page.locator(".fault").first).to_contain_text(f"See {len(fault.rows)} rows")
+    expect(page.get_by_role("button", name="Accept all")).to_be_in_viewport()
     expect(listed.locator(".tag")).to_have_text("open")
     page.locator("g.node", has_text=fault.agent).click()
-    expect(page.get_by_role("dialog")).to_contain_text(history.trials[blame.trial].rollout.turns[0].output)
-    page.keyboard.press("Escape")
-    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(dialog.locator("article.row")).to_have_count(len(fault.rows))
+    expect(dialog.locator("tr", has_text="blamed").first).to_contain_text(fault.agent)
+    close_dialog(page)
 
-    adopted = next(i for i in run.waiting if history.candidates[i].fault == fault.id)
+    press(card(page, adopted), "Rows before and after")
+    fixed = dialog.locator("article.row", has_text="✓ fixed")
+    expect(fixed).to_have_count(len(history.evidence[adopted].fixed))
+    expect(fixed.first.locator("tr:last-child td > p > .tag")).to_have_text(["✕ fails", "✓ passes"])
+    close_dialog(page)
+
     accept_all(run)
     page.reload()
     expect(listed.locator(".tag")).to_contain_text("fixed")
-
-    page.get_by_role("button", name="Add a blame").click()
-    page.get_by_label("What does it do wrong?").fill("It rambles.")
-    press(page, "Add the blame")
-    expect(page.locator("article", has_text="You blame reader")).to_contain_text("It rambles.")
-    page.keyboard.press("Escape")
-
-    page.get_by_text("Adopted (").click()
+    press(page.locator(".fold").first, "Show 1 mutation: adopted")
+    expect(page.locator(".fold + article")).to_contain_text("✓ Adopted")
     press(card(page, adopted), "Save to knowledge")
     expect(card(page, adopted)).to_contain_text("Saved to knowledge")
-    press(card(page, adopted), "Roll back")
-    press(card(page, adopted), "Roll it back")
-    expect(card(page, adopted)).to_contain_text("Rolled back")
-    expect(listed.locator(".tag")).to_have_text("open")
-    assert all(adopted not in parts for _, parts in run.steering.applied(run.history, run.history.incumbent))
     knowledge = run.workspace.knowledge
     assert knowledge.refinements_for(run.pipeline, True)
     knowledge.undo()  # The workspace is shared with other tests.
+
+    press(page, "Whole prompts")
+    margin = page.locator(f'[data-mutation="{adopted}"]')
+    for words in (fault.text, str(history.evidence[adopted]), "accepted by you"):
+        expect(margin).to_contain_text(words)
+    press(margin, "Roll back")
+    press(margin, "Roll it back")
+    expect(margin).to_have_count(0)
+    press(page, "Faults")
+    expect(card(page, adopted)).to_contain_text("Rolled back")
+    expect(listed.locator(".tag")).to_have_text("open")
+    assert all(adopted not in parts for _, parts in run.steering.applied(run.history, run.history.incumbent))
+
+
+def test_typing_survives_accept_all_a_reload_and_undo_and_an_edit_is_tried_at_once(app, page):
+    run = practice_run()
+    edited, *others = run.waiting
+    page.goto(app.url("review", run=run.id))
+    field, typed = card(page, edited).get_by_label("Your version"), f"{run.history.candidates[edited].text} Thanks."
+    slow_click(page, card(page, edited).get_by_role("button", name="Edit"))
+    page.keyboard.type(" Thanks.", delay=5)
+    double_click(page, "Accept all")
+    expect(page.get_by_role("status")).to_contain_text(f"Left #{edited} undecided")
+    assert set(verdicts(run)) == set(others)
+    page.reload()
+    expect(field).to_have_value(typed)
+
+    steps = len(run.history.steps)
+    slow_click(page, card(page, edited).get_by_role("button", name=re.compile(r"Try it now: about \d+ calls")))
+    expect(card(page, edited)).to_contain_text(re.compile(r"your version\s*fixes"))
+    (written,) = run.history.written.values()
+    expect(card(page, edited)).to_contain_text(str(run.history.evidence[written]))
+    assert run.history.candidates[written].text == typed
+    assert {step.stage for step in run.history.steps[steps:]} == {"review", "try"}
+
+    double_click(page, card(page, edited).get_by_role("button", name="Undo"))
+    expect(page.get_by_role("status")).to_contain_text(f"Undid the edit of #{edited}")
+    assert set(verdicts(run)) == set(others)
+    press(card(page, edited), "Edit")
+    expect(field).to_have_value(typed)
+
+
+def test_a_persons_rule_is_tried_their_fault_is_kept_and_a_row_is_corrected_or_set_aside(app, page):
+    run = practice_run()
+    page.goto(app.url("review", run=run.id))
+    press(page, "Add a rule")
+    page.keyboard.type("Do not be fooled by irony.", delay=5)
+    slow_click(page, "Try it now")
+    expect(page.locator("article[data-card]", has_text="fooled by irony")).to_contain_text("fixes")
+    press(page, "State a fault")
+    slow_click(page, "Leave it for the next round")
+    expect(page.get_by_role("alert")).to_contain_text("it is empty")
+    page.get_by_label("Agent").first.select_option("critic")
+    type_into(page, "What does it do wrong?", "It rambles.")
+    double_click(page, "Leave it for the next round")
+    expect(page.locator(".fault", has_text="It rambles.")).to_contain_text("critic")
+    assert [decision.kind for decision in run.steering.decisions] == ["rule", "blame"]
+
+    page.get_by_role("button", name=re.compile(r"See \d rows")).first.click()
+    first, second = (page.get_by_role("dialog").locator("article.row").nth(place) for place in (0, 1))
+    row = run.rows[first.get_attribute("data-row")]
+    other = "negative" if row.target == "positive" else "positive"
+    press(first, "Correct the answer")
+    type_into(page, "The right answer", other)
+    slow_click(page, "Use this answer")
+    expect(first).to_contain_text("corrected by you")
+    second.locator("summary").first.click()
+    press(second, "Set the row aside")
+    expect(second).to_contain_text("set aside by you")
+    assert run.rows[row.id].target == other
+    close_dialog(page)
+    page.get_by_role("button", name="Doubtful answers").click()
+    press(page.locator("article.row", has_text="corrected by you"), "Undo")
+    expect(page.get_by_role("status")).to_contain_text("Undid the correction")
+    assert [decision.kind for decision in run.steering.corrections.values()] == ["aside"]
 
 
 def test_a_heatmap_click_shows_the_judges_reason_and_a_ban_is_previewed_then_applied(app, page):
@@ -197,6 +260,7 @@ def test_a_heatmap_click_shows_the_judges_reason_and_a_ban_is_previewed_then_app
     expect(page.get_by_text("With your decisions")).to_be_visible()
     assert run.steering.banned == {chosen}
     press(page.locator("article", has_text=f"Ban #{chosen}"), "Undo")
+    expect(page.get_by_text(f"Undid the ban of #{chosen}")).to_be_visible()
     expect(page.get_by_text("With your decisions")).to_have_count(0)
     assert not run.steering.banned
 
@@ -226,10 +290,10 @@ def test_markup_in_names_prompts_and_replies_stays_text(app, page):
         run.work()
     page.goto(app.url("review", run=run.id))
     expect(page.locator("article[data-card] ins").first).to_contain_text(added)
-    expect(page.get_by_label("The whole prompt").first).to_have_value(re.compile(re.escape(MARKUP)))
+    expect(page.get_by_label("Your version").first).to_have_value(re.compile(re.escape(MARKUP)))
     expect(page.locator("h3 .agent", has_text=name)).to_be_visible()
-    page.get_by_role("button", name="See rollout").first.click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"Wrote: {MARKUP}")
+    page.get_by_role("button", name="See 1 row").first.click()
+    expect(page.get_by_role("dialog").locator("td > p").first).to_have_text(MARKUP)
     expect(page.locator("img[src*='localhost:9'], [onclick]")).to_have_count(0)
     page.goto(app.url("rewards", run=run.id))
     expect(page.locator("article.marked")).to_contain_text(f"The judge: {MARKUP}")

@@ -5,17 +5,19 @@ from mapro_core.figures.messages_round import bundles_note, round_board
 from mapro_core.figures.rewards import Heatmaps, shown_handoffs
 from mapro_core.figures.rewards_pool import pool_blocks
 from mapro_core.figures.rewards_round import RoundRewards
-from mapro_core.search.records import Demonstrations, Example, PoolJudgement, Tables
-from mapro_core.search.steering import Decision, Steering
-from mapro_core.search.steps import Scored, Surveyed
-from tests.figures.rounds import ASKING, BRIEF, BUNDLE, COMBINED, POOLS, READS, SELECTION, SENDS, after
+from mapro_core.search.choice import choice_of
+from mapro_core.search.records import Constraints, Demonstrations, Example, PoolJudgement, Tables
+from mapro_core.search.steering import Decision
+from mapro_core.search.steps import Mutated, Scored, Selected, Surveyed
+from tests.figures.rounds import ASKING, BRIEF, BUNDLE, COMBINED, POOLS, READS, SELECTION, SENDS, after, steered
 
 JUDGED = Scored(round=1, judgements=(PoolJudgement("a", POOLS["a"], "x", "in", ("",) * 3, (0.2, 0.9, 0.5), ("",) * 3),))
 
 
-def rewards(*drafts, steps=(), selection=SELECTION):
-    history = after([*ASKING, *steps])
-    return RoundRewards(history, history.rounds[1], selection, Steering(), drafts)
+def rewards(*drafts, steps=(), selection=SELECTION, steering=None):
+    history = after([*ASKING[:-1], replace(ASKING[-1], selection=selection), *steps])
+    steering = steering or steered()
+    return RoundRewards(history, choice_of(history, steering, 1, drafts), steering, drafts)
 
 
 def drawn(found):
@@ -52,18 +54,16 @@ def test_a_bundle_says_what_it_holds_and_how_it_differs():
     card = dict(pool_blocks(rewards(), (BUNDLE,)))[f"candidate-{BUNDLE}"]
     assert holds in card and "fixes 2 of 2" in card
     assert bundles_note(history, SELECTION) == f"Bundles of mutations: #{BUNDLE} {holds}."
-    start, bundle, _ = round_board(history, SELECTION).prompts["a"]
+    start, bundle, _ = round_board(history, rewards().choice).prompts["a"]
     assert start == "Read.\nWrite."
     assert bundle == f"#{BUNDLE} {holds}.\nAgainst #0:\n+ Be brief.\n+ End with a verdict."
 
 
 def test_demonstrations_are_shown_as_prompts_and_only_where_there_are_some():
     shown = {"a": Demonstrations(bad=(Example("", "", "Do whatever."),))}
-    later = rewards(steps=[Surveyed(round=1, demonstrations=shown), Scored(round=2)])
-    assert (
-        "Bad example\nPrompt: Do whatever.<"
-        in next(pool_blocks(replace(later, round=later.history.rounds[2]), (0,)))[1]
-    )
+    later = rewards(steps=[Surveyed(round=1, demonstrations=shown), Selected(round=2, selection=SELECTION)])
+    later = replace(later, choice=choice_of(later.history, later.standing, 2))
+    assert "Bad example\nPrompt: Do whatever.<" in next(pool_blocks(later, (0,)))[1]
     assert "Demonstrations" not in next(pool_blocks(rewards(), (0,)))[1]
 
 
@@ -71,3 +71,17 @@ def test_a_large_graph_shows_the_handoffs_of_the_inspected_agent():
     edges = tuple((f"agent{n}", "last") for n in range(39))
     assert edges[30] in shown_handoffs(edges, edges[30])
     assert shown_handoffs(edges, ("agent30",)) == [edges[30]]
+
+
+def test_cells_that_have_left_the_pool_are_marked_until_an_override_brings_them_back():
+    cut = [Mutated(round=2, pools={"a": (BUNDLE,)})]
+    gone = re.findall(r'class="cell [^"]*gone[^"]*"[^>]*about="(\d+)"', drawn(rewards(steps=cut)))
+    assert gone == ["0", f"{BRIEF}"]
+    assert rewards(Decision("override", BRIEF, value=1), steps=cut).gone == {0}
+
+
+def test_a_later_override_does_not_rewrite_a_past_round():
+    decided, later = replace(SELECTION, constraints=Constraints()), [Selected(round=2, selection=replace(SELECTION))]
+    past = rewards(steps=later, selection=decided, steering=steered(Decision("override", BRIEF, value=1)))
+    assert past.reward("Combined", (BRIEF,)).value == 0.5
+    assert past.choice.chosen == SELECTION.chosen

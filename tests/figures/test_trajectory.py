@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -20,6 +21,7 @@ from mapro_core.search.records import (
     Tables,
     Trial,
 )
+from tests.figures import rounds
 
 
 def trials(prompts, split, *scores):
@@ -86,3 +88,27 @@ def test_run_names_stay_text_and_an_interval_is_drawn_in_points():
 
 def test_the_gauge_keeps_its_band_on_the_dial():
     assert re.findall(r"(-?\d+)deg", judge_gauge(Estimate(0.9, 0.3)))[1:] == ["108", "160", "164", "180"]
+
+
+def test_a_rise_names_the_faults_that_were_fixed_there_unless_it_was_lost():
+    adopting = replace(rounds.ADOPTING[-1], selection=replace(rounds.SELECTION, predicted=Estimate(0.9, 0.1)))
+    history = rounds.after([*rounds.ASKING, adopting])
+    (label,) = trajectory(history).layout.annotations
+    assert (label.x, label.y, label.text) == (1, 0.9, "Fault 2: It hedges.<br>and fault 1")
+    assert "It rambles." in label.hovertext
+    assert "It " not in str(trajectory(history, quote_faults=False).layout.annotations)
+    history.add(steps.Checked(round=1, check=Check(rounds.CHOSEN, 8, 0.5, 0.1, "lost")))
+    assert not trajectory(history).layout.annotations
+
+
+@pytest.mark.parametrize(("second", "ticks"), [(0.34, ("0.31", "0.34")), (0.311, ("0.31",))])
+def test_the_judged_axis_never_repeats_a_label(second, ticks):
+    judged = [
+        step
+        for number, score in ((1, 0.31), (2, second))
+        for step in (
+            replace(STEPS[2], round=number),
+            steps.Selected(round=number, selection=replace(SELECTION, judged_score=score)),
+        )
+    ]
+    assert trajectory(History(PIPELINE, [STEPS[0], *judged])).layout.yaxis2.ticktext == ticks
