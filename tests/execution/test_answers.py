@@ -57,6 +57,7 @@ def verdict(metric, output, target, others=(), task="task", decimal_comma=False)
         ("It is negative at first, and positive later.", MOODS, "negative | positive"),
         ("It is positive or negative depending on taste.", MOODS, "positive | negative"),
         ("Yes or no depending on the lease.", ["yes", "no"], "yes | no"),
+        ("The comments reflect a highly positive reception.", MOODS, "positive"),
         ("The answer is B or C.", LETTERS, "B | C"),
         ("There is no telling.", ["yes", "no"], ""),
         ("No, there is no such rule.", ["yes", "no"], "no"),

@@ -22,7 +22,7 @@ _VERB = r"\b(?:is|are|was|be|seems|appears|sounds|as|to|under|it's|has|expresses
 _FILLERS = r"""[ *"']*(?:(?:\w+ly|an?|the|our|very|more|quite|overall|eine?|une?|una) [*"']*){0,3}\Z"""
 _ASSERTED = re.compile(_VERB + _FILLERS, re.IGNORECASE)
 _STATED = re.compile(
-    rf"""(?:^|[.!?:,/\n*"'(]|\b(?:or|and|but|also|maybe|perhaps)\b|{_VERB}){_FILLERS}""", re.IGNORECASE
+    rf"""(?:^|[.!?:,/\n*"'(]|\b(?:an?|or|and|but|also|maybe|perhaps)\b|{_VERB}){_FILLERS}""", re.IGNORECASE
 )
 _ALTERNATIVE = re.compile(r"[^.!?\n]{0,60}(?:\b(?:or|and|but|though|also|yet)\b|[,/])[^.!?\n]{0,40}")
 _OWNED = re.compile(r"\b(?:my|your|his|her|their|\w+(?<!it)(?<!that)['\u2019]s) \Z", re.IGNORECASE)
