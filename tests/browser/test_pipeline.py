@@ -1,11 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from mapro_core.models.calls import ToolCall
 from mapro_core.pipeline.formats.bundle import zipped
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.runs.drafts import Drafts
 from tests.browser.driving import double_click, download, press, settle, slow_click, type_into
-from tests.model_server import ModelServer
+from tests.model_server import Answer, ModelServer
 
 MARKUP = "<img src=http://x.test/a onerror=alert(1)> ![b](http://x.test/b) $c$"
 
@@ -63,6 +64,15 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
+def use_server(page, server):
+    choose(page, "Provider", "OpenAI")
+    enter(page, "Model name", "tiny")
+    press(page, "Address, key and price")
+    enter(page, "Base URL", server.base_url())
+    enter(page, "Or the key itself", "typed-key")
+    press(page, "Address, key and price")
+
+
 def test_a_diamond_drawn_by_mouse_runs_and_survives_a_reload(app, blank):
     page = blank
     page.mouse.dblclick(170, 390)
@@ -90,11 +100,7 @@ def test_a_diamond_drawn_by_mouse_runs_and_survives_a_reload(app, blank):
         page.get_by_role("button", name="Try one row").click()
         enter(page, "input", "A row.")
         expect(page.get_by_role("dialog")).to_contain_text("[the reply of agent_3]")
-        choose(page, "Provider", "OpenAI")
-        enter(page, "Model name", "tiny")
-        page.get_by_role("button", name="Address, key and price").click()
-        enter(page, "Base URL", server.base_url())
-        page.get_by_role("button", name="Address, key and price").click()
+        use_server(page, server)
         page.get_by_role("button", name="Run it: 4 calls").click()
         expect(page.get_by_text("Output of closer")).to_have_text(f"Output of closer: Join. {MARKUP}")
     assert server.calls[-1].user == f"A row.\n\nagent_2:\nLeft. {MARKUP}\n\nagent_3:\nRight. {MARKUP}"
@@ -216,7 +222,7 @@ def test_typing_survives_a_new_name_a_refusal_another_tab_and_a_reload(app, blan
     assert saved(other, app).pipeline.prompts == {"first": "From the old tab.", "c": "Third."}
 
 
-def test_a_zip_gets_conditions_a_tool_and_effort_and_comes_back_with_its_prompt_file(app, blank):
+def test_a_zip_gets_conditions_a_tool_and_effort_and_comes_back_with_its_prompt_file(app, blank, tmp_path):
     page = blank
     text = "agents: {router: {prompt_file: p/r.md}, bill: B., rest: R.}\nedges: [[router, bill], [router, rest]]\n"
     give(page, {"desk.zip": zipped({"desk/desk.yaml": text + "output: rest", "desk/p/r.md": "Route.\n"})})
@@ -244,6 +250,33 @@ def test_a_zip_gets_conditions_a_tool_and_effort_and_comes_back_with_its_prompt_
     assert (router.effort, router.tools, router.candidates) == ("low", ("lookup",), ("Send it on.",))
     assert (back.files["p/r.md"], back.pipeline.tool("lookup").description) == ("Route.\n", "Finds an invoice.")
     assert back.pipeline.output == ""
+
+    def model(call):
+        if call.system.startswith("Route") and len(call.messages) == 1:
+            return Answer("", tool_calls=(ToolCall("1", "lookup", "{}"),))
+        return "<think>A bill.</think>refund" if call.system.startswith("Route") else "The answer is **paid**."
+
+    (tmp_path / "tools.py").write_text("def lookup():\n    return 'Invoice 7.'\n", encoding="utf-8")
+    page.keyboard.press("Escape")
+    with ModelServer(model) as server:
+        press(page, "Try one row")
+        for field, text in {"input": "My bill?", "Tools file": str(tmp_path / "tools.py")}.items():
+            enter(page, field, text)
+        use_server(page, server)
+        type_into(page, "Right answer", "paid")
+        slow_click(page, "Run it")
+        shown = page.locator(".rollout")
+        for part in ("router → bill", "Invoice 7.", "A bill.", "Answer read: paid"):
+            expect(shown).to_contain_text(part)
+
+        page.get_by_role("dialog").get_by_role("button", name="Close").click()
+        page.get_by_role("tab", name="Prompt").click()
+        type_into(page, "Prompt", "Route it again.")
+        slow_click(page, "Try one row")
+        expect(textbox(page, "input")).to_have_value("My bill?")
+        press(page, "Run it")
+        expect(shown).to_contain_text("Route it again.")
+    assert {call.key for call in server.calls} == {"typed-key"}
 
 
 def test_a_crew_keeps_its_downloads_when_a_task_is_locked(blank):

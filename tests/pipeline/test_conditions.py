@@ -7,6 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from mapro_core.errors import InputError
+from mapro_core.pipeline import edits, typed
 from mapro_core.pipeline.checks import check_inputs, check_pipeline
 from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.pipeline.formats.write import export, source_of
@@ -141,3 +142,31 @@ def test_dot_holds_no_control_character_and_gives_each_back():
     [text] = export(source_of(Pipeline("p", (Agent("a", prompt),), (), "a")), {}, "dot").values()
     assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", text)
     assert read(text).prompts == {"a": prompt}
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"),
+    [
+        (" billing,refund ", ["billing", "refund"]),
+        ('desk == "a", b, Otherwise', ["desk = a", "desk = b", "otherwise"]),
+        ('"yes, please", no', ["yes, please", "no"]),
+        ("", []),
+    ],
+)
+def test_a_typed_condition_is_read_and_shown_again(text, cases):
+    routes = typed.condition(("a", "b"), text)
+    assert [route.text for route in routes] == cases
+    assert typed.condition(("a", "b"), typed.condition_text(routes)) == routes
+
+
+def test_a_comparison_is_refused_and_not_taken_for_a_label():
+    with pytest.raises(InputError, match="is a comparison"):
+        typed.condition(("a", "b"), "score >= 7")
+
+
+def test_conditions_follow_a_rename_and_go_with_their_hand_off():
+    pipeline = edits.change_agent(read(DESK), "router", Agent("desk", "Route."))
+    assert {route.source for route in pipeline.routes} == {"desk"}
+    assert [route.text for route in edits.remove_agent(pipeline, "billing").routes] == ["spam", "otherwise"]
+    alone = edits.remove_agent(pipeline, "desk")
+    assert (alone.routes, alone.output) == ((), "other")

@@ -32,7 +32,7 @@ from mapro_core.pipeline.formats.native import read_native, usual_key
 from mapro_core.pipeline.formats.source import Format, Source
 from mapro_core.pipeline.graph import Pipeline
 
-__all__ = ["SUFFIXES", "Source", "decode", "document_of", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
+__all__ = ["SUFFIXES", "Source", "document_of", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
 
 SUFFIXES = {
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
@@ -238,10 +238,6 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
                 raise InputError(f"{other} links to a file outside its folder. Put the file itself there.")
             return other
     return None
-
-
-def decode(name: str, content: bytes) -> str:
-    return text_of(name, content, None)
 
 
 def _unfenced(text: str) -> str:

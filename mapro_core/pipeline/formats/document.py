@@ -1,5 +1,0 @@
-"""Moved to `mapro_core.document`."""
-
-from mapro_core.document import load, plain
-
-__all__ = ["load", "plain"]
