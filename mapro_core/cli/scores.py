@@ -20,14 +20,15 @@ from mapro_core.cli.options import (
     taking,
 )
 from mapro_core.cli.output import ROWS_SHOWN, brief, check_writable, counted, show, show_json, spent, tell, write_files
-from mapro_core.cli.results import show_details
+from mapro_core.cli.results import LONGEST_TEXT, show_comparison, show_details
 from mapro_core.errors import MaproError
 
 if TYPE_CHECKING:
     from mapro_core.runs.check import Check
     from mapro_core.runs.evaluation import Evaluation
 
-LONGEST_TEXT = 200
+FAILURES_SHOWN = 5
+BROKEN_SHOWN = 20
 
 
 @taking(scoring, connecting)
@@ -82,7 +83,7 @@ def confirm(
     if json:
         show_json(result.to_json())
     else:
-        show_details(result)
+        show_comparison(result, FAILURES_SHOWN)
         show(result.verdict, f"{spent(result.spend.calls, result.spend.cost)}.", *result.notes)
 
 
@@ -128,13 +129,17 @@ def check(
 
 
 def _show_evaluation(result: "Evaluation") -> None:
-    if result.rows <= ROWS_SHOWN:
-        for row in result.results:
-            show(f"Input:  {brief(row['input'], LONGEST_TEXT)}", f"Output: {brief(row['output'], LONGEST_TEXT)}")
-            if row["answer"]:
-                show(f"Answer: {brief(row['answer'], LONGEST_TEXT)}")
-            verdict = "unscored" if row["score"] is None else f"{row['score']:.0%}"
-            show(f"Score:  {verdict}. {row['feedback']}", "")
+    shown = result.results
+    if result.rows > ROWS_SHOWN:
+        failed = [row for row in shown if row["score"] is not None and row["score"] < 1]
+        if shown := failed[:FAILURES_SHOWN]:
+            show(f"{counted(len(failed), 'row')} failed. The first {len(shown)}, of those that --json lists:", "")
+    for row in shown:
+        show(f"Input:  {brief(row['input'], LONGEST_TEXT)}", f"Output: {brief(row['output'], LONGEST_TEXT)}")
+        if row["answer"]:
+            show(f"Answer: {brief(row['answer'], LONGEST_TEXT)}")
+        verdict = "unscored" if row["score"] is None else f"{row['score']:.0%}"
+        show(f"Score:  {verdict}. {row['feedback']}", "")
     show_details(result)
     score = "No score"
     if result.score is not None and result.interval:
@@ -144,13 +149,6 @@ def _show_evaluation(result: "Evaluation") -> None:
 
 
 def _show_check(result: "Check") -> None:
-    from mapro_core.figures.check_files import ROWS_IN_SUMMARY, change_text
-
-    broken = result.broken
-    if broken:
-        show("Broken rows:", "", *(change_text(change, LONGEST_TEXT) + "\n" for change in broken[:ROWS_IN_SUMMARY]))
-    if len(broken) > ROWS_IN_SUMMARY:
-        show(f"And {len(broken) - ROWS_IN_SUMMARY:,} more, which --json and --junit list.", "")
-    show_details(result)
-    changes = f"{counted(len(result.fixed), 'row')} fixed, {len(broken):,} broken"
+    show_comparison(result, BROKEN_SHOWN)
+    changes = f"{counted(len(result.fixed), 'row')} fixed, {len(result.broken):,} broken"
     show(result.verdict, f"{changes}. {spent(result.spend.calls, result.spend.cost)}.", *result.notes)

@@ -8,13 +8,14 @@ from typer import Option
 
 from mapro_core.cli.options import Force, Json, Review, RunId, advising, connecting, scoring, searching, taking
 from mapro_core.cli.output import brief, check_writable, counted, show, show_json, show_table, spent, write_files
-from mapro_core.cli.results import show_details
+from mapro_core.cli.results import show_comparison
 
 if TYPE_CHECKING:
     from mapro_core.runs.contest import Standing
     from mapro_core.runs.report import Report
 
 METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
+BROKEN_SHOWN = 3
 
 
 @taking(scoring, connecting, advising, searching)
@@ -107,7 +108,7 @@ def show_report(report: "Report", json: bool) -> None:
     if report.inherited.calls:
         taken += f", after {spent(round(report.inherited.calls), report.inherited.dollars)} inherited"
     show("")
-    show_details(report)
+    show_comparison(report, BROKEN_SHOWN)
     show(f"Run {report.run} ({taken}): {report.stopped}.", report.verdict, *report.notes)
     caps = "--max-cost USD (or --max-calls N)" if report.spend.cost else "--max-calls N"
     hints = {

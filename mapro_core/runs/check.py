@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError, MaproError
+from mapro_core.execution.breakdown import breakdown
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note, unscored
 from mapro_core.execution.setbacks import setbacks
@@ -21,11 +22,12 @@ from mapro_core.runs.arguments import Arguments, PipelineLike, source_from
 from mapro_core.runs.details import PairedResult, RowChange, shares_of
 from mapro_core.runs.evaluation import Bench, OnRows, check_metric
 from mapro_core.runs.losses import Finding, Scores, check_margin, decide, measure
-from mapro_core.runs.news import announce_tools
+from mapro_core.runs.news import announce_tools, news
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 
+OLD, NEW = 0, 1  # The sides.
 MOST_REPEATS = 20
 REPEAT_DRAWS = 1_000_000  # Added to a request's `draw` for each repeat, clear of every other use of it.
 BATCH_PER_SLOT = 8  # The two sides take turns in batches, so that a spent cap leaves few rows with only one.
@@ -43,7 +45,7 @@ class Side:
 class Check(PairedResult):
     """`before` and `after` are mean scores on the `rows` that both sides have a score for.
 
-    Where rows were repeated, a rollout in `tested` is a typical one of its row, with the mean score of them all.
+    Where rows were repeated, a rollout in `tested` has its row's mean score, and the breakdowns are of the first pass.
     """
 
     finding: Finding
@@ -152,6 +154,8 @@ def check_on(
         tuple(notes),
         tested=tested,
         setbacks=tuple(met),
+        breakdown_before=breakdown(player.first_pass(OLD), old.rows, old.setup.metric),
+        breakdown=breakdown(player.first_pass(NEW), new.rows, new.setup.metric),
         shares=shares_of(new.setup.pipeline, (change.after for change in tested)),
     )
 
@@ -183,27 +187,37 @@ class _Player:
 
     def play(self, places: Sequence[int], repeat: int) -> list[Scores]:
         """Both sides' scores on each row, as far as the caps allow. What was played before is not played again."""
-        waiting = [place for place in places if repeat not in self._played.get((1, place), {})]
-        size = BATCH_PER_SLOT * self._sides[1].setup.concurrency
+        waiting = [place for place in places if repeat not in self._played.get((NEW, place), {})]
+        size = BATCH_PER_SLOT * self._sides[NEW].setup.concurrency
         done = 0
+        if repeat and waiting and not self.is_spent:
+            news.info("Asking again, in pass %d:", repeat + 1)
         while done < len(waiting) and not self.is_spent:
             row_calls = sum(bench.executor.rollout_calls for bench in self._benches)
-            fitting = (self._caps[1].calls - self.spend.calls) // row_calls
+            fitting = (self._caps[NEW].calls - self.spend.calls) // row_calls
             batch = waiting[done : done + max(1, min(size, fitting))]
-            done += len(self._play_side(1, self._play_side(0, batch, repeat), repeat))
+            done += len(self._play_side(NEW, self._play_side(OLD, batch, repeat), repeat))
             if self._on_rows:
                 self._on_rows(done, len(waiting))
-        return [(self._score(0, place, repeat), self._score(1, place, repeat)) for place in places]
+        return [(self._score(OLD, place, repeat), self._score(NEW, place, repeat)) for place in places]
 
     def rollouts(self) -> list[Rollout]:
         return [rollout for repeats in self._played.values() for rollout in repeats.values()]
 
+    def first_pass(self, side: int) -> list[Rollout]:
+        return [repeats[0] for (its_side, _), repeats in self._played.items() if its_side == side]
+
     def change(self, place: int) -> RowChange:
-        return RowChange(self._sides[1].rows[place], self._typical(0, place), self._typical(1, place))
+        """Of a row's several rollouts, each side shows the one that most differs from the other side's."""
+        before, after = self._standing_for(OLD, place, max), self._standing_for(NEW, place, min)
+        change = RowChange(self._sides[NEW].rows[place], before, after)
+        if change.gain > 0:
+            return RowChange(change.row, self._standing_for(OLD, place, min), self._standing_for(NEW, place, max))
+        return change
 
     def _play_side(self, side: int, places: Sequence[int], repeat: int) -> Sequence[int]:
         """The places that the caps allowed."""
-        bench, whole, others = self._benches[side], self._caps[side], self._benches[1 - side].spend
+        bench, whole, others = self._benches[side], self._caps[side], self._benches[NEW if side == OLD else OLD].spend
         calls, cost = whole.calls - others.calls, (whole.cost or math.inf) - others.cost
         played = []
         if calls > 0 and cost > 0:
@@ -219,14 +233,13 @@ class _Player:
         rollout = self._played.get((side, place), {}).get(repeat)
         return rollout.score if rollout else None
 
-    def _typical(self, side: int, place: int) -> Rollout:
+    def _standing_for(self, side: int, place: int, pick: Callable[[list[float]], float]) -> Rollout:
+        """The rollout with the picked score, given the mean score of all."""
         rollouts = list(self._played.get((side, place), {}).values())
-        scored = [(rollout.score, rollout) for rollout in rollouts if rollout.score is not None]
-        if not scored:
+        scores = [rollout.score for rollout in rollouts if rollout.score is not None]
+        if not scores:
             return rollouts[0] if rollouts else unscored(self._sides[side].rows[place], (), "The budget was spent.")
-        mean = fmean(score for score, _ in scored)
-        _, nearest = min(scored, key=lambda pair: abs(pair[0] - mean))
-        return replace(nearest, score=mean)
+        return replace(next(rollout for rollout in rollouts if rollout.score == pick(scores)), score=fmean(scores))
 
 
 def _distinct(rows: Sequence[Row]) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from mapro_core.data.rows import Row
+from mapro_core.execution.breakdown import Breakdown
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.routes import branch_shares
 from mapro_core.execution.setbacks import Setback
@@ -36,11 +37,14 @@ class PairedResult:
     """`tested` holds the rows on which old and new prompts were compared.
 
     `shares` is the share of those rows that took each hand-off with a condition, under the new prompts.
+    `breakdown_before` and `breakdown` give the old and the new score on them by field, check and label.
     """
 
     tested: tuple[RowChange, ...]
     setbacks: tuple[Setback, ...]
     shares: Mapping[Edge, float]
+    breakdown_before: Breakdown
+    breakdown: Breakdown
 
     @property
     def fixed(self) -> tuple[RowChange, ...]:
@@ -54,6 +58,8 @@ class PairedResult:
         return {
             "setbacks": setbacks_json(self.setbacks),
             "branches": shares_json(self.shares),
+            "breakdown_before": breakdown_json(self.breakdown_before),
+            "breakdown": breakdown_json(self.breakdown),
             "results": [change.to_json() for change in self.tested],
         }
 
@@ -61,6 +67,10 @@ class PairedResult:
 def shares_of(pipeline: Pipeline, rollouts: Iterable[Rollout]) -> dict[Edge, float]:
     """Of the scored rollouts, since an unscored one may have stopped short of its router."""
     return branch_shares(pipeline, [rollout for rollout in rollouts if rollout.score is not None])
+
+
+def breakdown_json(found: Breakdown) -> dict[str, Any]:
+    return {"parts": list(map(asdict, found.parts)), "confusion": list(map(asdict, found.confusion))}
 
 
 def shares_json(shares: Mapping[Edge, float]) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
+from mapro_core.execution.breakdown import Breakdown, breakdown
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import check_own_code, raised_note, unscored
@@ -19,7 +20,7 @@ from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
 from mapro_core.models.preflight import check_settings
 from mapro_core.pipeline.graph import Edge
-from mapro_core.runs.details import rollout_json, row_json, setbacks_json, shares_json, shares_of
+from mapro_core.runs.details import breakdown_json, rollout_json, row_json, setbacks_json, shares_json, shares_of
 from mapro_core.runs.news import announce_tools, telling_trouble
 from mapro_core.runs.outlook import check_rows
 from mapro_core.runs.report import setup_notes
@@ -49,6 +50,7 @@ class Evaluation:
     notes: tuple[str, ...]
     setbacks: tuple[Setback, ...]
     shares: Mapping[Edge, float]
+    breakdown: Breakdown
     fail_under: float | None = None
 
     @property
@@ -92,6 +94,7 @@ class Evaluation:
             "cost": None if self.spend.unpriced else self.spend.cost,
             "setbacks": setbacks_json(self.setbacks),
             "branches": shares_json(self.shares),
+            "breakdown": breakdown_json(self.breakdown),
             "results": self.results,
         }
 
@@ -178,5 +181,13 @@ def evaluate_on(
     places.sort()
     rollouts = tuple(found.get(place) or unscored(rows[place], (), "The budget was spent.") for place in places)
     chosen = tuple(rows[place] for place in places)
-    met, shares = setbacks(found.values()), shares_of(setup.pipeline, found.values())
-    return Evaluation(chosen, rollouts, bench.spend, setup.simulated, tuple(notes), tuple(met), shares)
+    return Evaluation(
+        chosen,
+        rollouts,
+        bench.spend,
+        setup.simulated,
+        tuple(notes),
+        tuple(setbacks(found.values())),
+        shares_of(setup.pipeline, rollouts),
+        breakdown(rollouts, rows, setup.metric),
+    )

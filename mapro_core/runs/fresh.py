@@ -8,6 +8,7 @@ from typing import Any
 from mapro_core.data.identity import unseen
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError, MaproError
+from mapro_core.execution.breakdown import breakdown
 from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.scoring import raised_note
 from mapro_core.execution.setbacks import setbacks
@@ -95,6 +96,8 @@ def compare_on(
         tuple(notes),
         tested=tuple(RowChange(row, *pair) for row, pair in zip(played, pairs, strict=True)),
         setbacks=tuple(met),
+        breakdown_before=breakdown((before for before, _ in pairs), played, setup.metric),
+        breakdown=breakdown((after for _, after in pairs), played, setup.metric),
         shares=shares_of(setup.pipeline, (after for _, after in pairs)),
     )
 

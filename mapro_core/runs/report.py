@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from mapro_core.execution.breakdown import breakdown
 from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note
@@ -111,7 +112,8 @@ def report(run: Run) -> Report:
     champion = champion_of(history, steering)
     prompts, test = champion.prompts, champion.test
     tested = _tested(run, history, test.prompts) if test else ()
-    opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, [change.row for change in tested])
+    rows = [change.row for change in tested]
+    opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, rows)
     notes = [
         *setup_notes(run.setup),
         *opened_note(opened, len(tested)),
@@ -139,6 +141,8 @@ def report(run: Run) -> Report:
         notes=tuple(filter(None, notes)),
         export_notes=_export_notes(run, history, champion),
         tested=tested,
+        breakdown_before=breakdown((change.before for change in tested), rows, run.setup.metric),
+        breakdown=breakdown((change.after for change in tested), rows, run.setup.metric),
         shares=shares_of(
             run.setup.pipeline, [change.after for change in tested] or measured(history, prompts).values()
         ),

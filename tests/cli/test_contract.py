@@ -56,6 +56,8 @@ def test_optimize_then_list_resume_export_and_confirm(mapro, moods, server):
     assert result["prompts"]["labeller"] == BETTER and result["calls"] == len(server.calls) <= 200
     assert (result["test"]["rows"], result["test"]["before"], result["test"]["after"]) == (12, 0, 1)
     assert result["test"]["interval"][0] > 0
+    read = [{cell["read"] for cell in result[side]["confusion"]} for side in ("breakdown_before", "breakdown")]
+    assert read == [{"(none)"}, {"positive", "negative"}] and len(result["results"]) == 12
     assert [(found["run"], found["status"]) for found in mapro("runs", "--json")["runs"]] == [(run, "finished")]
     assert mapro("resume", run, "--json") == mapro("report", run, "--json") == result
     exported = mapro("export", run).stdout

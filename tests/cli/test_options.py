@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -85,6 +86,21 @@ def test_evaluate_lists_its_rows_and_can_gate_a_release(mapro, moods, server):
     assert "1 row was refused" in mapro("evaluate", *moods, "--fail-under", 0.9, code=3).stdout
     assert "may be under 0.85" in mapro("evaluate", *moods, "--fail-under", 0.85, code=1).stderr
     assert "0.8 for 80%" in mapro("evaluate", *moods, "--fail-under", 80, code=2).stderr
+
+
+def test_results_break_down_by_label_and_by_field_and_show_the_answer_that_was_read(mapro, moods, server):
+    server.script = lambda call: "I have thought about it.\n\nAnswer: **positive**"
+    result = mapro("evaluate", *moods, "--json")
+    assert {row["answer"] for row in result["results"]} == {"positive"}
+    assert {"expected": "negative", "read": "positive", "rows": 24} in result["breakdown"]["confusion"]
+    text = mapro("evaluate", *moods).stdout
+    assert re.search(r"read as: +negative +positive\nnegative +0 +24\n", text) and "\nAnswer: positive\n" in text
+    rows = [{"input": f"Film {n}", "target": {"mood": "good", "year": 2000 + n}} for n in range(4)]
+    Path("films.json").write_text(json.dumps(rows), encoding="utf-8")
+    Path("new.yaml").write_text("agents:\n  dater: You give the year too.\n", encoding="utf-8")
+    server.script = lambda call: json.dumps({"mood": "good", "year": 2000 if "year" in call.system else 0})
+    text = mapro("check", "new.yaml", "--against", *moods, "--data", "films.json", "--metric", "json").stdout
+    assert re.search(r"year +0% -> 25% +4\nmood +100% -> 100%", text)
 
 
 def test_evaluate_exits_with_1_if_no_row_was_scored(mapro, moods, server):
