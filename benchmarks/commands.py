@@ -1,6 +1,7 @@
 """Time the commands as a user meets them (POSIX only): python -m benchmarks.commands"""
 
 import csv
+import json
 import os
 import signal
 import subprocess
@@ -51,6 +52,11 @@ def times(folder: Path) -> None:
     optimize = ["optimize", *FILES, "--model", "practice", "--max-calls", "500"]
     timed("optimize, 120 rows", folder, *optimize)
     timed("optimize, 100,000 rows", folder, *optimize, "--data", many_rows(folder / "many.csv", 100_000))
+    [run] = json.loads(start(folder, "runs", "--json").communicate()[0])["runs"][1:]
+    timed("report", folder, "report", run["run"], repeats=2)
+    for count in (500, 5000):
+        rows = ["--data", many_rows(folder / "some.csv", count), "--model", "practice", "--max-calls", "100000"]
+        timed(f"check, {count:,} rows", folder / str(count), "check", *FILES, "--against", FILES[0], *rows)
     with ModelServer(lambda call: Status(429, headers={"retry-after": "60"})) as server:
         process = start(folder, "optimize", *FILES, *server.options())
         while not server.calls and process.poll() is None:

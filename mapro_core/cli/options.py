@@ -40,7 +40,7 @@ def scoring(
         str,
         Option(
             metavar="M",
-            help="exact, label, set, json, number, f1, math, code, 'rubric: CRITERIA', checks.yaml or file.py:function.",
+            help="exact, label, set, json, number, f1, math, code, 'rubric: CRITERIA', FILE.yaml or FILE.py:NAME.",
         ),
     ],
     model: Annotated[str, Option(metavar="SPEC", help="anthropic:NAME, openai:NAME, ollama:NAME or practice.")],

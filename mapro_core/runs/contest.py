@@ -7,6 +7,7 @@ from typing import Any
 
 from mapro_core.data.rows import Splits
 from mapro_core.errors import InputError
+from mapro_core.execution.setbacks import setbacks
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
@@ -90,6 +91,7 @@ def results(runs: Sequence[Run]) -> Contest:
     notes = setup_notes(runs[0].setup)
     if untested := [run.id for run in runs if run.history.test is None]:
         notes.append(f"Left out of the means, with no test result: {', '.join(untested)}.")
+    notes += [setback.text for setback in setbacks(trial.rollout for run in runs for trial in run.history.trials)]
     standings = tuple(_standing(method, its) for method, its in by_method.items())
     calls = sum(run.progress.calls for run in runs)
     return Contest(standings, calls, runs[0].simulated, tuple(notes), {run.name: run.history for run in runs})
