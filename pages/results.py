@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
-from mapro_core.figures.details import branch_table, row_change, rows_by_outcome, setback_lines
+from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
@@ -25,7 +25,7 @@ def headline(run: Run, found: Report) -> None:
         show(found.verdict, "warning" if found.outdated else "info")
         if found.status != "finished":
             link("run", "Go on with the run", run)
-    if notes := [*found.notes, *setback_lines(found.setbacks)]:
+    if notes := [*found.notes, *setback_lines(found)]:
         show("\n".join(notes), "warning")
     with st.container(horizontal=True, vertical_alignment="center"):
         spent = f"{found.calls:,} calls ({dollars(found.spend)})"
@@ -62,7 +62,7 @@ def rows(run: Run, found: Report) -> None:
 
 
 def breakdown(run: Run, found: Report) -> None:
-    if details := branch_table(run.setup.pipeline, found):
+    if details := breakdown_tables(run.setup.pipeline, found):
         st.html(details)
     else:
         show("This metric has no fields, labels or checks to tell apart." if found.test else untested(run), "muted")

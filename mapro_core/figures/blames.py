@@ -8,6 +8,7 @@ from mapro_core.figures.palette import agent_colours
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
+from mapro_core.search.records import PROPOSED
 from mapro_core.search.steering import Steering
 
 MOST_DRAWN = 10
@@ -18,7 +19,8 @@ MOST_IN_A_ROW = 3
 class BlameLine:
     """A fault, whose id is `number` less 1, or else a blame, which has no `status`.
 
-    `accuser` is the agent that it misleads, and `decision` the one by which a person stated it.
+    `accuser` is the agent that it misleads, and `decision` the one by which a person stated it. A blame is about
+    one `trial`.
     """
 
     number: int
@@ -28,6 +30,7 @@ class BlameLine:
     rows: tuple[str, ...] = ()
     status: FaultStatus | None = None
     decision: int | None = None
+    trial: int | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class BlameGraph:
 
 def finds_faults(history: History) -> bool:
     """Method `paper` blames one rollout a round instead, as did the runs of store format 1."""
+    if not history.blames:
+        return not any(candidate.origin in PROPOSED for candidate in history.candidates)
     return all(blame.fault is not None for blame in history.blames)
 
 
@@ -58,7 +63,8 @@ def blame_lines(history: History, steering: Steering, round: int) -> list[BlameL
     for number, blame in enumerate(blames, len(history.faults) + 1):
         rows = () if blame.trial is None else (history.trials[blame.trial].rollout.row,)
         if blame.decision is None or blame.decision in steering.ids:
-            faults.append(BlameLine(number, blame.text, blame.agent, blame.accuser, rows, decision=blame.decision))
+            line = BlameLine(number, blame.text, blame.agent, blame.accuser, rows, None, blame.decision, blame.trial)
+            faults.append(line)
     return faults
 
 

@@ -8,6 +8,7 @@ from html import escape
 
 from mapro_core.figures.blames import BlameLine, finds_faults
 from mapro_core.figures.blocks import Block, agent_name, button, counted, tag
+from mapro_core.figures.candidates import numbers
 from mapro_core.figures.cards import Cards
 from mapro_core.figures.palette import agent_colours
 from mapro_core.search.faults import FaultStatus
@@ -146,6 +147,8 @@ class FaultList:
             facts += ["<small>misleads</small>", agent_name(line.accuser, self._colours[line.accuser])]
         if line.status:
             facts.append(tag(*STATUS_TAGS[line.status]))
+        if line.status and (recasts := [card.id for card in self._by_fault[None] if line.number - 1 in card.faults]):
+            facts.append(f"<small>see {numbers(recasts)}</small>")
         if line.rows:
             facts.append(button(f"See {counted(len(line.rows), 'row')}", "fault", line.number, style="link"))
         if line.decision is not None:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from mapro_core.figures.details import branch_table, row_change, rows_by_outcome, setback_lines
+from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
 from mapro_core.figures.trajectory import trajectory
@@ -31,8 +31,8 @@ def html_report(run: Run, with_rows: bool = False) -> str:
     title = escape(found.name) + " (simulated)" * found.simulated
     figure = trajectory(run.history, simulated=found.simulated, quote_faults=with_rows)
     figure.update_layout(template="plotly_white")
-    notes = dict.fromkeys((*found.notes, *found.export_notes, *setback_lines(found.setbacks, with_rows)))
-    details = branch_table(run.setup.pipeline, found)
+    notes = dict.fromkeys((*found.notes, *found.export_notes, *setback_lines(found, with_rows)))
+    details = breakdown_tables(run.setup.pipeline, found)
     body = [
         f'<h1>{title}</h1><p class="verdict">{escape(found.verdict)}</p>',
         *(f'<p class="note">{escape(note)}</p>' for note in notes),

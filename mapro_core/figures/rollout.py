@@ -39,8 +39,9 @@ def rollout_html(
         lines.append(_line("Path", [escape(" → ".join(each.path)) for each in columns]))
     for name, turns in _aligned(columns):
         heading = agent_name(name, colours.get(name, NEUTRAL))
-        if mark := (marks or {}).get(name):
-            heading += f" {tag(mark, 'bad')}"
+        for marked, mark in (marks or {}).items():
+            if any(turn.used(marked) for turn in turns if turn):
+                heading += " " + tag(mark if marked == name else f"{marked} {mark}", "bad")
         cells = [_turn(turn, (prompts or {}).get(name, "")) for turn in turns]
         is_same = len(cells) > 1 and len(set(cells)) == 1
         lines.append(_line(heading, [cells[0], "<small>the same</small>"] if is_same else cells))

@@ -15,6 +15,8 @@ from mapro_core.runs.run import Run
 from mapro_core.search.faults import fails, standing
 from mapro_core.search.history import History
 from mapro_core.search.outcome import rollouts_behind
+from mapro_core.search.records import Trial
+from mapro_core.search.steps import Surveyed
 
 SUMMARY_CHARACTERS = 200
 
@@ -29,9 +31,13 @@ class RowCard:
 
 
 def rows_of_fault(history: History, line: BlameLine) -> list[RowCard]:
-    """Each as it first failed, and beside that as it stands now if that differs. Those that still fail come first."""
-    wanted, now = set(line.rows), standing(history)
-    failed = {t.rollout.row: t for t in reversed(history.training.values()) if t.rollout.row in wanted and fails(t)}
+    """A row that passes now is shown beside the rollout in which it failed. Those that still fail come first."""
+    if line.trial is not None:
+        rollout = history.trials[line.trial].rollout
+        return [RowCard(rollout.row, {"": rollout}, score_tag(rollout))]
+    if line.status is None:
+        return []
+    now, failed = standing(history), _failures(history, line.number - 1)
     failing, passing, unrun = [], [], []
     for row in line.rows:
         latest = history.training[now[row]] if row in now else failed.get(row)
@@ -89,6 +95,13 @@ def row_blocks(run: Run, cards: Sequence[RowCard], marks: Mapping[str, str] | No
             f"<summary>{label} {escape(row_text(row.inputs)[:SUMMARY_CHARACTERS])}</summary>{body}{controls}"
             "</details></article>",
         )
+
+
+def _failures(history: History, fault: int) -> dict[str, Trial]:
+    """By row, the failure that the blamer was shown, or for a row that it only read, the first one since."""
+    surveys = (survey for survey in history.events(Surveyed) if survey.round <= history.faults[fault].round)
+    surveyed = (trial for survey in surveys for trial in survey.trials if trial.split == "train")
+    return {trial.rollout.row: trial for trial in (*reversed(history.training.values()), *surveyed) if fails(trial)}
 
 
 def _controls(row: Row) -> str:

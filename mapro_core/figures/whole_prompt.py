@@ -44,19 +44,27 @@ def prompt_blocks(standings: Standings, asked: str | None) -> Iterator[Block]:
         )
         for name in history.pipeline.order
     )
-    yield "agents", f'<nav class="agents">{"".join(choices)}</nav>'
     root, mutations = prompts[agent]
+    stretches, first_keys = _stretches(standings, root, mutations)
+    jumps = "".join(f'<button class="link" data-jump="{key}">#{m}</button>' for m, key in first_keys.items())
+    yield "agents", f'<nav class="agents">{"".join(choices)}<span class="end">{jumps and "Go to"}{jumps}</span></nav>'
     if root not in history.start:
         yield remark(f"This is candidate #{root} from the pipeline file, not the starting prompt.")
-    lines, explained = _lines(history.weave(root).marked(mutations)), set[int]()
-    if not any(line.html for line in lines):
-        yield remark("No prompt: it passes its input on.")
+    yield from stretches if history.candidates[root].text else [remark("No prompt: it passes its input on.")]
+
+
+def _stretches(standings: Standings, root: int, mutations: Sequence[int]) -> tuple[list[Block], dict[int, str]]:
+    """Neighbouring lines that the same mutations changed go together. Each mutation is explained at its first."""
+    blocks, first_keys = [], dict[int, str]()
+    lines = _lines(standings.history.weave(root).marked(mutations))
     for place, (own, stretch) in enumerate(groupby(lines, key=lambda line: tuple(line.mutations))):
+        key = "-".join(map(str, ("lines", *own, place)))
         text = "\n".join(line.html for line in stretch)
-        notes = "".join(_margin_note(standings, m, is_repeat=m in explained) for m in own)
-        explained.update(own)
-        key = f"{agent}-{'-'.join(map(str, own))}-{place}"
-        yield key, f'<div class="lines {"changed" if own else ""}"><p>{text}\n</p><aside>{notes}</aside></div>'
+        notes = "".join(_margin_note(standings, m, is_repeat=m in first_keys) for m in own)
+        first_keys.update({m: key for m in own if m not in first_keys})
+        kind = "changed shared" if len(own) > 1 else "changed" if own else ""
+        blocks.append((key, f'<div class="lines {kind}" tabindex="-1"><p>{text}\n</p><aside>{notes}</aside></div>'))
+    return blocks, first_keys
 
 
 def _lines(stretches: Sequence[tuple[str, int | None, bool]]) -> list[_Line]:
@@ -80,15 +88,18 @@ def _margin_note(standings: Standings, mutation: int, is_repeat: bool) -> str:
         return f"<small>Part of #{mutation}, above</small>"
     history = standings.history
     found = history.candidates[mutation]
-    answers = " ".join(f"<b>Fault {i + 1}</b> {escape(history.faults[i].text)}" for i in found.answers)
-    if not answers:
-        answers = escape(found.why if found.blame is None else history.blames[found.blame].text)
+    faults = [f"<b>Fault {i + 1}</b> {escape(history.faults[i].text)}" for i in sorted(found.answers)]
+    why = escape(found.why if found.blame is None else history.blames[found.blame].text)
+    answers = f"<p><b>#{mutation}</b> {faults[0] if faults else why}</p>"
+    if len(faults) > 1:
+        summary = f"<summary><b>#{mutation}</b> answers {len(faults)} faults</summary>"
+        answers = f"<details>{summary}<p>{'<br>'.join(faults)}</p></details>"
     evidence = "not tried by itself"
     if mutation in history.evidence:
         evidence = button(str(history.evidence[mutation]), "evidence", mutation, style="link")
     is_held = mutation in standings.held
     acceptor = tag(standings.acceptor(mutation), "good" if is_held else "waits")
     return (
-        f'<div class="margin" data-mutation="{mutation}"><p><b>#{mutation}</b> {answers}</p>'
+        f'<div class="margin" data-mutation="{mutation}">{answers}'
         f"{footer([f'<small>{evidence}</small>', acceptor], [rolling_back(mutation)] if is_held else [])}</div>"
     )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mapro_core.figures.details import branch_table, setback_lines
+from mapro_core.figures.details import breakdown_tables, setback_lines
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report import dollars
 from mapro_core.models.budget import DEFAULT_CALLS
@@ -50,7 +50,7 @@ def fresh_rows(run: Run, found: Report) -> None:
             return
         scores(fresh.comparison, "Fresh rows", fresh.verdict)
         if fresh.setbacks:
-            show("\n".join(setback_lines(fresh.setbacks)), "warning")
+            show("\n".join(setback_lines(fresh)), "warning")
         show("\n".join((f"{fresh.spend.calls:,} calls ({dollars(fresh.spend)}).", *fresh.notes)), "muted")
-        if details := branch_table(run.setup.pipeline, fresh):
+        if details := breakdown_tables(run.setup.pipeline, fresh):
             st.html(details)

@@ -153,7 +153,7 @@ def test_a_fault_opens_its_rows_and_falls_and_its_fix_is_saved_and_rolled_back(a
     expect(card(page, adopted)).to_contain_text("Saved to knowledge")
     knowledge = run.workspace.knowledge
     assert knowledge.refinements_for(run.pipeline, True)
-    knowledge.undo()  # The workspace is shared with other tests.
+    knowledge.carry_out(knowledge.plan_undo())  # The workspace is shared with other tests.
 
     press(page, "Whole prompts")
     margin = page.locator(f'[data-mutation="{adopted}"]')
