@@ -64,7 +64,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path
         expect(page.locator(".part .words")).to_contain_text(MARKUP)
         expect(page.locator(".lost li")).to_have_text("Guess.")
         page.get_by_role("tab", name="Rows: 15 fixed, 0 broken").click()
-        expect(page.locator(".part td").first).to_contain_text(f"{MARKUP} unsure")
+        expect(page.locator(".part td > p").first).to_contain_text(f"{MARKUP} unsure")
         page.get_by_role("tab", name="Compare runs").click()
         expect(page.locator(".legendtext")).to_contain_text(MARKUP)
         page.get_by_role("tab", name="Fresh rows").click()
@@ -87,7 +87,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path
     report = download(page, "Download the report").rename(tmp_path / "report.html")
     page.goto(report.as_uri())
     expect(page.locator("h1")).to_have_text(MARKUP)
-    expect(page.locator(".part td").first).to_contain_text(f"{MARKUP} unsure")
+    expect(page.locator(".part td > p").first).to_contain_text(f"{MARKUP} unsure")
     expect(page.locator(".legendtext").first).to_have_text("Training")
     expect(page.locator("img")).to_have_count(0)
     assert not [file for file in (*app.home.rglob("*.*"), app.log, report) if KEY.encode() in file.read_bytes()]
