@@ -8,7 +8,7 @@ from typing import Any
 from mapro_core.document import load
 
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|(?P<drop>//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))")
+_COMMENT = re.compile(rf"{_STRING}|(?P<drop>//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"{_STRING}|(?P<drop>,(?=\s*+[\]}}]))")
 _DESCRIPTION = re.compile(rf'(?P<key>"\s*+description\s*+"\s*+:\s*+)(?P<value>{_STRING})|{_STRING}', re.IGNORECASE)
 
