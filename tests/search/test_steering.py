@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from mapro_core.search.belief.posterior import Belief
+from mapro_core.search.outcome import rises, rollouts_behind
 from mapro_core.search.steering import Decision, Steering
 from tests.search.scripted import ROUTER, Scripted, rule
 from tests.search.test_loop import Format
@@ -156,3 +159,72 @@ def test_when_one_half_of_a_pair_goes_with_the_rule_it_builds_on_so_does_the_oth
     both = tuple(c.id for c in reversed(history.candidates[-2:]))
     assert "memo" in Steering().prompts(history, both)["reader"]
     assert "memo" not in steering("none", ("veto", card(history, REFUND))).prompts(history, both)["reader"]
+
+
+def test_a_twin_takes_the_verdict_that_was_given_on_the_same_change():
+    world = Scripted(rounds=1)
+    history = world.go(Steering("all"))
+    first = history.candidates[card(history, REFUND)]
+    twin = len(history.candidates)
+    history.add_candidate(replace(first, id=twin))
+    history.pools["router"] += (twin,)
+    assert twin not in Steering("all").waiting(history)
+    assert steering("all", ("accept", first.id)).accepted_by(history, twin) == "person"
+    assert not steering("all", ("edit", first.id, f"{ROUTER} Mine.")).permits(history, twin)
+    assert REFUND not in steering("all", ("accept", first.id), ("veto", twin)).prompts(history, (0, first.id))["router"]
+
+
+def test_a_later_verdict_on_an_edited_card_takes_the_persons_text_out():
+    world = Scripted(rounds=1)
+    history = world.go(Steering("adopted"))
+    edited = card(history, REFUND)
+    first = ("edit", edited, f"{ROUTER}\nMy first text.")
+    world.go(steering("adopted", first), until="review")
+    mine = card(history, "My first text.")
+    assert steering("adopted", first).permits(history, mine)
+    for later in (("veto", edited), ("accept", edited), ("edit", edited, f"{ROUTER}\nMy second text.")):
+        assert not steering("adopted", first, later).permits(history, mine)
+
+
+def test_a_veto_takes_one_mutation_out_of_a_pinned_prompt_and_the_pin_stands():
+    world = Scripted()
+    history = world.go(until="select")
+    decided = steering("none", ("pin", history.incumbent[1]), ("veto", card(history, REFUND)))
+    world.go(decided)
+    assert history.prompts(history.test.prompts)["router"] == world.history.candidates[history.incumbent[1]].text
+    assert [text in history.prompts(history.test.prompts)["router"] for text in (REFUND, PARCEL)] == [False, True]
+
+
+def test_an_override_of_1_does_not_keep_its_agent_from_improving():
+    world = Scripted()
+    history = world.go(until="select")
+    one = card(history, PARCEL)
+    world.go(
+        steering("none", ("override", one, "", None, 1.0), ("override", history.incumbent[1], "", None, 0.0)),
+        until="review",
+    )
+    assert history.incumbent[1] == one
+    world.go(steering("none", ("override", one, "", None, 1.0)))
+    assert history.test.after == 1
+
+
+def test_a_given_prompt_cannot_bring_a_vetoed_sentence_back():
+    world = Scripted(agents={"router": {"candidates": (f"{ROUTER} Be kind. {REFUND}", f"{ROUTER} Be kind.")}})
+    history = world.go(until="review")
+    vetoed = len(history.candidates)
+    world.go(steering("none", ("write", 1, f"{ROUTER}\n{REFUND}")), until="review")
+    decided = steering("none", ("write", 1, f"{ROUTER}\n{REFUND}"), ("veto", vetoed))
+    assert [decided.allows(history, given) for given in (2, 3)] == [False, True]
+
+
+def test_each_rise_names_the_faults_that_it_came_from_and_each_card_its_rollouts():
+    history = Scripted().go()
+    [rise] = rises(history)
+    assert (rise.round, history.steps[rise.step].stage, set(rise.faults)) == (1, "select", history.faults.keys())
+    for mutation in rise.mutations:
+        evidence, rollouts = history.evidence[mutation], rollouts_behind(history, mutation)
+        assert [(before.score, after.score) for before, after in rollouts.values()] == [
+            *[(0, 1)] * len(evidence.fixed),
+            *[(1, 1)] * len(evidence.passing),
+        ]
+        assert history.effects[mutation].mean == pytest.approx(1 / 8, abs=0.06)  # Each fault is on one row in eight.

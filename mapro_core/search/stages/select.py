@@ -44,13 +44,33 @@ def select_by_belief(search: Search) -> Selected | None:
         trust=belief.trust if history.opinions else None,
         deferred=on_offer(search)[1],
     )
-    selection = _decided(search, selection)
+    selection = _decided(search, replace(selection, chosen=_preferred(search, selection)))
     chosen = selection.chosen
     progress = (
         combined.gain(history.incumbent, chosen).mean if search.task.mutable else _regret(combined, possible, chosen)
     )
     gain, predicted = combined.gain(history.start, chosen), combined.predicted(chosen)
     return _adopted(search, replace(selection, predicted=predicted, gain=gain, progress=progress))
+
+
+def _preferred(search: Search, selection: Selection) -> PromptSet:
+    """Ties go to the incumbent. The best reward is always 1, so an override of 1 is a tie too.
+
+    That goes to the overridden candidate, unless the best builds on it. Otherwise its agent could never improve.
+    """
+    history, preferred = search.history, []
+    for (name, pool), current in zip(selection.pools.items(), history.incumbent, strict=True):
+        favourite = next((i for i in pool if search.steering.overrides.get((i,)) == 1), None)
+        best = pool[selection.combined.nodes[name].index(1)]
+        if favourite is None:
+            preferred.append(current)
+        else:
+            builds_on_it = {history.roots[favourite], *history.parts[favourite]} <= {
+                history.roots[best],
+                *history.parts[best],
+            }
+            preferred.append(best if builds_on_it else favourite)
+    return tuple(preferred)
 
 
 def _has_news(search: Search) -> bool:
