@@ -138,6 +138,8 @@ class Search:
         parts = weave.combined(held)
         before = weave.text(parts)
         for mutation in sorted(set(added)):
+            if not set(self.history.twins(mutation)).isdisjoint(weave.in_force(parts)):
+                continue
             more = weave.combined((*parts, mutation))
             after = weave.text(more)
             is_persons = self.history.candidates[mutation].origin == "person"

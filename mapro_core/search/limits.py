@@ -19,6 +19,11 @@ def is_used_up(history: History, steering: Steering) -> bool:
     return steering.review == "adopted" and len(asked(history, steering)) >= MOST_IN_A_RUN
 
 
+def has_more_to_ask(history: History, steering: Steering, round: int) -> bool:
+    """Whether the round's review left mutations over."""
+    return bool(history.deferred and asked(history, steering, round))
+
+
 def past_the_limit(history: History, steering: Steering, round: int, ranked: Iterable[int]) -> tuple[int, ...]:
     """The undecided ones among these mutations, given best first, that this round has no room to ask about.
 

@@ -7,6 +7,7 @@ from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
 from mapro_core.search.faults import failing_rows, worth_examining
 from mapro_core.search.history import Round
+from mapro_core.search.limits import has_more_to_ask
 from mapro_core.search.mutations import tidy
 from mapro_core.search.pools import untried
 from mapro_core.search.stages.advised import mutator_is_weak
@@ -32,15 +33,20 @@ USUAL_CARDS = 6
 def _survey(search: Search) -> Surveyed | None:
     if not search.round:
         return pilot(search)
-    return survey(search) if search.editable and not _is_tidying(search) else None
+    return survey(search) if search.editable and not (_is_tidying(search) or _is_catching_up(search)) else None
 
 
 def _blame(search: Search) -> Blamed | None:
-    return None if _is_tidying(search) else blame(search)
+    return None if _is_tidying(search) or _is_catching_up(search) else blame(search)
 
 
 def _mutate(search: Search) -> Mutated | None:
     return tidy_up(search) if _is_tidying(search) else mutate(search)
+
+
+def _is_catching_up(search: Search) -> bool:
+    """Fixes that the last review had no room for come first. A survey would only pay to find their faults again."""
+    return has_more_to_ask(search.history, search.steering, search.round - 1)
 
 
 def _try(search: Search) -> Step | None:

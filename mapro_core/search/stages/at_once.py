@@ -7,8 +7,7 @@ from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to
 from mapro_core.search.history import History
 from mapro_core.search.pools import untried
-from mapro_core.search.stages.mutate import _rules as rules_for
-from mapro_core.search.stages.mutate import mutated
+from mapro_core.search.stages.mutate import mutated, rules_for
 from mapro_core.search.stages.trying import PASSING_ROWS, ROWS_PER_FAULT, ROWS_WITH_NO_FAULT, UNRUN_ROWS, try_these
 from mapro_core.search.steering import Decision
 from mapro_core.search.steps import Mutated, Reviewed, Tried

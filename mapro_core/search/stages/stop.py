@@ -10,7 +10,7 @@ from mapro_core.search.budget import times
 from mapro_core.search.context import Search
 from mapro_core.search.faults import failing_rows, standing
 from mapro_core.search.forecast import least_cost, useful_cost
-from mapro_core.search.limits import MOST_IN_A_RUN, asked, is_used_up
+from mapro_core.search.limits import MOST_IN_A_RUN, has_more_to_ask, is_used_up
 from mapro_core.search.stages.survey import unconfirmed_rows
 from mapro_core.search.steps import Reviewed, Stopped
 
@@ -33,7 +33,7 @@ def has_run_its_course(search: Search, own_rule: Rule) -> str | None:
 def _owes_the_person_a_round(search: Search) -> bool:
     """In this round they stated, wrote, corrected or undid something, or had more to review than there was room for."""
     history = search.history
-    if history.deferred and asked(history, search.steering, search.round):
+    if has_more_to_ask(history, search.steering, search.round):
         return True
     for before, step in pairwise(history.steps):
         if step.round == search.round and isinstance(step, Reviewed):
