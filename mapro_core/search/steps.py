@@ -92,7 +92,7 @@ class Mutated(Event):
 
 @dataclass(frozen=True, kw_only=True)
 class Tried(Event):
-    """`faults` are those that turned out to have fewer rows than the blamer expected."""
+    """`faults` are those that turned out to have other rows than was thought."""
 
     stage: Literal["try"] = "try"
     evidence: Mapping[int, Evidence] = field(default_factory=dict)

@@ -28,15 +28,15 @@ def accept_all(run):
 
 
 def to_the_next_round(run):
-    round = run.history.round
-    while not run.history.finished and run.choice().round <= round:
+    round = run.choice().round
+    while run.choice().round == round:
         accept_all(run)
         run.work("step")
 
 
 def after_its_first_round(workspace, method):
     """Under `paper` the run then waits after Mutate, which has cut the pools."""
-    run = started(workspace, method, "all")
+    run = started(workspace, method, "all", rounds=5)
     while not (run.history.selection and run.waiting):
         accept_all(run)
         run.work()

@@ -8,7 +8,14 @@ from mapro_core.search.faults import answers_to
 from mapro_core.search.history import History
 from mapro_core.search.pools import untried
 from mapro_core.search.stages.mutate import mutated, rules_for
-from mapro_core.search.stages.trying import PASSING_ROWS, ROWS_PER_FAULT, ROWS_WITH_NO_FAULT, UNRUN_ROWS, try_these
+from mapro_core.search.stages.trying import (
+    PASSING_ROWS,
+    ROWS_PER_FAULT,
+    ROWS_WITH_NO_FAULT,
+    SEARCH_ROWS,
+    SEARCH_WAVES,
+    try_these,
+)
 from mapro_core.search.steering import Decision
 from mapro_core.search.steps import Mutated, Reviewed, Tried
 
@@ -39,7 +46,10 @@ def try_the_persons(search: Search) -> Tried | None:
 
 
 def price(history: History, decision: Decision | None = None) -> Cost:
-    """About what trying this at once costs, going by the latest rollouts. With no decision, that is any edited card."""
+    """About what trying this at once costs, going by the latest rollouts. With no decision, that is any edited card.
+
+    For a stated fault or rule it is the most, which is spent only if its rows are hard to find.
+    """
     if decision is None:
         return _rollout(history, None) * (ROWS_PER_FAULT + PASSING_ROWS)
     candidate = history.candidates[decision.candidate]
@@ -48,7 +58,9 @@ def price(history: History, decision: Decision | None = None) -> Cost:
         return changed * (len(evidence.failing) + max(PASSING_ROWS, len(evidence.passing)))
     if decision.kind not in ("edit", "write", "rule", "blame"):
         return Cost()
-    trial = changed * (ROWS_WITH_NO_FAULT + PASSING_ROWS) + _rollout(history, None) * UNRUN_ROWS
+    trial = changed * (ROWS_WITH_NO_FAULT + PASSING_ROWS)
+    if decision.kind in ("rule", "blame"):
+        trial += (_rollout(history, None) + changed) * (SEARCH_WAVES * SEARCH_ROWS)
     return trial + _call_to_mutator(history) if decision.kind == "blame" else trial
 
 

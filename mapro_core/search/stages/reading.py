@@ -33,7 +33,8 @@ def lookalikes(search: Search, failing: Sequence[str], passing: Mapping[str, Row
     """
     history, rows = search.history, search.task.train_rows
     known = standing(history)
-    read = {row: rows[row] for event in history.events(Blamed) for row in event.read if row not in known}
+    unrun = (row for event in history.events(Blamed) for row in event.read if row not in known)
+    read = {row: rows[row] for row in unrun if row in rows}
     groups = [texts_of(rows, [row]) for row in failing]
     ranked = most_like(groups, {**passing, **read}, LOOKALIKES_PER_FAILURE * len(failing))
     cheap = [row.id for row in _cheap(search, (rows[row] for row in ranked))]

@@ -21,7 +21,7 @@ ROWS_PER_FAULT = 3  # ...and only one that has fixed none gets the last.
 ROWS_PER_SHARE = 25  # A fault on a fifth of all rows gets five, since much depends on it.
 ROWS_WITH_NO_FAULT = 8
 ROWS_OF_A_RECAST = 12
-UNRUN_ROWS = 3  # A person may know of a fault that no row run so far has shown.
+SEARCH_WAVES, SEARCH_ROWS = 3, 12  # for the rows of a fault that a person stated, and that no row so far has shown
 PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
 TIDY_ROWS = 16
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
@@ -38,6 +38,7 @@ class _Subject:
     share: float
     rows: list[str]
     is_tidy: bool = False
+    stated: Fault | None = None  # by a person, so that its rows have yet to be found
     on_failing: dict[str, float] = field(default_factory=dict)
     on_passing: dict[str, float] = field(default_factory=dict)
     unexplained: list[str] = field(default_factory=list)
@@ -67,6 +68,7 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
     trial = _Trying(search)
     subjects = trial.subjects(mutations)
     trial.run_failing_rows(subjects)
+    trial.search_for_rows([subject for subject in subjects if subject.stated])
     trial.discount_luck(subjects)
     luck = luck_rate(search)
     hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck)]
@@ -80,7 +82,7 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
         pools, belief = bundled(search, also=mutations)
     view = belief.view(search.rng, measured=True)
     effects = {m: view.effect(m) for m, found in evidence.items() if found.failing or found.passing}
-    return Tried(evidence=evidence, effects=effects, faults=trial.narrowed_faults(subjects), pools=pools)
+    return Tried(evidence=evidence, effects=effects, faults=trial.revised_faults(subjects), pools=pools)
 
 
 class _Trying:
@@ -115,6 +117,24 @@ class _Trying:
         idle = [subject for subject in subjects if subject.fault and not subject.fixed]
         unfixed = {s: (helpful, [row for row in s.on_failing if row not in s.fixed]) for s in helpful}
         self._measure({s: ([*helpful, s], s.rows) for s in idle} | unfixed)
+
+    def search_for_rows(self, subjects: Sequence[_Subject]) -> None:
+        """While a mutation has fixed nothing, survey the fresh rows most like its fault, and try the failures."""
+        search = self.search
+        for _ in range(SEARCH_WAVES):
+            if not (idle := [subject for subject in subjects if not subject.fixed]):
+                return
+            fresh = {name: row for name, row in self.rows.items() if name not in self.before}
+            count = min(SEARCH_ROWS, search.budget.rollouts // 4)
+            rows = most_like([[subject.stated.text] for subject in idle if subject.stated], fresh, count)
+            self._run((search.history.incumbent, row) for row in rows)
+            scores = search.history.scores("train", search.history.incumbent)
+            self.before |= {row: scores[row] for row in rows if row in scores}
+            self.failing = [row for row, score in self.before.items() if score < 1]
+            for subject in idle:
+                subject.rows += [row for row in self.failing if row not in subject.rows][:SEARCH_ROWS]
+                subject.aim, subject.share = tuple(self.failing), len(self.failing) / max(1, len(self.before))
+            self._measure({subject: ([subject], subject.rows) for subject in idle})
 
     def _measure(self, plan: Mapping[_Subject, tuple[Sequence[_Subject], Sequence[str]]]) -> None:
         """Run each subject's rows with its group in place. The money goes round the subjects in turn.
@@ -172,9 +192,12 @@ class _Trying:
             subject.share * fmean([row not in self.cleared for row in subject.aim] or [True]),
         )
 
-    def narrowed_faults(self, subjects: Sequence[_Subject]) -> tuple[Fault, ...]:
+    def revised_faults(self, subjects: Sequence[_Subject]) -> tuple[Fault, ...]:
+        """A fault loses the rows that turned out to pass. One that a person stated gains those that were fixed."""
         faults = (s.fault for s in subjects if s.fault and self.cleared.intersection(s.fault.rows))
-        return tuple(replace(f, rows=tuple(row for row in f.rows if row not in self.cleared)) for f in faults)
+        narrowed = (replace(f, rows=tuple(row for row in f.rows if row not in self.cleared)) for f in faults)
+        found = ((s.stated, tuple(dict.fromkeys((*s.stated.rows, *s.fixed)))) for s in subjects if s.stated and s.fixed)
+        return *narrowed, *(replace(fault, rows=rows, share=len(rows) / len(self.before)) for fault, rows in found)
 
     def _subject(self, mutations: tuple[int, ...]) -> _Subject:
         """Rows that the mutator was not shown come first, and of those the ones known to fail."""
@@ -199,13 +222,11 @@ class _Trying:
         stated = [row for row in fault.rows if row in self.before] if fault and fault.decision else []
         wording = [candidate.edit.new] if candidate.edit and search.task.options.targeted_trials else []
         alike = most_like([wording], {row: self.rows[row] for row in others}, ROWS_PER_FAULT if wording else 0)
-        unrun = self._unrun_like([fault.text, *wording]) if fault and fault.decision else []
-        rows = list(dict.fromkeys((*stated, *alike, *unrun, *others)))[:ROWS_WITH_NO_FAULT]
-        aim = (*self.failing, *unrun)
-        return _Subject(mutations, None, aim, len(aim) / max(1, len(self.before) + len(unrun)), rows)
-
-    def _unrun_like(self, texts: Sequence[str]) -> list[str]:
-        return most_like([texts], {name: row for name, row in self.rows.items() if name not in self.before}, UNRUN_ROWS)
+        rows = list(dict.fromkeys((*stated, *alike, *others)))[:ROWS_WITH_NO_FAULT]
+        share = len(self.failing) / max(1, len(self.before))
+        return _Subject(
+            mutations, None, tuple(self.failing), share, rows, stated=fault if fault and fault.decision else None
+        )
 
     def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
         """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""
