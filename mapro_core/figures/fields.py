@@ -40,6 +40,10 @@ PHRASES = {
     r"Write anthropic:NAME, openai:NAME, ollama:NAME or practice": "Fill in the fields “Provider” and “Model name”",
     r", such as anthropic:NAME, openai:NAME or ollama:NAME": " in the field “Provider”",
     r"with `mapro save RUN FILE`": "from the Results page",
+    r"To remove it: mapro delete \S+ --yes": "Delete it on the first page",
+    r", or replace it with --force": "",
+    r"with --format inline": "instead",
+    r"`mapro report \S+`": "The Results page",
     r"`mapro runs`": "The first page",
     r"`mapro knowledge [a-z -]+`": "The Knowledge page",
 }

@@ -37,32 +37,39 @@ class Strip:
         return f"<ol>{''.join(chip(stage, state) for stage, state in self.states.items())}</ol>"
 
 
-def strip(method: Method, history: History, steering: Steering, upcoming: Stage | None, working: bool) -> Strip:
-    """`upcoming` is None for a run that has finished."""
+def strip(
+    method: Method,
+    history: History,
+    steering: Steering,
+    upcoming: Stage | None,
+    underway: tuple[int, Stage] | None = None,
+) -> Strip:
+    """`upcoming` is None for a run that has finished, and `underway` is the round and stage being worked on.
+
+    No other stage is marked as the next, since whether it has anything to do is known only when it starts.
+    """
     number = max(0, len(history.rounds) - 1)
-    done = [step.stage for past in history.rounds[-1:] for step in past.steps if step.stage != "review"]
+    in_turn = [step for past in history.rounds[-1:] for step in past.steps if not step.at_once]
+    done = [step.stage for step in in_turn if step.stage != "review"]
+    now = underway[1] if underway and underway[1] in ABOUT and underway[1] != "review" else None
     if history.stopped:
-        return Strip(number, _ending(history, upcoming))
+        return Strip(number, _ending(history, upcoming, now))
+    if underway and underway[0] > number:
+        number, done = underway[0], []
     is_opening = number == 0 and set(done) <= set(method.opening)
     stages = _with_review(_opening(method, history) if is_opening else list(method.round), steering.review)
-    if upcoming == "review":
+    if upcoming == "review" and not now:
         return Strip(number, _states(stages if "review" in stages else [*stages, "review"], done, "review"))
-    if history.asks:
-        return Strip(number, _states(stages, done, "select"))
-    ahead = stages[stages.index(done[-1]) + 1 :] if done and done[-1] in stages else stages
-    now = next((stage for stage in ahead if stage != "review"), None)
-    if now is None and working:
-        stages = _with_review(list(method.round), steering.review)
-        return Strip(number + 1, _states(stages, [], stages[0]))
     return Strip(number, _states(stages, done, now))
 
 
-def _ending(history: History, upcoming: Stage | None) -> dict[Stage, str]:
+def _ending(history: History, upcoming: Stage | None, now: Stage | None) -> dict[Stage, str]:
     """A run that has finished shows only its test, since a last check is often not needed."""
     if upcoming is None:
         return {"test": "done" if history.test else "skipped"}
     stages: list[Stage] = ["review", "check", "test"] if upcoming == "review" else ["check", "test"]
-    return _states(stages, ["check"], upcoming)
+    done: list[Stage] = ["check"] if history.steps[-1].stage == "check" else []
+    return _states(stages, done, "review" if upcoming == "review" else now)
 
 
 def _opening(method: Method, history: History) -> list[Stage]:
@@ -85,11 +92,14 @@ def _with_review(stages: list[Stage], review: Review) -> list[Stage]:
 
 
 def _states(stages: list[Stage], done: Sequence[Stage], now: Stage | None) -> dict[Stage, str]:
-    reached = stages.index(now) if now in stages else len(stages)
+    last_done = max((place for place, stage in enumerate(stages) if stage in done), default=-1)
+    reached = stages.index(now) if now in stages else last_done
 
     def state(place: int, stage: Stage) -> str:
-        if place >= reached:
-            return "now" if place == reached else "ahead"
+        if stage == now:
+            return "now"
+        if place > reached:
+            return "ahead"
         return "done" if stage in done or stage == "review" else "skipped"
 
     return {stage: state(place, stage) for place, stage in enumerate(stages)}

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import InputError
 from mapro_core.models.budget import Caps
-from mapro_core.models.cost import Bill
+from mapro_core.models.cost import Bill, Cost
 from mapro_core.models.gate import Gate
 from mapro_core.pipeline.checks import check_inputs, suggestion
 from mapro_core.pipeline.graph import MAX_CANDIDATES
 from mapro_core.runs.funds import LOST_SHARE, SMALL_CAP, funds
 from mapro_core.runs.services import Memory, executor_for, roster_for
 from mapro_core.runs.setup import Setup
-from mapro_core.search.budget import Budget
-from mapro_core.search.forecast import forecast, least_cost
+from mapro_core.search.budget import GUESSED_ADVICE_TOKENS, GUESSED_REPLY_TOKENS, Budget, Measured
+from mapro_core.search.forecast import Forecast, forecast, least_cost, useful_cost
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.statistics import detectable_gain
@@ -27,10 +27,10 @@ PRACTICE_SECONDS = 0.002
 
 @dataclass(frozen=True)
 class Outlook:
-    """What a run is expected to take. One that finds little to fix takes less.
+    """What a usual run takes. `basis` says what of that is measured and what guessed, and `spread` how far it may go.
 
-    `cost` is None where no price is known. `cost` and `seconds` rest on a guess at the length of replies.
-    `refusal` says why the caps are too small. `setup` has its workspace's fields filled in.
+    `cost` is None where no price is known. `refusal` says why the caps are too small, and `warning` why the run would
+    soon pause for a higher one. `setup` has its workspace's fields filled in.
     """
 
     calls: int
@@ -44,6 +44,9 @@ class Outlook:
     refusal: str | None
     caps: Caps
     setup: Setup
+    basis: str
+    spread: str
+    warning: str | None
 
     @property
     def expectation(self) -> str:
@@ -57,7 +60,10 @@ def expectation(test_rows: int) -> str:
     return f"{test_rows} test rows can show a gain of about {100 * gain:.0f} points or more."
 
 
-def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float | None = None) -> Outlook:
+def outlook(
+    setup: Setup, splits: Splits, memory: Memory, reply_seconds: float | None = None, measured: Measured | None = None
+) -> Outlook:
+    """`measured` is from `tryouts.try_rows`."""
     _check_options(setup.options)
     if not setup.metric.strip():
         raise InputError("No metric is given. Choose one, such as exact or label.")
@@ -67,15 +73,17 @@ def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float |
     caps = roster.caps(setup.max_calls, setup.max_cost)
     executor = executor_for(setup, rows, Gate(roster, caps, concurrency=setup.concurrency), memory)
     sized = replace(setup, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
-    method, budget = METHODS[setup.options.method], _guessed_budget(sized, splits, caps)
-    plan = forecast(method, budget)
+    method, guessed = METHODS[setup.options.method], _guessed_budget(sized, splits, caps)
+    budget = replace(guessed, beforehand=measured)
+    plan, is_priced = forecast(method, budget), len(roster.unpriced) < len(roster.providers)
     # Only a cap that is too small for replies of one token is refused on a guess. Any other is left to a few rollouts.
-    least = least_cost(method, replace(budget, reply_tokens=1))
+    least = least_cost(method, replace(guessed, reply_tokens=1))
     least_calls = math.ceil(least.calls if least.calls < SMALL_CAP else least.calls / (1 - LOST_SHARE))
-    pace = PRACTICE_SECONDS if setup.simulated else (reply_seconds or REPLY_SECONDS) / setup.concurrency
+    seconds = (measured and measured.seconds) or reply_seconds or REPLY_SECONDS
+    pace = PRACTICE_SECONDS if setup.simulated else seconds / setup.concurrency
     return Outlook(
         round(plan.cost.calls),
-        None if len(roster.unpriced) == len(roster.providers) else plan.cost.dollars,
+        plan.cost.dollars if is_priced else None,
         plan.cost.calls * pace,
         plan.rounds,
         plan.cards,
@@ -85,6 +93,9 @@ def outlook(setup: Setup, splits: Splits, memory: Memory, reply_seconds: float |
         _refusal(caps, least_calls, least.dollars),
         caps,
         sized,
+        _basis(measured, bool(budget.task.mutable)),
+        _spread(plan),
+        _warning(caps, useful_cost(method, budget).dollars) if measured else None,
     )
 
 
@@ -94,7 +105,8 @@ def expected_test_rows(setup: Setup, splits: Splits, caps: Caps) -> int:
 
 def _guessed_budget(setup: Setup, splits: Splits, caps: Caps) -> Budget:
     roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
-    return Budget(setup.task(splits), History(setup.pipeline), roster, funds(caps), Bill())
+    task = setup.task(splits)
+    return Budget(task, History(task.pipeline), roster, funds(caps), Bill())
 
 
 def all_rows(splits: Splits) -> tuple[Row, ...]:
@@ -120,6 +132,45 @@ def _check_options(options: Options) -> None:
             raise InputError(f"The number given for {name} is {count}. Give 1 or more.")
     if not 2 <= options.pool_size <= MAX_CANDIDATES:
         raise InputError(f"The pool size is {options.pool_size}. Give a number from 2 to {MAX_CANDIDATES}.")
+
+
+def _basis(measured: Measured | None, has_advisers: bool) -> str:
+    if measured is None:
+        return f"Nothing is measured yet: each agent's reply is guessed at {GUESSED_REPLY_TOKENS} tokens."
+    basis = f"The agents' replies were measured on {measured.rollouts} of your rows"
+    if not has_advisers:
+        return f"{basis}."
+    if measured.written:
+        return f"{basis}, and so were those of the {' and the '.join(measured.written)}."
+    return f"{basis}. The advisers' are guessed at {GUESSED_ADVICE_TOKENS} tokens, and one that thinks takes more."
+
+
+def _spread(plan: Forecast) -> str:
+    def amount(cost: Cost) -> str:
+        return dollars_text(cost.dollars) if cost.dollars else f"{cost.calls:,.0f} calls"
+
+    rounds = f"{plan.rounds} round{'' if plan.rounds == 1 else 's'}"
+    if plan.is_capped:
+        return f"The cap is expected to end the search, after about {rounds}. With little to fix, it stops sooner."
+    if plan.short == plan.long:
+        return f"This is for {rounds}."
+    return (
+        f"{rounds} is a guess, since the search stops once nothing is left to fix: "
+        f"one takes about {amount(plan.short)}, and a long search {amount(plan.long)}."
+    )
+
+
+def dollars_text(dollars: float) -> str:
+    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.3f}"
+
+
+def _warning(caps: Caps, useful: float) -> str | None:
+    if caps.cost is None or useful <= caps.cost:
+        return None
+    return (
+        f"A cap of ${caps.cost:g} cannot buy a useful search with replies this long, so the run would pause at once. "
+        f"Raise it (--max-cost {math.ceil(100 * useful) / 100:.2f}), or choose a cheaper model."
+    )
 
 
 def _refusal(caps: Caps, calls: int, dollars: float) -> str | None:

@@ -1,8 +1,9 @@
 """The worker that holds a run's lease, does its steps, and commits each one."""
 
 import threading
+import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
@@ -11,20 +12,27 @@ from mapro_core.execution.scoring import check_own_code
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.halt import POLL_SECONDS, CancelledError
-from mapro_core.runs.funds import funds
+from mapro_core.models.preflight import check_settings
+from mapro_core.runs.advisers import WatchedAdvisers
+from mapro_core.runs.funds import funds, outage_loss
+from mapro_core.runs.opened import open_rows
+from mapro_core.runs.outage import pause_after_outage
 from mapro_core.runs.outlook import all_rows
 from mapro_core.runs.services import executor_for, roster_for
 from mapro_core.runs.threads import Threads
+from mapro_core.search.budget import Funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
-from mapro_core.search.loop import advance
-from mapro_core.search.steps import Event, Step
+from mapro_core.search.loop import advance, try_at_once
+from mapro_core.search.stages.advised import AdviserError
+from mapro_core.search.steps import Event, Stage, Step
 from mapro_core.store.calls import StoredCache
+from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
 
 if TYPE_CHECKING:
     from mapro_core.runs.run import Run
 
-Until = Literal["step", "review", "auto"]
+Until = Literal["step", "review", "auto", "trial"]
 
 
 class Worker:
@@ -39,9 +47,12 @@ class Worker:
             cache = StoredCache(workspace.database)
             self._gate = Gate(roster, run.caps, cache=cache, ledger=run.ledger, concurrency=setup.concurrency)
             self._threads = Threads(self._gate, setup.concurrency)
-            executor = executor_for(setup, rows, self._gate, workspace.memory, run.id)
+            self._executor = executor_for(setup, rows, self._gate, workspace.memory, run.id, workspace.database)
             paid = run.ledger.first_used(steps[-1].calls if (steps := run.history.steps) else 0)
-            self._services = Services(executor, self._gate, self._gate.roster, self._threads, paid)
+            self._advisers = WatchedAdvisers(self._gate)
+            self._services = Services(
+                self._executor, self._advisers, self._gate.roster, self._threads, paid, self._begin
+            )
             # Only the lease says "working", so a worker that is killed leaves its run paused.
             self._store.update(run.id, status="paused", cause="", control="")
             self._held = held.pop_all()
@@ -63,20 +74,25 @@ class Worker:
                 self._store.update(run.id, cause=run.unstored_cause)
                 raise
             finally:
+                run.underway = None
                 self._threads.cancel()
                 watcher.join()
 
     def _steps(self, until: Until, on_step: Callable[[Step], None] | None) -> None:
         run = self._run
-        history = History(run.pipeline, run.history.steps)
+        history = History(run.task.pipeline, run.history.steps)
+        check_settings(self._gate, self._executor.settings())
         while not history.finished:
             if self._threads.cancelled.is_set():
                 raise CancelledError
             self._gate.caps = run.caps
-            left = funds(self._gate.caps, history.steps[-1] if history.steps else None)
-            step = advance(run.task, history, run.steering, self._services, left)
+            left = funds(
+                self._gate.caps, history.steps[-1] if history.steps else None, outage_loss(history.steps).calls
+            )
+            step = self._advance(history, left, until)
             if step is None:
-                self._store.update(run.id, status="review")
+                is_waiting = until != "trial" or run.steering.waiting(history.under(run.steering.answers))
+                self._store.update(run.id, status="review" if is_waiting else "paused")
                 return
             if step.round > 1 and step.trials:  # By now a round of mutations has had its chance.
                 check_own_code([trial.rollout for trial in (*history.trials, *step.trials)], other_prompts_failed=True)
@@ -91,6 +107,24 @@ class Worker:
                     self._store.update(run.id, status="review")
                 return
 
+    def _advance(self, history: History, left: Funds, until: Until) -> Step | None:
+        run, advisers = self._run, self._advisers
+        advisers.start_step()
+        try:
+            next_step = try_at_once if until == "trial" else advance
+            step = next_step(run.task, history, run.steering, self._services, left)
+            advisers.pause_if_failing(run.task, history)
+        except AdviserError:
+            advisers.forget_failures()
+            raise
+        if step is None:
+            return None
+        pause_after_outage(step, history.steps, run.caps, run.setup)
+        return replace(step, advisers=advisers.outcomes)
+
+    def _begin(self, number: int, stage: Stage) -> None:
+        self._run.underway = number, stage
+
     def _stamped(self, step: Step, history: History) -> Step:
         """A branch has a ledger of its own, but its totals go on from those of the steps it inherited."""
         inherited = self._run.setup.inherited
@@ -102,15 +136,20 @@ class Worker:
         with run.workspace.database.transaction():
             self._store.append(run.id, position, step)
             if step.stage == "test":
-                self._store.open_rows(run.id, {trial.rollout.row for trial in step.trials})
+                open_rows(self._store, run.id, [run.rows[trial.rollout.row] for trial in step.trials])
                 self._store.update(run.id, status="finished")
 
     def _watch(self) -> None:
-        """Pause and Stop arrive through the store, since they may come from another process."""
+        """Pause and Stop arrive through the store, and trouble leaves by it, since a page may be another process's."""
+        run, troubles = self._run, TroubleStore(self._run.workspace.database)
+        trouble, due = None, 0.0
         while not self._threads.cancelled.wait(POLL_SECONDS):
-            try:
-                asked = self._store.record(self._run.id).control
-            except MaproError:
-                continue
-            if asked:
-                self._threads.cancel()
+            with suppress(MaproError):
+                if self._store.record(run.id).control:
+                    self._threads.cancel()
+                if time.monotonic() >= due and ((now := self._gate.trouble()) or trouble):
+                    troubles.note(run.id, now)
+                    trouble, due = now, time.monotonic() + NOTE_SECONDS
+        if trouble:
+            with suppress(MaproError):
+                troubles.note(run.id, None)

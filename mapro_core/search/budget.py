@@ -4,8 +4,8 @@ Plans go by what replies are worth, cached or not, so that a warm cache does not
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
@@ -14,7 +14,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.models.calls import Request, Role
 from mapro_core.models.cost import CHARACTERS_PER_TOKEN, Bill, Cost, summed, tokens_in
 from mapro_core.models.roster import Roster
-from mapro_core.pipeline.requests import row_text
+from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.history import History
 from mapro_core.search.steps import Blamed, Mutated, Scored
 from mapro_core.search.task import Task
@@ -28,6 +28,7 @@ GROWTH_MARGIN = 1.15  # Prompts grow, so the last rollouts of a run cost more th
 RECENT_ROLLOUTS = 24
 GUESSED_REPLY_TOKENS = 200
 GUESSED_ADVICE_TOKENS = 300
+ADVICE_GROWTH = 2.0  # An adviser has more to say about a survey's failures than about one or two.
 GUESSED_ROWS_SHOWN: Mapping[str, int] = {Blamed.stage: 10, Mutated.stage: 6, Scored.stage: 3}
 INSTRUCTION_TOKENS = 400
 ROLES: Mapping[str, Role] = {Blamed.stage: "blamer", Mutated.stage: "mutator", Scored.stage: "judge"}
@@ -41,6 +42,31 @@ class Funds:
     left: Cost
 
 
+@dataclass(frozen=True)
+class Measured:
+    """What some rollouts showed: their mean cost, with the calls of the longest.
+
+    `most` is the largest sum that the gate set aside for one call, and `seconds` the time of one, if it was taken.
+    `written` is the tokens of a reply from each adviser that was asked about them.
+    """
+
+    rollouts: int
+    cost: Cost
+    most: float
+    seconds: float | None = None
+    written: Mapping[Role, int] = field(default_factory=dict)
+
+
+def measure(rollouts: Iterable[Rollout]) -> Measured | None:
+    """Of the first few that were scored."""
+    scored = list(islice((each for each in rollouts if each.score is not None and each.cost.calls), RECENT_ROLLOUTS))
+    if not scored:
+        return None
+    mean = summed(rollout.cost for rollout in scored) * (1 / len(scored))
+    cost = Cost(max(rollout.cost.calls for rollout in scored), mean.tokens, mean.dollars)
+    return Measured(len(scored), cost, max(rollout.most for rollout in scored))
+
+
 def times(cost: Cost, within: Cost) -> int:
     """How often the cost fits."""
     ratios = [have / need for have, need in ((within.calls, cost.calls), (within.dollars, cost.dollars)) if need > 0]
@@ -49,7 +75,7 @@ def times(cost: Cost, within: Cost) -> int:
 
 @dataclass(frozen=True)
 class Budget:
-    """`bill` holds what the step under way has spent so far."""
+    """`bill` holds what the step under way has spent so far. `beforehand` is what was measured before the run."""
 
     task: Task
     history: History
@@ -57,15 +83,16 @@ class Budget:
     funds: Funds
     bill: Bill
     reply_tokens: int = GUESSED_REPLY_TOKENS
+    beforehand: Measured | None = None
+
+    @property
+    def measured(self) -> Measured | None:
+        return measure(trial.rollout for trial in reversed(self.history.training.values())) or self.beforehand
 
     @property
     def rollout(self) -> Cost:
         """The mean of the latest rollouts, with the calls of the longest. It is a guess until one has been scored."""
-        recent = self._recent
-        if not recent:
-            return self._guessed_rollout
-        mean = summed(rollout.cost for rollout in recent) * (1 / len(recent))
-        return Cost(max(rollout.cost.calls for rollout in recent), mean.tokens, mean.dollars)
+        return measured.cost if (measured := self.measured) else self._guessed_rollout
 
     def learned_advice(self, stage: str) -> Cost | None:
         """What one call to the adviser of this stage cost, the last time that there was one."""
@@ -76,7 +103,10 @@ class Budget:
         """One call to the adviser of this stage: as learned, or else a guess from what it would read."""
         if learned := self.learned_advice(stage):
             return learned
-        return self.roster.expected(ROLES[stage], self._guessed_reading(stage), GUESSED_ADVICE_TOKENS)
+        role, written = ROLES[stage], GUESSED_ADVICE_TOKENS
+        if self.beforehand and role in self.beforehand.written:
+            written = round(ADVICE_GROWTH * self.beforehand.written[role])
+        return self.roster.expected(role, self._guessed_reading(stage), written)
 
     def set_aside_for(self, stage: str, max_tokens: int) -> Cost:
         """What the gate would hold back while such a call to the adviser is in flight."""
@@ -92,7 +122,7 @@ class Budget:
     @property
     def headroom(self) -> Cost:
         """The gate sends a call only if its dearest reply would fit under the cap, so that much can never be spent."""
-        return Cost(dollars=max((rollout.most for rollout in self._recent), default=0.0))
+        return Cost(dollars=measured.most if (measured := self.measured) else 0.0)
 
     @property
     def left(self) -> Cost:
@@ -144,21 +174,19 @@ class Budget:
         rollout = self.rollout
         return Cost(rollout.calls, rollout.tokens, rollout.dollars * GROWTH_MARGIN) * 2
 
-    @property
-    def _recent(self) -> list[Rollout]:
-        latest = (trial.rollout for trial in reversed(self.history.training.values()))
-        measured = (rollout for rollout in latest if rollout.score is not None and rollout.cost.calls)
-        return list(islice(measured, RECENT_ROLLOUTS))
-
     @cached_property
     def _guessed_rollout(self) -> Cost:
         pipeline = self.task.pipeline
-        row = round(fmean(tokens_in(row_text(row.inputs)) for row in self.task.splits.train[:100]))
+        row = round(fmean(tokens_in("".join(row.texts)) for row in self.task.splits.train[:100]))
         reply = {agent.name: min(agent.max_tokens or self.reply_tokens, self.reply_tokens) for agent in pipeline.agents}
 
         def turn(name: str) -> Cost:
             read = tokens_in(pipeline.prompts[name]) + row + sum(reply[parent] for parent in pipeline.parents(name))
             return self.roster.expected("agent", read, reply[name], name)
 
-        turns = summed(turn(slot.agent) for slot in pipeline.schedule if pipeline.prompts[slot.agent])
-        return Cost(self.task.rollout_calls, turns.tokens, turns.dollars)
+        called = [slot.agent for slot in pipeline.schedule if pipeline.prompts[slot.agent]]
+        turns = summed(turn(name) for name in called if not is_tool_node(name))
+        # A route passes agents by, and a tool has its agent called again.
+        calls = self.task.rollout_calls
+        share = calls / turns.calls if turns.calls and (pipeline.routes or pipeline.tools) else 1.0
+        return Cost(calls, share * turns.tokens, share * turns.dollars)

@@ -10,25 +10,40 @@ from mapro_core.search.context import Method
 # With less than this a search may find a gain, but can hardly show it.
 USEFUL_TRAINING_ROLLOUTS, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS = 12, 5, 10
 OPENING_ROLLOUTS = 2
+LONG_SEARCH = 3  # times the usual rounds
+HELD_OUT_ROLLOUTS = 1.7  # a row: two prompt sets, which share the replies of the agents before the first change
+SPENDABLE = 0.96  # of a cap that binds
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """What a run is expected to take. One that finds nothing to fix stops sooner."""
+    """What a usual run takes, one that needs a single round, and a long one. How many faults there are is not known."""
 
     cost: Cost
     rounds: int
     cards: int
+    short: Cost
+    long: Cost
+    is_capped: bool
 
 
 def forecast(method: Method, budget: Budget) -> Forecast:
-    task, usual = budget.task, method.usual_round(budget)
-    limits = (max(1, times(usual, budget.spare)), task.options.rounds, method.usual_rounds)
-    rounds = min(limit for limit in limits if limit)
-    cost = usual * rounds + budget.rollout * (2 * (len(task.test_rows) + budget.check_rows))
-    whole = budget.funds.whole
-    within_caps = min(1.0, whole.calls / cost.calls, whole.dollars / cost.dollars if cost.dollars else 1.0)
-    return Forecast(cost * within_caps, rounds, rounds * method.cards(task))
+    task, usual, spendable = budget.task, method.usual_round(budget), budget.funds.whole * SPENDABLE
+    held_out = budget.rollout * (HELD_OUT_ROLLOUTS * (len(task.test_rows) + budget.check_rows))
+    affordable = max(1, times(usual, budget.spare))
+
+    def limited(rounds: int) -> int:
+        return min(rounds, task.options.rounds or rounds)
+
+    def cost_of(rounds: int) -> Cost:
+        cost = usual * limited(rounds) + held_out
+        return cost * min(1.0, spendable.calls / cost.calls, spendable.dollars / cost.dollars if cost.dollars else 1.0)
+
+    wanted = limited(method.usual_rounds or affordable + 1)
+    rounds = min(wanted, affordable)
+    is_capped = times(usual * wanted + held_out, spendable) < 1
+    cards = rounds * method.cards(task)
+    return Forecast(cost_of(wanted), rounds, cards, cost_of(1), cost_of(LONG_SEARCH * wanted), is_capped)
 
 
 def least_cost(method: Method, budget: Budget) -> Cost:

@@ -9,7 +9,14 @@ from mapro_core.figures.fields import in_app
 
 CORE = Path(mapro_core.__file__).parent
 # No page calls these, and the sandbox's flags are another program's.
-NOT_FOR_PAGES = ("cli/", "execution/sandbox/", "runs/api.py", "runs/arguments.py", "runs/contest.py")
+NOT_FOR_PAGES = (
+    "cli/",
+    "execution/sandbox/",
+    "runs/api.py",
+    "runs/arguments.py",
+    "runs/contest.py",
+    "figures/check_files.py",
+)
 COMMAND_LINE = re.compile(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*(?![a-z-]*:)|`mapro |\w:NAME|50,25,25")
 
 

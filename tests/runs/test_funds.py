@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Cost
-from mapro_core.runs.funds import funds
+from mapro_core.runs.funds import funds, outage_loss
 from mapro_core.search.steps import Scored
 
 
@@ -26,6 +26,13 @@ def test_a_warm_cache_leaves_the_plan_as_it_was():
 
 def test_with_a_third_of_the_calls_lost_the_plan_leaves_room_for_their_retries():
     assert 600 < funds(Caps(2000), after(500, 750)).left.calls < 1250 * 2 / 3
+
+
+def test_an_outage_costs_what_it_lost_and_is_not_expected_again():
+    steps = [after(60, 60), after(100, 297), after(150, 347)]
+    assert outage_loss(steps).calls == 197
+    assert outage_loss([after(60, 90), after(200, 300), after(300, 450)]).calls == 0
+    assert funds(Caps(2000), steps[-1], 197).left.calls == 2000 - 347
 
 
 def test_a_small_cap_on_calls_keeps_nothing_back():

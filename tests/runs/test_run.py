@@ -12,6 +12,7 @@ from mapro_core.models.prices import Price
 from mapro_core.models.providers import connect
 from mapro_core.runs import tryouts
 from mapro_core.runs.arguments import Arguments
+from mapro_core.runs.evaluation import evaluate_on
 from mapro_core.runs.report import report
 from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.threads import Threads
@@ -122,7 +123,8 @@ def test_a_budget_that_is_too_small_is_refused_with_one_that_would_do(workspace)
 def test_the_forecast_needs_no_key_and_a_cap_on_cost_sizes_the_run(workspace):
     setup, splits = practice(2000, None, models=Models(Model("openai:any", price=Price(3, 15))), max_cost=1.0)
     expected = workspace.forecast(setup, splits)
-    assert expected.least_calls < expected.calls < 2000 and 0.5 < expected.cost <= 1.0
+    assert expected.least_calls < expected.calls < 2000 and expected.cost <= 1.0
+    assert 0.19 < workspace.forecast(replace(setup, max_cost=0.2), splits).cost <= 0.2
     assert "--max-cost" in workspace.forecast(replace(setup, max_cost=0.01), splits).refusal
 
 
@@ -194,7 +196,7 @@ def test_a_batch_fills_the_concurrency(workspace, server, served):
     server.script = lambda call: (together.wait(), "positive")[1]
     setup, splits = served
     rows = (*splits.train, *splits.validation, *splits.test)
-    assert tryouts.preview_metric(workspace, replace(setup, concurrency=12), rows, 12).unscored == 0
+    assert evaluate_on(workspace, replace(setup, concurrency=12), rows, 12).unscored == 0
 
 
 def test_trying_a_row_shows_the_requests_that_were_sent(workspace, server, served):

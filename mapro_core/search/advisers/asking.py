@@ -15,8 +15,7 @@ from mapro_core.search.advisers.sheet import Section, instruction, write_sheet
 Fields = dict[str, Any]
 
 NO_ANSWER = "its model did not answer"
-# Thinking comes first, and some servers leave out its opening tag. The same tags inside the JSON are text.
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)|\A(?!\s*[{`]).*?</think>", re.DOTALL)
+CUT_OFF = "the reply was cut off"
 _OPENING = re.compile(r'\{\s*"')
 
 
@@ -64,8 +63,8 @@ def ask(client: Client, request: Request, form: type[Filled]) -> Answer[Filled]:
     try:
         return Answer(form.model_validate(fields_of(reply)), None, reply)
     except ValidationError as error:
-        if reply.stop == "cut off" or (reply.text.strip() and not _THINKING.sub("", reply.text).strip()):
-            return Answer(None, "the reply was cut off", reply)
+        if reply.stop == "cut off":
+            return Answer(None, CUT_OFF, reply)
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         return Answer(None, f"the reply was not JSON in the form asked for ({place}: {first['msg']})", reply)
@@ -80,7 +79,7 @@ def ask_again(
     if first.reply.stop == "cut off":
         again = replace(request, max_tokens=2 * request.max_tokens)
     else:
-        said = Message("assistant", _THINKING.sub("", first.reply.text).strip() or "(nothing)")
+        said = Message("assistant", first.reply.text.strip() or "(nothing)")
         again = replace(request, earlier=(*request.messages, said), user=complaint)
     try:
         return ask(client, again, form)
@@ -101,7 +100,7 @@ def fields_of(reply: Reply) -> Fields:
     """The reply's JSON object, bare, fenced or amid prose, with lower-case keys. Objects that disagree give none."""
     if reply.stop == "refused":
         return {}
-    text = _THINKING.sub("", reply.text)
+    text = reply.text
     decoder = json.JSONDecoder(object_pairs_hook=_lower_keys, strict=False)
     found: Fields = {}
     position = 0

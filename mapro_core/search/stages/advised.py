@@ -3,7 +3,7 @@
 from mapro_core.errors import MaproError
 from mapro_core.models.calls import Request
 from mapro_core.models.cost import Cost, tokens_in
-from mapro_core.search.advisers.asking import NO_ANSWER
+from mapro_core.search.advisers.asking import CUT_OFF, NO_ANSWER
 from mapro_core.search.context import Search
 from mapro_core.search.history import History
 from mapro_core.search.steps import Blamed, Mutated
@@ -12,6 +12,10 @@ USUAL_REPLY = 0.25  # of a request's limit
 CONTEXT_MARGIN = 1.25  # Tokens are only guessed, and JSON takes more of them than prose.
 NO_ROOM = "the request did not fit its context or the money left"
 STRIKES = 2  # rounds in a row
+
+
+class AdviserError(MaproError):
+    """An adviser gives no answer, so the run pauses and its step is left to be done again."""
 
 
 def expected_cost(search: Search, request: Request) -> Cost:
@@ -36,13 +40,13 @@ def fits(search: Search, request: Request, money: Cost) -> bool:
 def pause_if_unanswered(role: str, trouble: str | None) -> None:
     """An outage is no verdict on the search, so the step is left to be done again."""
     if trouble and trouble.startswith(NO_ANSWER):
-        raise MaproError(f"The run is paused at the {role}, because {trouble} Resume it when the model answers.")
+        raise AdviserError(f"The run is paused at the {role}, because {trouble} Resume it when the model answers.")
 
 
 def blamer_is_weak(history: History) -> bool:
-    """Its replies were of no use in its first round, or in its latest few."""
+    """Its replies were of no use in its first round, or in its latest few. One cut-off may have been mended since."""
     troubles = [event.trouble for event in history.events(Blamed) if event.shown and event.trouble != NO_ROOM]
-    return bool(troubles) and all(troubles[-STRIKES:])
+    return troubles not in ([], [CUT_OFF]) and all(troubles[-STRIKES:])
 
 
 def mutator_is_weak(history: History) -> bool:
