@@ -39,7 +39,11 @@ def main() -> None:
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
     ]
     _importing.join()
-    st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top").run()
+    from pages.widgets.trouble import trouble_banner  # It needs the core.
+
+    page = st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top")
+    trouble_banner(with_pauses=page.url_path != "run")
+    page.run()
 
 
 app = st.App(main, on_script_error=show_fixable)

@@ -4,10 +4,11 @@ from datetime import datetime
 
 import streamlit as st
 
+from mapro_core.errors import DamagedRunError
 from mapro_core.runs import archive
 from mapro_core.runs.samples import recorded
 from pages.widgets.session import go, practice_button, workspace
-from pages.widgets.text import errors_shown, show
+from pages.widgets.text import attempt, errors_shown, refusal, show
 
 LOOP = {
     "Survey": "The pipeline runs on a batch of your rows.",
@@ -48,6 +49,7 @@ def runs() -> None:
         with st.popover("Open a saved run", icon=":material/folder_open:"), errors_shown():
             if file := st.file_uploader("A file saved from the Results page or by `mapro save`"):
                 go("results", archive.load(workspace(), file.getvalue()))
+    refusal()
     if not listed:
         show("None yet.", "muted")
         return
@@ -59,9 +61,14 @@ def runs() -> None:
         "Created": [f"{datetime.fromtimestamp(summary.created):%Y-%m-%d %H:%M}" for summary in listed],
         "Run": [summary.id for summary in listed],
     }
-    event = st.dataframe(table, on_select="rerun", selection_mode="single-cell", alt="The runs; click one to open it")
+    about, key = "The runs; click one to open it", f"runs-{len(listed)}"
+    event = st.dataframe(table, key=key, on_select="rerun", selection_mode="single-cell", alt=about)
     for place, _ in event.selection.cells:
-        go("results" if listed[place].status == "finished" else "run", workspace().open(listed[place].id))
+        chosen = listed[place]
+        if chosen.status != "damaged":
+            go("results" if chosen.status == "finished" else "run", workspace().open(chosen.id))
+        show(str(DamagedRunError(chosen.id)), "error")
+        st.button("Delete this run", on_click=attempt, args=(workspace().delete, chosen.id))
 
 
 st.title("Optimize the prompts of a multi-agent pipeline, and stay in charge")

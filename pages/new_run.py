@@ -1,129 +1,105 @@
-"""New run: what to optimize, on which rows and models, and what it will take."""
+"""New run: what to optimize, on which rows and models, and what it will take. All of it is kept as a draft."""
+
+from typing import Any
 
 import streamlit as st
 
-from mapro_core.data.rows import Splits
-from mapro_core.figures.blocks import counted
-from mapro_core.figures.graph import agent_graph
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
-from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import MAX_CANDIDATES
-from mapro_core.runs.outlook import Outlook
-from mapro_core.runs.setup import Models, Setup
+from mapro_core.runs.setup import Setup
+from mapro_core.runs.tryouts import can_practise
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Review
 from mapro_core.search.task import Options
 from pages.widgets.choose_data import choose_pipeline, choose_splits, preview
-from pages.widgets.choose_metric import choose_metric, try_metric
-from pages.widgets.choose_models import choose_models, reply_seconds
+from pages.widgets.choose_metric import choose_metric
+from pages.widgets.choose_models import choose_models
+from pages.widgets.choose_tools import choose_tools
 from pages.widgets.controls import REVIEW_MODES
-from pages.widgets.session import go, workspace
-from pages.widgets.text import errors_shown, show, simulated_badge
+from pages.widgets.form import Form, new_run_form, number_in
+from pages.widgets.launch import launch
+from pages.widgets.text import attempt, errors_shown, refusal, show
+from pages.widgets.try_rows import measured, try_button
 
-MOST_AGENTS_DRAWN = 8
 EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
 ALWAYS_JUDGE = "Off, the default method asks it only where that is cheaper than rollouts. On, Rewards has its tables."
+MUTATIONS = "Off, it only chooses among the given candidates."
+CLEAR = "Puts every field back, and erases the workspace's copies of the uploaded files."
 
 
-def describe(source: Source) -> None:
-    pipeline = source.pipeline
-    if len(pipeline.agents) <= MOST_AGENTS_DRAWN:
-        with st.container(key="thumbnail"):
-            st.graphviz_chart(agent_graph(pipeline))
-    else:
-        show(f"{len(pipeline.agents)} agents and {len(pipeline.edges)} hand-offs.", "muted")
-    for note in source.notes:
-        show(note, "info")
-
-
-def choose_plan(source: Source | None, metric: str | None, models: Models | None) -> tuple[Setup | None, Review, str]:
+def choose_plan(form: Form) -> tuple[dict[str, Any], str]:
+    """The fields of the set-up that say how to search, and the run's name."""
     left, right = st.columns(2)
-    calls = left.number_input("Cap in calls", 1, value=DEFAULT_CALLS, step=500)
-    usual = f"{DEFAULT_COST:g}, if priced"
-    cost = right.number_input("Cap in dollars", 0.01, value=None, step=1.0, placeholder=usual)
+    calls = form.field(left.number_input, "Cap in calls", "calls", DEFAULT_CALLS, min_value=1, step=500)
+    cost = form.field(right.text_input, "Cap in dollars", "cost", placeholder=f"{DEFAULT_COST:g}, if priced")
     left, right = st.columns(2, vertical_alignment="bottom")
-    method = left.selectbox("Method", METHODS, help="\n".join(f"- **{n}**: {m.summary}." for n, m in METHODS.items()))
+    summaries = "\n".join(f"- **{name}**: {method.summary}." for name, method in METHODS.items())
+    method = form.field(left.selectbox, "Method", "method", Options.method, options=METHODS, help=summaries)
     with right.popover("More", icon=":material/tune:", width="stretch"):
-        name = st.text_input("Name of the run", placeholder="The pipeline's")
+        name = form.field(st.text_input, "Name of the run", "name", placeholder="The pipeline's")
         left, right = st.columns(2)
-        rounds = left.number_input("Most rounds", 1, value=None, placeholder="No limit")
-        seed = right.number_input("Seed", 0, value=0)
-        pool = left.number_input("Candidates an agent", 2, MAX_CANDIDATES, Options().pool_size)
-        concurrency = right.number_input("Calls at once", 1, value=DEFAULT_CONCURRENCY)
-        mutations = st.toggle("Propose mutations", True, help="Off, it only chooses among the given candidates.")
-        examples = st.toggle("Allow examples, which puts training rows into the prompts", help=EXAMPLES)
-        always_judge = st.toggle("Ask the judge in every round", help=ALWAYS_JUDGE)
-        knowledge = st.toggle("Use the knowledge base's approved entries", True)
-    review = st.selectbox("Review", REVIEW_MODES, format_func=REVIEW_MODES.__getitem__, label_visibility="collapsed")
-    if not (source and metric and models):
-        return None, review, name
-    options = Options(
-        method=method,
-        seed=seed,
-        rounds=rounds,
-        mutations=mutations,
-        pool_size=pool,
-        examples=examples,
-        always_judge=always_judge,
-    )
-    return Setup(source, metric, models, options, calls, cost, concurrency, knowledge=knowledge), review, name
+        rounds = form.field(left.text_input, "Most rounds", "rounds", placeholder="No limit")
+        seed = form.field(right.number_input, "Seed", "seed", 0, min_value=0)
+        limits = {"min_value": 2, "max_value": MAX_CANDIDATES}
+        pool_size = form.field(left.number_input, "Candidates an agent", "pool", Options.pool_size, **limits)
+        concurrency = form.field(right.number_input, "Calls at once", "concurrency", DEFAULT_CONCURRENCY, min_value=1)
+        mutations = form.field(st.toggle, "Propose mutations", "mutations", True, help=MUTATIONS)
+        words = "Allow examples, which puts training rows into the prompts"
+        examples = form.field(st.toggle, words, "examples", False, help=EXAMPLES)
+        always_judge = form.field(st.toggle, "Ask the judge in every round", "always-judge", False, help=ALWAYS_JUDGE)
+        knowledge = form.field(st.toggle, "Use the knowledge base's approved entries", "knowledge", True)
+    cost, rounds = number_in("Cap in dollars", cost, float), number_in("Most rounds", rounds, int)
+    options = Options(method, seed, rounds, mutations, pool_size, examples=examples, always_judge=always_judge)
+    plan = {"options": options, "max_calls": calls, "max_cost": cost, "concurrency": concurrency}
+    return plan | {"knowledge": knowledge}, name
 
 
-def estimate(expected: Outlook, review: Review) -> None:
-    seconds, cost = expected.seconds, expected.cost
-    figures = {
-        "Calls": f"{expected.calls:,}",
-        "Cost": "unpriced" if cost is None else f"${cost:,.2f}",
-        "Time": f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:,.0f} min",
-        "Cards to review": f"{expected.cards * (review != 'none'):,}",
-    }
-    with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
-        for name, figure in figures.items():
-            st.metric(name, figure, width="content")
-    rounds = counted(expected.rounds, "round")
-    show(f"Estimates for {rounds}; a run that stalls stops sooner. {expected.expectation}", "muted")
-    simulated_badge(expected.setup.simulated)
+def choose_review(form: Form) -> Review:
+    hints = {"options": REVIEW_MODES, "format_func": REVIEW_MODES.get, "label_visibility": "collapsed"}
+    review: Review = form.field(st.selectbox, "Review", "review", "adopted", **hints)
+    return review
 
 
-def launch(setup: Setup, splits: Splits, review: Review, name: str) -> None:
-    expected = workspace().forecast(setup, splits, reply_seconds(setup.models.default))
-    if expected.refusal:
-        show(expected.refusal, "error")
-        return
-    estimate(expected, review)
-    if st.button("Start the run", type="primary", icon=":material/play_arrow:", width="stretch"):
-        with st.spinner("Checking the models"):
-            run = workspace().create(setup, splits, name, review)
-        run.start("review")
-        go("run", run)
-
-
-st.title("New run")
+draft = new_run_form()
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("New run", width="stretch")
+    st.button("Clear the form", type="tertiary", help=CLEAR, on_click=attempt, args=(draft.draft.forget, ""))
+refusal()
 first, second, third = st.columns([1.15, 1, 1], border=True)
-source, sample, splits = None, None, None
+source, sample, splits, setup = None, None, None, None
+tools: dict[str, Any] = {}
+chosen_plan: dict[str, Any] = {}
+run_name = ""
 with first:
     st.subheader("1 · Pipeline and rows")
-    with errors_shown():
-        source, sample = choose_pipeline()
+    with st.container(), errors_shown():
+        source, sample = choose_pipeline(draft)
+    with st.container(), errors_shown():
+        splits = choose_splits(draft, source, sample)
     if source:
-        describe(source)
-    with errors_shown():
-        splits = choose_splits(source, sample)
+        tools = choose_tools(draft, source.pipeline, sample)
 with second:
     st.subheader("2 · Model and metric")
-    models = choose_models(source.pipeline.names if source else ())
-    metric = choose_metric(sample.metric if sample else "exact")
+    with st.container():
+        practice = bool(source and can_practise(source.pipeline, splits.train if splits else ()))
+        models = choose_models(source.pipeline.names if source else (), practice)
+    with st.container():
+        metric = choose_metric(draft, sample.metric if sample else "exact")
 with third:
     st.subheader("3 · Budget")
-    setup, review, name = choose_plan(source, metric, models)
+    with st.container(), errors_shown():
+        chosen_plan, run_name = choose_plan(draft)
+    chosen_review = choose_review(draft)
+if source and metric and models and chosen_plan:
+    setup = Setup(source, metric, models, **tools, **chosen_plan)
+with second:
+    try_button(draft, setup, splits)
+with third, errors_shown():
     if setup and splits:
-        with errors_shown():
-            launch(setup, splits, review, name)
-    else:
-        needs = {"a pipeline": source, "rows": splits, "a model's name": models, "the metric's criteria": metric}
+        launch(setup, splits, chosen_review, run_name, measured(draft, setup, splits))
+    elif chosen_plan:
+        needs = {"a pipeline": source, "rows": splits, "a model": models, "the metric's criteria": metric}
         show(f"Still needed: {', '.join(need for need, given in needs.items() if not given)}.", "info")
-if second.button("Try it on 3 rows", icon=":material/science:", disabled=not (setup and splits)) and setup and splits:
-    try_metric(setup, splits)
 if splits:
     preview(splits)

@@ -1,15 +1,18 @@
 """Run: where the search stands, what it has spent, and the buttons that drive it."""
 
+from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
+from mapro_core.execution.setbacks import setbacks
 from mapro_core.figures.gauges import judge_gauge
 from mapro_core.figures.report import dollars
 from mapro_core.figures.stages import strip
 from mapro_core.figures.trajectory import AXES, trajectory
 from mapro_core.models.ledger import total
 from mapro_core.runs import metering
+from mapro_core.runs.advisers import latest_failures
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
@@ -32,11 +35,15 @@ STATUS = {
 
 def standing(run: Run, history: History, status: str) -> None:
     upcoming = None if history.finished else run.upcoming
-    stages = strip(METHODS[run.setup.options.method], history, run.steering, upcoming, status == "working")
+    stages = strip(METHODS[run.setup.options.method], history, run.steering, upcoming, run.underway)
     ended = f" <span>({escape(history.stopped)})</span>" if history.stopped else ""
     words = f"<b>Round {stages.round} · {STATUS[status]}</b>{ended}"
     st.html(f'<div class="mapro-stages {status}"><div>{words}</div>{stages.html}</div>')
     refusal(run.cause)
+    with st.container():
+        met = setbacks(trial.rollout for trial in history.trials)
+        if notes := [*latest_failures(history), *(setback.text for setback in met)]:
+            show("\n".join(notes), "warning")
 
 
 def chart(run: Run, history: History) -> None:
@@ -53,16 +60,22 @@ def chart(run: Run, history: History) -> None:
 
 
 def spending(run: Run) -> None:
-    by_role, caps = run.spend, run.caps
-    spent = total(by_role.values())
-    cap = f" of ${caps.cost:g}" if caps.cost and not run.simulated else ""
-    st.html(f"<b>{spent.calls:,} of {caps.calls:,} calls</b> · {dollars(spent)}{cap}")
-    st.progress(min(1.0, max(spent.calls / caps.calls, spent.cost / caps.cost if caps.cost else 0)))
+    by_role, progress = run.spend, run.progress
+    paid, inherited = total(by_role.values()), progress.inherited
+    cap = f" of ${progress.max_cost:g}" if progress.max_cost and not run.simulated else ""
+    cost = dollars(replace(paid, cost=progress.cost))
+    st.html(f"<b>{progress.calls:,} of {progress.max_calls:,} calls</b> · {cost}{cap}")
+    share_of_dollars = progress.cost / progress.max_cost if progress.max_cost else 0
+    st.progress(min(1.0, max(progress.calls / progress.max_calls, share_of_dollars)))
     lines = "".join(
         f"<tr><td>{role}<td>{spend.calls:,}<td>{spend.input_tokens + spend.output_tokens:,}<td>{dollars(spend)}"
         for role, spend in sorted(by_role.items(), key=lambda item: -item[1].calls)
     )
     st.html(f'<table class="mapro-figures"><tr><th>Role<th>Calls<th>Tokens<th>Cost{lines}</table>')
+    if inherited.calls:
+        show(f"The caps also count the {inherited.calls:,.0f} calls that this branch took over.", "muted")
+    if (cached := progress.calls - paid.calls - inherited.calls) > 0 and not run.working:
+        show(f"The cache answered {cached:,.0f} more, at no cost.", "muted")
     if run.setup.executor:
         show(metering.NOTE, "muted")
 

@@ -1,16 +1,18 @@
 """Choosing and testing the models of a run."""
 
+from dataclasses import replace
 from typing import get_args
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from mapro_core.models.calls import Role
-from mapro_core.models.endpoint import USUAL_KEYS
-from mapro_core.models.prices import Price
+from mapro_core.models.calls import Effort, Role
 from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.tryouts import check_model
+from pages.widgets.choose_endpoint import choose_endpoint
+from pages.widgets.form import Form, new_run_form
 from pages.widgets.session import workspace
-from pages.widgets.text import errors_shown, label, show
+from pages.widgets.text import errors_shown, label, show, waiting
 
 PROVIDERS = {
     "practice": "Practice (simulated, no key)",
@@ -19,27 +21,42 @@ PROVIDERS = {
     "ollama": "Ollama",
 }
 EXAMPLES = {"anthropic": "claude-haiku-5-5", "openai": "The model's id", "ollama": "A name that ollama list shows"}
+ROLES: dict[Role, str] = {role: "The agents" if role == "agent" else f"The {role}" for role in get_args(Role)}
+USUAL_EFFORT = "usual"
 
 
-def choose_models(agents: tuple[str, ...]) -> Models | None:
-    """None until every model has a name."""
-    default = _choose_model("default", with_practice=True)
-    if default is None or default.simulated:
-        return Models(default) if default else None
-    parts = {f"role-{role}": f"The {role}" for role in get_args(Role) if role != "agent"}
+def choose_models(agents: tuple[str, ...], practice: bool = True) -> Models | None:
+    """The models of the next run. `practice` says whether the practice model can play the pipeline."""
+    return edit_models(new_run_form(), agents, Models(Model("practice" if practice else "anthropic:")), True)
+
+
+def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practice: bool = False) -> Models | None:
+    """None until every model has a name and sound settings."""
+    default, row = _choose_model(form, "model", start.default, with_practice)
+    if default and default.simulated:
+        return Models(default)
+    with row.popover("Thinking effort"):
+        efforts = {role: _choose_effort(form, role, start.playing(role).effort) for role in ROLES}
+        st.caption("Thinking is paid for as output. An agent's own effort, set on the Pipeline page, comes first.")
+    parts = {f"role-{role}": title for role, title in ROLES.items() if role != "agent"}
     parts |= {f"agent-{name}": f"Agent {name}" for name in agents}
+    apart = {f"role-{role}": model for role, model in start.roles.items() if not _is_same(model, start.default)}
+    apart |= {f"agent-{name}": model for name, model in start.agents.items()}
+    if "role-agent" in apart:
+        parts["role-agent"] = ROLES["agent"]
+    hints = {"options": parts, "format_func": parts.get, "placeholder": "A role or an agent"}
     own: dict[str, Model | None] = {}
-    for part in st.multiselect(
-        "Another model for", parts, format_func=parts.__getitem__, placeholder="A role or an agent"
-    ):
+    for part in form.field(st.multiselect, "Another model for", "model-parts", list(apart), **hints):
         with st.expander(label(parts[part]), expanded=True):
-            own[part] = _choose_model(part, with_practice=False)
-    if None in own.values():
+            own[part] = _choose_model(form, part, apart.get(part) or _unnamed(default), with_practice=False)[0]
+    if default is None or None in own.values():
         return None
+    default = replace(default, effort=start.default.effort)
+    playing = {role: replace(own.get(f"role-{role}") or default, effort=efforts[role]) for role in ROLES}
     return Models(
         default,
-        {role: model for role in get_args(Role) if (model := own.get(f"role-{role}"))},
-        {name: model for name in agents if (model := own.get(f"agent-{name}"))},
+        {role: model for role, model in playing.items() if model != default},
+        {name: replace(model, effort=efforts["agent"]) for name in agents if (model := own.get(f"agent-{name}"))},
     )
 
 
@@ -49,46 +66,49 @@ def reply_seconds(model: Model) -> float | None:
     return seconds
 
 
-def _choose_model(part: str, with_practice: bool) -> Model | None:
+def _choose_model(form: Form, part: str, start: Model, with_practice: bool) -> tuple[Model | None, DeltaGenerator]:
+    """The model, and the row of its buttons."""
     kinds = [kind for kind in PROVIDERS if with_practice or kind != "practice"]
-    kind = st.selectbox(
-        "Provider", kinds, format_func=PROVIDERS.__getitem__, key=f"provider-{part}", persist_state="session"
+    kind = form.field(
+        st.selectbox, "Provider", f"{part}-provider", start.provider, options=kinds, format_func=PROVIDERS.get
     )
     if kind == "practice":
-        show(
-            "An offline simulation that plays every role on the samples. It shows the workbench, not a model.", "muted"
-        )
-        return Model("practice")
-    key = f"{part}-{kind}"
-    name = st.text_input("Model name", placeholder=EXAMPLES[kind], key=f"name-{key}", persist_state="session").strip()
-    row = st.container(horizontal=True)
-    with row.popover("Address, key and price"):
-        url = st.text_input("Base URL", placeholder="The provider's own", key=f"url-{key}", persist_state="session")
-        usual = USUAL_KEYS.get(kind, "") if not url else ""
-        variable = st.text_input(
-            "The key's environment variable", placeholder=usual, key=f"variable-{key}", persist_state="session"
-        )
-        # The address is part of this field's identity, so a typed key never follows a change of address.
-        secret = st.text_input("Or the key itself", type="password", key=f"key-{key}-{url}", help="It is never stored.")
-        left, right = st.columns(2)
-        read = left.number_input("Dollars per million tokens in", 0.0, value=None, key=f"in-{key}")
-        written = right.number_input("Dollars per million tokens out", 0.0, value=None, key=f"out-{key}")
-        st.caption("Give the price only if the model's is not known.")
-    testing = row.button("Test", key=f"test-{key}", disabled=not name, help="Makes one short call.")
-    if not name:
-        return None
-    price = None if read is None or written is None else Price(read, written)
-    model = Model(f"{kind}:{name}", url.strip() or None, variable.strip() or None, price)
-    if secret or st.session_state.get(f"typed-{key}-{url}"):  # Emptying the field goes back to the environment's key.
-        workspace().remember_key(model, secret)
-    st.session_state[f"typed-{key}-{url}"] = bool(secret)
-    if testing:
+        show("A simulation that plays every role on the samples. It shows the workbench, not a model.", "muted")
+        return Model("practice"), st.container()
+    start, part = start if start.provider == kind else Model(f"{kind}:"), f"{part}-{kind}"
+    usual_name = start.spec.partition(":")[2]
+    name = form.field(st.text_input, "Model name", f"{part}-name", usual_name, placeholder=EXAMPLES[kind]).strip()
+    row, model = st.container(horizontal=True, gap="xsmall"), None
+    with st.container(), errors_shown(), row.popover("Address, key and price"):
+        model = choose_endpoint(form, part, replace(start, spec=f"{kind}:{name}"))
+    is_ready = bool(name and model)
+    if (
+        row.button("Test", key=f"test-{form.name}-{part}", disabled=not is_ready, help="Makes one short call.")
+        and model
+    ):
         _test(model)
-    return model
+    return model if is_ready else None, row
+
+
+def _choose_effort(form: Form, role: Role, start: str | None) -> str | None:
+    options = [USUAL_EFFORT, *get_args(Effort)]
+    chosen: str = form.field(
+        st.segmented_control, ROLES[role], f"effort-{role}", start or USUAL_EFFORT, options=options, required=True
+    )
+    return None if chosen == USUAL_EFFORT else chosen
+
+
+def _is_same(model: Model, other: Model) -> bool:
+    return replace(model, effort=None) == replace(other, effort=None)
+
+
+def _unnamed(default: Model | None) -> Model:
+    """Another model starts at the main one's address."""
+    return replace(default, spec=f"{default.provider}:", price=None) if default else Model("anthropic:")
 
 
 def _test(model: Model) -> None:
-    with errors_shown(), st.spinner("Asking the model"):
-        checked = check_model(workspace(), model, ask=True)
+    with errors_shown(), waiting("Asking the model") as watch:
+        checked = check_model(workspace(), model, ask=True, watch=watch)
         st.session_state[f"seconds-{model.spec}-{model.base_url}"] = checked.seconds
         show(f"It answered in {checked.seconds:.1f} s: {checked.reply}", "success")

@@ -5,11 +5,14 @@ from functools import partial
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
+from mapro_core.runs.mending import mend
 from mapro_core.runs.report import OUTDATED, report
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Review
-from pages.widgets.session import go, workspace
-from pages.widgets.text import attempt, label, show, verdict_box
+from pages.widgets.choose_models import edit_models
+from pages.widgets.form import passing_form
+from pages.widgets.session import go
+from pages.widgets.text import attempt, errors_shown, show, verdict_box
 
 REVIEW_MODES: dict[Review, str] = {
     "adopted": "Review the mutations that worked",
@@ -37,11 +40,10 @@ def controls(run: Run, status: str) -> None:
             st.caption("Spends nothing more. The run can be resumed.")
             st.button("Stop and test", on_click=partial(attempt, run.finish), width="stretch")
             st.caption("Ends the search, then runs the final check and the test rows.")
-        with st.popover("Raise budget", type="primary" if status == "spent" else "secondary"):
+        with st.popover("Raise budget", key="raise-budget", type="primary" if status == "spent" else "secondary"):
             _budget(run, is_spent=status == "spent")
-        if not run.simulated:
-            with st.popover("Key", icon=":material/key:"):
-                _keys(run)
+        if not (run.simulated or run.setup.recorded):
+            _models_button(run, working)
         review_mode(run)
 
 
@@ -103,8 +105,21 @@ def _budget(run: Run, is_spent: bool) -> None:
         st.form_submit_button(words, on_click=partial(attempt, set_caps))
 
 
-def _keys(run: Run) -> None:
-    st.caption("A typed key is kept in memory until the app stops, so it must be typed again after a restart.")
-    for place, model in enumerate(run.setup.models.distinct):
-        if key := st.text_input(f"Key for {label(model.spec)}", type="password", key=f"key-{run.id}-{place}"):
-            workspace().remember_key(model, key)
+def _models_button(run: Run, working: bool) -> None:
+    about = "Pause the run first." if working else "Type the key again, or change an address or an adviser's model."
+    if st.button("Models and key", icon=":material/key:", key="mend", disabled=working, help=about):
+        _mend(run)
+
+
+@st.dialog("Models and key")
+def _mend(run: Run) -> None:
+    st.caption("Once a row has been scored, the agents keep their model and its effort. All else can change.")
+    form = passing_form(f"mend-{run.id}")
+    models = edit_models(form, run.setup.pipeline.names, run.setup.models)
+    if st.button("Check and go on", type="primary", disabled=not models) and models:
+        with errors_shown():
+            with st.spinner("Checking the models", show_time=True):
+                mend(run, models)
+            form.draft.forget("")
+            run.start("review")
+            st.rerun()

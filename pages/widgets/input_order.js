@@ -23,7 +23,9 @@
   const on = (type, listener) => window.addEventListener(type, listener, true);
   const isField = (node) => node.matches?.(FIELD);
   const isSecret = (field) => field.type === "password" || field.autocomplete === "new-password";
-  const keyOf = (node) => node.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0];
+  // Without the revision, such as --2, that a form adds when it replaces a field.
+  const keyOf = (node) =>
+    node.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0].replace(/--\d+$/, "");
   const nameOf = (node) => node.getAttribute("aria-label") || node.textContent;
   const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
   const showBusy = () => document.documentElement.toggleAttribute("data-mapro-busy", Boolean(sending || holding));

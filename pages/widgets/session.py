@@ -19,7 +19,7 @@ def workspace() -> Workspace:
 
 def current_run(title: str = "") -> Run:
     """Draw the title beside the run picker. With no run to show, say how to start one and end the page."""
-    names = {summary.id: summary.name for summary in workspace().runs()}
+    names = {summary.id: summary.name for summary in workspace().runs() if summary.status != "damaged"}
     bar = st.container(horizontal=True, vertical_alignment="center")
     if title:
         bar.title(title, width="stretch")

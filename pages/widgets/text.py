@@ -54,6 +54,23 @@ def errors_shown() -> Iterator[None]:
         show_fixable(error)
 
 
+@contextmanager
+def waiting(words: str) -> Iterator[Callable[[str | None], None]]:
+    """A spinner, and a function that shows what holds the work up. Calling it also lets a click interrupt the page."""
+    with st.spinner(words, show_time=True):
+        place = st.empty()
+
+        def watch(trouble: str | None) -> None:
+            with place.container():
+                if trouble:
+                    show(trouble, "warning")
+
+        try:
+            yield watch
+        finally:
+            place.empty()
+
+
 def attempt(action: Callable[..., object], *args: object, **options: object) -> None:
     """Do it in a callback. If it is refused, keep the message for `refusal`, so that the page is still drawn."""
     try:

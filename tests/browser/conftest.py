@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -27,6 +28,7 @@ def shared_app(tmp_path_factory):
 def app(browser, shared_app, monkeypatch):
     """The server that all tests share. Its workspace, which is also this test's, holds other tests' runs."""
     monkeypatch.setenv("MAPRO_HOME", str(shared_app.home))
+    shutil.rmtree(shared_app.home / "new-run", ignore_errors=True)
     return shared_app
 
 

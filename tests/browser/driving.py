@@ -175,9 +175,9 @@ def enter(page, label, text):
     settle(page)
 
 
-def upload(page, key, name, text):
+def upload(page, key, name, text, encoding="utf-8"):
     """Give a file to the uploader with this key."""
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": text.encode("utf-8")}
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": text.encode(encoding)}
     page.locator(f".st-key-{key} input[type=file]").set_input_files(file)
 
 

@@ -1,0 +1,94 @@
+"""Rows from an uploaded file, with its encoding and any ambiguous column asked."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import streamlit as st
+
+from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
+from mapro_core.data.read import read_table
+from mapro_core.data.rows import Row
+from mapro_core.data.table import Table
+from mapro_core.errors import InputError
+from mapro_core.files import EncodingError
+from pages.widgets.form import Form, passing_form
+from pages.widgets.text import show
+
+FORMATS = "CSV, TSV, Excel, Parquet, YAML, JSON or JSON Lines, gzipped or not."
+_SERIES = "\0"  # stands for a numbered series of columns, such as answer1 and answer2
+
+Read = TypeVar("Read")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Rows read from a file. `key` differs whenever the rows may."""
+
+    key: str
+    rows: tuple[Row, ...]
+
+
+def kept_rows(form: Form, title: str, name: str, wanted: Collection[str]) -> Upload | None:
+    """None until a file is given and its columns are settled. The form keeps the file."""
+    if not (files := form.files(title, name, help=FORMATS)):
+        return None
+    (file,) = files
+    return _settled(form, f"{name}-{file.digest}", file.name, lambda: form.draft.read(file), wanted)
+
+
+def upload_rows(title: str, key: str, wanted: Collection[str]) -> Upload | None:
+    """The same for a file that is not stored."""
+    file = st.file_uploader(title, key=f"{key}-file", help=FORMATS)
+    return _settled(passing_form(key), file.file_id, file.name, file.getvalue, wanted) if file else None
+
+
+def decoded(form: Form, name: str, read: Callable[[str | None], Read]) -> Read:
+    """Read a file in the encoding that is named for it. The field for that appears once it is needed."""
+    field, hint = f"{name}-encoding", "UTF-8, or such as windows-1252"
+    if field not in form.draft.values:
+        with suppress(EncodingError):
+            return read(None)
+    return read(form.field(st.text_input, "Encoding", field, placeholder=hint).strip() or None)
+
+
+def _settled(
+    form: Form, name: str, file_name: str, content: Callable[[], bytes], wanted: Collection[str]
+) -> Upload | None:
+    encoding, table = decoded(form, name, lambda encoding: (encoding, _table(name, file_name, encoding, content)))
+    for note in table.notes:
+        show(note, "info")
+    inputs, target = _ask_columns(form, name, table, wanted)
+    if not inputs or target is None:
+        show("The columns' names leave this open. Choose the inputs and the right answer.", "warning")
+        return None
+    identity = repr((name, file_name, encoding, inputs, target, sorted(wanted)))
+    return Upload(identity, _rows(identity, table, inputs, target, wanted))
+
+
+def _ask_columns(form: Form, name: str, table: Table, wanted: Collection[str]) -> tuple[list[str], str | None]:
+    """Each choice starts filled in where it is plain from the names, and empty where it is not."""
+    left, right = st.columns(2)
+    usual: tuple[str, ...] = ()
+    with suppress(InputError):
+        usual = choose_columns(table, wanted=wanted)[1] or ()
+    names = {column: column for column in table.columns} | {NO_TARGET: "None (for a rubric)"}
+    start = usual[0] if usual else None
+    if len(usual) > 1:
+        start, names = _SERIES, {_SERIES: ", ".join(usual)} | names
+    target = form.field(right.selectbox, "Right answer", f"{name}-target", start, options=names, format_func=names.get)
+    guessed: tuple[str, ...] = ()
+    with suppress(InputError):
+        guessed = choose_columns(table, None, None if target == _SERIES else target, wanted=wanted)[0]
+    return form.field(left.multiselect, "Inputs", f"{name}-inputs", list(guessed), options=table.columns), target
+
+
+@st.cache_resource(max_entries=3, scope="session", show_spinner="Reading the file")
+def _table(identity: str, file_name: str, encoding: str | None, _content: Callable[[], bytes]) -> Table:
+    return read_table(file_name, _content(), encoding)
+
+
+@st.cache_resource(max_entries=3, scope="session", show_spinner=False)
+def _rows(identity: str, _table: Table, _inputs: list[str], _target: str, _wanted: Collection[str]) -> tuple[Row, ...]:
+    return to_rows(_table, _inputs, None if _target == _SERIES else _target, wanted=_wanted)
