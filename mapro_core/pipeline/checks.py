@@ -82,7 +82,7 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
         offered = Counter([*from_row, *_not_from_row(pipeline, agent)])
         offered.setdefault("input", 1)
         for place, text in _texts(agent):
-            for written in filtered(text):
+            for written in filtered(text, offered):
                 raise InputError(
                     f"{written} in {place} of agent {agent.name!r} has a filter, and filters are not run. "
                     f"Remove it, or write \\{written} to send it as text."

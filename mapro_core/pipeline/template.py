@@ -22,13 +22,13 @@ _KEEP_TAG = re.compile(r"</?keep>")
 def placeholders(text: str) -> frozenset[str]:
     """The names that `fill` will ask for."""
     found = _BRACED.finditer(without_tags(text))
-    return frozenset(name for match in found if (name := _name_in(match)) and not match["escape"])
+    return frozenset(name for match in found if (name := _name_in(match)) and not (match["escape"] or match["filter"]))
 
 
-def filtered(text: str) -> list[str]:
-    """Placeholders with a filter, such as {{ topic | upper }}, which only a template engine could fill."""
+def filtered(text: str, names: Collection[str]) -> list[str]:
+    """Where one of the names has a filter, as in {{ topic | upper }}, which only a template engine could fill."""
     found = _BRACED.finditer(without_tags(text))
-    return [match[0] for match in found if match["filter"] and _name_in(match) and not match["escape"]]
+    return [match[0] for match in found if match["filter"] and not match["escape"] and _name_in(match) in names]
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

@@ -86,7 +86,7 @@ def _metric(sample: Sample | None) -> str:
 
 
 def _tools(sample: Sample | None) -> tuple[str, ...]:
-    own = str(getattr(sample, "tools", None) or "")
+    own = str(sample.tools) if sample and sample.tools else ""
     file = st.text_input(
         "Tools file", own, placeholder="tools.py", key=f"try-tools-{draft_sample()}", persist_state="session"
     ).strip()

@@ -123,6 +123,12 @@ def test_the_row_may_reach_an_agent_through_one_with_no_prompt():
         check_inputs(chain(Agent("b", "Sort it.", "{start}"), Agent("start", "", "Hello.")), ["q"])
 
 
+def test_a_choice_in_double_braces_is_text():
+    pipeline = chain(Agent("critic", "Answer {{yes|no}}."))
+    check_inputs(pipeline, ["q"])
+    assert turn_text(pipeline, "critic", pipeline.prompts["critic"], {"q": "Q"}, {}).system == "Answer {{yes|no}}."
+
+
 def test_a_constant_is_filled_and_wants_no_column():
     pipeline = Pipeline("p", (Agent("a", "It is {date}."),), (), "a", constants={"date": "Monday"})
     assert wanted_columns(pipeline) == ()

@@ -218,7 +218,7 @@ def _edges(entries: Any) -> tuple[tuple[Edge, ...], tuple[Route, ...]]:
 
 
 def _edge(number: int, entry: Any) -> tuple[Edge, list[Route]]:
-    conditions = []
+    conditions: list[Any] = []
     if isinstance(entry, dict):
         fields = known_fields(entry, ("from", "to", "when", "source", "target"), f"in edge {number}")
         if "when" in map(usual_key, entry):
