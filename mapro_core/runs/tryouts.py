@@ -105,7 +105,9 @@ def check_model(workspace: Workspace, model: Model, ask: bool = False, watch: Wa
     return ModelCheck(provider.identity, price, time.monotonic() - began, reply.text)
 
 
-def try_row(workspace: Workspace, setup: Setup, row: Row, rows: Sequence[Row] = ()) -> Tryout:
+def try_row(
+    workspace: Workspace, setup: Setup, row: Row, rows: Sequence[Row] = (), watch: Watch | None = None
+) -> Tryout:
     """One rollout and its exact requests. `rows` give the metric its labels. With no metric it is unscored."""
     exchanges: list[Exchange] = []
 
@@ -119,7 +121,7 @@ def try_row(workspace: Workspace, setup: Setup, row: Row, rows: Sequence[Row] = 
             return reply
 
     bench = Bench(workspace, setup, rows if row in rows else (*rows, row), RecordingGate)
-    for (rollout,) in bench.roll_out([setup.pipeline.prompts], [row]):
+    for (rollout,) in _watched(bench.gate, lambda: bench.roll_out([bench.prompts], [row]), watch):
         return Tryout(tuple(exchanges), rollout)
     raise InputError(f"One row takes {bench.executor.rollout_calls} calls, which the cap does not allow. Raise it.")
 
