@@ -24,10 +24,11 @@ def prompts_under_review(standings: Standings) -> dict[str, tuple[int, tuple[int
     versions = (standings.version(card) for card in (() if history.finished else history.asks))
     coming = [m for m in versions if m is not None and steering.permits(history, m) and not standings.is_dropped(m)]
     applied = steering.applied(history, history.champion if history.finished else history.incumbent)
-    return {
-        name: (root, history.weave(root).combined([*parts, *(m for m in coming if history.roots[m] == root)]))
-        for name, (root, parts) in zip(history.pipeline.names, applied, strict=True)
-    }
+    prompts = {}
+    for name, (root, parts) in zip(history.pipeline.names, applied, strict=True):
+        own = [mutation for mutation in coming if history.roots[mutation] == root]
+        prompts[name] = root, history.weave(root).combined([*parts, *own]) if own else parts
+    return prompts
 
 
 def prompt_blocks(standings: Standings, asked: str | None) -> Iterator[Block]:

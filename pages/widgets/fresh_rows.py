@@ -11,7 +11,7 @@ from mapro_core.runs.fresh import compare_on
 from mapro_core.runs.report import Report
 from mapro_core.runs.run import Run
 from mapro_core.search.records import Comparison
-from pages.widgets.choose_data import upload_rows
+from pages.widgets.choose_rows import upload_rows
 from pages.widgets.text import errors_shown, show, verdict_box
 
 
