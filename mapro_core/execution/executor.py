@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass, replace
+from functools import partial
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import Metric, quoted
@@ -35,6 +36,8 @@ class _Played:
 
 Outcome = _Played | UnansweredError | None
 """Of a place in the schedule. One that is left out holds the agent's turn before it, or None if there was none."""
+
+Work = Callable[[], Outcome]
 
 
 def agent_calls(pipeline: Pipeline) -> int:
@@ -127,20 +130,21 @@ class PipelineExecutor:
         self.toolbox.check()
         outcomes: dict[int, Outcome] = {}
 
-        def play(place: int) -> Outcome:
-            for source in sorted(self._needs[place]):
-                outcome = outcomes[source]
-                if isinstance(outcome, UnansweredError) or (outcome and outcome.is_dead_end):
-                    return outcome
-            heard = self._heard(place, outcomes)
-            if heard is None:
-                return outcomes.get(self._previous[place])
+        def play(place: int, heard: Mapping[str, str]) -> Outcome:
             try:
                 return self._routed(place, self._turn(place, prompts, row, heard, redrawn))
             except UnansweredError as error:
                 return error
 
-        _when_ready({place: set(self._needs[place]) for place in places}, play, outcomes)
+        def plan(place: int) -> Outcome | Work:
+            for source in sorted(self._needs[place]):
+                outcome = outcomes[source]
+                if isinstance(outcome, UnansweredError) or (outcome and outcome.is_dead_end):
+                    return outcome
+            heard = self._heard(place, outcomes)
+            return outcomes.get(self._previous[place]) if heard is None else partial(play, place, heard)
+
+        _when_ready({place: set(self._needs[place]) for place in places}, plan, outcomes)
         played = [each for place in places if isinstance(each := outcomes[place], _Played) and each.place == place]
         errors = (each for place in places if isinstance(each := outcomes[place], UnansweredError))
         return played, next(errors, None)
@@ -177,35 +181,47 @@ class PipelineExecutor:
         return replace(turn, output=with_printed(turn.output) if agent.runs_code else turn.output, heard=tuple(heard))
 
     def _routed(self, place: int, turn: Turn) -> _Played:
-        if not self._pipeline.routes_from(turn.agent) or turn.stop == OUT_OF_TURNS:
+        routes = self._pipeline.routes_from(turn.agent)
+        if not routes or turn.stop == OUT_OF_TURNS:
             return _Played(place, turn)
         if held := self._routing.held(turn.agent, turn.output):
             return _Played(place, replace(turn, chose=", ".join(dict.fromkeys(route.text for route in held))), held)
+        if all(route.edge in self._pipeline.loop_edges for route in routes):
+            return _Played(place, turn)  # Its conditions only send work back, so with none met the loop has ended.
         return _Played(place, replace(turn, stop=NO_ROUTE))
 
 
-def _when_ready(needs: dict[int, set[int]], play: Callable[[int], Outcome], done: dict[int, Outcome]) -> None:
-    """Play each turn once those it needs are done. A turn with nothing to run beside it stays on this thread."""
+def _when_ready(needs: dict[int, set[int]], plan: Callable[[int], Outcome | Work], done: dict[int, Outcome]) -> None:
+    """Do each place once those it needs are done. A turn with nothing to run beside it stays on this thread."""
     readers: dict[int, list[int]] = {place: [] for place in needs}
     for place, sources in needs.items():
         for source in sources:
             readers[source].append(place)
     ready = [place for place, sources in needs.items() if not sources]
+
+    def finish(source: int, outcome: Outcome) -> None:
+        done[source] = outcome
+        for place in readers[source]:
+            needs[place].remove(source)
+            if not needs[place]:
+                ready.append(place)
+
     running: dict[Future[Outcome], int] = {}
     with ThreadPoolExecutor(max_workers=32) as threads:
         while ready or running:
-            if len(ready) == 1 and not running:
-                finished = {ready[0]: play(ready[0])}
+            jobs: dict[int, Work] = {}
+            while ready:
+                if callable(planned := plan(place := ready.pop(0))):
+                    jobs[place] = planned
+                else:
+                    finish(place, planned)
+            if len(jobs) == 1 and not running:
+                place, work = jobs.popitem()
+                finish(place, work())
             else:
-                running.update((threads.submit(copy_context().run, play, place), place) for place in ready)
-                finished = {running.pop(turn): turn.result() for turn in wait(running, None, FIRST_COMPLETED).done}
-            done.update(finished)
-            ready = []
-            for source in finished:
-                for place in readers[source]:
-                    needs[place].remove(source)
-                    if not needs[place]:
-                        ready.append(place)
+                running.update((threads.submit(copy_context().run, work), place) for place, work in jobs.items())
+                for turn in wait(running, None, FIRST_COMPLETED).done:
+                    finish(running.pop(turn), turn.result())
 
 
 def _previous_turns(pipeline: Pipeline) -> list[int]:

@@ -5,8 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 
 import networkx as nx
 
+from mapro_core.data.identity import folded
 from mapro_core.data.table import as_text
-from mapro_core.execution.metrics.text import Label, json_in
+from mapro_core.execution.metrics.answer import json_in
+from mapro_core.execution.metrics.fields import MISSING, value_at
+from mapro_core.execution.metrics.label import Label
 from mapro_core.execution.rollout import Rollout
 from mapro_core.pipeline.graph import Edge, Pipeline, Route
 
@@ -26,8 +29,14 @@ class Routing:
     def held(self, sender: str, reply: str) -> tuple[Route, ...]:
         """The sender's conditions that the reply meets, or else its `otherwise`."""
         routes = self._pipeline.routes_from(sender)
-        fields = json_in(reply) if any(route.field for route in routes) else None
-        met = tuple(route for route in routes if not route.otherwise and self._meets(route, reply, fields))
+        conditions = [route for route in routes if not route.otherwise]
+        if any(route.field for route in conditions):
+            fields = json_in(reply)
+            met = tuple(route for route in conditions if _field_is(fields, route))
+        else:
+            labels = self._labels[sender]
+            named = labels.read(reply)
+            met = tuple(route for route in conditions if named == [labels.spelling(route.value)])
         return met or tuple(route for route in routes if route.otherwise)
 
     def reaches(self, edge: Edge, held: Iterable[Route]) -> bool:
@@ -50,12 +59,6 @@ class Routing:
             for parent in arrived
         )
 
-    def _meets(self, route: Route, reply: str, fields: object) -> bool:
-        if route.field is None:
-            return self._labels[route.source](reply, route.value).score == 1
-        value = _field(fields, route.field)
-        return value is not None and _plain(as_text(value)) == _plain(route.value)
-
 
 def branch_shares(pipeline: Pipeline, rollouts: Collection[Rollout]) -> dict[Edge, float]:
     """For each hand-off with a condition, the share of these rollouts that took it."""
@@ -64,16 +67,13 @@ def branch_shares(pipeline: Pipeline, rollouts: Collection[Rollout]) -> dict[Edg
     return {edge: taken[edge] / len(rollouts) for edge in conditional} if rollouts else {}
 
 
-def _field(fields: object, name: str) -> object:
+def _field_is(fields: object, route: Route) -> bool:
     """A dot leads into a nested object, unless the name is a key as it stands."""
-    if not isinstance(fields, dict):
-        return None
-    if name in fields:
-        value = fields[name]
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-    first, _, rest = name.partition(".")
-    return _field(fields.get(first), rest) if rest else None
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    name = route.field or ""
+    value = value_at(fields, (name,) if isinstance(fields, dict) and name in fields else tuple(name.split(".")))
+    if value is MISSING:
+        return False
+    text = (
+        "null" if value is None else as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+    )
+    return folded(text) == folded(route.value)

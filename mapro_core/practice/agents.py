@@ -6,10 +6,12 @@ import random
 import re
 from collections.abc import Sequence
 
-from mapro_core.data.rows import Row
+from mapro_core.data.rows import ChatTurn, Row
 from mapro_core.errors import InputError
-from mapro_core.models.calls import Request
-from mapro_core.practice.script import Habit, Script
+from mapro_core.models.calls import Reply, Request, ToolCall
+from mapro_core.pipeline.conversations import as_lines, whole_inputs
+from mapro_core.pipeline.tools import tool_node
+from mapro_core.practice.script import Habit, Part, Script
 
 QUOTED_WORDS = 6
 
@@ -25,39 +27,58 @@ class Cast:
         played = json.dumps([self._rows, repr(script.parts), script.hard_rows, script.sounds_like])
         self.fingerprint = hashlib.sha256(played.encode("utf-8")).hexdigest()[:12]
 
-    def reply(self, request: Request) -> str:
-        row, right = next((row for row in self._rows if row[0] in request.user), ("", ""))
+    def reply(self, request: Request) -> Reply:
+        earlier = [ChatTurn("user" if turn.role == "user" else "assistant", turn.text) for turn in request.earlier]
+        read = as_lines(earlier, request.user)
+        row, label = next((row for row in self._rows if row[0] in read), ("", ""))
         agent, prompt = request.agent or "", request.system
-        if not right or agent not in self._script.parts:
+        if not label or agent not in self._script.parts:
             raise InputError(
                 f"The practice model cannot play agent '{agent}' on this input: it holds none of the rows. "
                 "Keep the row's text in every agent's input, or choose a real model."
             )
-        part, handed = self._script.parts[agent], request.user.replace(row, "")
-        blanks = {"right": right, "wrong": self._lure(row, right), "quote": " ".join(row.split()[-QUOTED_WORDS:])}
-        marks = [
-            habit.mark.yes if habit.covers(row, right) else habit.mark.no
-            for habit in part.habits
-            if habit.mark and habit.is_cured(prompt)
-        ]
-        if habit := next((h for h in part.habits_under(prompt, handed) if _spoils(h, agent, row, right)), None):
-            line = habit.says.format_map(blanks | {"wrong": habit.taken_for or blanks["wrong"], "cue": habit.cue(row)})
+        part, handed = self._script.parts[agent], read.replace(row, "")
+        right = part.answer_for(label)
+        call, tool_habit = self._call(request, row, right)
+        if call and not request.later:
+            return Reply("", tool_calls=(call,))
+
+        line, answer = part.says, self._lure(part, row, right)
+        habit = tool_habit or _spoiling(part.habits_under(prompt, handed), agent, row, right)
+        if habit:
+            line, answer = habit.says, habit.taken_for or answer
         elif self._is_misled(agent, handed):
-            heard = [label for label in self._script.labels if label != right and label in handed]
-            line = part.misled.format(wrong=heard[0] if heard else blanks["wrong"])
-        else:
-            line = (part.slips if part.slips and re.search(self._script.hard_rows, row) else part.says).format_map(
-                blanks
-            )
-        return " ".join([*marks, line])
+            heard = (other for other in self._script.labels if other != right and other in handed)
+            line, answer = part.misled, next(heard, answer)
+        elif part.slips and re.search(self._script.hard_rows, row):
+            line = part.slips
+        quote, cue = " ".join(row.split()[-QUOTED_WORDS:]), habit.cue(row) if habit else ""
+        text = " ".join(
+            [*_marks(part, prompt, row, right), line.format(right=right, wrong=answer, quote=quote, cue=cue)]
+        )
+        if part.actions:
+            return Reply(json.dumps({"note": text, "action": right if line == part.says else answer}))
+        return Reply(text)
+
+    def _call(self, request: Request, row: str, right: str) -> tuple[ToolCall | None, Habit | None]:
+        """The call that the agent makes, and the habit that the tool's description gives it on this row."""
+        for tool in request.tools:
+            part = self._script.parts[tool_node(tool.name)]
+            if part.call and (found := re.search(part.call.finds, row)):
+                habit = _spoiling(part.habits_under(tool.description), tool.name, row, right)
+                sends = habit.sends if habit else part.call.sends
+                arguments = json.dumps({part.call.parameter: sends.format(found=found[0])})
+                return ToolCall("call_1", tool.name, arguments) if sends else None, habit
+        return None, None
 
     def _is_misled(self, agent: str, handed: str) -> bool:
         parents = (self._script.parts[source] for source, target in self._script.edges if target == agent)
         return any(parent.wrong_in(handed) for parent in parents)
 
-    def _lure(self, row: str, right: str) -> str:
-        """The wrong label that the row's words suggest, or else any."""
-        wrong, lures = [label for label in self._script.labels if label != right], self._script.sounds_like
+    def _lure(self, part: Part, row: str, right: str) -> str:
+        """The wrong answer that the row's words suggest, or else any."""
+        possible = part.actions or dict.fromkeys(map(part.answer_for, self._script.labels))
+        wrong, lures = [label for label in possible if label != right], self._script.sounds_like
         suggested = [label for label in wrong if label in lures and re.search(lures[label], row, re.IGNORECASE)]
         return random.Random(row).choice(suggested or wrong)
 
@@ -67,8 +88,17 @@ def label_of(row: Row) -> str:
 
 
 def text_of(row: Row) -> str:
-    return max(row.inputs.values(), key=len)
+    return max(whole_inputs(row).values(), key=len)
 
 
-def _spoils(habit: Habit, agent: str, row: str, right: str) -> bool:
-    return habit.covers(row, right) and random.Random(f"{row}|{agent}|{habit.says}").random() < habit.share
+def _marks(part: Part, prompt: str, row: str, right: str) -> list[str]:
+    return [
+        habit.mark.yes if habit.covers(row, right) else habit.mark.no
+        for habit in part.habits
+        if habit.mark and habit.is_cured(prompt)
+    ]
+
+
+def _spoiling(habits: Sequence[Habit], agent: str, row: str, right: str) -> Habit | None:
+    covering = (habit for habit in habits if habit.covers(row, right))
+    return next((h for h in covering if random.Random(f"{row}|{agent}|{h.says}").random() < h.share), None)

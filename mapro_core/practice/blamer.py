@@ -33,7 +33,8 @@ def complain(briefing: Briefing) -> Fields:
 def _fault(briefing: Briefing, agent: str, habit: Habit, rows: list[int]) -> Fields:
     """Rows that were not run can be added only where their words give the kind away."""
     unrun = briefing.lines("not_run") if habit.rows else []
-    alike = [number for number, text, right in unrun if habit.covers(text, right.strip().lower())]
+    part = briefing.script.parts[agent]
+    alike = [number for number, text, right in unrun if habit.covers(text, part.answer_for(right.strip().lower()))]
     earlier = (f["number"] for f in briefing.lines("open_faults") if (f["agent"], f["fault"]) == (agent, habit.blame))
     return {
         "fault": habit.blame,

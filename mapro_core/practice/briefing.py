@@ -35,9 +35,13 @@ class Briefing:
         return {name.partition(":")[2]: text for name, text in self.sheet.items() if name.startswith(f"{tag}:")}
 
     def habits_shown(self, rollout: Fields) -> dict[str, Habit]:
-        """By agent. A rollout may be older than the prompts, so a habit that they have since cured is left out."""
+        """By agent or tool. A rollout may be older than the prompts, so a habit that they have cured is left out."""
         prompts = self.each("prompt")
-        shown = {agent: self.script.parts[agent].habit_in(reply) for agent, reply, *_ in rollout["replies"]}
+        shown = {
+            node: self.script.parts[node].habit_in(reply)
+            for agent, reply, *_ in rollout["replies"]
+            for node in (*self.script.tools(agent), agent)
+        }
         return {
             agent: habit
             for agent, habit in shown.items()

@@ -1,6 +1,7 @@
 """The simulated mutator. Most of its fixes work, some are too vague to change anything, and a few go too far."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from mapro_core.practice.briefing import Briefing, Fields
@@ -9,6 +10,7 @@ from mapro_core.search.prompts.structure import place_for_rule
 
 VAGUE, TOO_BROAD = 0.2, 0.5  # the chances at a first try, for the habits that have such a wording
 GOOD_EDITS, HARMFUL_EDITS = 0.7, 0.05  # the shares among small edits; the rest change nothing
+NAME_SIDE = 40  # characters
 
 _QUOTED = re.compile(r"“([^”]*)”")
 _WANTS_BREVITY = re.compile(r"short|brief|long|wordy|concise", re.IGNORECASE)
@@ -21,6 +23,7 @@ def mutate(briefing: Briefing) -> Fields:
         facts, *rollouts = briefing.lines(f"fault:{number}")
         if habits := _habits_meant(briefing, facts["fault"], rollouts):
             fix = _fix(briefing, habits[0], facts.get("tried", []), may_slip=number > 1)
+            fix[:1] = [edit | _lesson(briefing, habits[0], edit["text"]) for edit in fix[:1]]
         else:
             fix = _caution(briefing, agent, facts)
         edits += [edit | {"fix": number} for edit in fix]
@@ -100,7 +103,7 @@ def _habits_meant(briefing: Briefing, fault: str, rollouts: Sequence[Fields]) ->
 
 def _fix(briefing: Briefing, habit: Habit, tried: Sequence[str], may_slip: bool) -> list[Fields]:
     prompt, luck = briefing.sheet[f"prompt:{briefing.sheet['edit']}"], briefing.luck
-    lessons = _fresh(briefing, filter(habit.is_cured, briefing.lines("helped_before")), tried)
+    lessons = _fresh(briefing, filter(habit.is_cured, (lesson["do"] for lesson in briefing.lines("lessons"))), tried)
     if may_slip and not tried and not lessons:
         roll = luck.random()
         if roll < VAGUE and (vague := _fresh(briefing, habit.vague)):
@@ -111,6 +114,16 @@ def _fix(briefing: Briefing, habit: Habit, tried: Sequence[str], may_slip: bool)
     wants_brevity = any(_WANTS_BREVITY.search(veto["reason"]) for veto in briefing.lines("vetoed"))
     wordings = (short if wants_brevity else []) or lessons or full or short
     return [_cure(prompt, habit, luck.choice(wordings)), *_other_end(briefing, habit)] if wordings else []
+
+
+def _lesson(briefing: Briefing, habit: Habit, text: str) -> Fields:
+    """The lesson that it was shown and repeats, or a name that all of the habit's cures share."""
+    for lesson in briefing.lines("lessons"):
+        if lesson["do"] in text:
+            return {"lesson": lesson["name"]}
+    meant = next((wording for wording in (*habit.vague, *habit.too_broad) if wording in text), habit.fixes[-1])
+    case, action = (textwrap.shorten(side, NAME_SIDE, placeholder="") for side in (habit.blame, meant))
+    return {"lesson": f"{case} -> {action}", "general": not habit.rows}
 
 
 def _other_end(briefing: Briefing, habit: Habit) -> list[Fields]:

@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.prices import FREE
+from mapro_core.pipeline.conversations import as_lines, sent_to
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.pipeline.requests import turn_text
+from mapro_core.pipeline.tools import is_tool_node, with_tool_nodes
 from mapro_core.practice import blamer, judge, mutator
 from mapro_core.practice.agents import Cast, label_of, text_of
 from mapro_core.practice.briefing import Briefing, Fields
@@ -40,7 +42,7 @@ class PracticeProvider:
     price = FREE
 
     def __init__(self, pipeline: Pipeline, rows: Sequence[Row]) -> None:
-        self._script = _script_for(pipeline)
+        self._script = _script_for(with_tool_nodes(pipeline))
         _check_labels(self._script, rows)
         _check_inputs(pipeline, rows)
         self._cast = Cast(self._script, rows)
@@ -52,8 +54,9 @@ class PracticeProvider:
         return f"practice:{self._script.sample}:{self._cast.fingerprint}"
 
     def send(self, request: Request) -> Reply:
-        text = self._cast.reply(request) if request.role == "agent" else self._advise(request)
-        return Reply(text, input_tokens=len(request.system + request.user) // 4, output_tokens=len(text) // 4 + 1)
+        reply = self._cast.reply(request) if request.role == "agent" else Reply(self._advise(request))
+        written = reply.text + "".join(call.arguments for call in reply.tool_calls)
+        return replace(reply, input_tokens=len(request.text) // 4, output_tokens=len(written) // 4 + 1)
 
     def _advise(self, request: Request) -> str:
         adviser = self._advisers.get(request.system)
@@ -85,8 +88,9 @@ def _check_inputs(pipeline: Pipeline, rows: Sequence[Row]) -> None:
     """A simulated agent knows its row by the text, and is led astray by its parents' words."""
     for row in rows[:1]:
         for name, prompt in pipeline.prompts.items():
-            heard = {parent: f"what {parent} wrote" for parent in pipeline.parents(name)}
-            user = turn_text(pipeline, name, prompt, row.inputs, heard).user
+            heard = {parent: f"what {parent} wrote" for parent in pipeline.parents(name) if not is_tool_node(parent)}
+            sent = sent_to(pipeline, name, prompt, row, heard)
+            user = as_lines(sent.earlier, sent.user)
             if not prompt or not all(text in user for text in (text_of(row), *heard.values())):
                 raise InputError(
                     f"The practice model cannot play agent '{name}': it needs a prompt, and an input that holds the "

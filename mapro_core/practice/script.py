@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from mapro_core.pipeline.graph import Edge
 from mapro_core.practice.wording import assigns, mentions, sentence_asking
 
-SAMPLES = ("review-verdict", "ticket-routing", "scam-screening")
+SAMPLES = ("review-verdict", "ticket-routing", "scam-screening", "support-desk")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,15 @@ class Mark:
 
     yes: str
     no: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """How a tool is called when all is well: its one parameter is sent what the pattern `finds` in the row."""
+
+    parameter: str
+    finds: str
+    sends: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Habit:
     caused_by: str | None = None
     cured_by: str | None = None
     mark: Mark | None = None
+    sends: str = ""  # Of a tool: the faulty argument. With none, the tool is not called.
     causes: tuple[str, ...] = ()  # sentences that bring it on
     vague: tuple[str, ...] = ()  # fixes that change nothing
     too_broad: tuple[str, ...] = ()  # fixes that cure it and bring on another
@@ -64,12 +74,22 @@ class Habit:
 
 @dataclass(frozen=True)
 class Part:
-    """What an agent says when all is well, when a parent has misled it, and when it slips on a hard row."""
+    """What an agent says when all is well, when a parent has misled it, and when it slips on a hard row.
+
+    A tool is a part too. Its habits come from its description, and show in the reply of the agent that has it.
+    """
 
     says: str
     habits: tuple[Habit, ...]
     misled: str = ""
     slips: str = ""
+    routes: dict[str, str] = field(default_factory=dict)  # Of a router: the agent for each label.
+    actions: tuple[str, ...] = ()  # The only labels that it can give. It replies in JSON, with what it says as a note.
+    call: Call | None = None
+
+    def answer_for(self, label: str) -> str:
+        """What it should say on a row with this label."""
+        return self.routes.get(label, label)
 
     def habits_under(self, prompt: str, handed: str = "") -> list[Habit]:
         """`handed` is what its parents wrote."""
@@ -98,6 +118,9 @@ class Script:
     parts: dict[str, Part]
     hard_rows: str
     sounds_like: dict[str, str] = field(default_factory=dict)
+
+    def tools(self, agent: str) -> list[str]:
+        return sorted(source for source, target in self.edges if target == agent and self.parts[source].call)
 
     def readers(self, agent: str) -> list[str]:
         return sorted(target for source, target in self.edges if source == agent)

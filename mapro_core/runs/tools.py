@@ -9,6 +9,7 @@ from mapro_core.execution.tools.python_tools import PythonTools
 from mapro_core.execution.tools.source import ToolSource
 from mapro_core.execution.tools.toolbox import Toolbox, used_tools
 from mapro_core.pipeline.checks import listed
+from mapro_core.runs.samples import samples
 from mapro_core.runs.setup import Setup
 from mapro_core.store.database import Database
 from mapro_core.store.tool_results import StoredResults
@@ -32,7 +33,7 @@ def toolbox_for(
 ) -> Toolbox:
     """`passed` are the functions that Python gave. No server is started until a tool is needed."""
     sources: list[ToolSource] = [PythonTools(passed, "the functions passed as tools")] if passed else []
-    for source in setup.tools if used_tools(setup.pipeline) else ():
+    for source in _named_sources(setup):
         is_server = source.startswith(MCP) or is_url(source)
         sources.append(McpTools(source.removeprefix(MCP)) if is_server else PythonTools.of_file(source))
     results = database and StoredResults(database, run)
@@ -40,6 +41,15 @@ def toolbox_for(
     if not setup.executor and not any(isinstance(source, McpTools) for source in sources):
         toolbox.check()
     return toolbox
+
+
+def _named_sources(setup: Setup) -> tuple[str, ...]:
+    """The practice model plays only the samples, so it needs no file named: it gets the one that ships with them."""
+    if not used_tools(setup.pipeline):
+        return ()
+    if setup.simulated and not setup.tools:
+        return tuple(str(found.tools) for found in samples() if found.practice and found.tools)
+    return setup.tools
 
 
 def tools_notice(setup: Setup, rollouts: float) -> str | None:

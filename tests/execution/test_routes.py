@@ -100,6 +100,12 @@ def test_a_loop_ends_on_its_condition_and_hands_on_the_latest_draft(rounds):
     assert f"writer:\n{drafts[rounds - 1]}" in requests[-1].user and rollout.score == 1
 
 
+def test_a_loop_whose_only_condition_sends_work_back_ends_when_that_is_not_met():
+    text = LOOP.replace("{from: critic, to: publisher, when: approve}", "[critic, publisher]")
+    rollout, _ = play(text, critic=["revise", "Fine now."])
+    assert (rollout.score, len(rollout.turns)) == (1, 6)
+
+
 def test_a_loop_that_never_meets_its_condition_fails_the_row():
     rollout, _ = play(LOOP, critic="revise: not positive enough")
     assert (rollout.score, len(rollout.turns)) == (0, 7) and "had not ended after 3 rounds" in rollout.feedback

@@ -6,10 +6,13 @@ from statistics import mean
 from mapro_core.data.splits import split
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
+from mapro_core.execution.tools.python_tools import PythonTools
+from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.models.budget import Caps
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import MemoryCache
 from mapro_core.models.roster import Roster
+from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.funds import funds
 from mapro_core.runs.samples import sample
@@ -28,14 +31,16 @@ class Played:
         agents = (replace(a, prompt=prompts.get(a.name, a.prompt)) for a in found.source.pipeline.agents)
         self.pipeline, self.rows = replace(found.source.pipeline, agents=tuple(agents)), found.rows
         self.provider = PracticeProvider(self.pipeline, self.rows)
-        self.metric = make_metric("label", self.rows, self)
-        self.executor = PipelineExecutor(self.pipeline, self.metric, self)
+        self.metric = make_metric(found.metric, self.rows, self)
+        self.toolbox = Toolbox(self.pipeline, [PythonTools.of_file(str(found.tools))] if found.tools else [])
+        self.executor = PipelineExecutor(self.pipeline, self.metric, self, self.toolbox)
+        self.searched = with_tool_nodes(self.pipeline)
 
     def ask(self, request):
         return self.provider.send(request)
 
     def adding(self, **sentences):
-        return {name: f"{self.pipeline.prompts[name]}\n{text}" for name, text in sentences.items()}
+        return {name: f"{self.searched.prompts[name]}\n{text}" for name, text in sentences.items()}
 
     def rollouts(self, prompts=None):
         return [(row, self.executor.rollout({**self.pipeline.prompts, **(prompts or {})}, row)) for row in self.rows]
@@ -48,10 +53,10 @@ class Played:
 
     def search(self, decide=None, max_calls=2000, **options):
         """A whole search, in which `decide` is given each mutation that waits."""
-        caps, history = Caps(max_calls, 5.0), History(self.pipeline)
+        caps, history = Caps(max_calls, 5.0), History(self.searched)
         gate = Gate(Roster(self.provider), caps, cache=MemoryCache())
-        services = Services(PipelineExecutor(self.pipeline, self.metric, gate), gate, gate.roster)
-        task = Task(self.pipeline, split(self.rows), Options(**options), len(self.pipeline.agents))
+        services = Services(PipelineExecutor(self.pipeline, self.metric, gate, self.toolbox), gate, gate.roster)
+        task = Task(self.searched, split(self.rows), Options(**options), self.executor.rollout_calls)
         steering = Steering("all" if decide else "none")
         while not history.finished:
             left = funds(caps, history.steps[-1] if history.steps else None)

@@ -40,6 +40,22 @@ def test_every_other_method_improves_each_sample(name, method):
     assert all(None not in j.scores for past in history.rounds for j in past.judgements.values())
 
 
+def test_a_search_on_the_support_desk_mends_a_wrong_route_and_a_tool_description():
+    played = Played("support-desk")
+    before, after = (
+        {row.inputs["input"]: rollout for row, rollout in played.rollouts(prompts)}
+        for prompts in ({}, champion(played.search()))
+    )
+    refund, digits = "My order was billed twice and both charges have cleared.", "Is my hub on its way? Order 36584."
+    assert (before[refund].path, after[refund].path) == (("router", "orders"), ("router", "billing"))
+    [failed], [found] = (rollouts[digits].turns[-1].tool_uses for rollouts in (before, after))
+    assert (failed.result, found.arguments) == (
+        "Error: LookupError: There is no order 36584.",
+        '{"number": "HL-36584"}',
+    )
+    assert [rollouts[row].score for rollouts in (before, after) for row in (refund, digits)] == [0, 0, 1, 1]
+
+
 @pytest.mark.parametrize("rounds", [1, 2])
 def test_the_small_run_of_the_docs_gains(rounds, tmp_path):
     result = mapro_core.optimize(

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.practice.agents import label_of, text_of
 from mapro_core.practice.script import SAMPLES, scripts, stock_edits
 from mapro_core.runs.samples import sample, samples
@@ -11,7 +12,7 @@ each_script = pytest.mark.parametrize("script", scripts(), ids=SAMPLES)
 
 
 def habits_of(script):
-    prompts = sample(script.sample).source.pipeline.prompts
+    prompts = with_tool_nodes(sample(script.sample).source.pipeline).prompts
     return [(name, part, habit, prompts[name]) for name, part in script.parts.items() for habit in part.habits]
 
 
@@ -21,7 +22,7 @@ def mended(prompt, habit, text):
 
 
 def all_mended(script):
-    prompts = dict(sample(script.sample).source.pipeline.prompts)
+    prompts = dict(with_tool_nodes(sample(script.sample).source.pipeline).prompts)
     for name, _, habit, _ in habits_of(script):
         if habit.held_under(prompts[name]):
             prompts[name] = mended(prompts[name], habit, habit.fixes[0])
@@ -77,8 +78,8 @@ def test_a_fix_that_is_too_broad_breaks_passing_rows_and_can_be_narrowed(script)
 @each_script
 def test_every_hidden_rule_has_rows_and_only_the_hard_rows_resist_every_fix(script):
     played = Played(script.sample)
-    for _, _, habit, _ in habits_of(script):
-        assert sum(habit.covers(text_of(row), label_of(row)) for row in played.rows) >= 3, habit.blame
+    for _, part, habit, _ in habits_of(script):
+        assert sum(habit.covers(text_of(row), part.answer_for(label_of(row))) for row in played.rows) >= 3, habit.blame
     assert 0.25 < played.score() < 0.5
     assert len(played.passing(all_mended(script))) == len(played.rows) - 3
 

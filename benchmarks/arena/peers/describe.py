@@ -3,12 +3,16 @@
 from benchmarks.arena.task import Task
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Rollout, Turn
+from mapro_core.pipeline.tools import is_tool_node
 
 
 def agent_role(task: Task, name: str) -> str:
     pipeline = task.pipeline
+    if is_tool_node(name):
+        return f"`{name}` is the description of a tool that `{'` and `'.join(pipeline.children(name))}` may call."
     facts = [f"The reply of `{name}` is read by `{reader}`." for writer, reader in pipeline.edges if writer == name]
-    if name == pipeline.output:
+    facts += [f"It sends a row to `{route.target}` by naming {route.text}." for route in pipeline.routes_from(name)]
+    if name in pipeline.outputs:
         facts.append(f"The reply of `{name}` is the pipeline's answer.")
     if limit := pipeline.agent(name).max_tokens:
         facts.append(f"It is cut off after {limit} tokens.")
@@ -27,7 +31,8 @@ def right_answer(row: Row) -> str:
 
 
 def reply(turn: Turn) -> str:
-    return f"{turn.output} [cut off]" if turn.stop == "cut off" else turn.output
+    calls = "".join(f"[{use.name}({use.arguments}) -> {use.result}] " for use in turn.tool_uses)
+    return calls + (f"{turn.output} [cut off]" if turn.stop == "cut off" else turn.output)
 
 
 def verdict(row: Row, rollout: Rollout) -> str:

@@ -11,5 +11,5 @@ def optimize(run: Run, rows: int = 20) -> None:
     shown = list(run.task.splits.train[:rows])  # Any prefix of a split has its labels balanced.
     random.Random(run.seed).shuffle(shown)
     examples = "\n\n".join(f"Input: {row_input(row)}\nAnswer: {right_answer(row)}" for row in shown)
-    prompt = f"{pipeline.prompts[pipeline.output]}\n\nExamples:\n\n{examples}"
-    run.note_pick(run.as_written({**pipeline.prompts, pipeline.output: prompt}))
+    taught = {name: f"{pipeline.prompts[name]}\n\nExamples:\n\n{examples}" for name in pipeline.outputs}
+    run.note_pick(run.as_written({**pipeline.prompts, **taught}))

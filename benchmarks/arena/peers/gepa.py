@@ -75,7 +75,7 @@ class _Adapter:
         for row, rollout in traces:
             if turn := rollout.turn(name):
                 feedback = verdict(row, rollout)
-                if name != self._run.task.pipeline.output:
+                if turn.agent not in self._run.task.pipeline.outputs:
                     feedback = f"The pipeline went on to answer: {rollout.output}\n{feedback}"
                 records.append({"Inputs": turn.input, "Generated Outputs": reply(turn), "Feedback": feedback})
         return records

@@ -1,5 +1,7 @@
 """Simulated agents. They do what their prompts state, a little imperfectly, with the facts that they are sent."""
 
+from collections.abc import Sequence
+
 from benchmarks.arena.worlds.rulebook import UNREADABLE, Rulebook, rulebook
 from benchmarks.arena.worlds.tickets import TOPIC_DESKS, Facts, facts_in, luck
 from benchmarks.arena.worlds.world import ROUTER, World
@@ -27,7 +29,8 @@ class Agents:
         self._starts = {seat.name: rulebook(world.prompt(seat)) for seat in world.seats}
         self._working = _WORKING * (world.reply_words // len(_WORKING.split()))
 
-    def reply(self, prompt: str, message: str, draw: int) -> str:
+    def answer(self, messages: Sequence[str], draw: int) -> str:
+        prompt, message = messages[0], messages[-1]
         book, facts = rulebook(prompt), facts_in(message)
         whim = luck(self._seed, book.digest, message, draw)
         if f"You are the {ROUTER} " not in prompt:

@@ -1,6 +1,7 @@
 """The worlds. `mapro` has its default caps, but for more calls with more agents and more dollars for long texts."""
 
-from benchmarks.arena.worlds.tickets import FLAG_DESKS
+from benchmarks.arena.worlds.routed import RoutedWorld
+from benchmarks.arena.worlds.tickets import DISPATCHER, FLAG_DESKS, TEAM_DESKS
 from benchmarks.arena.worlds.world import ROUTER, Seat, World
 
 _READER = Seat("reader", ("input",))
@@ -21,6 +22,7 @@ _EIGHT = (
     Seat("dispatcher", ("editor",)),
     Seat(ROUTER, ("dispatcher",)),
 )
+_TEAMS = tuple(Seat(team, ("input", DISPATCHER)) for team in TEAM_DESKS)
 
 WORLDS = {
     world.name: world
@@ -40,6 +42,7 @@ WORLDS = {
             calls=8000,
             peer_dollars=25,
         ),
+        RoutedWorld("routed", (Seat(DISPATCHER, ("input",)), *_TEAMS), calls=3000),
         World("steady", _TWO, control="steady"),
         World("coin", _TWO, control="coin", replies_vary=True),
         World("skewed", _TWO, control="skewed"),

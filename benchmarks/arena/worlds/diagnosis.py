@@ -5,8 +5,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from benchmarks.arena.worlds.rulebook import UNREADABLE, Rule, rulebook, subject_of
-from benchmarks.arena.worlds.tickets import FLAG_DESKS, Facts, desk_in, facts_in
+from benchmarks.arena.worlds.rulebook import NO_ACCOUNT, UNREADABLE, Rule, rulebook, subject_of
+from benchmarks.arena.worlds.tickets import (
+    DISPATCHER,
+    FLAG_DESKS,
+    PRODUCT_DESKS,
+    TEAM_DESKS,
+    TOOL,
+    Facts,
+    desk_in,
+    facts_in,
+    team_of,
+)
+from mapro_core.pipeline.tools import tool_node
 
 NOTICES_FAILED_ROW = 0.65
 NOTICES_UNRUN_ROW = 0.3
@@ -40,6 +51,11 @@ class Case:
     def failed(self) -> bool:
         return self.answer is not None and desk_in(self.answer) != self.right
 
+    @property
+    def has_desk(self) -> bool:
+        """Whether it was run, and got as far as the choice of a desk."""
+        return self.answer is not None and UNREADABLE not in self.answer and NO_ACCOUNT not in self.answer
+
 
 @dataclass(frozen=True)
 class View:
@@ -53,18 +69,19 @@ class View:
 
 @dataclass(frozen=True)
 class Finding:
-    """An agent lacks a `rule`, or has `dropped` a flag, or both. Or else its note is in a `bad_format`."""
+    """An agent lacks a `rule`, or has `dropped` a flag, or both. Or it uses a `bad_format`, or makes a `bad_call`."""
 
     agent: str
     rows: tuple[int, ...] = ()
     rule: Rule | None = None
     dropped: str = ""
     bad_format: bool = False
+    bad_call: bool = False
 
 
 def diagnose(view: View, chance: random.Random) -> list[Finding]:
     """The findings with the most rows come first."""
-    found = [_format_finding(view, chance)]
+    found = [_format_finding(view, chance), _call_finding(view, chance)]
     doubted = doubtful(view)
     groups: dict[tuple[str, str], list[Case]] = {}
     for case in view.cases:
@@ -98,11 +115,18 @@ def _format_finding(view: View, chance: random.Random) -> Finding | None:
     return None
 
 
+def _call_finding(view: View, chance: random.Random) -> Finding | None:
+    rows = tuple(case.number for case in view.cases if NO_ACCOUNT in (case.answer or ""))
+    if rows and chance.random() < _noticing(len(rows), 0):
+        return Finding(tool_node(TOOL) if tool_node(TOOL) in view.agents else view.agents[0], rows, bad_call=True)
+    return None
+
+
 def _finding(view: View, cases: Sequence[Case], chance: random.Random) -> Finding | None:
     """From rows of one subject and one right answer."""
     first = cases[0]
-    failed = [case for case in cases if case.failed and UNREADABLE not in (case.answer or "")]
-    unrun = [case for case in cases if not case.passed and (case.answer is None or UNREADABLE in case.answer)]
+    failed = [case for case in cases if case.failed and case.has_desk]
+    unrun = [case for case in cases if not case.passed and not case.has_desk]
     # An unrun row tells something only to one who can read what the last agent would do with it.
     telling = [case for case in unrun if view.last in view.prompts and _stated_desk(view, case.facts) != case.right]
     is_flag = first.subject in FLAG_DESKS
@@ -124,7 +148,7 @@ def _finding(view: View, cases: Sequence[Case], chance: random.Random) -> Findin
     misleading = (
         name for case in failed for name, text in case.replies if facts_in(text).suggestion not in ("", rule.desk)
     )
-    return Finding(next(misleading, _last_named(view)), rows, _as_worded(rule, cases, view, chance))
+    return Finding(next(misleading, _decider(view, (*failed, first)[0])), rows, _as_worded(rule, cases, view, chance))
 
 
 def _noticing(failed: int, unrun: int) -> float:
@@ -145,6 +169,14 @@ def _as_worded(rule: Rule, cases: Sequence[Case], view: View, chance: random.Ran
 
 def _dropper(case: Case, last: str) -> str | None:
     return next((name for name, text in case.replies if name != last and case.facts.flag not in text), None)
+
+
+def _decider(view: View, case: Case) -> str:
+    """Among teams: the dispatcher if the ticket goes to a team that lacks the right desk, and else that team."""
+    if not {DISPATCHER, *TEAM_DESKS}.issubset(view.agents):
+        return _last_named(view)
+    team = case.replies[-1][0] if case.replies else team_of(PRODUCT_DESKS[case.facts.product])
+    return team if team == team_of(case.right) else DISPATCHER
 
 
 def _last_named(view: View) -> str:

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from benchmarks.arena.calls import ADVISER, Call, Client, Message
+from benchmarks.arena.calls import ADVISER, Call, Client
 from benchmarks.arena.run import Run
-from benchmarks.arena.task import PromptSet
+from benchmarks.arena.task import PromptSet, messages_of, reply_of
 from mapro_core.data.rows import Row
-from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
@@ -18,6 +17,7 @@ from mapro_core.runs.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
+from mapro_core.search.refinements import Refinement
 from mapro_core.search.steering import Steering
 from mapro_core.search.steps import Step
 from mapro_core.search.task import Options, Task
@@ -41,21 +41,24 @@ class _Provider:
     client: Client
 
     def send(self, request: Request) -> Reply:
-        turns = (Message(message.role, message.text) for message in request.messages)
-        answer = self.client.ask(Call(self.identity, (Message("system", request.system), *turns), request.max_tokens))
-        if answer.finish_reason == "length":
-            return Reply(answer.text, "cut off", answer.input_tokens, answer.output_tokens)
-        return Reply(answer.text, "done", answer.input_tokens, answer.output_tokens)
+        return reply_of(self.client.ask(Call(self.identity, messages_of(request), request.max_tokens)))
 
 
-def optimize(run: Run, options: Options, caps: Caps, test: tuple[Row, ...], watch: Watcher | None = None) -> Searched:
+def optimize(
+    run: Run,
+    options: Options,
+    caps: Caps,
+    test: tuple[Row, ...],
+    watch: Watcher | None = None,
+    refinements: tuple[Refinement, ...] = (),
+) -> Searched:
     """As in the arena's other tiers, the run's final test counts against its caps and is no part of its curve."""
     pipeline, prices = run.task.pipeline, run.meter.prices
     adviser = _Provider(ADVISER, Price(*prices.adviser), run.bill)
     agents = _Provider(run.task.model, Price(*prices.agent), run.bill)
     gate = Gate(Roster(adviser, {"agent": agents}), caps)
-    executor = PipelineExecutor(pipeline, run.task.scorer, gate)
-    task = Task(pipeline, replace(run.task.splits, test=test), options, executor.rollout_calls)
+    executor = run.task.executor(gate)
+    task = Task(pipeline, replace(run.task.splits, test=test), options, executor.rollout_calls, refinements=refinements)
     services, history = Services(executor, gate, gate.roster), History(pipeline)
     stages: dict[str, float] = defaultdict(float)
     while not history.finished:

@@ -8,6 +8,7 @@ from benchmarks.arena.calls import ADVISER, Answer, Call
 from benchmarks.arena.meter import Meter
 from benchmarks.arena.worlds import judging, rewrites, sheets
 from benchmarks.arena.worlds.agents import Agents
+from benchmarks.arena.worlds.routed import RoutedAgents, RoutedWorld
 from benchmarks.arena.worlds.world import World
 from mapro_core.search.advisers.sheet import instruction, read_sheet
 
@@ -22,13 +23,13 @@ _JOBS = (
 
 
 def meter_for(world: World, seed: int) -> Meter:
-    agents = Agents(world, seed)
+    agents = (RoutedAgents if isinstance(world, RoutedWorld) else Agents)(world, seed)
 
     def backend(call: Call) -> Answer:
         if call.model == ADVISER:
             text = advise(call)
         else:
-            text = agents.reply(call.messages[0].content, call.messages[-1].content, call.seed)
+            text = agents.answer([message.content for message in call.messages], call.seed)
         read = sum(_tokens(message.content) + TOKENS_A_MESSAGE for message in call.messages)
         if call.max_tokens and _tokens(text) > call.max_tokens:
             return Answer(text[: call.max_tokens * CHARACTERS_A_TOKEN], read, call.max_tokens, "length")

@@ -12,6 +12,8 @@ WRITES_SENTENCE, WRITES_FIELDS = "Write your note as a sentence.", "Write your n
 READS_SENTENCE, READS_FIELDS = "The note comes as a sentence.", "The note comes as fields."
 PASSES_ALL = "Repeat every fact that you are given."
 UNREADABLE = "I could not make out the topic from the way the note is written."
+NO_ACCOUNT = "I could not find the account, so I cannot say."
+WITH_SIGN = "Write the reference with its # sign."
 
 _RULE = re.compile(r"[Ss]end ([a-z]+(?: [a-z]+)?) tickets(?: that sound (\w+))? to (\w+)")
 _PASSING = re.compile(rf"([Pp]ass on|Leave out) any mention of a ({'|'.join(FLAG_DESKS)})")

@@ -63,7 +63,8 @@ def mutate(sheet: Sheet, chance: random.Random) -> Fields:
         if rows and finding.rule and str(finding.rule).removesuffix(".") in tried:
             case = _case(rows[0])
             finding = replace(finding, rule=Rule(subject_of(case.facts, case.right), case.right))
-        edits += _edits(number, lines_for(finding, prompts_in(sheet), chance, tried), sheet, chance)
+        fix = _edits(number, lines_for(finding, prompts_in(sheet), chance, tried), sheet, chance)
+        edits += [*(edit | {"lesson": _lesson(finding)} for edit in fix[:1]), *fix[1:]]
     return {"edits": edits}
 
 
@@ -140,7 +141,18 @@ def _matter(finding: Finding | None) -> str:
     """Two findings on one matter are the same fault."""
     if not finding:
         return ""
+    if finding.bad_call:
+        return "call"
     return finding.dropped or (finding.rule.subject if finding.rule else "format")
+
+
+def _lesson(finding: Finding) -> str:
+    """Its name for what a fix teaches, which is always the same for the same rule."""
+    if finding.dropped:
+        return f"{finding.dropped} -> pass on"
+    if rule := finding.rule:
+        return f"{rule.tone} {rule.subject} -> {rule.desk}".strip()
+    return "bare reference -> with its sign" if finding.bad_call else "loose note -> fields"
 
 
 def _edits(number: int, lines: Sequence[Line], sheet: Sheet, chance: random.Random) -> list[Fields]:

@@ -15,7 +15,7 @@ from benchmarks.arena.run import Budget, Run
 from benchmarks.arena.worlds import in_memory
 from benchmarks.arena.worlds.in_memory import Searched, Watcher
 from benchmarks.arena.worlds.models import meter_for
-from benchmarks.arena.worlds.world import World
+from benchmarks.arena.worlds.world import World, WorldTask
 from mapro_core.models.budget import Caps
 from mapro_core.search.task import Options
 
@@ -34,7 +34,10 @@ PAPER_CALLS = 6000
 NEARLY_BEST = 0.015
 """Tuning takes the cheapest of the settings that end this near to the best."""
 
-_task = cache(World.task)
+
+@cache
+def _task(world: World, seed: int) -> WorldTask:
+    return world.task(seed)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,14 @@ FLAG_DESKS = {"gold plan": "priority", "trip abroad": "overseas", "lawyer": "leg
 TOPIC_DESKS = (*dict.fromkeys(PRODUCT_DESKS.values()), "billing", "security")
 DESKS = (*TOPIC_DESKS, *FLAG_DESKS.values())
 
+DISPATCHER, TOOL = "dispatcher", "account"
+TEAM_DESKS = {
+    "everyday": ("payments", "billing", "branch"),
+    "wealth": ("lending", "deposits", "investments"),
+    "online": ("digital", "security"),
+}
+"""In the routed world, where a dispatcher chooses the team and the team chooses the desk."""
+
 _OPENINGS = ("Hello, I am writing about a", "Could somebody look into a", "I need some help with a", "There is a")
 _CLOSINGS = (
     "I noticed it earlier this week.",
@@ -78,6 +86,10 @@ def facts_in(text: str) -> Facts:
 
 def desk_in(reply: str) -> str:
     return next((desk for desk in DESKS if desk in reply), "")
+
+
+def team_of(desk: str) -> str:
+    return next((team for team, desks in TEAM_DESKS.items() if desk in desks), "")
 
 
 def luck(*causes: object) -> float:

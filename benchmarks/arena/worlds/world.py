@@ -145,7 +145,7 @@ class WorldTask(Task):
             for name, template, system in agents:
                 read = template.format_map(texts)
                 texts[name] = client.ask(Call(self.model, (system, Message("user", read)), REPLY_TOKENS)).text
-                turns.append(Turn(name, read, texts[name]))
+                turns.append(Turn(name, read, texts[name], heard=self.pipeline.parents(name)))
             return scored(self.scorer, row, tuple(turns), texts[ROUTER])
 
         return [rollout(row) for row in rows]

@@ -28,6 +28,8 @@ class Line(NamedTuple):
 def described(finding: Finding) -> str:
     if finding.bad_format:
         return f"The topic gets lost in a note that is loosely written. {rulebook.WRITES_FIELDS}"
+    if finding.bad_call:
+        return f"The account is not found. {rulebook.WITH_SIGN}"
     if finding.dropped:
         rule = f" {finding.rule}" if finding.rule else ""
         return f"The note lacks a fact that decides the desk. {rulebook.passes_on(finding.dropped)}{rule}"
@@ -36,6 +38,8 @@ def described(finding: Finding) -> str:
 
 def finding_in(text: str, agent: str) -> Finding | None:
     """Reads what `described` wrote."""
+    if rulebook.WITH_SIGN in text:
+        return Finding(agent, bad_call=True)
     rules, flags, bad_format = rules_in(text), flags_passed_in(text), rulebook.WRITES_FIELDS in text
     if not (rules or flags or bad_format):
         return None
@@ -51,6 +55,8 @@ def lines_for(finding: Finding, prompts: Mapping[str, str], chance: random.Rando
     if finding.bad_format:
         ends = prompts if chance.random() < CHANGES_BOTH_ENDS else [agent]
         return [Line(end, old, new) for end in ends for old, new in _OTHER_FORMAT.items() if old in prompts[end]]
+    if finding.bad_call:
+        return [Line(agent, "", rulebook.WITH_SIGN)]
     lines = []
     if finding.dropped:
         old = rulebook.leaves_out(finding.dropped)
