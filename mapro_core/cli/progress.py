@@ -35,6 +35,8 @@ def watch(run: Run) -> Iterator[Callable[[Step], None]]:
         caps, setup = run.caps, run.setup
         most = spent(caps.calls, 0 if run.simulated else caps.cost or 0)
         tell(f"Run {run.id} ({run.name}): method {setup.options.method}, at most {most}.")
+        if caps.cost is None and not run.simulated:
+            tell("No price is known, so there is no cap in dollars. --price IN,OUT gives it one.")
         tell(*setup.source.notes, *setup_notes(setup), expectation(expected_test_rows(setup, run.splits, caps)))
     try:
         with _live_count(run), telling_trouble(lambda: run.trouble):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from mapro_core.errors import MaproError
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.tools import tools_notice
 
@@ -30,7 +31,11 @@ def telling_trouble(trouble: Callable[[], str | None]) -> Iterator[None]:
     def look() -> None:
         told: dict[str, float] = {}
         while not ended.wait(LOOK_SECONDS):
-            if sentence := trouble():
+            try:
+                sentence = trouble()
+            except MaproError:  # The work meets the same failure of the store, and reports it.
+                return
+            if sentence:
                 kind = re.sub(r"\d+", "", sentence)
                 if kind not in told or time.monotonic() - told[kind] >= REPEAT_SECONDS:
                     told[kind] = time.monotonic()

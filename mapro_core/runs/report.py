@@ -11,6 +11,7 @@ from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs import metering
+from mapro_core.runs.advisers import latest_failures
 from mapro_core.runs.details import PairedResult, shares_of
 from mapro_core.runs.details import RowChange as RowChange
 from mapro_core.runs.opened import count_opened
@@ -216,7 +217,7 @@ def _search_notes(history: History, doubts: int) -> list[str]:
     if doubts:
         rows = "1 training row, which was" if doubts == 1 else f"{doubts} training rows, which were"
         notes.append(f"The blamer doubts the right answer of {rows} left aside.")
-    return notes + raised_note(trial.rollout for trial in history.trials)
+    return notes + latest_failures(history) + raised_note(trial.rollout for trial in history.trials)
 
 
 def _untested(run: Run, history: History, champion: dict[str, str]) -> str:
