@@ -20,7 +20,6 @@ from mapro_core.runs.outage import pause_after_outage
 from mapro_core.runs.outlook import all_rows
 from mapro_core.runs.services import executor_for, roster_for
 from mapro_core.runs.threads import Threads
-from mapro_core.search.budget import Funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance, try_at_once
@@ -86,10 +85,7 @@ class Worker:
             if self._threads.cancelled.is_set():
                 raise CancelledError
             self._gate.caps = run.caps
-            left = funds(
-                self._gate.caps, history.steps[-1] if history.steps else None, outage_loss(history.steps).calls
-            )
-            step = self._advance(history, left, until)
+            step = self._advance(history, until)
             if step is None:
                 is_waiting = until != "trial" or run.steering.waiting(history.under(run.steering.answers))
                 self._store.update(run.id, status="review" if is_waiting else "paused")
@@ -107,8 +103,10 @@ class Worker:
                     self._store.update(run.id, status="review")
                 return
 
-    def _advance(self, history: History, left: Funds, until: Until) -> Step | None:
+    def _advance(self, history: History, until: Until) -> Step | None:
         run, advisers = self._run, self._advisers
+        last = history.steps[-1] if history.steps else None
+        left = funds(self._gate.caps, last, outage_loss(history.steps).calls)
         advisers.start_step()
         try:
             next_step = try_at_once if until == "trial" else advance

@@ -67,14 +67,16 @@ class Form:
 
     def files(self, title: str, name: str, several: bool = False, **settings: Any) -> tuple[KeptFile, ...]:
         """An uploader cannot be given its files back, so it is emptied at once and the draft's are listed under it."""
-        key = f"{self.name}-{name}-upload-{st.session_state.get('uploads', 0)}"
+        revision = self._shown.get(name, (0, None))[0]
+        key = self._key(name, revision)
 
         def keep() -> None:
-            given = st.session_state[key]
-            st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+            given = st.session_state[key] or []
+            self._shown[name] = revision + 1, None
             if given and not several:
-                self.draft.forget(f"{name}-")
-            for file in (given if several else [given]) if given else ():
+                self.draft.forget(f"{name}-")  # The encoding and the columns of the file that it replaces.
+                given = [given]
+            for file in given:
                 self.draft.add_file(name, file.name, file.getvalue(), keep_others=several)
 
         with st.container(key=f"{name}-file", gap="xsmall"):

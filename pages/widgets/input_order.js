@@ -18,7 +18,7 @@
   let sending = null; // Resolves once the page has been drawn from the text that was sent last.
   let pressed = null; // The control under a mouse button that went down while text was being sent.
   let focused = null;
-  let holding = 0;
+  const held = new Set(); // The controls whose clicks are waiting.
 
   const on = (type, listener) => window.addEventListener(type, listener, true);
   const isField = (node) => node.matches?.(FIELD);
@@ -28,7 +28,7 @@
     node.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0].replace(/--\d+$/, "");
   const nameOf = (node) => node.getAttribute("aria-label") || node.textContent;
   const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
-  const showBusy = () => document.documentElement.toggleAttribute("data-mapro-busy", Boolean(sending || holding));
+  const showBusy = () => document.documentElement.toggleAttribute("data-mapro-busy", Boolean(sending || held.size));
 
   // A button inside a component counts too, unless it is marked as one to be pressed again and again.
   function controlOf(event) {
@@ -80,19 +80,27 @@
     showBusy();
   }
 
+  function sendTyped() {
+    const { field } = typing;
+    textSent(field);
+    field.blur();
+  }
+
   // If the page refuses the text, the click is dropped, so that the refusal is seen and nothing acts on the old text.
-  async function clickWhenDrawn({ find, refusalBefore }) {
-    holding += 1;
+  async function clickWhenDrawn({ control, find, refusalBefore }) {
+    if (held.has(control)) return; // The second half of a double click.
+    held.add(control);
+    await new Promise((resolve) => setTimeout(resolve));
     while (sending) await sending;
     const refusal = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
     if (!refusal || refusal === refusalBefore) find()?.click();
-    holding -= 1;
+    held.delete(control);
     showBusy();
   }
 
   function press(control) {
     const refusalBefore = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
-    return { find: trace(control, CONTROL), box: control.getBoundingClientRect(), refusalBefore };
+    return { control, find: trace(control, CONTROL), box: control.getBoundingClientRect(), refusalBefore };
   }
 
   function swallow(event) {
@@ -120,6 +128,8 @@
   on("keydown", ({ key, target, ctrlKey, metaKey }) => {
     pressed = null;
     if (key === "Enter" && (target.tagName === "INPUT" || ctrlKey || metaKey)) textSent(target);
+    // Escape closes a popover without leaving its field, which would lose the text.
+    if (key === "Escape" && typing && target.closest("[data-testid=stPopoverBody]")) sendTyped();
   });
 
   on("focusin", ({ target }) => {
@@ -138,19 +148,14 @@
     if (event.target !== focused?.node) focused = null;
     const control = event.button === 0 && !event.ctrlKey && !event.metaKey && controlOf(event);
     if (!control) return;
-    if (typing) {
-      const { field } = typing;
-      textSent(field);
-      field.blur();
-    }
+    if (typing) sendTyped();
     if (sending) pressed = press(control);
   });
 
   on("pointerup", ({ clientX: x, clientY: y }) => {
     const box = pressed?.box;
     if (!box || x < box.left || x > box.right || y < box.top || y > box.bottom) return;
-    // The second half of a double click finds the first still held.
-    if (!holding) setTimeout(clickWhenDrawn, 0, pressed);
+    clickWhenDrawn(pressed);
   });
 
   on("click", (event) => {
@@ -159,7 +164,7 @@
     if (pressed || (control && event.detail > 1)) swallow(event);
     else if (control && sending) {
       swallow(event);
-      if (!holding) clickWhenDrawn(press(control));
+      clickWhenDrawn(press(control));
     }
     pressed = null;
   });

@@ -35,7 +35,6 @@ def test_the_form_outlives_other_pages_a_reload_and_a_failed_start_and_starts_on
         page.keyboard.press("Tab")
         expect(page.get_by_role("alert")).to_contain_text("Only half of the price")
         type_into(page, "Dollars per million tokens out", "15")
-        page.keyboard.press("Tab")
         page.keyboard.press("Escape")
         choose(page, "Metric", "label")
         type_into(page, "Cap in calls", "300")
@@ -106,6 +105,7 @@ def test_trouble_shows_on_any_page_and_a_paused_run_goes_on_at_a_new_address(app
         type_into(page, "Key", KEY)
         page.keyboard.press("Tab")
         press(page, "Address, key and price")
+        settle(page)
         slow_click(page, "Check and go on")
         expect(page.get_by_text("Round 1 · Finished")).to_be_visible()
     assert "are urgent" in run.prompts["agent1"]
