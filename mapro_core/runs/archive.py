@@ -17,9 +17,10 @@ from mapro_core.runs.report import report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
+from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.inheritance import last_decision
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.steering import Decision, Review
+from mapro_core.search.steering import Decision, Review, Steering
 from mapro_core.store.steps import StoredStep
 
 MAX_BYTES = 300_000_000
@@ -66,8 +67,9 @@ def load(workspace: Workspace, content: bytes) -> Run:
             )
             for position, step in enumerate(archive.steps):
                 workspace.store.append(run, position, step)
-            history = Run(workspace, run).history
-            workspace.decisions.restore(run, _as_acts(archive), last_decision(history, archive.decisions))
+            opened = Run(workspace, run)
+            _check_decisions(opened, archive.decisions)
+            workspace.decisions.restore(run, _as_acts(archive), last_decision(opened.history, archive.decisions))
             report(Run(workspace, run))  # Steps that do not fit together fail here, and not later on a page.
     except (LookupError, ValueError, DamagedRunError):
         raise InputError(NOT_A_RUN) from None
@@ -85,16 +87,25 @@ def _parse(content: bytes) -> Archive:
         raise InputError(NOT_A_RUN) from None
     if not archive or not archive.steps or archive.steps[-1].stage != "test":
         raise InputError(NOT_A_RUN)
-    numbers = (number for d in archive.decisions for number in (d.id, d.act, d.steps or 0, *d.cell))
-    has_sound_ids = len({d.id for d in archive.decisions}) == len(archive.decisions)
-    if (
-        archive.setup.options.method not in METHODS
-        or not has_sound_ids
-        or any(not 0 <= n < MAX_NUMBER for n in numbers)
-    ):
+    if archive.setup.options.method not in METHODS:
         raise InputError(NOT_A_RUN)
     check_pipeline(archive.setup.pipeline)
     return archive
+
+
+def _check_decisions(run: Run, decisions: tuple[Decision, ...]) -> None:
+    rows = {None, *(row.id for row in run.splits.train)}
+    for decision in decisions:
+        candidates = decision.cell if decision.kind == "override" else (decision.candidate,)
+        has_sound_numbers = all(
+            0 <= n < MAX_NUMBER for n in (decision.id, decision.act, decision.steps or 0, *decision.cell)
+        )
+        is_about_this_run = max(candidates) < len(run.history.candidates) and decision.row in rows
+        if not (has_sound_numbers and is_about_this_run):
+            raise InputError(NOT_A_RUN)
+    if len({decision.id for decision in decisions}) < len(decisions):
+        raise InputError(NOT_A_RUN)
+    corrected_splits(run.splits, Steering(decisions=decisions).answers)  # An answer that is not JSON fails here.
 
 
 def _as_acts(archive: Archive) -> list[Decision]:

@@ -12,10 +12,10 @@ def test_eight_runs_at_once_agree_with_one_alone_and_a_ninth_is_free(folder, ser
     runs = [create() for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda run: Workspace().open(run.id).work(), runs))
-    assert sum(run.progress.calls for run in runs) == len(server.calls)
+    assert sum(spend.calls for run in runs for spend in run.spend.values()) == len(server.calls)
     runs.append(create())
     runs[-1].work()
-    assert runs[-1].progress.calls == 0
+    assert not runs[-1].spend
     assert all(scenario.outcome(run) == scenario.outcome(clean[0]) for run in runs)
 
 

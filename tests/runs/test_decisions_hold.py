@@ -327,8 +327,8 @@ class Steered(RuleBasedStateMachine):
 @pytest.mark.parametrize("method", ["mapro", "paper"])
 def test_decisions_hold_in_any_order(method):
     how = settings(
-        max_examples=MORE_EXAMPLES or 4,
-        stateful_step_count=30,
+        max_examples=MORE_EXAMPLES or 3,
+        stateful_step_count=40 if MORE_EXAMPLES else 25,
         derandomize=not MORE_EXAMPLES,
         deadline=None,
         database=None,

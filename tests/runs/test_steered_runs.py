@@ -1,5 +1,7 @@
 """What a person does to a practice run, through `Run`."""
 
+import gzip
+import json
 from dataclasses import replace
 
 import pytest
@@ -122,6 +124,17 @@ def test_a_saved_run_keeps_its_acts_and_a_newer_file_shows_the_newer_copy(worksp
     assert [decision.kind for decision in copies[0].steering.decisions] == ["veto"]
 
 
+def test_a_saved_run_whose_decisions_do_not_fit_it_is_refused_whole(workspace):
+    run = started(workspace, review="none", rounds=1)
+    run.decide(set_aside(run.splits.train[0]))
+    saved = json.loads(gzip.decompress(archive.save(run)))
+    for damage in ({"row": "other"}, {"kind": "correct", "text": "{"}, {"candidate": 999}, {"id": 2**70}):
+        file = gzip.compress(json.dumps({**saved, "decisions": [saved["decisions"][0] | damage]}).encode())
+        with pytest.raises(InputError, match="damaged"):
+            archive.load(workspace, file)
+    assert len(workspace.runs()) == 1
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_an_edit_is_tried_at_once_for_about_its_price_and_the_round_stays_where_it_is(workspace, method):
     run = started(workspace, method)
@@ -160,7 +173,7 @@ def test_a_stated_rule_that_works_is_in_the_champion_until_it_is_undone(workspac
     assert stated.text not in run.prompts["reader"]
 
 
-def test_a_correction_shows_at_once_and_settles_a_doubt(workspace):
+def test_a_correction_shows_at_once_and_can_be_undone(workspace):
     run = started(workspace)
     fault = max(run.history.faults.values(), key=lambda fault: len(fault.rows))
     row = run.rows[fault.rows[0]]

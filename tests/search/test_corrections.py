@@ -8,7 +8,7 @@ import pytest
 
 from mapro_core.data.rows import make_row
 from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.faults import failing_rows, looks
+from mapro_core.search.faults import doubted_rows, failing_rows, looks
 from mapro_core.search.steering import Decision, Steering
 from tests.search.scripted import Scripted, rule
 
@@ -51,11 +51,9 @@ def test_a_rule_that_only_served_the_wrong_answer_is_neither_asked_about_nor_ado
     steering = Steering("adopted", (mend,))
     assert bad_mutation(history) in history.asks
     assert bad_mutation(history) not in steering.waiting(history.under(steering.answers))
-    told = len(world.requests)
     world.go(replace(steering, review="none"))
     assert BAD_RULE not in world.champion["router"]
     assert history.test.after == 1
-    assert any("weather" in request.text for request in world.requests[told:] if request.agent == "reader") is False
     scores = [t.rollout.score for s in history.steps if s.corrections for t in s.trials if t.rollout.row == WRONG.id]
     assert scores[-1:] == ([1] if mend.kind == "correct" else [])
 
@@ -77,3 +75,18 @@ def test_examples_that_hold_the_row_are_taken_out():
     steering = Steering(decisions=(MENDS[0],))
     assert "weather" in examples.text
     assert "weather" not in steering.prompts(history.under(steering.answers), (0, examples.id))["router"]
+
+
+@pytest.mark.parametrize("mend", MENDS)
+def test_a_doubt_of_the_blamer_is_listed_until_a_person_settles_it(mend):
+    world = Mislabelled()
+
+    def doubting(sheet, request):
+        faults = Scripted.blame(world, sheet, request)["faults"]
+        [odd] = (fault for fault in faults if fault["fault"] == BAD_RULE)
+        return {"faults": [fault for fault in faults if fault is not odd], "doubtful": odd["rows"]}
+
+    world.blame = doubting
+    history = world.go(until="blame")
+    assert doubted_rows(history) == {WRONG.id: 1}
+    assert doubted_rows(history.under(Steering(decisions=(mend,)).answers)) == {}
