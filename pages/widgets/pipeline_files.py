@@ -37,7 +37,7 @@ def openers(key: str) -> None:
             _open(by_name[name].source, name)
     with from_file, errors_shown():
         show(FORMATS, "muted")
-        if source := uploaded_pipeline(f"{key}-files"):
+        if source := _uploaded(f"{key}-files"):
             pipeline = source.pipeline
             show(f"{pipeline.name}: {len(pipeline.agents)} agents, {len(pipeline.edges)} hand-offs.", "success")
             if st.button("Open the file", type="primary", key=f"{key}-open-file"):
@@ -56,7 +56,7 @@ def open_dialog() -> None:
     st.caption("This replaces the drawing. Undo brings it back.")
 
 
-def uploaded_pipeline(key: str) -> Source | None:
+def _uploaded(key: str) -> Source | None:
     files = st.file_uploader(
         "Pipeline file", accept_multiple_files=True, max_upload_size=MAX_TOTAL_BYTES >> 20, help=FORMATS, key=key
     )

@@ -8,20 +8,22 @@ from mapro_core.data.rows import Row, make_row
 from mapro_core.data.table import as_text
 from mapro_core.execution.executor import agent_calls
 from mapro_core.execution.metrics.catalog import SUMMARIES
+from mapro_core.execution.tools.toolbox import used_tools
 from mapro_core.figures.graph import agent_graph
-from mapro_core.pipeline.checks import check_inputs, wanted_columns
+from mapro_core.pipeline.checks import check_inputs, listed, wanted_columns
 from mapro_core.pipeline.conversations import sent_to
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setup import Setup
-from mapro_core.runs.tools import MCP, tools_notice
-from mapro_core.runs.tryouts import Tryout, try_row
+from mapro_core.runs.tryouts import Tryout, can_practise, try_row
 from pages.widgets.choose_models import choose_models
+from pages.widgets.choose_tools import choose_tools
 from pages.widgets.draft import draft_sample
+from pages.widgets.form import new_run_form
 from pages.widgets.rollout import show_rollout
 from pages.widgets.session import workspace
-from pages.widgets.text import errors_shown, label, show, simulated_badge
+from pages.widgets.text import errors_shown, label, show, simulated_badge, waiting
 
 PASSED_ON_CHARACTERS = 10_000  # Agents with no prompt can double what they pass on, at each step.
 
@@ -34,20 +36,16 @@ def try_dialog(source: Source) -> None:
     with left:
         row = _typed_row(pipeline, sample)
         metric = _metric(sample) if row.target is not None else ""
-        models = choose_models(pipeline.names)
-        tools = _tools(sample) if any(agent.tools for agent in pipeline.agents) else ()
-        setup = Setup(source, metric, models, tools=tools) if models else None
-        if setup and (notice := tools_notice(setup, 1)):
-            show(notice, "muted")
-        calls = agent_calls(pipeline)
-        about = "about " if pipeline.routes or pipeline.tools else ""
-        words = f"Run it: {about}{calls} call{'' if calls == 1 else 's'}"
-        sending = st.button(words, type="primary", key="try-run", disabled=not (setup and calls))
+        known = sample.rows if sample else ()
+        models = choose_models(pipeline.names, practice=can_practise(pipeline, known or [row]))
+        tools = choose_tools(new_run_form(), pipeline, sample)
+        setup = Setup(source, metric, models, **tools) if models else None
     with right, errors_shown():
+        sending = _run_button(pipeline, is_ready=setup is not None)
         check_inputs(pipeline, row.inputs)
         if sending and setup:
-            with st.spinner("Running"):
-                tried = try_row(workspace(), setup, row, sample.rows if sample else ())
+            with waiting("Running") as watch:
+                tried = try_row(workspace(), setup, row, known, watch)
             simulated_badge(setup.simulated)
             _show_tried(pipeline, row, tried)
         else:
@@ -55,6 +53,17 @@ def try_dialog(source: Source) -> None:
             show(f"This is what {whose}. Run it to fill in the replies.", "muted")
             with st.container(height=470, border=False):
                 _show_planned(pipeline, row)
+
+
+def _run_button(pipeline: Pipeline, is_ready: bool) -> bool:
+    calls, tools = agent_calls(pipeline), used_tools(pipeline)
+    about = "about " if pipeline.routes or tools else ""
+    words = f"Run it: {about}{calls} call{'' if calls == 1 else 's'}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_pressed = st.button(words, type="primary", key="try-run", disabled=not (is_ready and calls))
+        if tools:
+            show(f"The tools will really be called ({listed(tools)}), with arguments that a model writes.", "muted")
+    return is_pressed
 
 
 def _typed_row(pipeline: Pipeline, sample: Sample | None) -> Row:
@@ -83,17 +92,6 @@ def _metric(sample: Sample | None) -> str:
         key=f"try-metric-{draft_sample()}",
         persist_state="session",
     )
-
-
-def _tools(sample: Sample | None) -> tuple[str, ...]:
-    own = str(sample.tools) if sample and sample.tools else ""
-    file = st.text_input(
-        "Tools file", own, placeholder="tools.py", key=f"try-tools-{draft_sample()}", persist_state="session"
-    ).strip()
-    server = st.text_input(
-        "MCP server", placeholder="A command or a URL", key="try-mcp", persist_state="session"
-    ).strip()
-    return tuple(filter(None, [file, server and MCP + server]))
 
 
 def _show_tried(pipeline: Pipeline, row: Row, tried: Tryout) -> None:

@@ -5,10 +5,18 @@ from mapro_core.models.calls import ToolCall
 from mapro_core.pipeline.formats.bundle import zipped
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.runs.drafts import Drafts
-from tests.browser.driving import double_click, download, press, settle, slow_click, type_into
+from tests.browser.driving import AppServer, double_click, download, press, settle, slow_click, type_into
 from tests.model_server import Answer, ModelServer
 
 MARKUP = "<img src=http://x.test/a onerror=alert(1)> ![b](http://x.test/b) $c$"
+
+
+@pytest.fixture(scope="module")
+def app(browser, tmp_path_factory):
+    """A server apart: the model that Try one row is given would be that of other tests' next run."""
+    server = AppServer(tmp_path_factory.mktemp("pipeline") / "home").start()
+    yield server
+    server.stop()
 
 
 @pytest.fixture
@@ -62,6 +70,7 @@ def textbox(page, label):
 def choose(page, label, option):
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option).first.click()
+    settle(page)
 
 
 def use_server(page, server):
@@ -69,7 +78,7 @@ def use_server(page, server):
     enter(page, "Model name", "tiny")
     press(page, "Address, key and price")
     enter(page, "Base URL", server.base_url())
-    enter(page, "Or the key itself", "typed-key")
+    enter(page, "Key", "typed-key")
     press(page, "Address, key and price")
 
 
