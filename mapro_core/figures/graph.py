@@ -58,13 +58,13 @@ def agent_graph(
     for edge in pipeline.arrows:
         look = {"style": "dashed" if edge in loops else "solid"}
         lines = [" or ".join(route.text for route in pipeline.routes_on(edge))]
-        if shares and pipeline.routes_on(edge):
-            share = shares.get(edge, 0.0)
+        if shares and edge in shares:
+            share = shares[edge]
             lines.append("under 1% of rows" if 0 < share < 0.01 else f"{share:.0%} of rows")
             look["penwidth"] = f"{1 + _WIDEST_SHARE * share:.1f}"
         if path is not None and edge in path:
             look |= {"color": AGENT_COLOURS[0], "fontcolor": AGENT_COLOURS[0], "penwidth": "2.5"}
-        elif path is not None:
+        elif path is not None and not (edge[1] == END and edge[0] in passed):  # A path does not list its way out.
             look["color"] = NEUTRAL + _FADED
         if edge in highlight_edges:
             look |= {"color": HIGHLIGHT, "fontcolor": HIGHLIGHT, "penwidth": "3"}

@@ -20,5 +20,5 @@ def test_conditions_shares_and_the_path_of_a_rollout_show():
     taken, passed_by, ending = (line for line in dot.splitlines() if "->" in line)
     assert r"bill\n75% of rows" in taken
     assert r"otherwise\n25% of rows" in passed_by
-    assert r'-> end [label="spam\n0% of rows"' in ending
+    assert "-> end [label=spam " in ending
     assert ["penwidth=2.5" in line for line in (taken, passed_by, ending)] == [True, False, False]
