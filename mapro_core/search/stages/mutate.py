@@ -139,9 +139,6 @@ def rules_for(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[li
     return proposals, shown
 
 
-_rules = rules_for
-
-
 def _fitting(search: Search, orders: Iterable[rule.Order], money: Cost) -> rule.Order | None:
     return next((order for order in orders if fits(search, order.request, money)), None)
 
