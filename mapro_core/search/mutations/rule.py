@@ -48,7 +48,7 @@ def orders_by_size(
     passing = {row: rows[row] for row in trials if row not in failing and row in rows}
     base = replace(
         case_for(search, search.current(agent)),
-        lessons=refinement.for_the_mutator(search, agent, faults)[:MOST_LISTED],
+        lessons=refinement.for_the_mutator(search, agent, faults)[: max(MOST_LISTED, len(faults))],
         avoid=[each.text for each in search.task.refinements if each.avoid and agent in each.agents][:MOST_LISTED],
     )
     alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)

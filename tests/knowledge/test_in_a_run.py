@@ -1,0 +1,95 @@
+"""Lessons are matched against a run's faults before the mutator is paid."""
+
+from dataclasses import replace
+
+import pytest
+
+from mapro_core.knowledge.curating import amend
+from mapro_core.knowledge.fitting import refinements_for
+from mapro_core.knowledge.harvest import sightings
+from mapro_core.knowledge.lessons import lessons_of
+from mapro_core.knowledge.records import Base, Harvest
+from mapro_core.search.refinements import Refinement, states
+from mapro_core.search.steering import Steering
+from tests.search.scripted import RULES, Scripted, rows_of, rule
+
+
+class Naming(Scripted):
+    general = False
+
+    def fix(self, number, text, request):
+        _, topic, *_, desk = text.rstrip(".").split()
+        named = {"lesson": f"{topic} -> {desk}", "general": self.general}
+        return [edit | named for edit in super().fix(number, text, request)]
+
+
+def lessons_from(world, pipeline=None):
+    history = world.go()
+    base = Base(harvests={"r": Harvest("desk", False, 1, tuple(sightings(world.task, history, Steering(), str)))})
+    base = amend(base, lessons_of(base).values(), "approved")
+    return refinements_for(lessons_of(base).values(), pipeline or world.pipeline, False)
+
+
+def lesson(topic, desk, **fields):
+    fields = {"when": "These rows go astray.", "names": (f"{topic} -> {desk}",)} | fields
+    return Refinement(topic, rule(topic, desk), ("router",), **fields)
+
+
+def test_a_second_run_fixes_the_same_faults_with_no_call_to_the_mutator():
+    second = Naming(refinements=lessons_from(Naming(rounds=1)), rounds=1, seed=1)
+    history = second.go()
+    assert not second.asked("mutate") and all(rule(*pair) in second.champion["router"] for pair in RULES.items())
+    assert all(history.evidence[c.id].fixed for c in history.candidates if c.refinement)
+
+
+def test_a_rule_stays_in_its_pipeline_and_a_general_habit_is_adapted_elsewhere():
+    world = Naming(rounds=1)
+    elsewhere = replace(world.pipeline, name="another desk")
+    assert lessons_from(world, elsewhere) == ()
+    world = Naming(rounds=1)
+    world.general = True
+    habits = lessons_from(world, elsewhere)
+    second = Naming(refinements=habits, rounds=1)
+    history = second.go()
+    [sheet] = second.sheets("mutate")
+    assert {each["do"] for each in rows_of(sheet, "lessons")} == {habit.text for habit in habits}
+    assert {(c.origin, c.refinement) for c in history.candidates if c.edit} == {("mutator", h.id) for h in habits}
+
+
+def test_a_rule_finds_its_own_rows_when_the_blamer_has_missed_the_fault():
+    class Hasty(Naming):
+        def blame(self, sheet, request):
+            return {"faults": [f for f in super().blame(sheet, request)["faults"] if "parcel" not in f["fault"]]}
+
+    world = Hasty(refinements=(lesson("parcel", "shipping"),), rounds=1)
+    history = world.go()
+    [found] = (c for c in history.candidates if c.refinement)
+    assert all("parcel" in world.task.train_rows[row].inputs["input"] for row in history.faults[found.fault].rows)
+    assert rule("parcel", "shipping") in world.champion["router"]
+
+
+@pytest.mark.parametrize("useless", [lesson("parcel", "billing"), lesson("hotel", "billing")])
+def test_a_rule_that_the_rows_contradict_or_never_call_for_costs_no_rollout(useless):
+    cold, warm = Naming(rounds=1), Naming(refinements=(useless,), rounds=1)
+    assert len(cold.go().trials) == len(warm.go().trials) and cold.champion == warm.champion
+
+
+def test_the_mutator_is_asked_once_a_lesson_has_failed():
+    idle = replace(lesson("parcel", "shipping"), text="Parcels matter.")
+    world = Naming(refinements=(idle,), rounds=2)
+    world.go()
+    assert "Parcels matter." in rows_of(world.sheets("mutate")[-1], "fault:1")[0]["tried"][0]
+    assert rule("parcel", "shipping") in world.champion["router"] and idle.text not in world.champion["router"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_stated"),
+    [
+        ("Rules:\n3. be  BRIEF\n4. Smile.", True),
+        ("Read it. **Be brief!** Then stop.", True),
+        ("Do not be brief.", False),
+        ("Be brief only on Mondays.", False),
+    ],
+)
+def test_a_text_is_ruled_out_as_a_whole_statement(prompt, is_stated):
+    assert states(prompt, "Be brief.") == is_stated
