@@ -1,6 +1,6 @@
 """How fast the knowledge base answers with 10,000 mutations stored: python -m benchmarks.knowledge_page
 
-The mutations are made up: a hundred runs of a hundred, half in the labelled edits' words and half one-offs.
+The mutations are made up: a hundred runs of a hundred, half in the words of real ones and half one-offs.
 """
 
 import argparse
@@ -13,12 +13,12 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.grouping import EDITS, labelled
+from benchmarks.grouping import mutations
 from mapro_core.knowledge.export import to_yaml
-from mapro_core.knowledge.grouping import regrouped
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest, Sighting
 from mapro_core.runs.workspace import Workspace
+from mapro_core.search.lesson_names import tidy_name
 from mapro_core.search.records import Estimate
 from tests.browser.driving import IDLE, AppServer, launch, watched_context
 
@@ -26,17 +26,21 @@ ROLES = {"reader": "first", "solver": "middle", "critic": "last"}
 
 
 def made_up(runs: int) -> Base:
-    rng, texts = random.Random(0), list(labelled(EDITS / "tuning.yaml") | labelled(EDITS / "held_out.yaml"))
+    rng, names = random.Random(0), {each.text: tidy_name(each.name) for each in mutations()}
+    texts = list(names)
     vocabulary = ["".join(rng.choices("bdgklmnprtaeiou", k=7)) for _ in range(3000)]
     worth = {text: rng.gauss(0, 0.04) for text in texts}
 
     def sighting(number: int) -> Sighting:
         text = usual = rng.choices(texts, [1 / (5 + i) for i in range(len(texts))])[0]
+        name = names[usual]
         if number % 2:
-            text = f"{usual[:-1]} for {' '.join(rng.choices(vocabulary, k=4))}."
+            case = " ".join(rng.choices(vocabulary, k=2))
+            text, name = f"{usual} Mind {case}.", f"{case} -> {name.partition(' -> ')[2]}"
         role, outcome = rng.choice(list(ROLES)), rng.choices(["accepted", "adopted", "vetoed"], [15, 4, 1])[0]
         effect = Estimate(round(rng.gauss(worth[usual], 0.1), 4), 0.1) if rng.random() < 0.6 else None
-        return Sighting(number, text, role, ROLES[role], "made-up", outcome, effect=effect)
+        when = f"The {role} goes wrong on tickets about {name.partition(' -> ')[0]}."
+        return Sighting(number, text, role, ROLES[role], "made-up", outcome, effect=effect, when=when, name=name)
 
     harvests = {f"r{i}": Harvest(f"task{i % 7}", True, 1, tuple(map(sighting, range(100)))) for i in range(runs)}
     return Base(harvests=harvests)
@@ -63,9 +67,9 @@ def time_page(home: Path) -> None:
                 page.wait_for_function(IDLE)
 
             def search() -> None:
-                page.get_by_role("textbox", name="Search").fill("emoji")
+                page.get_by_role("textbox", name="Search").fill("wechselkurse")
                 page.keyboard.press("Enter")
-                page.locator(".mapro-strong", has_text="emoji").wait_for()
+                page.get_by_text("most promising of").wait_for(state="detached")
                 page.wait_for_function(IDLE)
 
             page.goto(server.url("learn"))
@@ -77,9 +81,10 @@ def time_page(home: Path) -> None:
             timed("search", search)
             timed("approve", lambda: click("Approve", "Undo approve"))
             timed("retire", lambda: click("Retire", "Undo retire"))
-            timed("undo", lambda: click("Undo retire", "Undo approve"))
+            timed("show what an undo changes", lambda: click("Undo retire", "Yes, undo"))
+            timed("undo", lambda: click("Yes, undo", "Undo approve"))
             click("Write an entry", "Save as approved")
-            page.get_by_label("The sentence").fill("Mention the warranty.")
+            page.get_by_label("The text, as").fill("Mention the warranty.")
             timed("write an entry", lambda: click("Save as approved", "Undo write"))
             timed("open the merge dialog", lambda: click("Merge", "Merge them"))
     finally:
@@ -90,12 +95,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
     base = made_up(parser.parse_args().runs)
-    timed("group all the mutations at once", lambda: regrouped(base))
-    base = regrouped(base)
+    timed("group all the mutations at once", lambda: lessons_of(base))
     with tempfile.TemporaryDirectory() as folder:
         knowledge = Workspace(home := Path(folder) / "home").knowledge
         file = to_yaml(base, lessons_of(base)).encode()
-        timed(f"import ({len(file) / 1e6:.1f} MB)", lambda: knowledge.import_files([("made-up.yaml", file)]))
+        timed(
+            f"import ({len(file) / 1e6:.1f} MB)",
+            lambda: knowledge.carry_out(knowledge.plan_import([("made-up.yaml", file)])[0]),
+        )
         timed("export", knowledge.export)
         timed(f"read and weigh {len(knowledge.lessons()):,} lessons", lambda: Workspace(home).knowledge.lessons(), 3)
         time_page(home)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from mapro_core.data.rows import make_row
 from mapro_core.knowledge.quoting import quotations
@@ -130,6 +131,7 @@ def _case_of(name: str, verdicts: dict[str, bool]) -> str:
     return "" if verdicts.get(name) else name.partition(" -> ")[0]
 
 
+@lru_cache(maxsize=512)  # The Review page asks for each card on every click.
 def _only_in(text: str, other: str) -> str:
     """The sentences that the other text lacks. Those of a section keep their lines."""
     known = {sentence for line in other.splitlines() for sentence in sentences(_LIST_MARK.sub("", line))}

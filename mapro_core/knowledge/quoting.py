@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
 
 from mapro_core.data.rows import Row
 
@@ -33,38 +35,55 @@ def quotations(texts: Collection[str], rows: Iterable[Row], known: str = "") -> 
     names = {text: set(_names_and_codes(text)) for text in texts}
     short = {text: {run for size in range(1, PASSAGE) for run in _runs(its, size)} for text, its in tokens.items()}
     wanted = {piece for part in (phrases, passages, names) for its in part.values() for piece in its}
-    holding, whole, total = _search(rows, wanted, {piece for its in short.values() for piece in its})
-    allowed = f" {' '.join(_tokens(known))} "
+    found = _search(rows, wanted, {piece for its in short.values() for piece in its})
+    holding, allowed = found.holding, f" {' '.join(_tokens(known))} "
+
+    def is_a_name(word: Piece) -> bool:
+        """One that a row spells in lower case is an ordinary word."""
+        return word[0] not in found.lower_case and 0 < holding[word] < max(SHARED_BY, SHARE_OF_A_TERM * found.rows)
 
     def particulars(text: str) -> Iterator[Piece]:
         yield from (piece for piece in passages[text] if holding[piece])
         yield from (piece for piece in phrases[text] if 0 < holding[piece] < SHARED_BY)
-        yield from (piece for piece in names[text] if 0 < holding[piece] < max(SHARED_BY, SHARE_OF_A_TERM * total))
-        yield from (piece for piece in short[text] if 0 < whole[piece] < SHARED_BY)
+        yield from filter(is_a_name, names[text])
+        yield from (piece for piece in short[text] if 0 < found.whole[piece] < SHARED_BY)
 
     return {text for text in texts if any(f" {' '.join(piece)} " not in allowed for piece in particulars(text))}
 
 
-def _search(rows: Iterable[Row], wanted: set[Piece], short: set[Piece]) -> tuple[Counter[Piece], Counter[Piece], int]:
-    """How many different rows hold each piece, how many have a short one as a whole input or answer, and how many."""
+@dataclass
+class _Found:
+    """Of so many different `rows`, those `holding` each piece, and those that have one as a `whole` input or answer."""
+
+    rows: int = 0
+    holding: Counter[Piece] = field(default_factory=Counter)
+    whole: Counter[Piece] = field(default_factory=Counter)
+    lower_case: set[str] = field(default_factory=set)
+
+
+def _search(rows: Iterable[Row], wanted: set[Piece], short: set[Piece]) -> _Found:
     by_opening: defaultdict[Piece, list[Piece]] = defaultdict(list)
     for piece in wanted:
         by_opening[piece[:2]].append(piece)
     words, openings = {piece[0] for piece in wanted if len(piece) == 1}, set(by_opening)
-    holding, whole, met = Counter[Piece](), Counter[Piece](), set()
+    found, met = _Found(), set()
     for row in rows:
         inputs, answers = list(map(_tokens, row.texts)), list(map(_tokens, _answers(row.target)))
         if (key := hash((*inputs, *answers))) in met:
             continue
         met.add(key)
-        tokens = tuple(token for part in (*inputs, *answers) for token in (*part, "|"))
-        holding.update((word,) for word in words.intersection(tokens))
-        if found := openings.intersection(_runs(tokens, 2)):
+        found.rows += 1
+        tokens = tuple(chain.from_iterable((*part, "|") for part in (*inputs, *answers)))
+        if its_words := words.intersection(tokens):
+            found.holding.update((word,) for word in its_words)
+            spelt = {word.strip(".,!?") for word in " ".join(row.texts).split()} if its_words - found.lower_case else ()
+            found.lower_case.update(word for word in its_words if word.isalpha() and word in spelt)
+        if starts := openings.intersection(_runs(tokens, 2)):
             spaced = f" {' '.join(tokens)} "
-            holding.update(piece for start in found for piece in by_opening[start] if f" {' '.join(piece)} " in spaced)
+            found.holding.update(p for start in starts for p in by_opening[start] if f" {' '.join(p)} " in spaced)
         telling = (*(part for part in inputs if len(part) > 1), *(part for part in answers if len("".join(part)) > 3))
-        whole.update(short.intersection(telling))
-    return holding, whole, len(met)
+        found.whole.update(short.intersection(telling))
+    return found
 
 
 def _answers(target: object) -> list[str]:

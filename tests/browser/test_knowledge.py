@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from mapro_core.knowledge.lessons import ranked
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import choose, settle
-from tests.knowledge.bases import practice_run
+from tests.knowledge.bases import practice_run, take_in
+from tests.knowledge.test_curating import EVIDENCE, LABEL, QUOTE, WORD, entry, offered
 
 MARKUP = '<img src="http://example.invalid/x" onerror="alert(1)"> ![](http://example.invalid/y) __a__'
 
@@ -15,12 +16,29 @@ def press(page, name):
     settle(page)
 
 
+def pick(page, text):
+    page.get_by_role("dialog").get_by_role("combobox").fill(text)
+    page.get_by_role("option").filter(has_text=text).click()
+    page.get_by_role("dialog").locator(".mapro-text").first.click(force=True)
+    settle(page)
+
+
+def merge_with(page, text):
+    press(page, "Merge")
+    pick(page, text)
+
+
+def dismiss(page):
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
 def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_third(fresh_app, page):
     workspace = Workspace()
     for seed in (1, 2):
         practice_run(workspace, seed, rounds=3)
     base = workspace.knowledge
-    first, second = [each for each in ranked(base.lessons().values()) if each.evidence(True).proposed > 1][:2]
+    first, second = [each for each in ranked(base.lessons().values()) if each.evidence(True).adopted > 1][:2]
     page.goto(fresh_app.url("knowledge"))
     expect(page.get_by_text("Simulated. ")).to_be_visible()
     page.get_by_test_id("stDataFrame").first.hover(position={"x": 100, "y": 88})
@@ -31,10 +49,7 @@ def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_thir
     settle(page)
     expect(page.locator(".mapro-strong")).to_have_text(first.entry.text)
     press(page, "Approve")
-    press(page, "Merge")
-    page.get_by_role("dialog").get_by_role("combobox").fill(second.entry.text)
-    page.get_by_role("option").filter(has_text=second.entry.text).click()
-    page.get_by_text("the most alike first").click(force=True)
+    merge_with(page, second.entry.text)
     press(page, "Merge them")
     expect(
         page.get_by_text(f"Proposed {first.evidence(True).proposed + second.evidence(True).proposed},")
@@ -57,13 +72,14 @@ def test_an_entry_is_written_shared_and_its_conflict_settled_as_text(app, page, 
     base = Workspace().knowledge
     page.goto(app.url("knowledge"))
     press(page, "Write an entry")
-    page.get_by_label("The sentence").fill(MARKUP)
+    page.get_by_label("The text, as").fill(MARKUP)
     page.get_by_role("textbox", name="Only for these roles").fill("nobody")
     press(page, "Save as approved")
     expect(page.locator(".mapro-strong")).to_have_text(MARKUP)
     press(page, "Retire")
     press(page, "Undo retire")
-    expect(page.get_by_text("Approved · for nobody")).to_be_visible()
+    press(page, "Yes, undo retire")
+    expect(page.get_by_text("It is offered to nobody.")).to_be_visible()
 
     page.get_by_role("button", name="Share").click()
     with page.expect_download() as download:
@@ -75,6 +91,68 @@ def test_an_entry_is_written_shared_and_its_conflict_settled_as_text(app, page, 
     page.locator("input[type=file]").set_input_files(theirs)
     expect(page.get_by_text("Conflicts: 1.")).to_be_visible()
     press(page, "Import")
-    expect(page.locator(".mapro-warning")).to_contain_text(f"Ours: {MARKUP}")
+    expect(page.get_by_text("Changed both here")).to_contain_text(f"Ours: {MARKUP}")
     press(page, "Take theirs")
+    expect(page.get_by_role("dialog")).to_contain_text("__b__”\n  Now: not used.")
+    press(page, "Yes, settle")
     assert base.entry(ours.id).text.endswith("__b__") and not base.conflicts()
+
+
+def test_no_act_changes_what_runs_get_before_it_has_shown_that(fresh_app, page, tmp_path):
+    base, colleague, dialog = Workspace().knowledge, Workspace(tmp_path / "b").knowledge, page.get_by_role("dialog")
+    take_in(base, EVIDENCE)
+    base.amend([entry(base, LABEL)], "approved")
+    base.amend([entry(base, QUOTE)], "retired")
+    page.goto(f"{fresh_app.url('knowledge')}?entry={entry(base, QUOTE).id}")
+    merge_with(page, LABEL)
+    expect(dialog).to_contain_text(f"The merged entry is approved, and reads: {LABEL}")
+    expect(dialog).to_contain_text("Now: kept out of every prompt.")
+    press(page, "Merge them")
+    expect(page.locator(".mapro-strong")).to_have_text(LABEL)
+
+    press(page, "Split")
+    dialog.get_by_role("combobox").click()
+    expect(page.get_by_role("option")).to_have_text([WORD, QUOTE])
+    pick(page, WORD)
+    expect(dialog).to_contain_text("New runs will get the same texts, on the same agents.")
+    press(page, "Split them off")
+    expect(dialog).to_have_count(0)
+    assert offered(base) == {LABEL: ("labeller",)} and entry(base, WORD).status == "suggested"
+
+    colleague.write(text="Always answer in French.")
+    files = page.locator("input[type=file]")
+    page.get_by_role("button", name="Share").click()
+    files.set_input_files({"name": "bad.yaml", "mimeType": "text/yaml", "buffer": b"entries: 3"})
+    expect(dialog.get_by_role("alert")).to_contain_text("bad.yaml")
+    dismiss(page)
+    page.get_by_role("button", name="Share").click()
+    files.set_input_files({"name": "b.yaml", "mimeType": "text/yaml", "buffer": colleague.export().encode()})
+    expect(dialog).to_contain_text("Then: offered to every agent.")
+    assert len(offered(base)) == 1
+    press(page, "Import")
+    expect(page.get_by_text("Imported. New entries: 1.")).to_be_visible()
+    press(page, "Undo import")
+    expect(dialog).to_contain_text("Then: not used.")
+    assert len(offered(base)) == 2
+    press(page, "Yes, undo import")
+    expect(dialog).to_have_count(0)
+    assert len(offered(base)) == 1
+
+    press(page, "Edit")
+    page.get_by_label("The text, as").fill("Abandoned.")
+    page.get_by_role("textbox", name="When it applies").click()
+    dismiss(page)
+    press(page, "Edit")
+    expect(page.get_by_label("The text, as")).to_have_value(LABEL)
+    page.get_by_role("textbox", name="Only for these roles").fill("labeler")
+    press(page, "Save")
+    expect(page.locator(".mapro-warning")).to_contain_text("Did you mean “labeller”?")
+
+    for stale in ("Retire", "Undo edit"):
+        base.amend([entry(base, LABEL)], tags=(stale,))
+        press(page, stale)
+        expect(page.get_by_role("alert").filter(has_text="Look")).to_be_visible()
+        expect(page.locator(".mapro-strong")).to_have_text(LABEL)
+    page.goto(f"{fresh_app.url('knowledge')}?entry=k404")
+    expect(page.get_by_text("There is no entry “k404”")).to_be_visible()
+    expect(page.locator(".mapro-strong")).to_have_count(0)
