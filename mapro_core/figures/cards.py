@@ -153,9 +153,9 @@ def rolling_back(mutation: int) -> tuple[str, str]:
     return asking("Roll back", mutation, field=reason, acts={"veto": "Roll it back"}, key="v")
 
 
-def priced(cost: Cost) -> str:
+def priced(cost: Cost, bound: str = "about") -> str:
     """In dollars, or in tokens where the models have no price."""
-    calls = f"about {counted(round(cost.calls), 'call')}"
+    calls = f"{bound} {counted(round(cost.calls), 'call')}"
     if not cost.dollars:
         return f"{calls}, {cost.tokens:,.0f} tokens"
     return f"{calls}, {'under $0.01' if cost.dollars < 0.01 else f'${cost.dollars:,.2f}'}"

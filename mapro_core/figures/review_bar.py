@@ -45,13 +45,19 @@ def statement_forms(pipeline: Pipeline, agents: Sequence[str], prices: Mapping[s
     fault = asking(
         "State a fault",
         field=choice + text_area("What does it do wrong?", example="What does it do wrong?"),
-        acts={"try-fault": f"Try a fix now: {priced(prices['fault'])}", "state-fault": "Leave it for the next round"},
+        acts={
+            "try-fault": f"Try a fix now: {priced(prices['fault'], 'up to')}",
+            "state-fault": "Leave it for the next round",
+        },
         hint="The mutator writes a fix for it.",
     )
     rule = asking(
         "Add a rule",
         field=choice + text_area("The rule", example="The rule, as the prompt should say it"),
-        acts={"try-rule": f"Try it now: {priced(prices['rule'])}", "state-rule": "Leave it for the next round"},
+        acts={
+            "try-rule": f"Try it now: {priced(prices['rule'], 'up to')}",
+            "state-rule": "Leave it for the next round",
+        },
         hint="It goes into the prompt word for word, if it works.",
     )
     return "stating", f'<section tabindex="-1"><h3>Say what you know</h3>{footer([], [fault, rule])}</section>'

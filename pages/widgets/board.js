@@ -20,7 +20,9 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     if (state.pressed) setTimeout(update);
     state.pressed = false;
   }
-  board.onpointerdown = ({ target }) => (state.pressed = Boolean(target.closest("button")));
+  board.onpointerdown = ({ target }) => {
+    state.pressed = Boolean(target.closest("button"));
+  };
   if (!state.pressed) update();
 
   // An act is resent until Python says it is done, because quick ones replace each other on the way.
