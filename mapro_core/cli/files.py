@@ -103,7 +103,8 @@ def samples(json: Json = False) -> None:
         if sample.tools:
             files += f' --tools "{sample.tools}"'
         model = "practice" if sample.practice else "SPEC"
-        command = f"mapro optimize {files} --metric {sample.metric} --model {model}"
+        metric = sample.metric if sample.metric.isalnum() else f'"{sample.metric}"'
+        command = f"mapro optimize {files} --metric {metric} --model {model}"
         show(f"{sample.title}. {sample.about}", f"  {command}", "")
 
 

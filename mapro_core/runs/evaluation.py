@@ -16,6 +16,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import check_own_code, raised_note, unscored
 from mapro_core.execution.setbacks import Setback, setbacks
 from mapro_core.models.budget import BudgetError
+from mapro_core.models.calls import Role
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
 from mapro_core.models.preflight import check_settings
@@ -25,13 +26,14 @@ from mapro_core.runs.news import announce_tools, telling_trouble
 from mapro_core.runs.outlook import check_rows
 from mapro_core.runs.report import setup_notes
 from mapro_core.runs.services import check_reachable, executor_for, roster_for
-from mapro_core.runs.setup import Setup
+from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.threads import Threads
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.statistics import mean_band
 from mapro_core.store.bench import BenchLedger
 from mapro_core.store.calls import StoredCache
 
+SCORING_ROLES: tuple[Role, ...] = ("agent", "grader")  # No adviser is called, so none needs a key.
 BATCH = 1000
 DECIMALS = 12  # A score that equals a threshold must not miss it by the error of floats.
 EARLY_ROWS = 12  # If the user's code is broken on so many, the rest are not paid for.
@@ -105,7 +107,9 @@ class Bench:
     def __init__(self, workspace: Workspace, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
         check_rows(setup, rows)
         self.prompts = setup.pipeline.prompts
-        scoring = {role: model for role, model in setup.models.roles.items() if role in ("agent", "grader")}
+        scoring: dict[Role, Model] = {
+            role: model for role, model in setup.models.roles.items() if role in SCORING_ROLES
+        }
         roster = roster_for(replace(setup.models, roles=scoring), setup.pipeline, rows, workspace.memory)
         caps = roster.caps(setup.max_calls, setup.max_cost)
         cache, ledger = StoredCache(workspace.database), BenchLedger(workspace.database)

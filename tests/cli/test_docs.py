@@ -37,6 +37,13 @@ def test_the_python_examples_run():
     exec("\n".join(blocks("python.md", "python")), {})
 
 
+def test_each_command_that_samples_prints_is_one_that_optimize_takes(mapro):
+    lines = [shlex.split(line) for line in mapro("samples").stdout.splitlines() if line.startswith("  mapro")]
+    optimize = get_command(app).commands["optimize"]
+    metrics = [optimize.make_context("optimize", line[2:]).params["metric"] for line in lines]
+    assert metrics == [found["metric"] for found in mapro("samples", "--json")["samples"]]
+
+
 def test_the_job_for_ci_runs(mapro, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in (".", "old"):
