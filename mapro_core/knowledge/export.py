@@ -96,7 +96,7 @@ def _flow(value: object) -> str:
 
 def _facts(lesson: Lesson) -> str:
     entry, real = lesson.entry, lesson.seen_in(simulated=False)
-    facts = [f"When: {entry.when}"] if entry.when else []
+    facts = [f"For the fault: {entry.when}"] if entry.when else []
     facts.append(str(lesson.evidence(simulated=False)) if real else "No evidence from real runs yet.")
     parts = [(f"{aspect} {name}", found.effect.verdict) for aspect, name, found in breakdown(real) if found.effect]
     named = {

@@ -19,7 +19,7 @@ class Change:
     after: str
 
     def __str__(self) -> str:
-        return f"“{self.text}”\n  Now: {self.before}.\n  Then: {self.after}."
+        return f"Now: {self.before}. Then: {self.after}.\n  “{self.text}”"
 
 
 def changes(before: Iterable[Lesson], after: Iterable[Lesson]) -> tuple[Change, ...]:

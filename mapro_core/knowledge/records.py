@@ -107,7 +107,7 @@ class Entry:
     def __str__(self) -> str:
         notes = {
             "into": filter(None, [self.merged_into]),
-            "when": filter(None, [self.when]),
+            "fault:": filter(None, [self.when]),
             "for": self.roles,
             "in": self.pipelines,
             "tags": self.tags,

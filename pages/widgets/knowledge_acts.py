@@ -122,7 +122,7 @@ def _share(opened: int) -> None:
             _close(None)
 
 
-@st.dialog("This changes what new runs get", width="medium")
+@st.dialog("Before you go on", width="medium")
 def _confirm(plan: Plan) -> None:
     with errors_shown():
         if _carried_out(plan, f"Yes, {plan.label}"):
@@ -135,7 +135,8 @@ def _carried_out(plan: Plan, label: str) -> bool:
     if not plan.changes:
         show("New runs will get the same texts, on the same agents.", "muted")
     else:
-        with st.container(height=260 if len(plan.changes) > CHANGES_ON_A_SCREEN else "content", border=False):
+        show(f"This changes what new runs get, for {len(plan.changes):,} of the texts:")
+        with st.container(height=220 if len(plan.changes) > CHANGES_ON_A_SCREEN else "content", border=False):
             show("\n".join(map(str, plan.changes)), "quote")
     if clicked := st.button(label, type="primary", key=f"{label}-{hash(plan.changes)}"):
         workspace().knowledge.carry_out(plan)

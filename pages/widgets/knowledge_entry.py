@@ -21,7 +21,7 @@ def show_entry(lesson: Lesson, simulated: bool) -> None:
     entry, seen = lesson.entry, lesson.seen_in(simulated)
     show(entry.headline, "strong")
     if entry.when:
-        show(f"When: {entry.when}")
+        show(f"For the fault: {entry.when}")
     kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
     show(
         " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)]) + f"\n{_use(lesson)}", "muted"

@@ -38,7 +38,8 @@ def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_thir
     for seed in (1, 2):
         practice_run(workspace, seed, rounds=3)
     base = workspace.knowledge
-    first, second = [each for each in ranked(base.lessons().values()) if each.evidence(True).adopted > 1][:2]
+    recurring = [each for each in ranked(base.lessons().values()) if each.recurs]
+    first, second, *_ = sorted(recurring, key=lambda each: "mixes praise" not in each.entry.when)  # in every run
     page.goto(fresh_app.url("knowledge"))
     expect(page.get_by_text("Simulated. ")).to_be_visible()
     page.get_by_test_id("stDataFrame").first.hover(position={"x": 100, "y": 88})
@@ -93,7 +94,7 @@ def test_an_entry_is_written_shared_and_its_conflict_settled_as_text(app, page, 
     press(page, "Import")
     expect(page.get_by_text("Changed both here")).to_contain_text(f"Ours: {MARKUP}")
     press(page, "Take theirs")
-    expect(page.get_by_role("dialog")).to_contain_text("__b__”\n  Now: not used.")
+    expect(page.get_by_role("dialog")).to_contain_text(f"Now: not used. Then: offered to nobody. “{MARKUP[:-5]}__b__”")
     press(page, "Yes, settle")
     assert base.entry(ours.id).text.endswith("__b__") and not base.conflicts()
 

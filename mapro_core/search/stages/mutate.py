@@ -48,6 +48,13 @@ def mutate(search: Search) -> Mutated | None:
     return event and replace(event, faults=tuple(foreseen))
 
 
+def open_with_lessons(search: Search) -> Mutated | None:
+    """Rules that find their own rows are tried before the first survey, which then shows only the other faults."""
+    proposals, foreseen = refinement.for_faults(search, ())
+    event = mutated(search, proposals, _lasting(search)) if proposals else None
+    return event and replace(event, faults=tuple(foreseen))
+
+
 def tidy_up(search: Search) -> Mutated | None:
     requests = {agent: tidy.request_for(search, agent) for agent in tidy.due(search)}
     money, copying = search.budget.spare * (MOST_OF_THE_MONEY / max(1, len(requests))), copy_guard(search)
