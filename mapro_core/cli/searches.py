@@ -1,5 +1,6 @@
 """The commands that search: optimize, resume and compare."""
 
+from difflib import unified_diff
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
 BROKEN_SHOWN = 3
+LINES_SHOWN_WHOLE = 15
 
 
 @taking(scoring, connecting, advising, searching)
@@ -99,7 +101,7 @@ def show_report(report: "Report", json: bool) -> None:
         show_json(report.to_json())
         return
     for agent, prompt in report.prompts.items():
-        show(f"{agent}: unchanged" if prompt == report.before[agent] else f"{agent}:\n{indent(prompt.rstrip(), '  ')}")
+        show(_prompt_change(agent, report.before[agent], prompt))
     if report.faults:
         show("")
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
@@ -117,6 +119,15 @@ def show_report(report: "Report", json: bool) -> None:
         "spent": f"To go on, raise the cap: mapro resume {report.run} {caps}",
     }
     show(hints.get(report.status, f"To go on: mapro resume {report.run}"))
+
+
+def _prompt_change(agent: str, before: str, after: str) -> str:
+    if after == before:
+        return f"{agent}: unchanged"
+    if len(after.splitlines()) <= LINES_SHOWN_WHOLE:
+        return f"{agent}:\n{indent(after.rstrip(), '  ')}"
+    _, _, *changes = unified_diff(before.split("\n"), after.split("\n"), n=0, lineterm="")
+    return f"{agent}, the lines that changed:\n" + indent("\n".join(changes), "  ")
 
 
 def _standing(standing: "Standing") -> tuple[str, ...]:

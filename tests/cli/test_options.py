@@ -11,7 +11,7 @@ import mapro_core
 from mapro_core.models.calls import ToolCall
 from mapro_core.runs import news
 from tests.model_server import Answer, ModelServer, Status
-from tests.runs.world import BETTER, as_csv, records, script
+from tests.runs.world import BETTER, answer, as_csv, records, script
 
 QUICK = ["--no-mutations", "--max-calls", 200, "--concurrency", 16]
 ROUTED = """\
@@ -101,6 +101,15 @@ def test_results_break_down_by_label_and_by_field_and_show_the_answer_that_was_r
     server.script = lambda call: json.dumps({"mood": "good", "year": 2000 if "year" in call.system else 0})
     text = mapro("check", "new.yaml", "--against", *moods, "--data", "films.json", "--metric", "json").stdout
     assert re.search(r"year +0% -> 25% +4\nmood +100% -> 100%", text)
+
+
+def test_a_long_prompt_is_reported_by_the_lines_that_changed(mapro, moods, server):
+    rules = "".join(f"Rule {number}.\n" for number in range(40))
+    agent = {"prompt": rules, "candidates": [rules + BETTER]}
+    Path("moods.yaml").write_text(json.dumps({"agents": {"labeller": agent}}), encoding="utf-8")
+    server.script = lambda call: answer(call.system.removeprefix(rules), call.user)
+    shown = mapro("optimize", *moods, *QUICK).stdout
+    assert f"+{BETTER}" in shown and "Rule 7." not in shown
 
 
 def test_evaluate_exits_with_1_if_no_row_was_scored(mapro, moods, server):
