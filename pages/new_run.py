@@ -20,7 +20,7 @@ from pages.widgets.controls import REVIEW_MODES
 from pages.widgets.form import Form, new_run_form, number_in
 from pages.widgets.launch import launch
 from pages.widgets.text import attempt, errors_shown, refusal, show
-from pages.widgets.try_rows import measured, try_button
+from pages.widgets.try_rows import try_button
 
 EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
 ALWAYS_JUDGE = "Off, the default method asks it only where that is cheaper than rollouts. On, Rewards has its tables."
@@ -61,10 +61,10 @@ def choose_review(form: Form) -> Review:
     return review
 
 
-draft = new_run_form()
+page_form = new_run_form()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("New run", width="stretch")
-    st.button("Clear the form", type="tertiary", help=CLEAR, on_click=attempt, args=(draft.draft.forget, ""))
+    st.button("Clear the form", type="tertiary", help=CLEAR, on_click=attempt, args=(page_form.draft.forget, ""))
 refusal()
 first, second, third = st.columns([1.15, 1, 1], border=True)
 source, sample, splits, setup = None, None, None, None
@@ -74,30 +74,30 @@ run_name = ""
 with first:
     st.subheader("1 · Pipeline and rows")
     with st.container(), errors_shown():
-        source, sample = choose_pipeline(draft)
+        source, sample = choose_pipeline(page_form)
     with st.container(), errors_shown():
-        splits = choose_splits(draft, source, sample)
+        splits = choose_splits(page_form, source, sample)
     if source:
-        tools = choose_tools(draft, source.pipeline, sample)
+        tools = choose_tools(page_form, source.pipeline, sample)
 with second:
     st.subheader("2 · Model and metric")
     with st.container():
         practice = bool(source and can_practise(source.pipeline, splits.train if splits else ()))
         models = choose_models(source.pipeline.names if source else (), practice)
     with st.container():
-        metric = choose_metric(draft, sample.metric if sample else "exact")
+        metric = choose_metric(page_form, sample.metric if sample else "exact")
 with third:
     st.subheader("3 · Budget")
     with st.container(), errors_shown():
-        chosen_plan, run_name = choose_plan(draft)
-    chosen_review = choose_review(draft)
+        chosen_plan, run_name = choose_plan(page_form)
+    chosen_review = choose_review(page_form)
 if source and metric and models and chosen_plan:
     setup = Setup(source, metric, models, **tools, **chosen_plan)
 with second:
-    try_button(draft, setup, splits)
+    try_button(page_form, setup, splits)
 with third, errors_shown():
     if setup and splits:
-        launch(setup, splits, chosen_review, run_name, measured(draft, setup, splits))
+        launch(setup, splits, chosen_review, run_name, page_form.draft)
     elif chosen_plan:
         needs = {"a pipeline": source, "rows": splits, "a model": models, "the metric's criteria": metric}
         show(f"Still needed: {', '.join(need for need, given in needs.items() if not given)}.", "info")

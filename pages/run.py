@@ -5,14 +5,13 @@ from html import escape
 
 import streamlit as st
 
-from mapro_core.execution.setbacks import setbacks
 from mapro_core.figures.gauges import judge_gauge
 from mapro_core.figures.report import dollars
 from mapro_core.figures.stages import strip
 from mapro_core.figures.trajectory import AXES, trajectory
 from mapro_core.models.ledger import total
 from mapro_core.runs import metering
-from mapro_core.runs.advisers import latest_failures
+from mapro_core.runs.advisers import run_warnings
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
@@ -41,8 +40,7 @@ def standing(run: Run, history: History, status: str) -> None:
     st.html(f'<div class="mapro-stages {status}"><div>{words}</div>{stages.html}</div>')
     refusal(run.cause)
     with st.container():
-        met = setbacks(trial.rollout for trial in history.trials)
-        if notes := [*latest_failures(history), *(setback.text for setback in met)]:
+        if notes := run_warnings(history):
             show("\n".join(notes), "warning")
 
 

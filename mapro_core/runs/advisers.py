@@ -1,8 +1,12 @@
 """Notice when an adviser gives no answer at all, so that a run pauses with the cause and does not seem to stall."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
+from typing import get_args
 
+from mapro_core.execution.rollout import Rollout
+from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.calls import Reply, Request, Role, UnansweredError
 from mapro_core.models.gate import Gate
 from mapro_core.search.history import History
@@ -67,9 +71,6 @@ class WatchedAdvisers:
                 tokens.setdefault(call.request.role, []).append(call.reply.output_tokens)
         return {role: round(fmean(counts)) for role, counts in tokens.items()}
 
-    def failure(self, role: Role) -> str:
-        return failure(role, self.outcomes[role])
-
     def pause_if_failing(self, task: Task, history: History) -> None:
         """Call it before a step is stored. An adviser that has answered before may fail in one step, but not in two."""
         for role, cause in self.outcomes.items():
@@ -91,10 +92,21 @@ def failure(role: str, cause: str) -> str:
 
 def latest_failures(history: History) -> list[str]:
     """Of the advisers without which the run has gone on."""
-    latest: dict[str, str] = {}
-    for step in history.steps:
-        latest |= step.advisers
-    return [failure(role, cause) for role, cause in latest.items() if cause]
+    return list(warnings_for((), _latest_outcomes(history)))
+
+
+def run_warnings(history: History) -> tuple[str, ...]:
+    return warnings_for((trial.rollout for trial in history.trials), _latest_outcomes(history))
+
+
+def warnings_for(rollouts: Iterable[Rollout], outcomes: Mapping[Role, str]) -> tuple[str, ...]:
+    """A sentence for each adviser that failed, and for each cause of refusals, cut-offs and unscored rows."""
+    failures = (failure(role, cause) for role, cause in outcomes.items() if cause)
+    return (*failures, *(setback.text for setback in setbacks(rollouts)))
+
+
+def _latest_outcomes(history: History) -> dict[Role, str]:
+    return {role: step.advisers[role] for step in history.steps for role in get_args(Role) if role in step.advisers}
 
 
 def _cause(reply: Reply) -> str:

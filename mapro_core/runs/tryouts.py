@@ -20,7 +20,7 @@ from mapro_core.models.ledger import Spend
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
-from mapro_core.runs.advisers import WatchedAdvisers
+from mapro_core.runs.advisers import WatchedAdvisers, warnings_for
 from mapro_core.runs.evaluation import Bench, check_metric
 from mapro_core.runs.funds import funds
 from mapro_core.runs.outlook import all_rows
@@ -70,13 +70,13 @@ class Tryout:
 
 @dataclass(frozen=True)
 class TriedRows:
-    """`measured` is None if no row was scored. `failures` are those of the advisers."""
+    """`measured` is None if no row was scored. `warnings` count the setbacks, and name an adviser that failed."""
 
     rows: tuple[Row, ...]
     rollouts: tuple[Rollout, ...]
     spend: Spend
     measured: Measured | None
-    failures: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 def can_practise(pipeline: Pipeline, rows: Sequence[Row]) -> bool:
@@ -147,8 +147,8 @@ def try_rows(workspace: Workspace, setup: Setup, splits: Splits, watch: Watch | 
         return rollouts, replace(measured, written=advisers.written)
 
     rollouts, measured = _watched(bench.gate, work, watch)
-    failures = tuple(advisers.failure(role) for role, cause in advisers.outcomes.items() if cause)
-    return TriedRows(rows[: len(rollouts)], rollouts, bench.spend, measured, failures)
+    warnings = warnings_for(rollouts, advisers.outcomes)
+    return TriedRows(rows[: len(rollouts)], rollouts, bench.spend, measured, warnings)
 
 
 def _advise_once(bench: Bench, advisers: WatchedAdvisers, task: Task, rollouts: Sequence[Rollout]) -> None:

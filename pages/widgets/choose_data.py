@@ -16,14 +16,12 @@ from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.layout import arrange
 from mapro_core.runs.samples import Sample, samples
-from pages.widgets.choose_rows import Upload, decoded, kept_rows, upload_rows
+from pages.widgets.choose_rows import Upload, decoded, kept_rows
 from pages.widgets.draft import draft_sample, draft_source, set_draft, unsaved_note
 from pages.widgets.form import Form
 from pages.widgets.pipeline_files import FORMATS
 from pages.widgets.session import go
 from pages.widgets.text import show
-
-__all__ = ["choose_pipeline", "choose_splits", "preview", "upload_rows"]
 
 PREVIEW_ROWS = 20
 PREVIEW_CHARACTERS = 300

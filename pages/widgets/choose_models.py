@@ -1,6 +1,7 @@
 """Choosing and testing the models of a run."""
 
 from dataclasses import replace
+from itertools import cycle
 from typing import get_args
 
 import streamlit as st
@@ -36,7 +37,8 @@ def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practic
     if default and default.simulated:
         return Models(default)
     with row.popover("Thinking effort"):
-        efforts = {role: _choose_effort(form, role, start.playing(role).effort) for role in ROLES}
+        places = zip(ROLES, cycle(st.columns(3)), strict=False)
+        efforts = {role: _choose_effort(form, place, role, start.playing(role).effort) for role, place in places}
         st.caption("Thinking is paid for as output. An agent's own effort, set on the Pipeline page, comes first.")
     parts = {f"role-{role}": title for role, title in ROLES.items() if role != "agent"}
     parts |= {f"agent-{name}": f"Agent {name}" for name in agents}
@@ -90,11 +92,9 @@ def _choose_model(form: Form, part: str, start: Model, with_practice: bool) -> t
     return model if is_ready else None, row
 
 
-def _choose_effort(form: Form, role: Role, start: str | None) -> str | None:
+def _choose_effort(form: Form, place: DeltaGenerator, role: Role, start: str | None) -> str | None:
     options = [USUAL_EFFORT, *get_args(Effort)]
-    chosen: str = form.field(
-        st.segmented_control, ROLES[role], f"effort-{role}", start or USUAL_EFFORT, options=options, required=True
-    )
+    chosen: str = form.field(place.selectbox, ROLES[role], f"effort-{role}", start or USUAL_EFFORT, options=options)
     return None if chosen == USUAL_EFFORT else chosen
 
 

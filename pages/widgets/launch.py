@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from mapro_core.data.rows import Splits
+from mapro_core.runs.measured import measured_for
 from mapro_core.runs.outlook import Outlook, dollars_text, outlook
 from mapro_core.runs.run import Run
+from mapro_core.runs.run_draft import RunDraft
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.tools import tools_notice
-from mapro_core.search.budget import Measured
 from mapro_core.search.steering import Review
 from pages.widgets.choose_models import reply_seconds
 from pages.widgets.session import go, workspace
@@ -34,7 +35,8 @@ class _Starter:
             return self.last[1]
 
 
-def launch(setup: Setup, splits: Splits, review: Review, name: str, measured: Measured | None) -> None:
+def launch(setup: Setup, splits: Splits, review: Review, name: str, draft: RunDraft) -> None:
+    measured = measured_for(draft, setup, splits)
     expected = outlook(setup, splits, workspace().memory, reply_seconds(setup.models.default), measured)
     if expected.refusal:
         show(expected.refusal, "error")

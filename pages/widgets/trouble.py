@@ -31,8 +31,8 @@ def _banner(watched: list[str], with_pauses: bool) -> None:
         except MaproError:  # It has been deleted.
             continue
         if trouble := run.trouble:
-            show(f"{run.name}: {trouble}", "warning")
+            show(f"The run “{run.name}” is held up. {trouble}", "warning")
         elif with_pauses and run.cause:
             with st.container(horizontal=True, vertical_alignment="center"):
-                show(f"{run.name}: {run.cause}", "warning")
+                show(f"“{run.name}”: {run.cause}", "warning")
                 link("run", "Open the run", run)

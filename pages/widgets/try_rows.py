@@ -1,21 +1,17 @@
 """Trying a set-up on a few training rows, and keeping what that measured for the estimate."""
 
-import hashlib
-from dataclasses import replace
 from html import escape
 
 import streamlit as st
-from pydantic import TypeAdapter
 
 from mapro_core.data.rows import Splits
 from mapro_core.data.table import as_text
-from mapro_core.execution.setbacks import setbacks
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.report import dollars
 from mapro_core.pipeline.conversations import whole_text
+from mapro_core.runs.measured import keep_measured
 from mapro_core.runs.setup import Setup
-from mapro_core.runs.tryouts import TRIED_ROWS, TriedRows, try_rows
-from mapro_core.search.budget import Measured
+from mapro_core.runs.tryouts import TriedRows, try_rows
 from pages.widgets.form import Form
 from pages.widgets.rollout import show_rollout
 from pages.widgets.session import workspace
@@ -23,8 +19,6 @@ from pages.widgets.text import errors_shown, show, simulated_badge, waiting
 
 HELP = "Runs the starting prompts. If a row fails, the blamer and the mutator are asked too, to measure their cost."
 HEADINGS = ("Row", "Output", "Answer read", "Right answer", "Score", "Why")
-
-_MEASURED = TypeAdapter(Measured)
 
 
 def try_button(form: Form, setup: Setup | None, splits: Splits | None) -> None:
@@ -35,27 +29,14 @@ def try_button(form: Form, setup: Setup | None, splits: Splits | None) -> None:
         with waiting("Running the starting prompts") as watch:
             tried = try_rows(workspace(), setup, splits, watch)
         if tried.measured:
-            form.draft.forget("measured-")
-            form.draft.set(_name(setup, splits), _MEASURED.dump_python(tried.measured, mode="json"))
+            keep_measured(form.draft, setup, splits, tried.measured)
         _show(setup, tried)
-
-
-def measured(form: Form, setup: Setup, splits: Splits) -> Measured | None:
-    """What the last trial measured, unless something that bears on it has changed since."""
-    kept = form.draft.values.get(_name(setup, splits))
-    return _MEASURED.validate_python(kept) if kept else None
-
-
-def _name(setup: Setup, splits: Splits) -> str:
-    tried = Setup(replace(setup.source, notes=()), setup.metric, setup.models, tools=setup.tools)
-    rows = "".join(row.id for row in splits.train[:TRIED_ROWS])
-    return f"measured-{hashlib.sha256((tried.to_json() + rows).encode()).hexdigest()[:16]}"
 
 
 @st.dialog("The starting prompts on three training rows", width="large")
 def _show(setup: Setup, tried: TriedRows) -> None:
     simulated_badge(setup.simulated)
-    for message in (*(setback.text for setback in setbacks(tried.rollouts)), *tried.failures):
+    for message in tried.warnings:
         show(message, "warning")
     pairs, lines = list(zip(tried.rows, tried.rollouts, strict=True)), []
     for row, rollout in pairs:

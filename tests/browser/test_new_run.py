@@ -36,6 +36,9 @@ def test_the_form_outlives_other_pages_a_reload_and_a_failed_start_and_starts_on
         expect(page.get_by_role("alert")).to_contain_text("Only half of the price")
         type_into(page, "Dollars per million tokens out", "15")
         page.keyboard.press("Escape")
+        press(page, "Thinking effort")
+        choose(page, "The mutator", "high")
+        page.keyboard.press("Escape")
         choose(page, "Metric", "label")
         type_into(page, "Cap in calls", "300")
         before = len(Workspace().runs())
@@ -62,6 +65,7 @@ def test_the_form_outlives_other_pages_a_reload_and_a_failed_start_and_starts_on
     assert len(runs) == before + 1
     assert (run.caps.calls, run.caps.cost, run.setup.metric) == (300, 2.0, "label")
     assert (run.setup.models.default.price.output, len(run.rows)) == (15, 24)
+    assert {role: model.effort for role, model in run.setup.models.roles.items()} == {"mutator": "high"}
     assert "Tické" in server.calls[-1].user
     assert not [file for file in (*app.home.rglob("*.*"), app.log) if KEY.encode() in file.read_bytes()]
 
@@ -109,3 +113,21 @@ def test_trouble_shows_on_any_page_and_a_paused_run_goes_on_at_a_new_address(app
         slow_click(page, "Check and go on")
         expect(page.get_by_text("Round 1 · Finished")).to_be_visible()
     assert "are urgent" in run.prompts["agent1"]
+
+
+def test_a_pipeline_with_tools_is_told_of_their_calls_and_a_pasted_secret_is_not_stored(app, page):
+    page.goto(app.url("new_run"))
+    choose(page, "Sample", "Support desk")
+    expect(page.get_by_text("The tools will really be called (find_order)")).to_be_visible()
+    type_into(page, "Tools file", "no-such-tools.py")
+    slow_click(page, "Try it on 3 rows")
+    expect(page.get_by_role("alert").first).to_contain_text("no-such-tools.py")
+    choose(page, "Provider", "Anthropic")
+    press(page, "Address, key and price")
+    type_into(page, "Headers", f"X-Team={KEY}")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Line 1 of “Headers”")).to_be_visible()
+    stored = (app.home / "new-run" / "draft.json").read_text(encoding="utf-8")
+    assert ("no-such-tools.py" in stored, KEY in stored) == (True, False)
+    press(page, "Clear the form")
+    expect(page.get_by_role("combobox", name="Sample")).to_have_value("Film reviews (chain)")

@@ -32,7 +32,7 @@ def test_advisers_that_think_are_measured_and_those_that_fail_are_named(tmp_path
     with ModelServer(short) as server:
         workspace, setup, splits = prepared(tmp_path, server, faults=4, cap=5.0)
         server.script = lambda call: Answer("No.", "refused") if call.schema else short(call)
-        assert "Every call to the blamer failed: it refused" in try_rows(workspace, setup, splits).failures[0]
+        assert "Every call to the blamer failed: it refused" in try_rows(workspace, setup, splits).warnings[0]
         server.script = lambda call: Answer(short(call), thinking=1500 if call.schema else 0)
         measured = try_rows(workspace, setup, splits).measured
     assert measured.written.keys() == {"blamer", "mutator"}
