@@ -33,7 +33,7 @@ FIELDS = {
 }
 # Remedies that are a command, or a way of writing an argument.
 PHRASES = {
-    r"name the key's variable with --api-key-env": "type it in the field “Key”, or name the key's variable there",
+    r"name the key's variable with --api-key-env": "type it in the field “Key”, or name its variable",
     r"--api-key-env takes": "The field “The key's environment variable” takes",
     r"or name another with --api-key-env": "or type the key in the field “Key”",
     r"Write it as 50,25,25": "Change the three boxes under “Split”",

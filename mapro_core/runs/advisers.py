@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import get_args
 
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.setbacks import setbacks
@@ -54,9 +53,9 @@ class WatchedAdvisers:
         self._calls.clear()
 
     @property
-    def outcomes(self) -> dict[Role, str]:
+    def outcomes(self) -> dict[str, str]:
         """For each role that was asked: "" if any call was answered, and otherwise the commonest cause."""
-        outcomes = {}
+        outcomes: dict[str, str] = {}
         for role in sorted({call.request.role for call in self._calls}):
             causes = sorted(call.cause for call in self._calls if call.request.role == role)
             outcomes[role] = max(causes, key=causes.count) if all(causes) else ""
@@ -99,14 +98,14 @@ def run_warnings(history: History) -> tuple[str, ...]:
     return warnings_for((trial.rollout for trial in history.trials), _latest_outcomes(history))
 
 
-def warnings_for(rollouts: Iterable[Rollout], outcomes: Mapping[Role, str]) -> tuple[str, ...]:
+def warnings_for(rollouts: Iterable[Rollout], outcomes: Mapping[str, str]) -> tuple[str, ...]:
     """A sentence for each adviser that failed, and for each cause of refusals, cut-offs and unscored rows."""
     failures = (failure(role, cause) for role, cause in outcomes.items() if cause)
     return (*failures, *(setback.text for setback in setbacks(rollouts)))
 
 
-def _latest_outcomes(history: History) -> dict[Role, str]:
-    return {role: step.advisers[role] for step in history.steps for role in get_args(Role) if role in step.advisers}
+def _latest_outcomes(history: History) -> dict[str, str]:
+    return {role: cause for step in history.steps for role, cause in step.advisers.items()}
 
 
 def _cause(reply: Reply) -> str:
@@ -117,7 +116,7 @@ def _cause(reply: Reply) -> str:
     return ""
 
 
-def _is_needed(task: Task, role: Role, cause: str) -> bool:
+def _is_needed(task: Task, role: str, cause: str) -> bool:
     """Rollouts stand in for the judge. A model that rambles on is only weak, where the search has a way round it."""
     if not task.mutable:
         return True

@@ -151,7 +151,7 @@ def _spread(plan: Forecast) -> str:
 
     rounds = f"{plan.rounds} round{'' if plan.rounds == 1 else 's'}"
     if plan.is_capped:
-        return f"The cap is expected to end the search, after about {rounds}. With little to fix, it stops sooner."
+        return "The cap is expected to end the search. With little to fix, it stops sooner."
     if plan.short == plan.long:
         return f"This is for {rounds}."
     return (

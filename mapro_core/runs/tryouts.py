@@ -15,9 +15,10 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Reply, Request, UnansweredError
 from mapro_core.models.cost import Bill
-from mapro_core.models.gate import Gate, Retries
+from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend
 from mapro_core.models.prices import Price
+from mapro_core.models.retries import Retries
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.advisers import WatchedAdvisers, warnings_for

@@ -64,6 +64,10 @@ def _ask_key(key: str, model: Model) -> None:
         state[key] = ""
         memory.remember_key(model, "")
 
+    def forget_if_emptied() -> None:
+        if not state[key]:
+            forget()
+
     typed_for = state.get(f"{key}-server", server)
     state[f"{key}-server"] = server
     if typed_for != server and state.get(key) and state[key] == state.get(f"{key}-typed"):
@@ -80,7 +84,7 @@ def _ask_key(key: str, model: Model) -> None:
             key=key,
             placeholder="The key that you typed is in use" if is_held else "Or name its variable below",
             help=KEY_HELP,
-            on_change=lambda: state[key] or forget(),
+            on_change=forget_if_emptied,
         )
         st.button("Forget", key=f"{key}-forget", on_click=forget, disabled=not is_held)
 

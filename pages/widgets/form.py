@@ -29,6 +29,7 @@ class Form:
         name: str,
         default: Any = "",
         is_secret: Callable[[Any], bool] = lambda _: False,
+        /,
         **settings: Any,
     ) -> Any:
         """Draw a widget, such as `st.text_input`. Until a person changes it, it follows its default.

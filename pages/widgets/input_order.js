@@ -139,6 +139,11 @@
 
   // A field that is being replaced loses its focus too, and then its text has not been sent.
   on("focusout", ({ target, relatedTarget }) => {
+    // Streamlit does not send a password that is left for the button that reveals it.
+    const widget = target.closest("[data-testid=stTextInput]:not([data-testid=stForm] *)");
+    if (typing?.field === target && widget?.contains(relatedTarget)) {
+      target.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+    }
     if (relatedTarget) textSent(target);
     else queueMicrotask(() => target.isConnected && textSent(target));
   });

@@ -19,7 +19,7 @@ def visit(page, name):
 def test_the_form_outlives_other_pages_a_reload_and_a_failed_start_and_starts_one_run(app, page, tmp_path):
     scenario.write_files(tmp_path, rows=24)
     rows = (tmp_path / "rows.csv").read_text(encoding="utf-8").replace("Ticket", "Tické")
-    with ModelServer(scenario.play, key=KEY) as server:
+    with ModelServer(lambda call: scenario.play(call) if call.system else "OK", key=KEY) as server:
         page.goto(app.url("new_run", origin="Upload"))
         upload(page, "pipeline-file", "pipeline.json", (tmp_path / "pipeline.json").read_text(encoding="utf-8"))
         expect(page.get_by_role("button", name="Open on the canvas")).to_be_visible()
