@@ -47,6 +47,8 @@ class Run(RunView):
         """
         if self.history.stopped:
             raise InputError("The search has ended, so nothing more can be tried. Branch from it to go on.")
+        if not self.history.trials:
+            raise InputError("No row has been run yet, so a trial has no price. Start the run first.")
         added = self._record(decisions, seen)
         if not self.working:
             (self.work if wait else self.start)("trial")

@@ -24,6 +24,7 @@ ROWS_OF_A_RECAST = 12
 SEARCH_WAVES, SEARCH_ROWS = 3, 12  # for the rows of a fault that a person stated, and that no row so far has shown
 PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
 TIDY_ROWS = 16
+FIXES_PER_BREAK = 3  # asked of a lesson that answers no fault: it acts on rows that nobody has looked at
 BEYOND_LUCK = 0.6  # rows fixed, over those expected to pass by luck
 FIRST_SHARE = 0.6  # of the rollouts that can be paid for, on failing rows
 
@@ -38,6 +39,7 @@ class _Subject:
     share: float
     rows: list[str]
     is_tidy: bool = False
+    is_unaimed_lesson: bool = False  # from the knowledge base, and for no fault of this run
     stated: Fault | None = None  # by a person, so that its rows have yet to be found
     on_failing: dict[str, float] = field(default_factory=dict)
     on_passing: dict[str, float] = field(default_factory=dict)
@@ -72,6 +74,7 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
     trial.discount_luck(subjects)
     luck = luck_rate(search)
     hopeful = [subject for subject in subjects if subject.is_tidy or subject.beats(luck)]
+    trial.run_rows_spoken_of([subject for subject in hopeful if subject.is_unaimed_lesson])
     trial.run_passing_rows(hopeful)
     evidence = {m: trial.evidence(subject, subject in hopeful) for subject in subjects for m in subject.mutations}
     search.history.evidence.update(evidence)
@@ -162,6 +165,14 @@ class _Trying:
         for subject in subjects:
             subject.on_failing = {row: change for row, change in subject.on_failing.items() if row not in lucky}
 
+    def run_rows_spoken_of(self, subjects: Sequence[_Subject]) -> None:
+        """A wrong rule mends some failing rows by chance. The rows most like its words, run or not, show its harm."""
+        for subject in subjects:
+            edit = self.search.history.candidates[subject.mutations[0]].edit
+            others = {name: row for name, row in self.rows.items() if name not in subject.rows}
+            subject.rows += most_like([[edit.new if edit else ""]], others, PASSING_ROWS)
+        self._measure({subject: ([subject], subject.rows) for subject in subjects})
+
     def run_passing_rows(self, subjects: Sequence[_Subject]) -> None:
         groups = self._groups(subjects)
         each = self.search.budget.rollouts // max(1, len(groups))
@@ -180,7 +191,8 @@ class _Trying:
         if subject.is_tidy:
             worked = bool(subject.on_passing) and len(subject.broken) <= len(subject.fixed)
         else:
-            worked = is_hopeful and subject.gain > self._loss(subject)
+            breaks_much = subject.is_unaimed_lesson and FIXES_PER_BREAK * len(subject.broken) > len(subject.fixed)
+            worked = is_hopeful and not breaks_much and subject.gain > self._loss(subject)
         return Evidence(
             worked,
             tuple(subject.on_failing),
@@ -224,9 +236,10 @@ class _Trying:
         alike = most_like([wording], {row: self.rows[row] for row in others}, ROWS_PER_FAULT if wording else 0)
         rows = list(dict.fromkeys((*stated, *alike, *others)))[:ROWS_WITH_NO_FAULT]
         share = len(self.failing) / max(1, len(self.before))
-        return _Subject(
-            mutations, None, tuple(self.failing), share, rows, stated=fault if fault and fault.decision else None
-        )
+        subject = _Subject(mutations, None, tuple(self.failing), share, rows)
+        subject.stated = fault if fault and fault.decision else None
+        subject.is_unaimed_lesson = candidate.origin == "knowledge" and not fault
+        return subject
 
     def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
         """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""
