@@ -20,6 +20,8 @@ class Row:
     `conversation` is the id that the file gives to rows cut from one conversation, if it gives one.
     `place` is where the user's editor shows the row, such as "line 11" or "row 13".
     `decimal_comma` says that the file's targets write 1.125 as 1,125. The target keeps its text.
+    `complaint` is what a person said against `complained_of`, an output that was once given for this row. Either may
+    be empty. Agents see neither, and advisers only those of training rows.
     """
 
     id: str
@@ -29,6 +31,8 @@ class Row:
     conversation: str = ""
     place: str = field(default="", compare=False)
     decimal_comma: bool = False
+    complaint: str = ""
+    complained_of: str = ""
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -43,12 +47,15 @@ def make_row(
     conversation: str = "",
     place: str = "",
     decimal_comma: bool = False,
+    *,
+    complaint: str = "",
+    complained_of: str = "",
 ) -> Row:
     """A row whose id depends on its text alone, wherever it stands in whichever file."""
     turns = tuple(earlier)
     texts = [f"\1{turn.role}\1{turn.text}" for turn in turns]
     texts += [inputs[name] for name in sorted(inputs, key=str.casefold)]
-    return Row(digest(texts), inputs, target, turns, conversation, place, decimal_comma)
+    return Row(digest(texts), inputs, target, turns, conversation, place, decimal_comma, complaint, complained_of)
 
 
 def digest(texts: Iterable[str]) -> str:
@@ -57,7 +64,8 @@ def digest(texts: Iterable[str]) -> str:
 
 def row_to_json(row: Row) -> list[Any]:
     earlier = [[turn.role, turn.text] for turn in row.earlier]
-    return [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place, row.decimal_comma]
+    values = [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place, row.decimal_comma]
+    return [*values, row.complaint, row.complained_of] if row.complaint or row.complained_of else values
 
 
 def row_from_json(values: Sequence[Any]) -> Row:

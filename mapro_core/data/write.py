@@ -23,6 +23,10 @@ def as_record(row: Row) -> dict[str, Any]:
         record["target"] = row.target
     if row.conversation:
         record["conversation_id"] = row.conversation
+    if row.complaint:
+        record["complaint"] = row.complaint
+    if row.complained_of:
+        record["complained_of"] = row.complained_of
     if row.decimal_comma:
         record[DECIMAL_COMMA] = True
     return record
