@@ -20,8 +20,8 @@ class Row:
     `conversation` is the id that the file gives to rows cut from one conversation, if it gives one.
     `place` is where the user's editor shows the row, such as "line 11" or "row 13".
     `decimal_comma` says that the file's targets write 1.125 as 1,125. The target keeps its text.
-    `complaint` is what a person said against `complained_of`, an output that was once given for this row. Either may
-    be empty. Agents see neither, and advisers only those of training rows.
+    `output` is what a log recorded as the reply to this row, `rejected` says that it was marked bad, and `complaint`
+    is what a person said against it. Agents see none of these, and advisers only those of training rows.
     """
 
     id: str
@@ -32,7 +32,8 @@ class Row:
     place: str = field(default="", compare=False)
     decimal_comma: bool = False
     complaint: str = ""
-    complained_of: str = ""
+    output: str = ""
+    rejected: bool = False
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -49,13 +50,14 @@ def make_row(
     decimal_comma: bool = False,
     *,
     complaint: str = "",
-    complained_of: str = "",
+    output: str = "",
+    rejected: bool = False,
 ) -> Row:
     """A row whose id depends on its text alone, wherever it stands in whichever file."""
     turns = tuple(earlier)
     texts = [f"\1{turn.role}\1{turn.text}" for turn in turns]
     texts += [inputs[name] for name in sorted(inputs, key=str.casefold)]
-    return Row(digest(texts), inputs, target, turns, conversation, place, decimal_comma, complaint, complained_of)
+    return Row(digest(texts), inputs, target, turns, conversation, place, decimal_comma, complaint, output, rejected)
 
 
 def digest(texts: Iterable[str]) -> str:
@@ -65,7 +67,8 @@ def digest(texts: Iterable[str]) -> str:
 def row_to_json(row: Row) -> list[Any]:
     earlier = [[turn.role, turn.text] for turn in row.earlier]
     values = [row.id, dict(row.inputs), row.target, earlier, row.conversation, row.place, row.decimal_comma]
-    return [*values, row.complaint, row.complained_of] if row.complaint or row.complained_of else values
+    logged = [row.complaint, row.output, row.rejected]
+    return [*values, *logged] if any(logged) else values
 
 
 def row_from_json(values: Sequence[Any]) -> Row:

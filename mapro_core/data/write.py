@@ -25,8 +25,10 @@ def as_record(row: Row) -> dict[str, Any]:
         record["conversation_id"] = row.conversation
     if row.complaint:
         record["complaint"] = row.complaint
-    if row.complained_of:
-        record["complained_of"] = row.complained_of
+    if row.output:
+        record["recorded_output"] = row.output
+    if row.rejected:
+        record["rejected"] = True
     if row.decimal_comma:
         record[DECIMAL_COMMA] = True
     return record
