@@ -121,7 +121,7 @@ drawn = blame_graph(past.pipeline, lines)
 price = None if past.stopped else shown.price_of_trying()
 cards = Cards(Standings(past, steering), price, shown.undone_texts, remembered(shown, "saved"))
 listing = FaultList(cards, lines, shown_round(past), drawn.shapes, remembered(shown, "unfolded"))
-left, right = st.columns([3.4, 1], gap="medium")
+left, right = st.columns([3.1, 1], gap="medium")
 with left.container(gap="xxsmall"):
     if review_rows.is_open(shown):
         st.container()  # The dialog shows a refusal itself.

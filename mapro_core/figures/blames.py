@@ -74,11 +74,11 @@ def blame_graph(pipeline: Pipeline, lines: Sequence[BlameLine]) -> BlameGraph:
     part = _part(pipeline, [name for line in marked for name in (line.agent, line.accuser) if name])
     shape = {name: f"n{index}" for index, name in enumerate(part.names)}
     shown = [line for line in marked if line.agent in shape]
-    misleading = {(line.agent, line.accuser): " misleads" for line in shown if line.accuser}
+    misleading = [(line.agent, line.accuser) for line in shown if line.accuser]
     dot = agent_graph(
         part,
         node_labels={line.agent: _label([same for same in shown if same.agent == line.agent]) for line in shown},
-        edge_labels=misleading,
+        edge_labels={edge: " misleads" for edge in misleading if not part.routes_on(edge)},
         highlight_nodes={line.agent for line in shown},
         highlight_edges=misleading,
         direction="LR" if len(shape) < MOST_IN_A_ROW else "TB",

@@ -2,6 +2,7 @@
 // What is typed into a form is kept in the tab's session storage, until Python has taken it.
 
 const RESEND_MS = 1500;
+const IDLE = "[data-test-script-state=notRunning]"; // To resend while the script runs would start it again.
 
 export default function ({ parentElement, data: [data], setTriggerValue }) {
   const board = parentElement.querySelector(".board");
@@ -68,7 +69,7 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   }
   state.forget?.();
   const listening = new AbortController();
-  const resending = setInterval(flush, RESEND_MS);
+  const resending = setInterval(() => document.querySelector(IDLE) && flush(), RESEND_MS);
   const listeners = { click: onGraph, pointerup: release, pointercancel: release };
   for (const [type, listener] of Object.entries(listeners)) document.addEventListener(type, listener, listening);
   return (state.forget = () => {
@@ -199,7 +200,7 @@ function onKey(board, event) {
   if (form && event.key === "Escape") openForm(board, blockOf(form), "");
   if (!card || form || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
-  const control = [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key);
+  const control = [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key && button.checkVisibility());
   if (step) neighbour(board, card, step, "[tabindex]")?.focus();
   if (!event.repeat) control?.click();
   if (step || control) event.preventDefault();

@@ -29,12 +29,13 @@ def fresh_rows(run: Run, found: Report) -> None:
         show("This run was opened from a file, so it makes no calls.", "muted")
         return
     key, spare = f"fresh-{run.id}", len(run.splits.test) - len(run.spent_test_rows)
-    verdicts, rows = st.session_state.setdefault(f"{key}-verdicts", {}), None
+    verdicts, upload = st.session_state.setdefault(f"{key}-verdicts", {}), None
     left, right = st.columns([1, 2], gap="medium")
-    with left, errors_shown():
+    with left.container(), errors_shown():
         upload = upload_rows("Rows that this run has never used", key, wanted_columns(run.setup.pipeline))
-        given = st.session_state.get(f"{key}-file")
-        rows = (upload and upload.key) if given else "the unused test rows"
+    given = st.session_state.get(f"{key}-file")
+    rows = (upload and upload.key) if given else "the unused test rows"
+    with left, errors_shown():
         calls = st.number_input("Cap in calls", 1, value=DEFAULT_CALLS, step=500, key=f"{key}-calls")
         cost = None
         if run.caps.cost and not run.simulated:

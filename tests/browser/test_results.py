@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from mapro_core.search.steering import Decision
-from tests.browser.driving import slow_click, upload
+from tests.browser.driving import settle, slow_click, type_into, upload
 from tests.browser.test_review import practice_run
 
 
@@ -14,8 +14,11 @@ def test_no_verdict_stands_beside_other_rows_or_other_prompts(app, page):
     page.goto(app.url("results", run=run.id))
     expect(page.get_by_text("A reliable gain")).to_be_visible()
     page.get_by_role("tab", name="Fresh rows").click()
-    upload(page, f"fresh-{run.id}-file", "first.csv", reviews(7))
-    expect(page.get_by_role("button", name="Compare on these rows")).to_be_enabled()
+    saved_on_windows = {"name": "first.csv", "mimeType": "text/csv", "buffer": reviews(7).encode("cp1252")}
+    page.locator("input[type=file]").set_input_files(saved_on_windows)
+    expect(page.get_by_role("alert")).to_contain_text("not UTF-8")
+    settle(page)
+    type_into(page, "Encoding", "windows-1252")
     slow_click(page, "Compare on these rows")
     expect(page.get_by_text("on 7 held-out rows")).to_be_visible()
     upload(page, f"fresh-{run.id}-file", "second.csv", reviews(3))

@@ -300,3 +300,24 @@ def test_markup_in_names_prompts_and_replies_stays_text(app, page):
     expect(page.locator(".nodes b", has_text=name)).to_be_visible()
     expect(page.locator(".cell.unscored", has_text="n/a").first).to_be_visible()
     expect(page.locator("img[src*='localhost:9'], [onclick]")).to_have_count(0)
+
+
+def test_an_override_is_typed_and_applied_and_leaves_a_past_round_as_it_was(app, page):
+    run, errors = practice_run(), []
+    accept_all(run)
+    run.work()
+    page.on("pageerror", errors.append)
+    past = run.choice(1)
+    gone = next(i for i in past.selection.pools["critic"] if i not in (*past.chosen, *run.history.pools["critic"]))
+    page.goto(app.url("rewards", run=run.id, round=1, cell=gone))
+    expect(cell(page, gone)).to_contain_class("gone")
+    before = cell(page, gone).text_content()
+    slow_click(page, "Override")
+    page.keyboard.type("1", delay=5)
+    slow_click(page, "Try it")
+    expect(cell(page, gone)).to_contain_text("1.00*")
+    double_click(page, "Apply")
+    expect(page.locator("article", has_text=f"Override #{gone}")).to_have_count(1)
+    expect(cell(page, gone)).to_have_text(before)
+    expect(cell(page, gone)).not_to_contain_class("gone")
+    assert not errors
