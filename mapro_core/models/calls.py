@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 Role = Literal["agent", "judge", "critic", "blamer", "mutator", "grader"]
@@ -84,7 +84,7 @@ class Reply:
     """`input_tokens` leaves out the tokens read from or written to the provider's prompt cache.
 
     `output_tokens` includes the `thinking_tokens`, which are 0 where the provider does not count them apart. `refusal`
-    is the provider's reason for one, and `native` is as in `Message`.
+    is the provider's reason for one, and `native` is as in `Message`. `seconds` is how long the call took, if known.
     """
 
     text: str
@@ -98,6 +98,7 @@ class Reply:
     refusal: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     native: str = ""
+    seconds: float | None = field(default=None, compare=False)
 
     @property
     def all_input_tokens(self) -> int:

@@ -58,12 +58,14 @@ class Bill:
         self._lock = threading.Lock()
         self.items: dict[str, tuple[str, Cost]] = {}
         self.most = 0.0
+        self._seconds: dict[str, float | None] = {}
 
-    def add(self, key: str, role: str, cost: Cost, most: float) -> None:
+    def add(self, key: str, role: str, cost: Cost, most: float, seconds: float | None = None) -> None:
         with self._lock:
             self.most = max(self.most, most)
             if key not in self._paid:
                 self.items[key] = role, cost
+                self._seconds[key] = seconds
 
     @property
     def total(self) -> Cost:
@@ -73,6 +75,12 @@ class Bill:
     def of_roles(self, roles: Container[str]) -> Cost:
         with self._lock:
             return summed(cost for role, cost in self.items.values() if role in roles)
+
+    def seconds(self, role: str) -> float | None:
+        """What the role's calls took when they were sent, added up. None unless each was timed."""
+        with self._lock:
+            taken = [self._seconds[key] for key, (its_role, _) in self.items.items() if its_role == role]
+        return None if None in taken else math.fsum(filter(None, taken))
 
 
 _open_bills: ContextVar[tuple[Bill, ...]] = ContextVar("open_bills", default=())
@@ -88,6 +96,6 @@ def billing(bill: Bill) -> Iterator[Bill]:
         _open_bills.reset(outside)
 
 
-def charge(key: str, role: str, cost: Cost, most: float = 0.0) -> None:
+def charge(key: str, role: str, cost: Cost, most: float = 0.0, seconds: float | None = None) -> None:
     for bill in _open_bills.get():
-        bill.add(key, role, cost, most)
+        bill.add(key, role, cost, most, seconds)

@@ -1,8 +1,10 @@
 """The one way to a model: cache, budget, concurrency limit, retries and ledger."""
 
 import threading
+import time
 from collections import Counter
 from concurrent.futures import Future
+from dataclasses import replace
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
@@ -111,7 +113,7 @@ class Gate:
             raise
         most = self.roster.most(provider, with_room(request, self._rooms.learn(provider, request, reply)))
         cost = self.roster.cost(provider, reply)
-        charge(key, request.role, cost if reply.all_input_tokens else Cost(1, cost.tokens, most), most)
+        charge(key, request.role, cost if reply.all_input_tokens else Cost(1, cost.tokens, most), most, reply.seconds)
         return reply
 
     def try_out(self, request: Request) -> None:
@@ -283,7 +285,9 @@ class Gate:
 
 
 def _answer_of(provider: Provider, request: Request, room: int) -> Reply:
+    began = time.monotonic()
     reply = set_apart(provider.send(with_room(request, room)), request)
+    reply = replace(reply, seconds=time.monotonic() - began)
     if lacked_room(reply, room):
         raise UnansweredError("Thinking used up the output limit.", "thinking", reply)
     return held_to_limit(reply, request) if room else reply

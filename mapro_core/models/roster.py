@@ -7,6 +7,7 @@ from mapro_core.errors import InputError
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST, Caps
 from mapro_core.models.calls import Provider, Reply, Request, Role
 from mapro_core.models.cost import Cost
+from mapro_core.models.moved import moved_to
 from mapro_core.models.prices import Price
 
 USUAL_CONTEXT = 32_000  # tokens: what nearly every served model takes, for a provider that does not say
@@ -16,17 +17,19 @@ USUAL_CONTEXT = 32_000  # tokens: what nearly every served model takes, for a pr
 class Roster:
     """`default` plays whatever `roles` and `agents` leave out.
 
-    `prices` is by provider identity, and overrides the `price` attribute that a provider may have.
+    `prices` is by provider identity, and overrides the `price` attribute that a provider may have. `choices` are
+    the models to which a search may move an agent, by spec.
     """
 
     default: Provider
     roles: Mapping[Role, Provider] = field(default_factory=dict)
     agents: Mapping[str, Provider] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
+    choices: Mapping[str, Provider] = field(default_factory=dict)
 
     @property
     def providers(self) -> tuple[Provider, ...]:
-        everyone = (self.default, *self.roles.values(), *self.agents.values())
+        everyone = (self.default, *self.roles.values(), *self.agents.values(), *self.choices.values())
         return tuple({provider.identity: provider for provider in everyone}.values())
 
     @property
@@ -34,6 +37,8 @@ class Roster:
         return tuple(provider.identity for provider in self.providers if self.price(provider) is None)
 
     def provider(self, request: Request) -> Provider:
+        if request.role == "agent" and (spec := moved_to(request.agent)):
+            return self.choices[spec]
         if request.role == "agent" and request.agent is not None and request.agent in self.agents:
             return self.agents[request.agent]
         return self.roles.get(request.role, self.default)
