@@ -40,6 +40,11 @@ class Row:
         """Every text that an agent may see."""
         return (*(turn.text for turn in self.earlier), *self.inputs.values())
 
+    @property
+    def is_logged(self) -> bool:
+        """Whether it comes from a log, in which a missing target is one that nobody has given yet."""
+        return bool(self.output or self.rejected or self.complaint)
+
 
 def make_row(
     inputs: Mapping[str, str],
