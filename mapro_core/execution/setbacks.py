@@ -11,6 +11,7 @@ _WORDS = {
         "Reword the prompt, or use another model. Claude may refuse a prompt that asks it to write out its reasoning.",
     ),
     "cut off": ("cut off", "Raise the agent's max_tokens, or ask for a shorter answer."),
+    "empty": ("given an empty reply", "Check that the prompt asks for one, and the server's chat template."),
     "thinking": (
         "unscored because thinking used up the output limit",
         "Lower the thinking effort, or raise the agent's max_tokens.",
@@ -70,3 +71,5 @@ def _met_by(rollout: Rollout) -> Iterator[tuple[str, str, str]]:
     for turn in rollout.turns:
         if turn.stop in ("refused", "cut off"):
             yield turn.stop, turn.agent, turn.refusal
+        elif not turn.output.strip() and turn.input.strip():
+            yield "empty", turn.agent, ""

@@ -1,7 +1,7 @@
 """Claude, and any server that speaks Anthropic's Messages API."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -88,9 +88,26 @@ class AnthropicProvider(RemoteProvider):
 def _schema(request: Request) -> dict[str, Any]:
     """Claude takes only part of JSON Schema. The SDK closes each object, and moves limits into the descriptions."""
     try:
+        if _has_free_keys(request.schema):
+            raise ValueError("it takes no object whose keys are free. List its properties, or make it a list of pairs.")
         return anthropic.transform_schema(dict(request.schema or {}))
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"Anthropic's API cannot take the schema of agent {request.agent}: {error}") from None
+
+
+def _has_free_keys(schema: Any) -> bool:
+    """Closing such an object would leave the model nothing to write in it."""
+    if isinstance(schema, list):
+        return any(map(_has_free_keys, schema))
+    if not isinstance(schema, Mapping):
+        return False
+    extra = schema.get("additionalProperties")
+    is_open = (
+        schema.get("type") == "object"
+        and extra is not False
+        and (isinstance(extra, Mapping) or not schema.get("properties"))
+    )
+    return is_open or any(map(_has_free_keys, schema.values()))
 
 
 def _refusal(details: dict[str, Any]) -> str:

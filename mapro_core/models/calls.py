@@ -66,6 +66,7 @@ class Request:
     later: tuple[Message, ...] = ()
     tools: tuple[ToolSpec, ...] = ()
     effort: Effort | None = None
+    room: int = 0  # The part of `max_tokens` that the gate added for thinking.
 
     @property
     def messages(self) -> tuple[Message, ...]:

@@ -5,8 +5,10 @@ from typing import Any
 
 from mapro_core.models.calls import Reply, Request, UnansweredError
 from mapro_core.models.cost import tokens_in
+from mapro_core.models.prices import FRAMING_TOKENS
 
 SMALLEST_CONTEXT = 256
+LONG_REQUEST = 2000  # A lower count than this more likely leaves out cached tokens than shows a cut.
 USUAL_CONTEXTS = frozenset(2**power - spare for power in range(11, 18) for spare in (0, 1))
 
 
@@ -18,10 +20,10 @@ class ServedContext:
         self._model = model
         self._loaded = loaded
         self._has_asked = False
+        self._counts = True  # Until the server reports more tokens than a request can have.
 
     def check_request(self, request: Request) -> None:
-        """No token spans two words."""
-        if self.tokens and len(request.text.split()) > self.tokens:
+        if self.tokens and _fewest_tokens(request) > self.tokens:
             raise self._too_long(self.tokens)
 
     def check_reply(self, request: Request, reply: Reply) -> None:
@@ -29,6 +31,9 @@ class ServedContext:
         if not self._has_asked and max(read + reply.output_tokens, tokens_in(request.text)) >= SMALLEST_CONTEXT:
             self.tokens = self._ask()
             self._has_asked = True
+        self._counts = self._counts and read <= len(request.text.encode(errors="replace")) + FRAMING_TOKENS
+        if self._counts and read >= LONG_REQUEST and _fewest_tokens(request) > read:
+            raise self._too_long(self.tokens or read, reply)
         if self.tokens is None:
             if read in USUAL_CONTEXTS and tokens_in(request.text) >= read:
                 raise self._too_long(read, reply)
@@ -52,3 +57,9 @@ class ServedContext:
             "context",
             billed,
         )
+
+
+def _fewest_tokens(request: Request) -> int:
+    """No token spans two words, and real text does not average eight letters to one."""
+    words = request.text.split()
+    return max(len(words), sum(letter.isalnum() for word in words for letter in word) // 8)

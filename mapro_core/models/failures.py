@@ -13,6 +13,7 @@ from mapro_core.models.calls import Reply, TransientError, UnansweredError
 from mapro_core.models.endpoint import Endpoint
 
 LONGEST_QUOTE = 300
+LOWEST_CEILING = 1000
 NO_CREDIT = ("credit balance", "insufficient_quota", "billing_error", "billing_hard_limit", "api usage limits")
 BUSY = (429, 503, 529)  # These say nothing about the request, where a 500 may.
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -21,6 +22,7 @@ TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 FLAGGED = re.compile(r"flagged|moderation|guardrail|content[ _](?:management )?(?:policy|filter)", re.IGNORECASE)
+BAD_GENERATION = re.compile(r"failed_generation|json_validate_failed|tool_use_failed")
 OUT_OF_ROOM = re.compile(r"output limit was reached|could not finish the message", re.IGNORECASE)
 
 
@@ -42,6 +44,8 @@ def of_response(endpoint: Endpoint, response: httpx2.Response, *, has_answered: 
     said = f"{status}: {complaint(endpoint, response)}"
     if status == 401:  # Servers quote parts of a refused key, so their words are left out.
         return MaproError(f"{place} refused {endpoint.key_source}. Give a valid key, then try again or resume.")
+    if status == 400 and BAD_GENERATION.search(response.text):
+        return TransientError(f"{place} wrote a reply that it then found invalid ({said}).", billed=Reply(""))
     if status in (400, 403, 422, 451) and FLAGGED.search(response.text):
         return UnansweredError(f"{place} blocked the request ({said}).", "flagged")
     if status == 402 or (status < 500 and any(sign in response.text.lower() for sign in NO_CREDIT)):
@@ -68,6 +72,13 @@ def of_response(endpoint: Endpoint, response: httpx2.Response, *, has_answered: 
             return TransientError(cause, "busy", wait, brief="rate-limited" if status == 429 else "overloaded")
         return TransientError(cause, "rejected", wait, brief=f"error {status}")
     return UnansweredError(f"{place} rejected the request ({said}).", "rejected")
+
+
+def output_ceiling(complaint: str, limit: int) -> int | None:
+    """The most tokens that the model may write, where a complaint about a higher limit gives that."""
+    numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d[\d,]*\d\b", complaint)]
+    lower = [number for number in numbers if LOWEST_CEILING <= number < limit]
+    return max(lower) if lower and re.search(r"max_\w*tokens|output tokens|completion tokens", complaint) else None
 
 
 def as_response(error: Any) -> httpx2.Response:

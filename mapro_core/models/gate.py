@@ -3,7 +3,9 @@
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
@@ -18,7 +20,7 @@ from mapro_core.models.ledger import Cache, Ledger, MemoryCache, MemoryLedger, S
 from mapro_core.models.retries import Retries, failure_of
 from mapro_core.models.roster import Roster
 from mapro_core.models.slots import Slots
-from mapro_core.models.thinking import Rooms, held_to_limit, lacked_room, set_apart, with_room
+from mapro_core.models.thinking import LARGE_ROOM, Rooms, held_to_limit, lacked_room, set_apart, with_room
 from mapro_core.models.trouble import Trouble
 
 DEFAULT_CONCURRENCY = 8
@@ -51,6 +53,8 @@ class Gate:
         self._halt = Halt()
         self._slots = Slots(concurrency, self._halt)
         self._budget = Budget(caps or self.roster.caps(), total(self.spend().values()), self._halt)
+        self._concurrency = concurrency
+        self._first_call = threading.Lock()
         self._rooms = Rooms()
         self._trouble = Trouble()
         self._lock = threading.Lock()
@@ -164,7 +168,10 @@ class Gate:
 
     def _fetch(self, provider: Provider, request: Request, key: str) -> Reply:
         try:
-            reply = self._with_room_to_think(provider, request, key)
+            with self._first_alone(provider, request):
+                reply = self._with_room_to_think(provider, request, key)
+                self._rooms.learn(provider, request, reply)
+                self._answering.add(provider.identity)
         except TransientError as error:
             if error.fate in ("unsent", "busy") or (error.wait or 0) > self._retries.longest_asked:
                 raise MaproError(str(error)) from None
@@ -178,6 +185,17 @@ class Gate:
         self._given_up[provider.identity] = 0
         self._fetched[provider.identity] += 1
         return reply
+
+    @contextmanager
+    def _first_alone(self, provider: Provider, request: Request) -> Iterator[None]:
+        """Some models think, at a price, outside any limit. Under a tight cap, one reply must show that first."""
+        feared = self._concurrency * self.roster.most(provider, with_room(request, LARGE_ROOM))
+        if hasattr(provider, "check") and self.caps.cost and self.cost + feared > self.caps.cost:
+            with self._first_call:  # Its holder lets go when the gate is halted.
+                if provider.identity not in self._answering:
+                    yield
+                    return
+        yield
 
     def _with_room_to_think(self, provider: Provider, request: Request, key: str) -> Reply:
         room = self._rooms.first(provider, request)
@@ -264,7 +282,7 @@ class Gate:
             sent = True
             try:
                 with self._trouble.awaiting(_name(provider)):
-                    reply = _answer_of(provider, request, room)
+                    reply = _answer_of(provider, request, room, self._rooms)
             except Exception as error:
                 billed = error.billed if isinstance(error, TransientError | UnansweredError) else None
                 if billed:
@@ -284,11 +302,11 @@ class Gate:
             self._budget.settle(most, cost, sent=sent)
 
 
-def _answer_of(provider: Provider, request: Request, room: int) -> Reply:
+def _answer_of(provider: Provider, request: Request, room: int, rooms: Rooms) -> Reply:
     began = time.monotonic()
     reply = set_apart(provider.send(with_room(request, room)), request)
     reply = replace(reply, seconds=time.monotonic() - began)
-    if lacked_room(reply, room):
+    if rooms.may_be_thinking(provider, reply, room) or lacked_room(reply, room):
         raise UnansweredError("Thinking used up the output limit.", "thinking", reply)
     return held_to_limit(reply, request) if room else reply
 

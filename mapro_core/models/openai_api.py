@@ -11,7 +11,8 @@ from mapro_core.models.calls import Message, Reply, Request, Stop, ToolCall
 from mapro_core.models.remote import RemoteProvider, count
 from mapro_core.models.settings import Settings
 
-STOPS: dict[str, Stop] = {"length": "cut off", "model_length": "cut off", "content_filter": "refused"}
+STOPS: dict[str, Stop] = {"length": "cut off", "model_length": "cut off", "max_tokens": "cut off"}
+FILTERED = ("content_filter", "safety", "prohibited_content", "recitation", "blocklist", "sensitive")
 FAILED = ("error", "abort", "insufficient_system_resource")  # OpenRouter's, vLLM's and DeepSeek's.
 HANDED_BACK = ("reasoning_content", "reasoning_details")  # What thinking models want again after a tool call.
 
@@ -49,7 +50,7 @@ class OpenAIProvider(RemoteProvider):
         if answer.get("error"):
             raise self._failure_in_reply(answer["error"], billed)
         choice = answer["choices"][0]
-        ending = choice.get("finish_reason")
+        ending = str(choice.get("finish_reason")).lower()
         if choice.get("error") or ending in FAILED:
             raise self._failure_in_reply(choice.get("error") or {"message": f"It stopped with {ending}"}, billed)
         message = choice["message"]
@@ -58,7 +59,7 @@ class OpenAIProvider(RemoteProvider):
         return replace(
             billed,
             text=_text(content) or message.get("refusal") or "",
-            stop="refused" if message.get("refusal") else STOPS.get(ending, "done"),
+            stop="refused" if message.get("refusal") or ending.startswith(FILTERED) else STOPS.get(ending, "done"),
             thinking=_text(message.get("reasoning_content") or message.get("reasoning")) or _thinking(content),
             tool_calls=calls,
             native=json.dumps(message) if calls else "",

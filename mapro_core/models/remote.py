@@ -4,8 +4,10 @@ import difflib
 import json
 import math
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +42,7 @@ class RemoteProvider(ABC):
         self.likely_thinks = not (endpoint.local or endpoint.model.startswith(PLAIN_MODELS))
         self._dropped: defaultdict[Role, frozenset[str]] = defaultdict(frozenset)
         self._answered: set[tuple[Role, str | None]] = set()
+        self._ceiling = sys.maxsize
         self._timeout = _chosen_timeout()
         self._is_hosted = endpoint.usual and not endpoint.local
         self._served = ServedContext(endpoint.model, lambda: self._fetch_json("/api/ps"))
@@ -62,6 +65,8 @@ class RemoteProvider(ABC):
         self._served.check_request(request)
         dropped = self._dropped[request.role]
         while True:  # A rejection is free, so doing without a default is part of the same attempt.
+            if self._ceiling < request.max_tokens:
+                request = replace(request, max_tokens=self._ceiling)
             settings = settings_for(self.endpoint, request, self.effort, dropped)
             response = self._exchange(request, settings)
             if response.is_success:
@@ -99,9 +104,13 @@ class RemoteProvider(ABC):
             return {"limit"}
         if failure.cause != "rejected":
             raise failure
-        if ours := named(complaint, settings.ours):
+        ceiling = failures.output_ceiling(complaint, request.max_tokens)
+        if ceiling and (request.role != "agent" or ceiling >= request.max_tokens - request.room):
+            self._ceiling = ceiling
+            return set()
+        if not ceiling and (ours := named(complaint, settings.ours)):
             return ours
-        theirs = named(complaint, settings.theirs)
+        theirs = {"max_tokens"} if ceiling else named(complaint, settings.theirs)
         if theirs and (request.role, request.agent) not in self._answered:
             whose = f"agent {request.agent}" if request.agent else f"the {request.role}"
             raise InputError(

@@ -15,8 +15,13 @@ _TAGS = {
     "<thought>": "</thought>",
     "<reasoning>": "</reasoning>",
     "[THINK]": "[/THINK]",
+    "<seed:think>": "</seed:think>",
+    "◁think▷": "◁/think▷",
+    "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
 }
 _OPENING = re.compile(rf"\s*({'|'.join(map(re.escape, _TAGS))})", re.IGNORECASE)
+_MUSING = re.compile(r"\s*(?:Okay|Alright|Hmm|Let me|Let's see|We need to|The user|First, I need)\b")
 _DATA = ("{", "[", '"', "`")  # A reply that starts so is JSON or code, in which a tag is only text.
 
 
@@ -39,9 +44,12 @@ def split_thinking(text: str, asked: str = "") -> tuple[str, str]:
     if thoughts:
         return "\n\n".join(thoughts), text[place:]
     thought, closed, rest = text.partition("</think>")
-    if closed and "<think>" not in thought and closed not in asked and not text.lstrip().startswith(_DATA):
+    if not closed or closed in asked or text.lstrip().startswith(_DATA) or "```" in thought.partition("<think>")[0]:
+        return "", text
+    if "<think>" not in thought:
         return thought.strip(), rest.lstrip()
-    return "", text
+    lead, on_its_own_line, thought = thought.partition("\n<think>")
+    return (thought.strip(), f"{lead}\n{rest.lstrip()}") if on_its_own_line else ("", text)
 
 
 def set_apart(reply: Reply, request: Request) -> Reply:
@@ -86,7 +94,7 @@ def held_to_limit(reply: Reply, request: Request) -> Reply:
 
 
 def with_room(request: Request, room: int) -> Request:
-    return replace(request, max_tokens=request.max_tokens + room) if room else request
+    return replace(request, max_tokens=request.max_tokens + room, room=room) if room else request
 
 
 class Rooms:
@@ -98,6 +106,18 @@ class Rooms:
 
     def __init__(self) -> None:
         self._needed: dict[tuple[str, Role], int] = {}
+        self._plain: set[str] = set()
+
+    def may_be_thinking(self, provider: Provider, reply: Reply, room: int) -> bool:
+        """Where the server writes the opening <think> itself, thinking that is cut off has no tag to show it.
+
+        So a cut-off reply that starts as thinking does is tried with room, until the model is known to be plain.
+        """
+        if has_thought(reply):
+            return False
+        if room or reply.stop == "done":
+            self._plain.add(provider.identity)
+        return reply.stop == "cut off" and provider.identity not in self._plain and bool(_MUSING.match(reply.text))
 
     def first(self, provider: Provider, request: Request) -> int:
         return max(_foreseen(provider, request), self._needed.get((provider.identity, request.role), 0))

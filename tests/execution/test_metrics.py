@@ -31,7 +31,7 @@ def grade(spec, output, target, others=(), turns=(), client=None):
         ("number", r"\boxed{1{,}000}", "1,000", 1),
         ("number", "4, or rather 5", "4", 0),
         ("number", "1,2,3", "3", 0),
-        ("number", "10-4", "4", 1),
+        ("number", "10-4 = 6", "6", 1),
         ("number", "It is -$4", "4", 0),
         ("number", "\u22124.50", -4.5, 1),
         ("number", "3/4", ".75", 1),

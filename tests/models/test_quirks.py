@@ -2,11 +2,13 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models import trouble
+from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.calls import Message, Request, UnansweredError
 from mapro_core.models.gate import Gate
 from mapro_core.models.halt import CancelledError
@@ -17,7 +19,7 @@ from mapro_core.models.providers import connect
 from mapro_core.models.retries import Retries
 from mapro_core.models.roster import Roster
 from tests.model_server import HANG, MODEL, Answer, ModelServer, Status, completion
-from tests.played_providers import claude, ollama, vllm
+from tests.played_providers import claude, ollama, vllm, within_limit
 
 ASK = Request("agent", "Label the review.", "Fine.", max_tokens=50, agent="labeller")
 LOOSE_SCHEMA = {"type": "object", "properties": {"stars": {"type": "integer", "minimum": 1}}}
@@ -168,3 +170,46 @@ def test_trouble_is_told_while_it_lasts(server, answer, words, monkeypatch):
         gate.cancel()
     assert isinstance(asking.exception(), CancelledError)
     assert words in told
+
+
+def test_thinking_that_the_server_opened_itself_is_found_when_it_is_cut_off(server):
+    whole = "Okay, maybe it is positive. " * 20 + "</think>negative"
+    server.script = lambda call: within_limit(call, whole, 0)
+    assert gate_at(server).ask(ASK).text == "negative"
+
+
+def test_the_room_for_thinking_stays_under_the_models_ceiling_and_the_users_own_limit_must(server):
+    too_high = Status(400, "max_tokens is too large. This model supports at most 4096 completion tokens.")
+    server.script = lambda call: too_high if call.limit > 4096 else within_limit(call, "positive", 1200)
+    assert gate_at(server).ask(Request("agent", "s", "u", max_tokens=1000)).text == "positive"
+    assert server.calls[-1].body["max_tokens"] == 4096
+    with pytest.raises(InputError, match="max_tokens of agent writer"):
+        gate_at(server).ask(Request("agent", "s", "u", max_tokens=9000, agent="writer"))
+
+
+def test_thinking_outside_any_limit_does_not_pass_a_tight_cap(server):
+    server.script, server.delay = lambda call: Answer("ok", thinking=1500), 0.05
+    gate = gate_at(server)
+    gate.caps = Caps(cost=0.08)
+    with ThreadPoolExecutor(8) as threads:
+        asked = [threads.submit(gate.ask, replace(ASK, draw=draw)) for draw in range(8)]
+    assert any(isinstance(each.exception(), BudgetError) for each in asked)
+    assert 0.01 < gate.cost <= 0.08
+
+
+def test_a_long_request_of_which_the_server_read_only_part_is_unscored(server):
+    server.script = lambda call: Answer("positive", input_tokens=3500)
+    assert cause_of(gate_at(server), Request("agent", "s", "word " * 9000)) == "context"
+
+
+def test_one_invalid_generation_is_tried_again_and_is_no_rejected_setting(server):
+    invalid = Status(
+        400, body=b'{"error": {"message": "JSON does not match the schema", "code": "json_validate_failed"}}'
+    )
+    server.script = lambda call: invalid if call.number == 1 else "{}"
+    assert gate_at(server).ask(replace(ASK, schema=LOOSE_SCHEMA)).text == "{}"
+
+
+def test_a_schema_that_claude_would_leave_empty_is_refused(server):
+    with pytest.raises(InputError, match="keys are free"):
+        gate_at(server, "anthropic").ask(replace(ASK, schema={"type": "object", "additionalProperties": {}}))

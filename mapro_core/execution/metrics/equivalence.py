@@ -15,7 +15,9 @@ import weakref
 from typing import Any
 
 from mapro_core.errors import MaproError
-from mapro_core.execution.metrics.answer import bare, committed, first_clause, phrasings
+from mapro_core.execution.metrics.answer import committed, first_clause, phrasings
+from mapro_core.execution.metrics.numerals import SCALES
+from mapro_core.execution.metrics.prose import bare, is_negated
 from mapro_core.execution.metrics.verdict import Verdict, answers, quoted, right
 
 SECONDS = 10.0
@@ -93,9 +95,12 @@ def _answer_in(output: str) -> str:
     text = _as_latex(bare(first_clause(answer.text) if answer.is_marked else phrasings(output)[0]).replace("**", ""))
     if _HAS_DELIMITERS.search(text) and not re.search(r"\$\d[\d,.]*(?: |$)[^$]*\Z", text):  # Not a price.
         return text
-    formulas = [found[0].strip(" ,") for found in _FORMULA.finditer(text) if re.search(r"[\d\\]", found[0])]
-    if not formulas or _is_formula(text):
+    if _is_formula(text):
         return text
+    written = [found for found in _FORMULA.finditer(text) if re.search(r"[\d\\]", found[0])]
+    formulas = [found[0].strip(" ,") for found in written if not is_negated(text, *found.span())]
+    if not formulas:
+        return "" if written else text
     solutions = re.split(r",? (?:and|or) ", formulas[-1])
     return ", ".join(solution.rpartition("=")[2] for solution in solutions) if len(solutions) > 1 else solutions[0]
 
@@ -103,6 +108,8 @@ def _answer_in(output: str) -> str:
 def _as_latex(text: str) -> str:
     """math-verify skips the signs that it does not know, and would read 2√2 as 2."""
     rooted = re.sub(r"(?:√ ?|\bsqrt(?=\())(?:\(([^()]*)\)|([\d.]*\d|[a-z]))", r"\\sqrt{\1\2}", text)
+    for power, words in SCALES.items():
+        rooted = re.sub(rf"(?<=\d) ?(?:{words})\b", rf" \\times 10^{{{power}}}", rooted)
     return re.sub(" +", " ", rooted.translate(_SIGNS))
 
 

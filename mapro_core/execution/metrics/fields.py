@@ -1,7 +1,6 @@
 """The metric `json`: the output is an object, scored field by field against the target's."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -41,7 +40,10 @@ def value_at(value: Any, path: tuple[str, ...]) -> Any:
     for key in path:
         if isinstance(value, list):
             value = {str(place): item for place, item in enumerate(value)}
-        value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
+        if not isinstance(value, dict):
+            return MISSING
+        in_any_case = (held for name, held in value.items() if str(name).casefold() == key.casefold())
+        value = value[key] if key in value else next(in_any_case, MISSING)
     return value
 
 
@@ -54,23 +56,27 @@ def _leaves(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str,
 
 
 def _same(said: Any, wanted: Any) -> bool:
-    """A number may be written as text, where the other side is a number: "007" is 7, but is not "7"."""
+    if isinstance(wanted, dict) and wanted:
+        return all(_same(value_at(said, (str(key),)), held) for key, held in wanted.items())
+    if isinstance(wanted, list):
+        return isinstance(said, list) and len(said) == len(wanted) and _pair_up(list(said), wanted)
+    if isinstance(said, str) and isinstance(wanted, str):
+        return plain(said) == plain(wanted)
+    # A number may be written as text, where the other side is a number: "007" is 7, but is not "7".
     for text, number in ((said, wanted), (wanted, said)):
         if isinstance(text, str) and isinstance(number, int | float) and not isinstance(number, bool):
             with suppress(InvalidOperation):
                 return Decimal(text) == Decimal(str(number))
-    try:
-        return _comparable(said) == _comparable(wanted)
-    except RecursionError:
-        return False
+    return bool(said == wanted) and isinstance(said, bool) == isinstance(wanted, bool)
 
 
-def _comparable(value: Any) -> Hashable:
-    if isinstance(value, dict):
-        return "object", frozenset((key, _comparable(held)) for key, held in value.items())
-    if isinstance(value, list):
-        return "list", frozenset(Counter(map(_comparable, value)).items())
-    return plain(value) if isinstance(value, str) else (isinstance(value, bool), value)
+def _pair_up(unpaired: list[Any], wanted: list[Any]) -> bool:
+    for item in wanted:
+        place = next((place for place, said in enumerate(unpaired) if _same(said, item)), None)
+        if place is None:
+            return False
+        del unpaired[place]
+    return True
 
 
 def _shown(value: Any) -> str:

@@ -1,18 +1,22 @@
 """The metric `label`: the output commits to the right label and no other."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from mapro_core.execution.metrics.answer import is_negated, values_of
+import regex
+
+from mapro_core.execution.metrics.choice import Mention, agreeing, before, is_set_off, values_of
+from mapro_core.execution.metrics.prose import is_negated
 from mapro_core.execution.metrics.verdict import Verdict, answers, quoted, right
-from mapro_core.execution.metrics.words import WORD, folded, normal, words
+from mapro_core.execution.metrics.words import WORD, folded, normal
 
 SEVERAL = " | "
 """Stands between the labels in the answer that was read, if there are several."""
 
 MOST_LISTED = 8
+SHORT_OPTION = 4  # So few words after a blank line are another option, and no explanation.
 COMMON_WORDS = {("a",), ("i",), ("no",), ("other",), ("none",)}
 
 _RUNS_ON = re.compile(
@@ -24,7 +28,8 @@ _ASSERTED = re.compile(_VERB + _FILLERS, re.IGNORECASE)
 _STATED = re.compile(
     rf"""(?:^|[.!?:,/\n*"'(]|\b(?:an?|or|and|but|also|maybe|perhaps)\b|{_VERB}){_FILLERS}""", re.IGNORECASE
 )
-_ALTERNATIVE = re.compile(r"[^.!?\n]{0,60}(?:\b(?:or|and|but|though|also|yet)\b|[,/])[^.!?\n]{0,40}")
+_CONTRAST = re.compile(r"[^.!?\n]{0,60}\b(?:and|but|though|also|yet)\b[^.!?\n]{0,40}")
+_WORD_OR_SIGN = regex.compile(rf"{WORD.pattern}|[[\p{{S}}%#&@!?]--[`]]|(?<=\w)[-\u2212](?!\w)")
 _OWNED = re.compile(r"\b(?:my|your|his|her|their|\w+(?<!it)(?<!that)['\u2019]s) \Z", re.IGNORECASE)
 _SCALE = re.compile(r"(?<=\d)(?: stars?)? ?(?:out of|/) ?\d+|\b(?:from|of) \d+ ?(?:to|-) ?\d+", re.IGNORECASE)
 
@@ -36,18 +41,22 @@ class Label:
 
     def __init__(self, targets: Iterable[Any]) -> None:
         labels = sorted({label for target in targets for label in answers(target)})
-        self._labels = {_key(label): label for label in labels}
+        # Signs are mostly punctuation, but they are all that tells "B" from "B-", or "<=50K" from ">50K".
+        spellings = [len({_key(label, pattern) for label in labels}) for pattern in (WORD, _WORD_OR_SIGN)]
+        signs_matter = spellings[0] < spellings[1] or any(re.search("[<>=≤≥]", label) for label in labels)
+        self._word = _WORD_OR_SIGN if signs_matter else WORD
+        self._labels = {_key(label, self._word): label for label in labels}
         self._lengths = sorted({len(key) for key in self._labels}, reverse=True)
         self._are_numbers = all(label.isdecimal() for label in labels)
 
     def read(self, output: str) -> list[str]:
         """The labels that the output commits to."""
-        text = _SCALE.sub("", normal(output)) if self._are_numbers else normal(output)
-        return [self._labels[key] for key in values_of(text, self._alone, self._within)]
+        text = _SCALE.sub("", output) if self._are_numbers else output
+        return [self._labels[key] for key in values_of(_spelled(text), self)]
 
     def spelling(self, label: str) -> str:
         """The one spelling under which the label is read."""
-        return self._labels.get(_key(label), label)
+        return self._labels.get(_key(label, self._word), label)
 
     def __call__(self, output: str, target: Any) -> Verdict:
         wanted = {self.spelling(label) for label in answers(target)}
@@ -64,35 +73,54 @@ class Label:
             return Verdict(0.0, f"The output names several labels ({listed}); it must name only {expected}.", said)
         return Verdict(0.0, f"The output names {listed}, but the right label is {expected}.", said)
 
-    def _alone(self, text: str) -> Words | None:
-        return key if (key := _key(text)) in self._labels else None
+    def alone(self, text: str) -> Words | None:
+        return key if (key := _key(text, self._word)) in self._labels else None
 
-    def _within(self, text: str, _is_marked: bool) -> list[Words]:
-        """Where one label is said to be the case, as in "is positive", the others are only talked about."""
-        named = list(self._named(text))
-        asserted = {key for key, start in named if _ASSERTED.search(text[max(0, start - 60) : start])}
-        is_hedged = any(
-            _ALTERNATIVE.fullmatch(text, one[1], other[1]) for one, other in pairwise(named) if one[0] in asserted
-        )
-        return list(asserted if len(asserted) == 1 and not is_hedged else dict.fromkeys(key for key, _ in named))
-
-    def _named(self, text: str) -> Iterator[tuple[Words, int]]:
-        """The longest label wins at each word, so "not spam" does not also name "spam"."""
-        found = list(WORD.finditer(text))
+    def mentions(self, text: str) -> list[Mention[Words]]:
+        """The longest label wins at each word, so "not spam" does not also name "spam". "Isn't spam" names it too."""
+        found = list(self._word.finditer(text))
         said = tuple(folded(word[0]) for word in found)
+        mentions = []
         place = 0
         while place < len(said):
             spans = (said[place : place + length] for length in self._lengths)
             key = next((span for span in spans if span in self._labels), ())
             if key:
                 start, end = found[place].start(), found[place + len(key) - 1].end()
-                if not is_negated(text, start, end) and not _is_only_a_word(key, text, start, end):
-                    yield key, start
+                meant = self._opposite(key) if is_negated(text, start, end) else key
+                if meant and not _is_only_a_word(key, text, start, end):
+                    mentions.append(Mention(meant, start, end))
             place += len(key) or 1
+        return mentions
+
+    def _opposite(self, key: Words) -> Words | None:
+        return next(((word, *key) for word in ("not", "non", "no") if (word, *key) in self._labels), None)
+
+    def likeliest(self, text: str, mentions: list[Mention[Words]], is_marked: bool) -> list[Mention[Words]]:
+        """One that is set off, else one that is said to be the case. The others are only talked about."""
+        set_off = [mention for mention in mentions if is_set_off(text, mention)]
+        opening, _, rest = text.partition("\n\n")
+        goes_on_in_prose = len(rest.split()) > SHORT_OPTION
+        in_opening = [mention for mention in set_off if goes_on_in_prose and mention.end <= len(opening)]
+        asserted = [mention for mention in mentions if _ASSERTED.search(before(text, mention))]
+        contrasted = {one for one, other in pairwise(mentions) if _CONTRAST.fullmatch(text, one.end, other.start)}
+        return (
+            agreeing(set_off)
+            or agreeing(in_opening)
+            or (contrasted.isdisjoint(asserted) and agreeing(asserted))
+            or mentions
+        )
+
+    def can_conclude(self, text: str, mention: Mention[Words]) -> bool:
+        return is_set_off(text, mention) or bool(_ASSERTED.search(before(text, mention)))
 
 
-def _key(text: str) -> Words:
-    return words(text) or (text.strip(),)
+def _spelled(text: str) -> str:
+    return normal(text).replace("≤", "<=").replace("≥", ">=")
+
+
+def _key(text: str, word: regex.Pattern[str]) -> Words:
+    return tuple(map(folded, word.findall(_spelled(text)))) or (text.strip(),)
 
 
 def _is_only_a_word(key: Words, text: str, start: int, end: int) -> bool:
@@ -100,11 +128,11 @@ def _is_only_a_word(key: Words, text: str, start: int, end: int) -> bool:
 
     "No way" and "A close call" never do, but a capital "A" in the middle of a sentence does.
     """
-    before = text[max(0, start - 60) : start]
-    if _OWNED.search(before):
+    lead = text[max(0, start - 60) : start]
+    if _OWNED.search(lead):
         return True
     if not _RUNS_ON.match(text, end) or key[0].isdecimal():
         return False
     if len(key) == 1 and len(key[0]) == 1 and key != ("i",) and text[start].isupper():
-        return key == ("a",) and not re.search(r"\w \Z", before)
-    return (key in COMMON_WORDS and not before.endswith((" or ", "/"))) or not _STATED.search(before)
+        return key == ("a",) and not re.search(r"\w \Z", lead)
+    return (key in COMMON_WORDS and not lead.endswith((" or ", "/"))) or not _STATED.search(lead)

@@ -5,16 +5,19 @@ from fractions import Fraction
 from typing import Any
 
 from mapro_core.data.rows import Row
-from mapro_core.execution.metrics.answer import is_negated, sentences, values_of
+from mapro_core.execution.metrics.choice import Mention, is_set_off, values_of
 from mapro_core.execution.metrics.numerals import Numeral, numerals, tidied
+from mapro_core.execution.metrics.prose import bare, is_negated
 from mapro_core.execution.metrics.verdict import Verdict, answers, right
 
 Amount = tuple[Fraction, bool]
 """A value, and whether it is a percentage."""
 
 _STEP = re.compile(r"^[#* ]*(?:step \d+|\d+[.)](?= ))", re.MULTILINE)
-_UNIT_ALONE = re.compile(r"[\W_]*(?:[^\W\d]+[\W_]*){0,2}")
-_ALTERNATIVE = re.compile(r"[ $*]*(?:[^\W\d]+ )?(?:, )?(?:or|and)(?: maybe| perhaps| possibly)? [ $*]*")
+_UNIT = re.compile(r"(?: ?(?!(?:or|and|in|is|to|of|for|from)\b)(?:[^\W\d]|°)+(?:/[^\W\d]+)?(?:\^-?\d)?){0,2}")
+_SENTENCE_START = re.compile(r"[.!?][*\"')]* |[\n。]")
+_CIRCUMSTANCE = re.compile(r"\b(?:in|from|for|after|per|during|at|on|because|since)\b")
+_OUTCOME = re.compile(r"[,;:]|\b(?:is|are|was|be|so|equals|gives|makes|leaves|leaving)\b")
 
 
 def number(row: Row, output: str) -> Verdict:
@@ -48,42 +51,50 @@ class _Reader:
     def read(self, output: str) -> list[Amount]:
         text = tidied(output)
         unnumbered, steps = _STEP.subn("", text)
-        return values_of(unnumbered if steps > 1 else text, self._alone, self._within)
+        return values_of(unnumbered if steps > 1 else text, self)
 
     def _numerals(self, text: str) -> list[Numeral]:
         """A model may write a decimal point whatever the file does."""
         return numerals(text, self._decimal_comma and "," in text)
 
-    def _alone(self, text: str) -> Amount | None:
-        """A number and its unit. One that the task gave is not set off by standing alone, as in a list of facts."""
+    def alone(self, text: str) -> Amount | None:
         found = self._numerals(text)
-        if len(found) != 1 or re.search(r"[\w=]", text[: found[0].start]) or found[0].value in self._given:
-            return None
-        return _amount(found[0]) if _UNIT_ALONE.fullmatch(text, found[0].end) else None
+        is_alone = len(found) == 1 and not text[: found[0].start].strip("$€£¥ ") and _UNIT.fullmatch(text, found[0].end)
+        return _amount(found[0]) if is_alone else None
 
-    def _within(self, text: str, is_marked: bool) -> list[Amount]:
-        """In the last sentence with a number: the result of its last sum, or else one that is new to the task."""
-        for sentence in reversed(sentences(text)):
-            found = [each for each in self._numerals(sentence) if not is_negated(sentence, each.start, each.end)]
-            if not found:
-                continue
-            results = [each for each in found if each.start > sentence.rfind("=") >= 0]
-            new = [each for each in found if each.value not in self._given] or found
-            chosen = results[0] if results else new[0] if is_marked else new[-1]
-            return list(dict.fromkeys(map(_amount, _with_alternatives(sentence, found, chosen))))
-        return []
+    def mentions(self, text: str) -> list[Mention[Amount]]:
+        kept = (found for found in self._numerals(text) if not is_negated(text, found.start, found.end))
+        return [Mention(_amount(found), found.start, _after_unit(text, found.end)) for found in kept]
+
+    def likeliest(self, text: str, mentions: list[Mention[Amount]], is_marked: bool) -> list[Mention[Amount]]:
+        """One that opens the reply alone. Else, in the last sentence, the result of its last sum or a new number."""
+        first = mentions[0]
+        opens = not bare(text[: first.start]).strip("$€£¥") and is_set_off(text, first)
+        if opens and first.value[0] not in self._given:
+            return [first]
+        start = max((end.end() for end in _SENTENCE_START.finditer(text, 0, mentions[-1].start)), default=0)
+        found = [mention for mention in mentions if mention.start >= start]
+        last_sum = text.rfind("=", start, found[-1].start)
+        results = [mention for mention in found if mention.start > last_sum >= 0]
+        if results:
+            return results[:1]
+        new = [mention for mention in found if mention.value[0] not in self._given] or found
+        while len(new) > 1 and _is_circumstance(text[new[-2].end : new[-1].start]):
+            new.pop()
+        return new[:1] if is_marked else new[-1:]
+
+    def can_conclude(self, text: str, mention: Mention[Amount]) -> bool:
+        return True
 
 
-def _with_alternatives(sentence: str, found: list[Numeral], chosen: Numeral) -> list[Numeral]:
-    """As in "4 or 5", or a sentence that is only a list."""
-    if re.fullmatch(r"[-\d.$]+(?:, [-\d.$]+)+", sentence.strip()):
-        return found
-    place = found.index(chosen)
-    before = [
-        each for each in found[max(0, place - 1) : place] if _ALTERNATIVE.fullmatch(sentence, each.end, chosen.start)
-    ]
-    after = [each for each in found[place + 1 : place + 2] if _ALTERNATIVE.fullmatch(sentence, chosen.end, each.start)]
-    return [*before, chosen, *after]
+def _after_unit(text: str, end: int) -> int:
+    unit = _UNIT.match(text, end)
+    return unit.end() if unit else end
+
+
+def _is_circumstance(gap: str) -> bool:
+    """As the second number is in "5,000 in 2020" and "$18 from selling 9 eggs"."""
+    return bool(_CIRCUMSTANCE.search(gap)) and not _OUTCOME.search(gap)
 
 
 def _amount(numeral: Numeral) -> Amount:

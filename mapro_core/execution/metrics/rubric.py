@@ -33,17 +33,22 @@ _FINDING_SCHEMA = {
 }
 
 
-def rubric(text: str | list[str], client: Client | None) -> Metric:
-    """The score is the share of criteria met. `text` has one on each line, or between semicolons."""
+def read_criteria(text: str | list[str]) -> tuple[str, ...]:
+    """`text` has one on each line, or between semicolons."""
     if isinstance(text, str):
         text = text.splitlines() if "\n" in text.strip() else text.split(";")
-    found = [re.sub(r"^(?:[-*]|\d+[.)])\s+", "", part.strip()) for part in text]
-    criteria = {str(number): criterion for number, criterion in enumerate(filter(None, found), 1)}
+    criteria = tuple(filter(None, (re.sub(r"^(?:[-*]|\d+[.)])\s+", "", part.strip()) for part in text)))
     if not 0 < len(criteria) <= MAX_CRITERIA:
         raise InputError(
             f"The metric rubric needs 1 to {MAX_CRITERIA} criteria, and has {len(criteria)}. "
             'Write them after its name, as in "rubric: is polite; offers a next step".'
         )
+    return criteria
+
+
+def rubric(text: str | list[str], client: Client | None) -> Metric:
+    """The score is the share of criteria met."""
+    criteria = {str(number): criterion for number, criterion in enumerate(read_criteria(text), 1)}
     instructions = Template(files(__package__).joinpath("rubric.txt").read_text(encoding="utf-8"))
     system = instructions.substitute(criteria="\n".join(f"{number}. {line}" for number, line in criteria.items()))
     schema = {

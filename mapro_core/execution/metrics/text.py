@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from typing import Any
 
-from mapro_core.execution.metrics.answer import bare, json_in, phrasings
+from mapro_core.execution.metrics.answer import json_in, phrasings
 from mapro_core.execution.metrics.label import Label as Label
+from mapro_core.execution.metrics.prose import bare
 from mapro_core.execution.metrics.verdict import Verdict, answers, quoted, right
 from mapro_core.execution.metrics.words import plain, words
 

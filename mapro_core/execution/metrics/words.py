@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from mapro_core.execution.metrics.answer import bare
+from mapro_core.execution.metrics.prose import bare
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 """Scripts that put no space after a word, or none before its ending. Each of their characters counts as a word."""
