@@ -14,7 +14,7 @@ from mapro_core.search.stages.advised import mutator_is_weak
 from mapro_core.search.stages.blame import blame
 from mapro_core.search.stages.check import check_by_evidence
 from mapro_core.search.stages.consult import score_if_worth_it
-from mapro_core.search.stages.mutate import due_faults, mutate, tidy_up
+from mapro_core.search.stages.mutate import due_faults, mutate, open_with_lessons, tidy_up
 from mapro_core.search.stages.race import race
 from mapro_core.search.stages.select import select_by_belief
 from mapro_core.search.stages.stop import has_run_its_course, limit_reached, stop
@@ -41,6 +41,8 @@ def _blame(search: Search) -> Blamed | None:
 
 
 def _mutate(search: Search) -> Mutated | None:
+    if not search.round:
+        return open_with_lessons(search)
     return tidy_up(search) if _is_tidying(search) else mutate(search)
 
 
@@ -124,7 +126,7 @@ def _round_cost(budget: Budget, rollouts: int, calls_to_mutator: int) -> Cost:
 
 MAPRO = Method(
     summary="Groups many failures into faults, fixes each where it starts, and tries each fix on its own rows",
-    opening=("survey", "stop", "score", "try", "select", "check"),
+    opening=("survey", "stop", "mutate", "score", "try", "select", "check"),
     round=("survey", "blame", "mutate", "try", "score", "select", "check", "stop"),
     stages={
         "survey": _survey,
