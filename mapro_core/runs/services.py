@@ -22,6 +22,7 @@ from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.metering import metered_executor
+from mapro_core.runs.practice_rows import with_sample_answers
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.tools import MCP, toolbox_for, tools_reference
 from mapro_core.store.database import Database
@@ -62,7 +63,7 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
 
     def provider(model: Model) -> Provider:
         if model.simulated:
-            return PracticeProvider(pipeline, rows)
+            return PracticeProvider(pipeline, with_sample_answers(pipeline, rows))
         return (
             memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent", effort=model.effort)
         )
