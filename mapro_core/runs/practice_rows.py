@@ -10,7 +10,7 @@ from mapro_core.runs.samples import samples
 
 
 def with_sample_answers(pipeline: Pipeline, rows: Sequence[Row]) -> Sequence[Row]:
-    """A row keeps a target that is one of the sample's labels. These rows are for the simulation, never for a metric."""
+    """A row keeps a target that is one of the sample's labels. No metric is ever given these rows."""
     playable = (sample for sample in samples() if sample.practice)
     sample = next((found for found in playable if set(found.source.pipeline.names) == set(pipeline.names)), None)
     if sample is None:
