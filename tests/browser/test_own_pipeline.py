@@ -24,7 +24,8 @@ def reply(call):
     return f"{MARKUP} {right if call.system.startswith('Think') else 'unsure'}"
 
 
-def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path):
+def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tmp_path):
+    app = fresh_app  # New run keeps its draft, which other tests would find.
     with ModelServer(reply, key=KEY) as server:
         page.goto(app.url("new_run", origin="Upload"))
         upload(page, "pipeline-file", "pipeline.yaml", "agents: {a: Hello}\nedges: [[a, b]]")
@@ -35,7 +36,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path
         upload(page, "rows-file", "rows.csv", rows(range(60)))
         expect(page.get_by_text("leave this open")).to_be_visible()
         choose(page, "Right answer", "right")
-        expect(page.get_by_role("alert")).to_contain_text("practice model cannot play")
+        expect(page.get_by_role("combobox", name="Provider")).to_have_value("Anthropic")  # Practice cannot play it.
         page.get_by_test_id("stDataFrame").hover()
         expect(page.get_by_role("button", name="Search")).to_be_visible()
         expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
@@ -44,7 +45,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(app, page, tmp_path
         enter(page, "Model name", "test-model")
         press(page, "Address, key and price")
         enter(page, "Base URL", server.base_url())
-        enter(page, "Or the key itself", KEY)
+        enter(page, "Key", KEY)
         page.keyboard.press("Escape")
         choose(page, "Metric", "label")
         enter(page, "Cap in calls", "300")

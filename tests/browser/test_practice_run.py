@@ -32,7 +32,12 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     page.get_by_role("link", name="Run", exact=True).click()
     expect(page.get_by_text("Waiting for your review")).to_be_visible()
     choose(page, "Review mode", "Review none")
+    steps = len(run.history.steps)
     press(page, "Step")
+    for _ in range(600):  # The page looks the same before and after this step.
+        if len(run.history.steps) > steps and not run.working:
+            break
+        page.wait_for_timeout(50)
     expect(page.locator(".mapro-stages li.done", has_text="select")).to_be_visible()
     expect(page.get_by_text("Round 1 · Paused")).to_be_visible()
     assert run.history.steps[-1].stage == "select"
