@@ -29,6 +29,7 @@ def rollout_html(
     *,
     marks: Mapping[str, str] | None = None,
     prompts: Mapping[str, str] | None = None,
+    with_result: bool = True,
 ) -> str:
     """A column for each rollout, under its title. `marks` are words to put beside agents, such as "blamed"."""
     colours, columns = agent_colours(pipeline.names), list(rollouts.values())
@@ -45,7 +46,8 @@ def rollout_html(
         cells = [_turn(turn, (prompts or {}).get(name, "")) for turn in turns]
         is_same = len(cells) > 1 and len(set(cells)) == 1
         lines.append(_line(heading, [cells[0], "<small>the same</small>"] if is_same else cells))
-    lines.append(_line("Result", [_result(each) for each in columns]))
+    if with_result:
+        lines.append(_line("Result", [_result(each) for each in columns]))
     return f'<div class="rollout">{row_html(row) if row else ""}<table>{"".join(lines)}</table></div>'
 
 
