@@ -26,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Try one row", icon=":material/play_arrow:", disabled=is_unsaved):
             try_dialog(source)
         if st.button("Optimize", icon=":material/arrow_forward:", type="primary", disabled=is_unsaved):
-            go("new_run")
+            go("new_run", origin="Drawn")
 
 picture, form = st.columns([2, 1], gap="medium")
 

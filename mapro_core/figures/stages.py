@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mapro_core.search.context import Method
 from mapro_core.search.history import History
+from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Review, Steering
 from mapro_core.search.steps import Stage
 
@@ -73,8 +74,9 @@ def _ending(history: History, upcoming: Stage | None, now: Stage | None) -> dict
 
 
 def _opening(method: Method, history: History) -> list[Stage]:
-    """With nothing to choose from and no mutations, round 0 only measures."""
-    has_choice = "mutate" in method.opening or any(len(pool) > 1 for pool in history.pools.values())
+    """With nothing to choose from and no mutations, round 0 only measures. `mapro` has none there but lessons."""
+    always_mutates = "mutate" in method.opening and method is not METHODS["mapro"]
+    has_choice = always_mutates or any(len(pool) > 1 for pool in history.pools.values())
     return list(method.opening if has_choice else method.opening[:1])
 
 

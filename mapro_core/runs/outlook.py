@@ -73,7 +73,7 @@ def outlook(
     caps = roster.caps(setup.max_calls, setup.max_cost)
     executor = executor_for(setup, rows, Gate(roster, caps, concurrency=setup.concurrency), memory)
     sized = replace(setup, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
-    method, guessed = METHODS[setup.options.method], _guessed_budget(sized, splits, caps)
+    method, guessed = METHODS[setup.options.method], guessed_budget(sized, splits, caps)
     budget = replace(guessed, beforehand=measured)
     plan, is_priced = forecast(method, budget), len(roster.unpriced) < len(roster.providers)
     # Only a cap that is too small for replies of one token is refused on a guess. Any other is left to a few rollouts.
@@ -100,10 +100,10 @@ def outlook(
 
 
 def expected_test_rows(setup: Setup, splits: Splits, caps: Caps) -> int:
-    return _guessed_budget(setup, splits, caps).test_rows
+    return guessed_budget(setup, splits, caps).test_rows
 
 
-def _guessed_budget(setup: Setup, splits: Splits, caps: Caps) -> Budget:
+def guessed_budget(setup: Setup, splits: Splits, caps: Caps) -> Budget:
     roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
     task = setup.task(splits)
     return Budget(task, History(task.pipeline), roster, funds(caps), Bill())

@@ -25,6 +25,7 @@ from mapro_core.runs.advisers import WatchedAdvisers, warnings_for
 from mapro_core.runs.evaluation import Bench, check_metric
 from mapro_core.runs.funds import funds
 from mapro_core.runs.outlook import all_rows
+from mapro_core.runs.practice_rows import with_sample_answers
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.budget import Budget, Measured, measure
@@ -83,7 +84,7 @@ class TriedRows:
 def can_practise(pipeline: Pipeline, rows: Sequence[Row]) -> bool:
     """Whether the practice model can play the pipeline, going by the first few rows."""
     try:
-        PracticeProvider(pipeline, rows[:PRACTICE_ROWS])
+        PracticeProvider(pipeline, with_sample_answers(pipeline, rows[:PRACTICE_ROWS]))
     except InputError:
         return False
     return True
@@ -100,7 +101,7 @@ def check_model(workspace: Workspace, model: Model, ask: bool = False, watch: Wa
         return ModelCheck(provider.identity, price)
     gate, began = Gate(provider, retries=Retries(attempts=2, unsent_attempts=1)), time.monotonic()
     try:
-        reply = _watched(gate, lambda: gate.ask(GREETING), watch, GREETING_SECONDS)
+        reply = watched(gate, lambda: gate.ask(GREETING), watch, GREETING_SECONDS)
     except UnansweredError as error:
         raise MaproError(str(error)) from None
     return ModelCheck(provider.identity, price, time.monotonic() - began, reply.text)
@@ -122,7 +123,7 @@ def try_row(
             return reply
 
     bench = Bench(workspace, setup, rows if row in rows else (*rows, row), RecordingGate)
-    for (rollout,) in _watched(bench.gate, lambda: bench.roll_out([bench.prompts], [row]), watch):
+    for (rollout,) in watched(bench.gate, lambda: bench.roll_out([bench.prompts], [row]), watch):
         return Tryout(tuple(exchanges), rollout)
     raise InputError(f"One row takes {bench.executor.rollout_calls} calls, which the cap does not allow. Raise it.")
 
@@ -147,7 +148,7 @@ def try_rows(workspace: Workspace, setup: Setup, splits: Splits, watch: Watch | 
         advisers.forget_failures()
         return rollouts, replace(measured, written=advisers.written)
 
-    rollouts, measured = _watched(bench.gate, work, watch)
+    rollouts, measured = watched(bench.gate, work, watch)
     warnings = warnings_for(rollouts, advisers.outcomes)
     return TriedRows(rows[: len(rollouts)], rollouts, bench.spend, measured, warnings)
 
@@ -168,7 +169,7 @@ def _advise_once(bench: Bench, advisers: WatchedAdvisers, task: Task, rollouts: 
         history.add(replace(step, round=1))
 
 
-def _watched(gate: Gate, work: Callable[[], Result], watch: Watch | None, limit: float = math.inf) -> Result:
+def watched(gate: Gate, work: Callable[[], Result], watch: Watch | None, limit: float = math.inf) -> Result:
     """Work on another thread. The calls are given up if `watch` raises, or after `limit` seconds."""
     pool, deadline = ThreadPoolExecutor(1), time.monotonic() + limit
     future = pool.submit(copy_context().run, work)

@@ -79,7 +79,12 @@ def test_a_diagram_opens_on_the_canvas_and_its_rows_are_still_there(fresh_app, p
     expect(page.get_by_text("20 training")).to_be_visible()
     press(page, "Open on the canvas")
     expect(page.get_by_label("Name", exact=True)).to_have_value("reader")
-    visit(page, "New run")
+    page.goto(fresh_app.url("new_run", origin="Sample"))
+    settle(page)
+    page.get_by_role("link", name="Pipeline", exact=True).click()
+    page.get_by_role("textbox", name="Prompt", exact=True).click()
+    page.keyboard.type("Read it.")
+    slow_click(page, "Optimize")
     expect(page.get_by_text("as it stands on the Pipeline page")).to_be_visible()
     expect(page.get_by_text("20 training")).to_be_visible()
     expect(page.get_by_label("Model name")).to_be_visible()  # The practice model could not play it.
