@@ -30,7 +30,7 @@ class Cast:
     def reply(self, request: Request) -> Reply:
         earlier = [ChatTurn("user" if turn.role == "user" else "assistant", turn.text) for turn in request.earlier]
         read = as_lines(earlier, request.user)
-        row, label = next((row for row in self._rows if row[0] in read), ("", ""))
+        row, label = self.row_in(read)
         agent, prompt = request.agent or "", request.system
         if not label or agent not in self._script.parts:
             raise InputError(
@@ -59,6 +59,10 @@ class Cast:
         if part.actions:
             return Reply(json.dumps({"note": text, "action": right if line == part.says else answer}))
         return Reply(text)
+
+    def row_in(self, text: str) -> tuple[str, str]:
+        """The text and label of the row that this text holds, or two empty texts."""
+        return next((row for row in self._rows if row[0] in text), ("", ""))
 
     def _call(self, request: Request, row: str, right: str) -> tuple[ToolCall | None, Habit | None]:
         """The call that the agent makes, and the habit that the tool's description gives it on this row."""

@@ -11,7 +11,7 @@ from mapro_core.models.prices import FREE
 from mapro_core.pipeline.conversations import as_lines, sent_to
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import is_tool_node, with_tool_nodes
-from mapro_core.practice import blamer, judge, mutator
+from mapro_core.practice import blamer, grader, judge, mutator
 from mapro_core.practice.agents import Cast, label_of, text_of
 from mapro_core.practice.briefing import Briefing, Fields
 from mapro_core.practice.script import SAMPLES, Script, scripts
@@ -32,6 +32,7 @@ ADVISERS: dict[str, Callable[[Briefing], Fields]] = {
     "judge_handoff": judge.judge_handoff,
     "criticise": judge.criticise,
     "degrade": judge.degrade,
+    "draft_rubric": grader.draft_rubric,
 }
 """By the name of the instruction that each one answers."""
 
@@ -60,8 +61,10 @@ class PracticeProvider:
 
     def _advise(self, request: Request) -> str:
         adviser = self._advisers.get(request.system)
+        if adviser is None and request.role == "grader":
+            return grader.grade(self._script, request, self._cast.row_in(request.user)[1])
         if adviser is None:
-            raise InputError(f"The practice model cannot play the {request.role}. {REMEDY}, or the metric 'label'.")
+            raise InputError(f"The practice model cannot play the {request.role}. {REMEDY}.")
         return json.dumps(adviser(Briefing.of(self._script, request)), ensure_ascii=False)
 
 

@@ -14,9 +14,10 @@ from mapro_core.execution.own_code import OwnCodeExecutor
 from mapro_core.execution.rollout import REDRAW, Turn
 from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.models.budget import BudgetError
+from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.cost import Cost, charge
-from mapro_core.models.gate import Gate, cache_key
+from mapro_core.models.gate import Gate
 from mapro_core.models.halt import CancelledError
 from mapro_core.pipeline.graph import Pipeline
 

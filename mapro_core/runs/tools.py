@@ -36,7 +36,7 @@ def toolbox_for(
     for source in _named_sources(setup):
         is_server = source.startswith(MCP) or is_url(source)
         sources.append(McpTools(source.removeprefix(MCP)) if is_server else PythonTools.of_file(source))
-    results = database and StoredResults(database, run)
+    results = StoredResults(database, run) if database else None
     toolbox = Toolbox(setup.pipeline, sources, results, setup.tool_timeout, check_halt)
     if not setup.executor and not any(isinstance(source, McpTools) for source in sources):
         toolbox.check()

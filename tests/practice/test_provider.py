@@ -121,8 +121,8 @@ def test_what_it_cannot_play_is_refused_in_words():
         PracticeProvider(replace(pipeline, edges=(*pipeline.edges, ("reader", "labeller"))), CHAIN.rows)
     with pytest.raises(InputError, match="cannot play these rows"):
         PracticeProvider(pipeline, sample("ticket-routing").rows)
-    with pytest.raises(InputError, match="cannot play the grader"):
-        PracticeProvider(pipeline, CHAIN.rows).send(Request("grader", "Grade this.", "An answer"))
+    with pytest.raises(InputError, match="cannot play the judge"):
+        PracticeProvider(pipeline, CHAIN.rows).send(Request("judge", "Judge this.", "An answer"))
     with pytest.raises(InputError, match="cannot play agent 'critic'"):
         blind = replace(pipeline.agents[1], input="Notes: {reader}")
         PracticeProvider(replace(pipeline, agents=(pipeline.agents[0], blind, pipeline.agents[2])), CHAIN.rows)

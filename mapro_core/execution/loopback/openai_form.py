@@ -4,6 +4,7 @@ import json
 import secrets
 import time
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from mapro_core.execution.loopback.call import Call, Json, effort_of, forced_tool, text_of, unsupported
 from mapro_core.models.calls import Message, Reply, ToolCall, ToolSpec
@@ -16,7 +17,8 @@ def read_call(body: Json) -> Call:
         raise unsupported(f"n={body['n']}", "Make one call for each reply.")
     if body.get("functions"):
         raise unsupported("`functions`", "Send them as `tools`.")
-    choice, stops = body.get("tool_choice") or "auto", body.get("stop") or ()
+    choice: Any = body.get("tool_choice") or "auto"
+    stops = body.get("stop") or ()
     tools = tuple(map(_tool, body.get("tools") or ())) if choice != "none" else ()
     forced = None
     if choice not in ("auto", "none"):
@@ -78,7 +80,7 @@ def answer(call: Call, reply: Reply) -> Json:
 
 def events(call: Call, reply: Reply) -> Iterator[str]:
     """The whole reply as one piece of a stream."""
-    whole = answer(call, reply) | {"object": "chat.completion.chunk"}
+    whole: Json = answer(call, reply) | {"object": "chat.completion.chunk"}
     [choice], usage = whole.pop("choices"), whole.pop("usage")
     for index, made in enumerate(choice["message"].get("tool_calls", ())):
         made["index"] = index

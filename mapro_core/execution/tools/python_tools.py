@@ -31,7 +31,7 @@ class PythonTools:
         return list(self._functions)
 
     def spec(self, tool: str) -> ToolSpec:
-        function = self._functions[tool]
+        function: Any = self._functions[tool]
         try:
             parameters = TypeAdapter(function).json_schema()
         except (PydanticUserError, NameError):

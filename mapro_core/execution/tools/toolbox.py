@@ -151,7 +151,7 @@ class Toolbox:
         """On a thread of its own, so that a result that arrives after a pause is still stored."""
         flight = self._flights[key]
         try:
-            result = self._results and self._results.get(key)
+            result = self._results.get(key) if self._results else None
             if result is None:
                 result = self._in_time(source, tool, arguments)
                 if self._results:

@@ -106,6 +106,10 @@ class RolloutWriter:
         written: dict[str, Any] = {"row": number, "input": whole_text(row), "replies": replies}
         if right := right_answer(row):
             written["right"] = right
+        if row.complaint:
+            written["complaint"] = {"a_person_said": row.complaint}
+            if row.output not in ("", rollout.output):
+                written["complaint"]["of_the_earlier_reply"] = row.output
         if rollout.score not in (0, 1, None):
             written["score"] = round(rollout.score or 0, 2)
         if rollout.score != 1 and self._is_news(rollout.feedback, f"{right} {rollout.output}"):

@@ -69,7 +69,7 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
         if status[fault.id] in ("open", "partly fixed") and failing.keys() & fault.rows
     ]
     models = list(dict.fromkeys(filter(None, map(search.services.roster.model_name, pipeline.order))))
-    last_agents = tuple(dict.fromkeys(filter(None, (_last_agent(search, rollout.nodes) for _, rollout in failed))))
+    last_agents = tuple(dict.fromkeys(filter(None, (last_agent(search, rollout.nodes) for _, rollout in failed))))
     editable = search.editable if search.task.options.upstream_blame else last_agents
     case = BlameCase(pipeline, history.prompts(history.incumbent), editable, failed, passed, unrun, open_faults, models)
     while case.unrun:
@@ -148,10 +148,10 @@ def _likely_culprit(search: Search, rollout: Rollout, right_ways: Collection[tup
     for turn in rollout.turns:
         if turn.agent in routers and (turn.agent, turn.chose) not in right_ways and turn.agent in search.editable:
             return turn.agent
-    return _last_agent(search, rollout.nodes)
+    return last_agent(search, rollout.nodes)
 
 
-def _last_agent(search: Search, ran: Collection[str] = ()) -> str | None:
+def last_agent(search: Search, ran: Collection[str] = ()) -> str | None:
     """The last whose prompt may be edited, among those that ran if that is known."""
     pipeline = search.task.pipeline
     editable = (name for name in (pipeline.output, *reversed(pipeline.order)) if name in search.editable)
