@@ -104,6 +104,7 @@ class Setup:
     inherited: int = 0  # the steps that a branch took over from another run
     recorded: bool = False  # opened from a file, so it can be read but makes no calls
     recorded_spend: Mapping[Role, Spend] = field(default_factory=dict)
+    recorded_grader_notes: tuple[str, ...] = ()  # how far its grader had been measured when it was saved
 
     @property
     def pipeline(self) -> Pipeline:
