@@ -98,6 +98,7 @@ def _comparison(name: str, rows: Sequence[Row]) -> Compare:
     if name == "set":
         if all(row.target is None for row in rows):  # An empty cell among full ones is an empty set.
             check_targets(name, rows)
+        check_targets(name, [row for row in rows if row.is_logged])
         return Sets(row.target for row in rows)
     check_targets(name, rows)
     if name == "label":

@@ -66,6 +66,11 @@ def check_targets(
     """Refuse, before anything is spent, a row whose target the metric could not use."""
     for number, row in enumerate(rows, 1):
         place = row.place or f"row {number}"
+        if row.target is None and row.is_logged:
+            raise InputError(
+                f"The metric {metric} needs a right answer for each row, and {place} has no approved output. "
+                "Label the rows on the app's Label page, or use the metric rubric."
+            )
         if row.target is None:
             raise InputError(
                 f"The metric {metric} needs a right answer for each row, and {place} has none. "
