@@ -22,6 +22,7 @@ TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 FLAGGED = re.compile(r"flagged|moderation|guardrail|content[ _](?:management )?(?:policy|filter)", re.IGNORECASE)
+ABOUT_THE_KEY = re.compile(r"\bkey\b|revoked|expired|suspended|permission|account", re.IGNORECASE)
 BAD_GENERATION = re.compile(r"failed_generation|json_validate_failed|tool_use_failed")
 OUT_OF_ROOM = re.compile(r"output limit was reached|could not finish the message", re.IGNORECASE)
 
@@ -39,7 +40,7 @@ def of_connection(endpoint: Endpoint, cause: BaseException | None) -> TransientE
 
 
 def of_response(endpoint: Endpoint, response: httpx2.Response, *, has_answered: bool = False) -> Exception:
-    """Once a model `has_answered`, its key is known to be good, and a 403 is about the one request."""
+    """Once a model `has_answered`, a 403 that does not speak of the key is about the one request."""
     status, place = response.status_code, f"{endpoint.spec} at {endpoint.url}"
     said = f"{status}: {complaint(endpoint, response)}"
     if status == 401:  # Servers quote parts of a refused key, so their words are left out.
@@ -50,7 +51,7 @@ def of_response(endpoint: Endpoint, response: httpx2.Response, *, has_answered: 
         return UnansweredError(f"{place} blocked the request ({said}).", "flagged")
     if status == 402 or (status < 500 and any(sign in response.text.lower() for sign in NO_CREDIT)):
         return MaproError(f"The account for {place} is out of credit ({said}). Add credit, then resume.")
-    if status == 403 and has_answered:
+    if status == 403 and has_answered and not ABOUT_THE_KEY.search(said):
         return UnansweredError(f"{place} forbade the request ({said}).")
     if status == 403:
         return MaproError(f"{place} refused {endpoint.key_source} ({said}). Check what the key may use.")

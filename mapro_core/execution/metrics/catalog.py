@@ -37,6 +37,7 @@ NAMES = tuple(SUMMARIES)
 Spec = str | functions.Function
 
 _RUBRIC = re.compile(r"rubric\s*:", re.IGNORECASE)
+_HAS_CHECKS = re.compile(r"[\n:\[]")
 _CHECKS_FILE = re.compile(r".*\.(?:ya?ml|json)", re.IGNORECASE)
 
 
@@ -49,9 +50,19 @@ def make_metric(spec: Spec, rows: Sequence[Row], client: Client | None = None) -
         return rubric(text[named.end() :], client)
     if functions.is_reference(text):
         return own_metric(functions.load(text))
-    if re.search(r"[\n:\[]", text):
+    if _HAS_CHECKS.search(text):
         return weighted(read_checks(text), rows, lambda check, narrowed: _named(check, narrowed, client))
     return _named(Check(metric=text), rows, client)
+
+
+def rubric_checks(spec: str) -> list[Check]:
+    """The checks of a stored metric that a model grades."""
+    text = spec.strip()
+    if named := _RUBRIC.match(text):
+        return [Check(metric="rubric", criteria=text[named.end() :])]
+    if functions.is_reference(text) or not _HAS_CHECKS.search(text):
+        return []
+    return [check for check in read_checks(spec) if check.metric.lower() == "rubric"]
 
 
 def storable(spec: Spec) -> str:
