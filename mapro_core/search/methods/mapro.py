@@ -13,6 +13,7 @@ from mapro_core.search.pools import untried
 from mapro_core.search.stages.advised import mutator_is_weak
 from mapro_core.search.stages.blame import blame
 from mapro_core.search.stages.check import check_by_evidence
+from mapro_core.search.stages.complaints import with_complaints
 from mapro_core.search.stages.consult import score_if_worth_it
 from mapro_core.search.stages.mutate import due_faults, mutate, open_with_lessons, tidy_up
 from mapro_core.search.stages.race import race
@@ -37,7 +38,7 @@ def _survey(search: Search) -> Surveyed | None:
 
 
 def _blame(search: Search) -> Blamed | None:
-    return None if _is_tidying(search) or _is_catching_up(search) else blame(search)
+    return None if _is_tidying(search) or _is_catching_up(search) else with_complaints(search, blame(search))
 
 
 def _mutate(search: Search) -> Mutated | None:

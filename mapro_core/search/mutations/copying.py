@@ -116,7 +116,7 @@ def _stands_in(answer: str, text: str) -> bool:
 
 
 def _text(row: Row) -> str:
-    return "\n".join(row.texts)
+    return "\n".join((*row.texts, row.complaint, row.output) if row.complaint else row.texts)
 
 
 def _letters(text: str) -> str:

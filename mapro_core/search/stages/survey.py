@@ -60,13 +60,16 @@ def run(search: Search, rows: Iterable[str]) -> None:
 
 
 def fresh_rows(search: Search) -> list[str]:
-    """The rows that have no score. Those that the blamer read and passed over, and those left unscored, come last."""
-    history = search.history
+    """The rows that have no score, starting with any that a person complained of.
+
+    Those that the blamer read and passed over, and those left unscored, come last.
+    """
+    history, rows = search.history, search.task.train_rows
     scored, attempted = standing(history), {trial.rollout.row for trial in history.training.values()}
     suspected = {row for fault in history.faults.values() for row in fault.rows}
     passed_over = {row for event in history.events(Blamed) for row in event.read} - suspected
     unscored = (row for row in search.task.train_rows if row not in scored)
-    return sorted(unscored, key=lambda row: (row in attempted, row in passed_over))
+    return sorted(unscored, key=lambda row: (row in attempted, not rows[row].complaint, row in passed_over))
 
 
 def stale_rows(search: Search) -> list[str]:
