@@ -163,7 +163,10 @@ def double_click(page, target, gap=120):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    settle(page)  # A list closes if the page scrolls after it has opened.
+    box.click()
     page.get_by_role("option", name=option).click()
     settle(page)
 
