@@ -28,13 +28,10 @@ THRESHOLDS = (0.6, 0.7, 0.8, 0.9, 0.95)
 
 @dataclass(frozen=True)
 class Written:
-    """The labels of one half of the lessons are for `tuning`."""
-
     writer: str
     warm: bool
     language: str
     label: str
-    tuning: bool
     name: str
     text: str
 
@@ -89,11 +86,10 @@ def main() -> None:
     warm = [each for each in mutations() if each.warm or each.writer == "a"]
     print(f"{len(cold)} with no entry shown, of which {sum(each.language != 'en' for each in cold)} not in English")
     print(f"{sum(each.warm for each in warm)} with entries shown")
-    print("| Precision, recall | No entry shown | The half not tuned on | Across languages | Entries shown |")
+    print("| Precision, recall | No entry shown | Across languages | Entries shown |")
     for name, grouping in methods.items():
         results = (
             measure(cold, grouping),
-            measure(cold, grouping, lambda a, b: not (a.tuning and b.tuning)),
             measure(cold, grouping, lambda a, b: a.language != b.language),
             measure(warm, grouping),
         )

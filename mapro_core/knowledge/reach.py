@@ -52,9 +52,9 @@ def _uses(lessons: Iterable[Lesson]) -> dict[str, str]:
             own += f", for the fault “{entry.when}”"
         found.setdefault(entry.text, set()).add(own)
         if entry.status == "retired" or entry.avoid:
-            for text in entry.wordings:
-                if wording_of(text) != wording_of(entry.text):
-                    found.setdefault(text, set()).add(own)
+            use = own if entry.status == "retired" else f"{own}, as another wording"
+            for text in (text for text in entry.wordings if wording_of(text) != wording_of(entry.text)):
+                found.setdefault(text, set()).add(use)
     return {text: ", and ".join(sorted(uses)) for text, uses in found.items()}
 
 

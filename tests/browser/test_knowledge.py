@@ -127,6 +127,8 @@ def test_no_act_changes_what_runs_get_before_it_has_shown_that(fresh_app, page, 
     expect(dialog.get_by_role("alert")).to_contain_text("bad.yaml")
     dismiss(page)
     page.get_by_role("button", name="Share").click()
+    settle(page)
+    expect(files).to_have_count(1)
     files.set_input_files({"name": "b.yaml", "mimeType": "text/yaml", "buffer": colleague.export().encode()})
     expect(dialog).to_contain_text("Then: offered to every agent.")
     assert len(offered(base)) == 1
@@ -139,6 +141,7 @@ def test_no_act_changes_what_runs_get_before_it_has_shown_that(fresh_app, page, 
     expect(dialog).to_have_count(0)
     assert len(offered(base)) == 1
 
+    page.goto(f"{fresh_app.url('knowledge')}?entry={entry(base, LABEL).id}")
     press(page, "Edit")
     page.get_by_label("The text, as").fill("Abandoned.")
     page.get_by_role("textbox", name="When it applies").click()

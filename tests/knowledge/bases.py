@@ -60,10 +60,10 @@ def imported(base, *others):
     return base
 
 
-def practice_run(workspace, seed=0, review="none", rounds=2, name="review-verdict"):
+def practice_run(workspace, seed=0, review="none", rounds=2, name="review-verdict", shares=(50, 25, 25)):
     """A run that has worked until it ended or waits for a review."""
     found = sample(name)
     setup = Setup(found.source, found.metric, Models(Model("practice")), Options(seed=seed, rounds=rounds), 600)
-    run = workspace.create(setup, split(found.rows), review=review)
+    run = workspace.create(setup, split(found.rows, shares), review=review)
     run.work()
     return run

@@ -75,10 +75,10 @@ def test_a_rule_that_the_rows_contradict_or_never_call_for_costs_no_rollout(usel
 
 
 def test_the_mutator_is_asked_once_a_lesson_has_failed():
-    idle = replace(lesson("parcel", "shipping"), text="Parcels matter.")
+    idle = replace(lesson("parcel", "shipping"), text="Parcels matter.", when=rule("parcel", "shipping"))
     world = Naming(refinements=(idle,), rounds=2)
     world.go()
-    assert "Parcels matter." in rows_of(world.sheets("mutate")[-1], "fault:1")[0]["tried"][0]
+    assert "add “3. Parcels matter.”: fixes 0" in world.asked("mutate")[0].text
     assert rule("parcel", "shipping") in world.champion["router"] and idle.text not in world.champion["router"]
 
 
