@@ -18,7 +18,7 @@ def case_for(search: Search, parent: Candidate) -> MutationCase:
     vetoes = [
         (in_words(refusal.change), decision.text)
         for refusal, decision in search.steering.refusals(history)
-        if refusal.agent == name and refusal.change.kind != "examples"
+        if refusal.agent == name and refusal.change.kind not in ("examples", "model")
     ]
     model = search.services.roster.model_name(name)
     return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:], model=model)
