@@ -93,3 +93,15 @@ def test_the_mutator_is_asked_once_a_lesson_has_failed():
 )
 def test_a_text_is_ruled_out_as_a_whole_statement(prompt, is_stated):
     assert states(prompt, "Be brief.") == is_stated
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"), [("ticket -> desk", RULES), ("late parcel -> shipping", {"login": "access"})]
+)
+def test_a_name_that_a_weak_mutator_gives_to_anything_groups_nothing(name, rules):
+    class Parrot(Scripted):
+        def fix(self, number, text, request):
+            return [edit | {"lesson": name} for edit in super().fix(number, text, request)]
+
+    Parrot.rules = rules
+    assert {c.lesson for c in Parrot(rounds=1).go().candidates if c.edit} == {""}

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Request
 from mapro_core.search.advisers.mutator import Edit, MutationCase, NamedEdit, ShownFault, write_fixes
-from mapro_core.search.advisers.sheet import Section
+from mapro_core.search.advisers.sheet import Section, instruction
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, most_like, standing_trials, texts_of
-from mapro_core.search.lesson_names import tidy_name
+from mapro_core.search.lesson_names import parsed, stems, tidy_name
 from mapro_core.search.mutations import pair, refinement
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
 from mapro_core.search.mutations.copying import CopyGuard
@@ -21,6 +21,7 @@ MOST_ADDED = 2400  # characters: a section with a few examples
 ROWS_PER_FAULT = 2  # The blamer has read them all and said what they share, so these only make its words concrete.
 PASSING_ROWS = 6
 EARLIER_TRIES = 3
+MOST_OF_A_NAME = 2  # fixes in one reply: a mutator that gives more the same name is not telling lessons apart
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def orders_by_size(
     search: Search,
     agent: str,
     faults: Sequence[Fault],
-    instruction: str = "mutate",
+    job: str = "mutate",
     rows_per_fault: int = ROWS_PER_FAULT,
     more: Sequence[Section] = (),
 ) -> list[Order]:
@@ -68,7 +69,7 @@ def orders_by_size(
             told.append(ShownFault(fault.text, [(rows[row], failing[row]) for row in examples], fault.accuser, tried))
             shown += examples
         case = replace(case, faults=told, passed=[rows[row] for row in passed])
-        request = case.request(instruction, len(faults), *more, draw=search.round)
+        request = case.request(job, len(faults), *more, draw=search.round)
         return Order(agent, faults, request, tuple(shown), case.lessons)
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
@@ -97,10 +98,12 @@ def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
     if fixes.trouble:
         return [unchanged(search.current(order.agent), "rule", fixes.trouble)]
     blames = {blame.fault: blame.id for blame in search.history.blames}
-    written = []
+    written, names = [], [_naming(edits).lesson for edits in fixes.edits.values()]
     for number, proposal in sorted(proposals(fixes.edits).items()):
-        fault, named = order.faults[number - 1], _named(proposal, fixes.edits[number], order.lessons)
-        written.append(replace(named, fault=fault.id, blame=blames.get(fault.id)))
+        fault, naming = order.faults[number - 1], _naming(fixes.edits[number])
+        if names.count(naming.lesson) <= MOST_OF_A_NAME and not _is_the_example(naming, fault):
+            proposal = _named(proposal, naming, order.lessons)
+        written.append(replace(proposal, fault=fault.id, blame=blames.get(fault.id)))
     return written
 
 
@@ -115,12 +118,22 @@ def guarded_edits(search: Search, agent: str, edits: Sequence[Edit], copying: Co
     return proposal
 
 
-def _named(proposal: Proposal, edits: Sequence[NamedEdit], shown: Sequence[Refinement]) -> Proposal:
+def _naming(edits: Sequence[NamedEdit]) -> NamedEdit:
+    return next((edit for edit in edits if edit.lesson), edits[0])
+
+
+def _is_the_example(naming: NamedEdit, fault: Fault) -> bool:
+    """A weak model copies the name of a rule from its instruction, whatever the fault."""
+    name = tidy_name(naming.lesson)
+    is_copied = bool(name) and name in instruction("mutate")
+    return is_copied and not naming.general and not parsed(name).case & stems(fault.text)
+
+
+def _named(proposal: Proposal, naming: NamedEdit, shown: Sequence[Refinement]) -> Proposal:
     """A fix that bears the name of a lesson that the mutator was shown is that lesson, adapted."""
-    first = next((edit for edit in edits if edit.lesson), edits[0])
-    name = tidy_name(first.lesson)
-    repeated = next((lesson.id for lesson in shown if lesson.name in (name, first.lesson.strip())), None)
-    return replace(proposal, lesson=name, general=first.general, refinement=repeated)
+    name = tidy_name(naming.lesson)
+    repeated = next((lesson.id for lesson in shown if lesson.name in (name, naming.lesson.strip())), None)
+    return replace(proposal, lesson=name, general=naming.general, refinement=repeated)
 
 
 def _objection_to_overlap(proposal: Proposal, others: Mapping[int, Proposal]) -> str | None:
