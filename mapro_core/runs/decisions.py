@@ -135,6 +135,8 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
         return f"a guard stopped this mutation, because {candidate.stopped}. Write a candidate of your own instead."
     if kind in ("accept", "edit", "veto") and candidate.edit is None:
         return "this prompt is no mutation. Pin it, ban it or write a new one."
+    if kind == "edit" and candidate.is_move:
+        return "a move to another model has no text. Accept it or veto it."
     if kind == "ban" and (history.roots[candidate.id], history.parts[candidate.id]) == (
         _start(history, candidate.agent),
         (),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
@@ -19,6 +19,7 @@ from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Role
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
+from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.pipeline.graph import Edge
 from mapro_core.runs.details import breakdown_json, rollout_json, row_json, setbacks_json, shares_json, shares_of
@@ -28,12 +29,14 @@ from mapro_core.runs.report import setup_notes
 from mapro_core.runs.services import check_reachable, executor_for, roster_for
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.threads import Threads
-from mapro_core.runs.workspace import Workspace
 from mapro_core.search.statistics import mean_band
 from mapro_core.store.bench import BenchLedger
 from mapro_core.store.calls import StoredCache
 
 SCORING_ROLES: tuple[Role, ...] = ("agent", "grader")  # No adviser is called, so none needs a key.
+if TYPE_CHECKING:
+    from mapro_core.runs.workspace import Workspace
+
 BATCH = 1000
 DECIMALS = 12  # A score that equals a threshold must not miss it by the error of floats.
 EARLY_ROWS = 12  # If the user's code is broken on so many, the rest are not paid for.
@@ -104,7 +107,7 @@ class Evaluation:
 class Bench:
     """A checked set-up with a gate of its own, under the set-up's caps. `rows` are all that the metric should know."""
 
-    def __init__(self, workspace: Workspace, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
+    def __init__(self, workspace: "Workspace", setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
         check_rows(setup, rows)
         self.prompts = setup.pipeline.prompts
         scoring: dict[Role, Model] = {
@@ -126,15 +129,23 @@ class Bench:
         return total(self.gate.spend().values())
 
     def roll_out(
-        self, prompt_sets: Sequence[Mapping[str, str]], rows: Sequence[Row], on_rows: OnRows | None = None
+        self,
+        prompt_sets: Sequence[Mapping[str, str]],
+        rows: Sequence[Row],
+        on_rows: OnRows | None = None,
+        models: Sequence[Mapping[str, str]] = (),
     ) -> list[list[Rollout]]:
-        """Each set's rollout for the first of the rows that the caps allow, row by row."""
+        """Each set's rollout for the first of the rows that the caps allow, row by row. Each may move `models`."""
         done: list[list[Rollout]] = []
         finished: list[Rollout] = []
 
+        def play_set(place: int, row: Row) -> Rollout:
+            with moved(models[place] if models else {}):
+                return self.executor.rollout(prompt_sets[place], row)
+
         def play(row: Row) -> list[Rollout] | None:
             try:
-                rollouts = [self.executor.rollout(prompts, row) for prompts in prompt_sets]
+                rollouts = [play_set(place, row) for place in range(len(prompt_sets))]
             except BudgetError:
                 return None
             finished.append(rollouts[-1])
@@ -167,7 +178,7 @@ def check_metric(setup: Setup) -> None:
 
 
 def evaluate_on(
-    workspace: Workspace, setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
+    workspace: "Workspace", setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
 ) -> Evaluation:
     """Rows are taken in the order of their hashes, so that `most` or a spent cap leaves a fair sample."""
     check_metric(setup)

@@ -49,15 +49,20 @@ class Finding:
         return "Passed. A reliable gain" if low > 0 else "Passed. No reliable loss"
 
 
+def rows_for_margin(margin: float) -> int:
+    """The fewest that can rule out such a loss. If no row changes, the interval ends at Z² / (rows + Z²)."""
+    if not 0 < margin < 1:
+        raise InputError(f"The margin is {margin:g}. Give a share between 0 and 1, such as 0.05 for 5 points.")
+    return math.floor(Z * Z * (1 - margin) / margin) + 1
+
+
 def check_margin(margin: float | None, rows: int) -> None:
     """Refuse a margin that could not be met even if no row changed."""
     if margin is None:
         return
-    if not 0 < margin < 1:
-        raise InputError(f"The margin is {margin:g}. Give a share between 0 and 1, such as 0.05 for 5 points.")
+    needed = rows_for_margin(margin)
     least = -paired_interval([1.0] * rows, [1.0] * rows)[0]
     if margin <= least:
-        needed = math.floor(Z * Z * (1 - margin) / margin) + 1  # That interval's end is Z² / (rows + Z²).
         raise InputError(
             f"{rows:,} rows cannot rule out a loss of {100 * margin:g} points, even if no row changes. Give at least "
             f"{needed:,} rows, or a margin of {math.ceil(1000 * least) / 1000:g} or more."

@@ -14,6 +14,7 @@ Outcome = Literal["promoted", "kept", "lost"]
 # chance to be fooled, and on the last row. A user's own prompts are not changed on a hunch.
 SURE, ENOUGH_TO_REPLACE_START = 0.95, 0.9
 LIKELY, ENOUGH_TO_REPLACE_CHAMPION = 0.9, 0.7
+ENOUGH_WITHIN_MARGIN = 0.8  # on the last row, that a cheaper set loses less than the margin
 UNLIKELY = 0.25  # on the last row, to give a challenger up
 CLEAR_LOSS = 2.0  # standard errors on validation rows, which no promise from training rows outweighs
 CLEAR_SAVING = 0.1  # of the cost of a rollout
@@ -29,7 +30,7 @@ class Challenge:
 
     `expected` is the gain that training rollouts promise, with no judge's opinion in it. `saving` is the share of a
     rollout's cost that the challenger saves. `is_last` says that this check runs no more rows, and `ends_run` that
-    no other check will follow.
+    no other check will follow. With a `margin` the challenger is a cheaper set, which need only lose less than that.
     """
 
     gains: Sequence[float]
@@ -38,19 +39,24 @@ class Challenge:
     against_start: bool
     is_last: bool
     ends_run: bool
+    margin: float = 0.0
 
     @property
     def probability(self) -> float:
         """That the challenger is better: the expected gain, discounted, and updated by the validation rows."""
         prior_mean = CARRIED_OVER * self.expected.mean
+        if self.margin:  # A loss is not discounted.
+            prior_mean = min(prior_mean, self.expected.mean) + self.margin
         prior_variance = self.expected.sd**2 + (CARRY_DOUBT * self.expected.mean) ** 2 + LEAST_DOUBT**2
-        mean, variance = self._observed.mean, self._observed.sd**2
+        mean, variance = self._observed.mean + self.margin, self._observed.sd**2
         precision = 1 / prior_variance + 1 / variance
         return NormalDist().cdf((prior_mean / prior_variance + mean / variance) / math.sqrt(precision))
 
     @property
     def outcome(self) -> Outcome | None:
         """None asks for more rows."""
+        if self.margin:
+            return self._outcome_within_margin
         gain = round(math.fsum(self.gains), 9)
         if gain > 0 and self.probability >= self._enough:
             return "promoted"
@@ -60,6 +66,14 @@ class Challenge:
         if gain < 0 and (is_hopeless or self._observed.mean < -CLEAR_LOSS * self._observed.sd):
             return "lost"
         return "kept" if self.is_last else None
+
+    @property
+    def _outcome_within_margin(self) -> Outcome | None:
+        """A few rows can show that a set is far worse, but never that it is no worse."""
+        if not self.is_last:
+            return "kept" if self.probability <= 1 - SURE else None
+        is_within = self._observed.mean > -self.margin and self.probability >= ENOUGH_WITHIN_MARGIN
+        return "promoted" if is_within else "kept"
 
     @property
     def _enough(self) -> float:

@@ -11,7 +11,8 @@ import numpy as np
 from mapro_core.data.rows import Row, Splits
 from mapro_core.execution.rollout import Executor
 from mapro_core.models.calls import Client
-from mapro_core.models.cost import Cost
+from mapro_core.models.cost import Bill, Cost, billing
+from mapro_core.models.moved import moved
 from mapro_core.models.roster import Roster
 from mapro_core.search.budget import Budget
 from mapro_core.search.history import History
@@ -175,7 +176,11 @@ class Search:
         """Run each set on its row, unless the history holds a score for that. An unscored row is tried again."""
 
         def run(job: tuple[PromptSet, Row]) -> Trial:
-            return Trial(job[0], split, self.services.executor.rollout(self.history.prompts(job[0]), job[1]))
+            with moved(self.history.models(job[0])), billing(Bill()) as bill:
+                trial = Trial(job[0], split, self.services.executor.rollout(self.history.prompts(job[0]), job[1]))
+            if not self.task.models:
+                return trial
+            return replace(trial, dollars=bill.of_roles(["agent"]).dollars, seconds=bill.seconds("agent"))
 
         new = {(prompts, row.id): (prompts, row) for prompts, row in jobs if self.score(prompts, row.id, split) is None}
         for trial in list(self.services.each(run, new.values())):

@@ -38,7 +38,7 @@ def standing(history: History) -> Mapping[str, int]:
     """For each training row that has a score, the place of the trial that best shows what the incumbent does on it.
 
     That is the trial of the most similar set, leaving out sets with a mutation that the incumbent lacks and that was
-    meant for the row. It saves running passing rows again after each small change.
+    meant for the row, and sets on other models. It saves running passing rows again after each small change.
     """
     state = len(history.training), history.incumbent, tuple(history.evidence.values())
     known = _STANDING.get(history)
@@ -62,8 +62,11 @@ def _standing(history: History) -> dict[str, int]:
         aims = (history.evidence[mutation].aim for mutation in held - own if mutation in history.evidence)
         return len(held ^ own) + len(history.candidates) * other_roots, frozenset().union(*aims)
 
+    models_of = cache(history.models)
     best: dict[str, tuple[int, int]] = {}
     for place, trial in history.training.items():
+        if models_of(trial.prompts) != models_of(incumbent):
+            continue
         distance, aimed_at = departure(trial.prompts)
         row = trial.rollout.row
         usable = trial.rollout.score is not None and not trial.rerun and row not in aimed_at

@@ -167,6 +167,21 @@ class History:
     def prompts(self, prompt_set: PromptSet) -> dict[str, str]:
         return {name: self.candidates[i].text for name, i in zip(self.pipeline.names, prompt_set, strict=True)}
 
+    def model_of(self, candidate: int) -> str | None:
+        """The spec of the model to which the candidate moves its agent, if it does."""
+        return self.model_under(self.parts[candidate])
+
+    def model_under(self, mutations: Iterable[int]) -> str | None:
+        return next((edit.model for m in mutations if (edit := self.candidates[m].edit) and edit.model), None)
+
+    def models(self, prompt_set: PromptSet) -> dict[str, str]:
+        """By agent that the set moves."""
+        return {self.candidates[i].agent: model for i in prompt_set if (model := self.model_of(i))}
+
+    def as_run(self, prompt_set: PromptSet) -> tuple[dict[str, str], dict[str, str]]:
+        """The prompts and the models: all that tells two sets apart when they run."""
+        return self.prompts(prompt_set), self.models(prompt_set)
+
     def held(self, candidates: Iterable[int]) -> set[int]:
         return {mutation for i in candidates for mutation in self.parts[i]}
 
@@ -221,7 +236,7 @@ class History:
         root, parts = candidate.id, candidate.parts
         if parent is not None:
             root = self.roots[parent]
-            if edit and not edit.replacements:  # It came as a whole text.
+            if edit and not (edit.replacements or edit.model):  # It came as a whole text.
                 edit = replace(edit, replacements=difference(self.candidates[parent].text, candidate.text))
             if candidate.origin != "bundle":
                 parts = (*self.parts[parent], candidate.id)
@@ -231,7 +246,7 @@ class History:
             _weave_in(self._weaves[root], self.candidates[-1], parts[:-1])
         self.roots.append(root)
         self.parts.append(parts)
-        self.changes.append((candidate.agent, wording(edit.replacements)) if edit else candidate.id)
+        self.changes.append((candidate.agent, edit.model or wording(edit.replacements)) if edit else candidate.id)
         self._twins[self.changes[-1]] = (*self._twins.get(self.changes[-1], ()), candidate.id)
         if candidate.pair is not None:
             self._pairs[candidate.pair] = (*self._pairs.get(candidate.pair, ()), candidate.id)

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 from mapro_core.models.cost import Bill, billing
+from mapro_core.models.moved import moved
 from mapro_core.search.budget import Budget, Funds
 from mapro_core.search.context import Method, Search, Services
 from mapro_core.search.corrections import corrected_splits
@@ -67,7 +68,7 @@ def _do(
     draft, bill = history.draft(), Bill(services.paid)
     budget = Budget(task, draft, services.roster, funds, bill)
     search = Search(task, METHODS[task.options.method], draft, steering, services, budget, number, stage)
-    with billing(bill):
+    with billing(bill), moved(history.models(history.incumbent)):
         step = work(search.training_only() if stage in ADVISED else search)
     if step is None:
         return None

@@ -15,7 +15,7 @@ class Champion:
 
     There is a `test` only if it ran these very prompts. `outdated` says that one ran others. `is_checked` says that
     no decision has changed the set that validation rows chose. `unpromoted` are the mutations that the search has
-    adopted, and that validation rows have not confirmed.
+    adopted, and that validation rows have not confirmed. `models` is by agent that the champion moves.
     """
 
     prompts: dict[str, str]
@@ -24,6 +24,7 @@ class Champion:
     outdated: bool
     is_checked: bool
     unpromoted: frozenset[int]
+    models: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,10 @@ def champion_of(history: History, steering: Steering) -> Champion:
         frozenset(mutation for _, parts in steering.applied(history, prompt_set) for mutation in parts)
         for prompt_set in (history.champion, history.incumbent)
     )
-    outdated = history.test is not None and history.prompts(history.test.prompts) != prompts
-    is_checked = history.prompts(history.champion) == prompts
-    return Champion(prompts, held, None if outdated else history.test, outdated, is_checked, adopted - held)
+    models = {history.candidates[m].agent: model for m in sorted(held) if (model := history.model_under([m]))}
+    outdated = history.test is not None and history.as_run(history.test.prompts) != (prompts, models)
+    is_checked = history.as_run(history.champion) == (prompts, models)
+    return Champion(prompts, held, None if outdated else history.test, outdated, is_checked, adopted - held, models)
 
 
 def rises(history: History) -> tuple[Rise, ...]:

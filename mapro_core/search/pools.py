@@ -9,6 +9,7 @@ from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.context import Search
 from mapro_core.search.limits import past_the_limit
+from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.records import Pools
 from mapro_core.search.selection import Array
 
@@ -78,7 +79,7 @@ def bundled(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
             found.update(dict.fromkeys(search.allowed([bundle])))
             if len(found) >= max(search.task.options.pool_size, len(kept[name]) + 1):
                 break
-        return tuple(found)
+        return tuple(found) if name in pins else on_each_model(search, tuple(found), offers[name])
 
     return {name: pool(name) for name in offers}, belief
 
@@ -102,7 +103,7 @@ def _bundles(search: Search, view: View, agent: str, offers: list[int]) -> Itera
     root, held = history.roots[current], history.parts[current]
     # A prompt that a person wrote also competes just as they wrote it.
     yield from search.allowed(m for m in offers if history.candidates[m].origin == "person")[-1:]
-    offers = [m for m in offers if history.roots[m] == root]
+    offers = [m for m in offers if history.roots[m] == root and not history.candidates[m].is_move]
     net = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
     harmful = {m for m in held if (effect := view.effect(m)).mean < -CLEARLY * effect.sd and m in history.evidence}
     harmful |= {m for m in held if m in history.to_retry and not history.evidence[m].worked}

@@ -1,7 +1,7 @@
 """The values that a search produces. They are stored, so a new field needs a default."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from mapro_core.execution.rollout import Rollout
@@ -16,22 +16,26 @@ Corrections = Mapping[str, str | None]
 
 Scores = tuple[float | None, ...]
 Split = Literal["train", "validation", "test"]
-Origin = Literal["start", "given", "mutator", "rows", "knowledge", "person", "bundle"]
+Origin = Literal["start", "given", "mutator", "rows", "knowledge", "person", "bundle", "models"]
 MutationKind = Literal[
-    "rule", "pair", "recast", "examples", "tidy", "refinement", "written", "edit", "variant", "sentence"
+    "rule", "pair", "recast", "examples", "tidy", "refinement", "written", "edit", "variant", "sentence", "model"
 ]
 """`paper` and the baselines make an edit or a variant. A sentence is an edit of store format 1."""
 
-PROPOSED: tuple[Origin, ...] = ("mutator", "rows", "knowledge")
+PROPOSED: tuple[Origin, ...] = ("mutator", "rows", "knowledge", "models")
 """The origins of the mutations that a person may be asked about."""
 
 
 @dataclass(frozen=True)
 class Mutation:
-    """One change that a person can decide on: replacements in the text of its candidate's parent."""
+    """One change that a person can decide on: replacements in the text of its candidate's parent.
+
+    A move has none, and names the `model` that is to play the agent.
+    """
 
     kind: MutationKind
     replacements: tuple[Replacement, ...] = ()
+    model: str | None = None
 
     @property
     def old(self) -> str:
@@ -71,6 +75,10 @@ class Candidate:
     general: bool = False
 
     @property
+    def is_move(self) -> bool:
+        return self.edit is not None and self.edit.model is not None
+
+    @property
     def answers(self) -> tuple[int, ...]:
         """Its one `fault`, or the several `faults` of a recast."""
         return self.faults if self.fault is None else (self.fault,)
@@ -78,12 +86,17 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Trial:
-    """A `rerun` is a second rollout of the same prompts, which shows whether replies vary."""
+    """A `rerun` is a second rollout of the same prompts, which shows whether replies vary.
+
+    A search among models notes the agents' `dollars` and `seconds`. The time is only for show: no step depends on it.
+    """
 
     prompts: PromptSet
     split: Split
     rollout: Rollout
     rerun: bool = False
+    dollars: float | None = None
+    seconds: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

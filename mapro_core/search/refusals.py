@@ -22,7 +22,7 @@ class Refusal:
     before: str
 
     def is_twin(self, other: Mutation) -> bool:
-        return self._wording == wording(other.replacements)
+        return self._wording == wording(other.replacements) and self.change.model == other.model
 
     def comes_back(self, other: Mutation, before: str, after: str) -> bool:
         """Whether the other change writes what was refused, even among other words, or deletes what was to stay."""

@@ -68,13 +68,14 @@ def detectable_gain(rows: int) -> float | None:
     return max(4 / rows, Z * math.sqrt(ROWS_CHANGED / rows)) if rows >= 4 else None
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(comparison: Comparison, claim: str | None = None) -> str:
+    """`claim` stands in place of what is said of a gain or a loss."""
     low, high = comparison.interval
     if low == high == 0:
         return (
             f"No reliable gain: the starting prompts stand, and score {comparison.before:.0%} on {_rows(comparison)}."
         )
-    claim = "A reliable gain" if low > 0 else "A reliable loss" if high < 0 else "No reliable gain"
+    claim = claim or ("A reliable gain" if low > 0 else "A reliable loss" if high < 0 else "No reliable gain")
     return (
         f"{claim}: from {comparison.before:.0%} to {comparison.after:.0%} on {_rows(comparison)} "
         f"(95% interval for the change: {100 * low:+.1f} to {100 * high:+.1f} points)."

@@ -1,6 +1,7 @@
 """What a search is asked to do."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from mapro_core.data.rows import Row, Splits
@@ -15,7 +16,8 @@ MOST_TEST_ROWS = 200
 
 @dataclass(frozen=True)
 class Options:
-    """`examples` lets a mutation copy training rows into a prompt.
+    """`examples` lets a mutation copy training rows into a prompt. A `margin` asks for the lowest cost that loses
+    less than so much of the score.
 
     `always_judge` asks the judge in every round, and `always_test` scores starting prompts that still stand. The
     switches from `judge` on turn off parts of a method, for ablations.
@@ -38,11 +40,15 @@ class Options:
     upstream_blame: bool = True
     targeted_trials: bool = True
     unrun_rows: bool = True
+    margin: float | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    """`rollout_calls` is what a rollout is expected to take until some have been measured."""
+    """`rollout_calls` is what a rollout is expected to take until some have been measured.
+
+    `models` has the specs of the models to which an agent may move, for each agent that has any.
+    """
 
     pipeline: Pipeline
     splits: Splits
@@ -50,6 +56,7 @@ class Task:
     rollout_calls: int
     probe_calls: int = 1
     refinements: tuple[Refinement, ...] = ()
+    models: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
     @cached_property
     def test_rows(self) -> tuple[Row, ...]:

@@ -7,6 +7,7 @@ SCALES = np.array([0.01, 0.03, 0.06, 0.12])
 
 # Sizes, in scales.
 WHOLE_PROMPT = 2.5  # Another prompt altogether matters as much as several edits.
+ANOTHER_MODEL = 8.0  # It may change nothing or ruin the score, however little the wording matters.
 SIDE_EFFECT = 0.5  # A rule for one kind of row does less to the others than a general instruction does.
 # A few rules do far more harm than the rest. This is added for one that broke every passing row tried, or half of it
 # for one that broke half. It is a harm, so that such a rule is never credited with what others fixed beside it.
@@ -41,4 +42,5 @@ PRICE_OF_DOUBLING = 0.04
 
 # The fit keeps the first and the latest rollouts, so that a round takes the same time all run long.
 FIRST_KEPT, LATEST_KEPT = 80, 400
+FIRST_KEPT_WITH_MODELS = 320  # The first rollouts are then the only ones that compare the models.
 DRAWS = 64

@@ -15,7 +15,10 @@ def in_force(history: History, candidate: int) -> tuple[int, ...]:
     """The mutations that the candidate's text still shows: not one that was added and deleted again."""
     parts = history.parts[candidate]
     removes = any(edit.old for mutation in parts[1:] if (edit := history.candidates[mutation].edit))
-    return history.weave(history.roots[candidate]).in_force(parts) if removes else parts
+    if not removes:
+        return parts
+    showing = history.weave(history.roots[candidate]).in_force(parts)
+    return tuple(mutation for mutation in parts if mutation in showing or history.candidates[mutation].is_move)
 
 
 def updated_opinions(history: History, step: Scored) -> dict[int, Estimate]:

@@ -94,8 +94,9 @@ class Belief:
     @_on_one_thread
     def __init__(self, task: Task, history: History, pools: Pools, asked: Sequence[PromptSet] = ()) -> None:
         trials = [trial for trial in history.training.values() if trial.rollout.score is not None]
-        if len(trials) > constants.FIRST_KEPT + constants.LATEST_KEPT:
-            trials = trials[: constants.FIRST_KEPT] + trials[-constants.LATEST_KEPT :]
+        first = constants.FIRST_KEPT_WITH_MODELS if task.models else constants.FIRST_KEPT
+        if len(trials) > first + constants.LATEST_KEPT:
+            trials = trials[:first] + trials[-constants.LATEST_KEPT :]
         sets = dict.fromkeys([history.start, history.incumbent, *asked, *(trial.prompts for trial in trials)])
         self.terms = terms = Terms(task, history, sets, pools)
         self.rollouts = len(trials)

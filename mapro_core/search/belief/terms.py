@@ -100,6 +100,8 @@ class Terms:
             key, agents = ("pair", found.pair), self._pair_agents(found.pair)
         if key in self._numbers:
             return self._numbers[key]
+        if found.is_move:
+            return self._number(key, Term(agents, constants.ANOTHER_MODEL))
         evidence = history.evidence.get(self._tried.get(history.changes[mutation], mutation))
         if evidence and found.fault is not None:
             size = constants.SIDE_EFFECT

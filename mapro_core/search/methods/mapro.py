@@ -15,6 +15,8 @@ from mapro_core.search.stages.blame import blame
 from mapro_core.search.stages.check import check_by_evidence
 from mapro_core.search.stages.complaints import with_complaints
 from mapro_core.search.stages.consult import score_if_worth_it
+from mapro_core.search.stages.margin import check_within_margin, is_mending, nothing_left_to_save
+from mapro_core.search.stages.moving import try_moves
 from mapro_core.search.stages.mutate import due_faults, mutate, open_with_lessons, tidy_up
 from mapro_core.search.stages.race import race
 from mapro_core.search.stages.select import select_by_belief
@@ -22,7 +24,7 @@ from mapro_core.search.stages.stop import has_run_its_course, limit_reached, sto
 from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
 from mapro_core.search.stages.test import final_test
 from mapro_core.search.stages.trying import try_mutations
-from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed
+from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
 
 PATIENCE = 3  # rounds in which the incumbent gains nothing
 NEGLIGIBLE = 0.005  # a gain in score
@@ -53,7 +55,10 @@ def _is_catching_up(search: Search) -> bool:
 
 
 def _try(search: Search) -> Step | None:
-    return try_mutations(search) or race(search)
+    if not (moves := try_moves(search)):
+        return try_mutations(search) or race(search)
+    rest = try_mutations(search) or race(search) or Tried()
+    return replace(rest, evidence={**moves.evidence, **rest.evidence}, effects={**moves.effects, **rest.effects})
 
 
 def _stop(search: Search) -> Stopped | None:
@@ -62,6 +67,8 @@ def _stop(search: Search) -> Stopped | None:
 
 def _check(search: Search) -> Checked | None:
     """Small gains are settled before tidying, so that they do not stand or fall with it."""
+    if search.task.options.margin is not None:
+        return check_within_margin(search)
     return check_by_evidence(search, at_once=not search.history.stopped and _will_tidy(search))
 
 
@@ -86,6 +93,8 @@ def _nothing_worth_its_cost(search: Search) -> str | None:
     persons_faults = [fault for fault in due_faults(search) if fault.decision is not None]
     if not search.round or untried(search) or (persons_faults and not mutator_is_weak(history)):
         return None
+    if options.margin is not None and (is_mending(search) or nothing_left_to_save(search)):
+        return nothing_left_to_save(search)
     if not search.task.mutable:
         regrets = [past.selection.progress or 0.0 for past in history.rounds if past.selection]
         is_settled = len(regrets) > 1 and max(regrets[-2:]) < NEGLIGIBLE

@@ -114,9 +114,10 @@ def _in_turn(search: Search) -> tuple[Row, ...]:
 
 
 def _saving(search: Search, champion: PromptSet, challenger: PromptSet) -> float:
-    """Only shorter prompts count: replies vary in length by chance."""
+    """Only shorter prompts and other models count: replies vary in length by chance."""
     history = search.history
     theirs, ours = (history.results["validation", prompts] for prompts in (champion, challenger))
     before, after = (summed(trials[row].rollout.cost for row in ours if row in theirs) for trials in (theirs, ours))
     is_shorter = len("".join(history.prompts(challenger).values())) < len("".join(history.prompts(champion).values()))
-    return 1 - after.over(before) if is_shorter and before.calls else 0.0
+    has_moved = history.models(challenger) != history.models(champion)
+    return 1 - after.over(before) if (is_shorter or has_moved) and before.calls else 0.0

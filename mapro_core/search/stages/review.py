@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from mapro_core.search.choice import choice_of
 from mapro_core.search.context import Search
+from mapro_core.search.mutations.move import add_moves
 from mapro_core.search.mutations.written import candidate_for
 from mapro_core.search.records import Blame, Candidate, Fault, PromptSet
 from mapro_core.search.steps import Reviewed
 
 
 def take_decisions(search: Search) -> Reviewed | None:
-    """The first step of all brings in the candidates that the pipeline file gives."""
+    """The first step of all brings in the candidates that the pipeline file gives, and the moves to other models."""
     history, steering = search.history, search.steering
     faults, blames = _stated_faults(search)
-    written = _add_written(search, faults) if history.steps else _add_given(search)
+    written = _add_written(search, faults) if history.steps else [*_add_given(search), *add_moves(search)]
     displaced = _displaced(search)
     is_news = displaced != history.displaced
     chosen = _chosen_anew(search) if is_news else None

@@ -7,6 +7,7 @@ from functools import partial
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Turn
 from mapro_core.models.cost import Cost
+from mapro_core.models.moved import moved
 from mapro_core.pipeline.conversations import as_lines
 from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.advisers.judge import HandoffCase, PoolCase, Ruling, judge_handoff, judge_pool
@@ -107,9 +108,11 @@ class _Scoring:
             candidate, row = history.candidates[probe[0]], self.search.task.train_rows[probe[1]]
             if row.id in known and candidate.id in history.incumbent:
                 return next((turn for turn in known[row.id].rollout.turns if turn.used(candidate.agent)), None)
-            return self.search.services.executor.probe(
-                {**prompts, candidate.agent: candidate.text}, row, candidate.agent
-            )
+            others = (i for i in history.incumbent if history.candidates[i].agent != candidate.agent)
+            with moved(history.models((*others, candidate.id))):
+                return self.search.services.executor.probe(
+                    {**prompts, candidate.agent: candidate.text}, row, candidate.agent
+                )
 
         new = [probe for probe in dict.fromkeys(wanted) if probe not in self.probes]
         self.probes.update(zip(new, self.search.services.each(run, new), strict=True))

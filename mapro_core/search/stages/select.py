@@ -11,6 +11,7 @@ from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.belief.rewards import Effects, Layout, interplay
 from mapro_core.search.choice import choose
 from mapro_core.search.context import Search
+from mapro_core.search.costs import with_model_prices
 from mapro_core.search.history import Round
 from mapro_core.search.limits import past_the_limit
 from mapro_core.search.pools import bundled, on_offer, token_prices
@@ -30,7 +31,8 @@ def select_by_belief(search: Search) -> Selected | None:
     pools, belief = bundled(search)
     layout, combined, measured = Layout(belief.terms, pools), belief.view(search.rng), belief.view(search.rng, True)
     judged = judged_interplay(search, belief, pools)
-    combined_effects = layout.effects(combined.mean[None], token_prices(search, pools), judged)
+    prices = with_model_prices(search, combined, pools, token_prices(search, pools))
+    combined_effects = layout.effects(combined.mean[None], prices, judged)
     measured_effects, possible = layout.effects(measured.mean[None]), layout.effects(combined.draws, None, judged)
     temperature = max(combined_effects.widest, measured_effects.widest, LEAST_RANGE) / CONTRAST
     selection = Selection(
@@ -74,7 +76,12 @@ def _preferred(search: Search, selection: Selection) -> PromptSet:
 
 
 def _has_news(search: Search) -> bool:
-    """Something was tried, or since the last selection was judged, decided or lost."""
+    """Something was tried, or since the last selection was judged, decided or lost.
+
+    Under a margin every round has news, since one that mends nothing allows a cheaper model less.
+    """
+    if search.task.options.margin is not None:
+        return True
     since = list(takewhile(lambda step: step.stage != "select", reversed(search.history.steps)))
     if search.history.asks or search.history.deferred or any(step.stage == "try" for step in since):
         return True

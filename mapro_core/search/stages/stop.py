@@ -51,7 +51,7 @@ def limit_reached(search: Search) -> str | None:
     if is_used_up(history, search.steering):
         return f"review limit reached: you were asked about {MOST_IN_A_RUN} mutations. Branch from here to go on"
     if (
-        not task.mutable
+        not (task.mutable or task.models)
         and all(len(pool) == 1 for pool in search.pools.values())
         and history.incumbent == history.start
     ):

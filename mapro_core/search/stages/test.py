@@ -14,7 +14,7 @@ def final_test(search: Search) -> Tested:
     """A prompt set is never tested against itself. Each wave takes what the money allows, and retries the unscored."""
     history, rows = search.history, search.task.test_rows
     start, champion = history.start, search.champion
-    if history.prompts(champion) == history.prompts(start) and not search.task.options.always_test:
+    if history.as_run(champion) == history.as_run(start) and not search.task.options.always_test:
         return Tested()
 
     def reach() -> int:
