@@ -41,6 +41,8 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
         expect(page.get_by_role("button", name="Search")).to_be_visible()
         expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
 
+        page.get_by_role("heading", name="New run").scroll_into_view_if_needed()  # Scrolling closes an open list.
+        settle(page)
         choose(page, "Provider", "OpenAI")
         enter(page, "Model name", "test-model")
         press(page, "Address, key and price")
@@ -55,7 +57,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
         settle(page)
         assert not server.calls
         press(page, "Try it on 3 rows")
-        expect(page.get_by_role("dialog").get_by_text(f"{MARKUP} unsure", exact=True)).to_have_count(3)
+        expect(page.locator("[role=dialog] .rollout").get_by_text(f"{MARKUP} unsure", exact=True)).to_have_count(3)
         page.keyboard.press("Escape")
         press(page, "Start the run")
         press(page, "See the results")
