@@ -52,16 +52,18 @@ def rows(
 ) -> None:
     """Show a data file's rows as the agents would get them."""
     from mapro_core.data.columns import to_rows
+    from mapro_core.data.notes import notes_on
     from mapro_core.data.read import read_file
     from mapro_core.data.table import as_text
+    from mapro_core.data.write import logged_fields
     from mapro_core.pipeline.requests import row_text
     from mapro_core.runs.details import row_json
 
     table = read_file(data, encoding)
     found = to_rows(table, input or None, target)
-    tell(*table.notes)
+    tell(*notes_on(table, input or None, target))
     if json:
-        show_json({"rows": [row_json(row) for row in found]})
+        show_json({"rows": [row_json(row) | logged_fields(row) for row in found]})
         return
     first = found[:ROWS_SHOWN]
     show(f"{counted(len(found), 'row')}, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
@@ -69,6 +71,8 @@ def rows(
     for row in first:
         lines += [(brief(f"({turn.role}) {turn.text}"), "") for turn in row.earlier]
         lines.append((brief(row_text(row.inputs)), brief(as_text(row.target))))
+        if row.complaint:
+            lines.append((brief(f"(complaint) {row.complaint}"), ""))
     show_table(("Input", "Target"), lines)
 
 

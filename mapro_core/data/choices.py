@@ -6,7 +6,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
-from mapro_core.data.names import CHOICE_NAMES, column_key
+from mapro_core.data.names import CHOICE_NAMES, column_key, listed
 from mapro_core.data.table import Table, as_text, structured
 from mapro_core.errors import InputError
 
@@ -21,20 +21,61 @@ def with_choices_column(table: Table) -> Table:
     """Gather columns such as A, B and C, or option 1 and option 2, into one named choices."""
     if any(column_key(column) in CHOICE_NAMES for column in table.columns):
         return table
-    found = {column: _CHOICE_COLUMN.fullmatch(column_key(column)) for column in table.columns}
-    marks = {match[1] or match[2]: column for column, match in found.items() if match}
-    order = "".join(sorted(marks))
-    if len(order) < 2 or not any(series.startswith(order) for series in ("abcdefghij", "0123456789", "123456789")):
+    if not (series := choice_columns(table.columns)):
         return table
     if not any(column_key(column) in ("question", "input", "prompt", "problem") for column in table.columns):
         return table
     records = []
     for record in table.records:
-        cells = [as_text(record.get(marks[mark])) for mark in order]
+        cells = [as_text(record.get(column)) for column in series]
         while cells and not cells[-1]:
             cells.pop()
         records.append({**record, "choices": cells})
     return replace(table, columns=(*table.columns, "choices"), records=records)
+
+
+def choice_columns(columns: Sequence[str]) -> list[str]:
+    found = {column: _CHOICE_COLUMN.fullmatch(column_key(column)) for column in columns}
+    marks = {match[1] or match[2]: column for column, match in found.items() if match}
+    order = "".join(sorted(marks))
+    if len(order) < 2 or not any(series.startswith(order) for series in ("abcdefghij", "0123456789", "123456789")):
+        return []
+    return [marks[mark] for mark in order]
+
+
+def without_key(name: str, cell: Any) -> Any:
+    """Choices with only their texts and letters. Any other field of theirs may say which one is right."""
+    value = structured(cell)
+    if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()):
+        texts, labels = _text_of(name, value), value.get("label")
+        return {"text": texts, "label": labels} if _are_letters(labels) else texts
+    if isinstance(value, dict) and any(isinstance(item, dict) for item in value.values()):
+        return {key: _text_of(name, item) for key, item in value.items()}
+    if isinstance(value, dict) and value and all(item in (0, 1) for item in value.values()):
+        return cell if _are_letters(list(value)) else list(value)
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        texts = [_text_of(name, item) for item in value]
+        labels = [item.get("label") if isinstance(item, dict) else None for item in value]
+        if _are_letters(labels):
+            return [{"text": text, "label": label} for text, label in zip(texts, labels, strict=True)]
+        return texts
+    return cell
+
+
+def _text_of(name: str, choice: Any) -> Any:
+    if not isinstance(choice, dict):
+        return choice
+    for field in ("text", "content", "option", "choice", "choices", "answer", "value", "name", "label"):
+        if not isinstance(choice.get(field), (bool, type(None))):
+            return choice[field]
+    raise InputError(f"{name}: a choice has the fields {listed(list(choice))}. Put its wording in one named text.")
+
+
+def _are_letters(labels: Any) -> bool:
+    """Letters or numbers from 1 that name the choices, and not flags such as 0, 1, 0."""
+    names = "".join(map(as_text, labels)).upper() if isinstance(labels, list) else ""
+    is_series = ascii_uppercase.startswith(names) or "123456789".startswith(names)
+    return bool(names) and len(names) == len(labels) and is_series
 
 
 def lettered(name: str, cells: Sequence[Any], targets: Sequence[Any]) -> tuple[list[str], list[Any]] | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mapro_core.data.chat import Chat, is_chat, read_chat
-from mapro_core.data.choices import lettered
+from mapro_core.data.choices import lettered, without_key
 from mapro_core.data.conversations import conversation_ids, history_before, last_exchange, systems_differ
 from mapro_core.data.decimals import DECIMAL_COMMA, decimal_commas
 from mapro_core.data.names import CHOICE_NAMES, INPUT_NAMES, TARGET_NAMES, column_key, listed
@@ -14,13 +14,15 @@ from mapro_core.data.nested import INPUT_HOLDERS, holder_of, is_inside, leaf
 from mapro_core.data.roles import NO_TARGET, choose_columns, is_history
 from mapro_core.data.rows import ChatTurn, Row, make_row
 from mapro_core.data.table import Record, RowError, Table, as_text
-from mapro_core.data.targets import Targets
+from mapro_core.data.targets import Outcome, Targets
 from mapro_core.errors import InputError
 
 __all__ = ["NO_TARGET", "choose_columns", "to_rows"]
 
 LEAST_ROWS_ALIKE = 3
 """An input that equals the target in every one of this many rows is a copy of it, and not a coincidence."""
+
+_NOT_LOGGED = Outcome()
 
 
 @dataclass
@@ -32,6 +34,7 @@ class _Draft:
     chat: Chat | None = None
     reply: str | None = None
     target: Any = None
+    logged: Outcome = _NOT_LOGGED
 
 
 def to_rows(
@@ -40,16 +43,13 @@ def to_rows(
     """The table's rows. See `choose_columns` for the arguments."""
     chosen, answers = choose_columns(table, inputs, target, wanted=wanted)
     sources, chat = _chat_first(table, chosen)
-    targets = Targets(table, answers, sources, has_replies=bool(chat and answers))
+    targets = Targets(table, answers, sources)
     drafts = []
     for index, record in enumerate(table.records):
         try:
             draft = _draft(record, sources, chat)
-            if answers:
-                draft.target = targets.of(index, record, draft.reply, draft.chat.last if draft.chat else None)
-            if answers and draft.target is None:
-                what = "the conversation has no last reply" if chat in answers else f"{listed(answers)} is empty"
-                raise RowError(f"{what}. Fill it in or delete the row.")
+            draft.logged = targets.of(index, record, draft.reply, draft.chat.last if draft.chat else None)
+            draft.target = draft.logged.target
         except RowError as error:
             raise InputError(f"{table.name}, {table.place(index)}{_start(record, sources)}: {error}") from None
         drafts.append(draft)
@@ -115,9 +115,11 @@ def _check_no_copy(table: Table, drafts: Sequence[_Draft]) -> None:
 
 def _letter_choices(table: Table, sources: Sequence[str], drafts: Sequence[_Draft]) -> None:
     for column in sources:
-        if column_key(leaf(column)) not in CHOICE_NAMES:
+        if column_key(leaf(column)) not in CHOICE_NAMES or column in table.chats:
             continue
-        cells = [record.get(column) for record in table.records]
+        cells = [without_key(table.name, record.get(column)) for record in table.records]
+        for draft, cell in zip(drafts, cells, strict=True):
+            draft.inputs[column] = as_text(cell)
         if found := lettered(table.name, cells, [draft.target for draft in drafts]):
             for draft, lines, target in zip(drafts, *found, strict=True):
                 draft.inputs[column], draft.target = lines, target
@@ -152,5 +154,7 @@ def _rows(table: Table, drafts: Sequence[_Draft], names: dict[str, str]) -> tupl
         if with_system:
             inputs.setdefault("system", draft.chat.system if draft.chat else "")
         has_comma = commas[index] or table.records[index].get(DECIMAL_COMMA) is True
-        rows.append(make_row(inputs, draft.target, draft.earlier, conversations[index], table.place(index), has_comma))
+        _, output, rejected, complaint = draft.logged
+        fields = (inputs, draft.target, draft.earlier, conversations[index], table.place(index), has_comma)
+        rows.append(make_row(*fields, complaint=complaint, output=output, rejected=rejected))
     return tuple(rows)

@@ -6,12 +6,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from functools import reduce
+from contextlib import suppress
 from itertools import chain, islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mapro_core.data.grid import HEAD_LINES, Line, filled, header_of, to_table, usual_names
+from mapro_core.data.padding import Formats, as_shown, column_number, padded_cells
 from mapro_core.data.table import Table, check_row_count, check_size
 from mapro_core.errors import InputError
 
@@ -24,8 +25,11 @@ def read_excel(name: str, content: bytes) -> Table:
     try:
         _check_extent(name, content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        archive = zipfile.ZipFile(io.BytesIO(content))
         sheets = {
-            sheet.name: _lines(book.get_sheet_by_name(sheet.name, load_merged_cells=False))
+            sheet.name: _lines(
+                book.get_sheet_by_name(sheet.name, load_merged_cells=False), padded_cells(archive, sheet.name)
+            )
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -46,7 +50,7 @@ def _check_extent(name: str, content: bytes) -> None:
             if "sheet" in member and (cells := _FILLED_CELL.findall(archive.read(member))):
                 columns, rows = {column for column, _ in cells}, {int(row) for _, row in cells}
                 check_row_count(name, len(rows) - HEAD_LINES)
-                width = max(reduce(lambda number, letter: 26 * number + letter - 64, column, 0) for column in columns)
+                width = max(map(column_number, columns))
                 if width * max(rows) > MAX_CELLS:
                     raise InputError(
                         f"{name} has a sheet that spans {max(rows):,} rows and {width:,} columns. "
@@ -54,8 +58,13 @@ def _check_extent(name: str, content: bytes) -> None:
                     )
 
 
-def _lines(sheet: CalamineSheet) -> Iterator[Line]:
+def _lines(sheet: CalamineSheet, padded: Formats) -> Iterator[Line]:
     rows = sheet.to_python(skip_empty_area=False)
+    for (row, column), form in padded.items():
+        with suppress(IndexError):  # An empty cell beyond the table may have a format too.
+            cell = rows[row - 1][column - 1]
+            if isinstance(cell, float) and cell.is_integer() and cell >= 0:
+                rows[row - 1][column - 1] = as_shown(int(cell), form)
     return filled(enumerate(([_text(cell) for cell in cells] for cells in rows), 1))
 
 

@@ -18,6 +18,7 @@ HEAD_LINES = 30
 TITLE_LINES = 8
 _QUOTED_TAB_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]++|"")*+"(?![^\t\r\n]))?')
 _NAME = re.compile(r"[^\s!?:=<>\[\]{}#。\uff01\uff1f]{1,30}(?: [\w()-]{1,30}){0,2}(?<!\.)")
+_TABLE_SUFFIX = re.compile(r"\.(?:csv|tsv|xls[xm])(?:\.gz)?\Z", re.IGNORECASE)
 Line = tuple[int, Sequence[str]]
 """A line number, and the cells that start there up to the last one that is not blank."""
 
@@ -104,7 +105,8 @@ def to_table(name: str, lines: Iterator[Line], unit: str) -> Table:
     columns = [" ".join(cell.split()) or f"column {place}" for place, cell in enumerate(header, 1)]
     if repeated := [column for column, count in Counter(columns).items() if count > 1]:
         raise InputError(f"{name}, {unit} {header_number}: two columns are named {repeated[0]!r}. Rename one.")
-    if len(columns) == 1 and not usual_names((header_number, header)) and not _NAME.fullmatch(columns[0]):
+    is_guess = len(columns) == 1 and not usual_names((header_number, header))
+    if is_guess and (not _NAME.fullmatch(columns[0]) or not _TABLE_SUFFIX.search(name)):
         raise InputError(
             f"{name}, {unit} {header_number}: {columns[0][:40]!r} is not the name of a column. "
             f"If each {unit} is a task, add a first {unit} that says: input"
@@ -126,4 +128,6 @@ def to_table(name: str, lines: Iterator[Line], unit: str) -> Table:
         for column, cell in zip(columns, header, strict=True)
         if not cell and not any(record.get(column) for record in records)
     }
-    return Table(tuple(column for column in columns if column not in unused), records, name, places=places)
+    notes = (f"{name}, {unit} {header_number}: {columns[0]!r} is taken as the column's name, and not as a task.",)
+    named = tuple(column for column in columns if column not in unused)
+    return Table(named, records, name, notes=notes if is_guess else (), places=places)

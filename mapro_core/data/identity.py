@@ -1,5 +1,6 @@
 """When two rows are the same row, and when they are too close for one to be held out from the other."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,14 +13,21 @@ from mapro_core.data.rows import Row, digest
 MOST_BRANCHES = 3
 """What more conversations than this have in common is a stock phrase, such as "Hello", and does not relate them."""
 
+_INVISIBLE = re.compile(r"[\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
+_PLAIN_SIGNS = str.maketrans("\u2018\u2019\u201c\u201d\u201e\u2010\u2013\u2014", '\'\'"""---')
+_OPENING, _CLOSING = "\"'¿¡", "\"'.!?,;:。、।؟"
+
 
 def folded(text: str) -> str:
-    """The text without its letter case and spacing."""
-    return "".join(unicodedata.normalize("NFC", text.casefold()).split())
+    """The text without what an editor may change unnoticed: case, spacing, invisible signs and the closing stop."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_PLAIN_SIGNS)
+    letters = "".join(text.casefold().split())
+    return letters.rstrip(_CLOSING).lstrip(_OPENING) or letters
 
 
 def identity(row: Row) -> str:
-    """A hash that rows share when their texts differ at most in letter case, spacing and the columns' names."""
+    """A hash that rows share when their texts are equal once `folded`, whatever the columns' names."""
     earlier = [folded(turn.text) for turn in row.earlier]
     return digest([*earlier, *sorted(map(folded, row.inputs.values()))])
 

@@ -20,9 +20,17 @@ TARGET_NAMES = frozenset(
     | {"category", "class", "intent", "sentiment", "verdict", "solution", "response", "answerkey"}
     | {right + answer for right, answer in product(_RIGHT, _ANSWER)}
 )
+_TELLING_NAMES = frozenset({"correct", "iscorrect", "isanswer", "isright", "isgold", "truth", "solution", "answerkey"})
+_EVERYDAY_NAMES = frozenset({"target", "targets", "reference", "references"})
+HEADING_NAMES = frozenset({"subject", "title", "headline"})
+BODY_NAMES = frozenset({"body", "text", "article", "message", "email", "review", "ticket"})
 USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES | {"messages", "conversations"}
 SERIAL_NAME = re.compile(r"(?:row|task|q)?(?:id|idx|index)|row|column1|unnamed0|indexlevel0")
 CONVERSATION_ID = re.compile(r"(?:conversation|conv|convo|thread|chat|dialog|dialogue|session)id")
+_BOOKKEEPING = re.compile(
+    r".*(?:[\W_]ids?|uuid|index|time|timestamp|date|[\W_]at|split|model|language|source|topic|version|tokens|latency"
+    r"|[\W_]ms|cost|temperature|url)|lang|user|name"
+)
 
 
 def column_key(name: str) -> str:
@@ -38,6 +46,18 @@ def words_of(name: str) -> set[str]:
 def says_right(name: str) -> bool:
     """Whether the name itself says that the column holds right answers, as expected_output does."""
     return column_key(name).startswith(_RIGHT)
+
+
+def is_answer_name(name: str) -> bool:
+    """Whether an input's field of this name tells the right answer, as ground_truth and is_correct do."""
+    key = column_key(name)
+    return key in _TELLING_NAMES or (key in TARGET_NAMES and says_right(key) and key not in _EVERYDAY_NAMES)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the column says where, when or how a row came about, which is neither its task nor a mark."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return bool(SERIAL_NAME.fullmatch(column_key(name)) or _BOOKKEEPING.fullmatch(spaced))
 
 
 def listed(columns: Sequence[str]) -> str:

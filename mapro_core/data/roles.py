@@ -1,10 +1,24 @@
 """Choose which of a table's columns are the inputs, and which hold the right answers."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from mapro_core.data.conversations import has_replies
-from mapro_core.data.marks import holds_bad_outputs
-from mapro_core.data.names import CONTEXT_NAMES, INPUT_NAMES, SERIAL_NAME, TARGET_NAMES, column_key, listed
+from mapro_core.data.leaks import check_no_leak
+from mapro_core.data.logs import Log
+from mapro_core.data.marks import holds_bad_outputs, is_models_output
+from mapro_core.data.names import (
+    BODY_NAMES,
+    CONTEXT_NAMES,
+    HEADING_NAMES,
+    INPUT_NAMES,
+    SERIAL_NAME,
+    TARGET_NAMES,
+    column_key,
+    is_answer_name,
+    is_bookkeeping,
+    listed,
+)
 from mapro_core.data.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, holder_of, is_inside, leaf, outer
 from mapro_core.data.promptfoo import assertion_columns
 from mapro_core.data.table import Table
@@ -43,7 +57,22 @@ def choose_columns(
     if target is None and not targets:
         chats = [column for column in chosen if column in table.chats and not is_history(column, chosen)]
         targets = tuple(column for column in chats if has_replies(table, column))
+    if not named and not table.inputs:
+        check_no_leak(table, chosen, targets)
+    if target is None and not table.target:
+        _check_not_marked(table, chosen, targets)
     return chosen, targets
+
+
+def _check_not_marked(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> None:
+    """Marks come in every language and scale, so a model's output is right unasked only where nothing may be one."""
+    outputs = [column for column in targets if is_models_output(column) or column in inputs]
+    if outputs and (unread := Log(table, inputs, targets).unread()):
+        raise InputError(
+            f"{table.name}: {outputs[0]!r} may hold what a model wrote, and {listed(unread)} may mark some of it as "
+            f"bad. If all of it is right, say so with --target {outputs[0]!r}. Otherwise remove the bad rows, mark "
+            'them false in a column named correct, or use a rubric with --target "".'
+        )
 
 
 def is_history(column: str, inputs: Collection[str]) -> bool:
@@ -121,11 +150,14 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
     main = [column for column in free if _role_name(column) in INPUT_NAMES and column not in chats]
     main += [column for column in chats if column not in histories]
     context = [column for column in free if column_key(column) in CONTEXT_NAMES or column in histories]
+    context += [column for column in free if _completes(column, [*main, *context])]
+    others = [column for column in free if column not in context and not is_bookkeeping(column)]
+    is_clear = main or asked or (context and not others)  # A context alone may belong to a column of unusual name.
     unasked = [column for column in main if column not in asked]
     belong_together = {*map(_role_name, unasked)} in ({"instruction", "input"}, {"inputs"}, {"vars"})
     if len(free) == 1 and not chats and not SERIAL_NAME.fullmatch(column_key(free[0])):
         chosen = {*free, *asked}
-    elif (len(unasked) <= 1 or belong_together) and (main or context or asked):
+    elif (len(unasked) <= 1 or belong_together) and is_clear:
         chosen = {*main, *context, *asked}
     elif asked or not free:
         chosen = set(asked) or set(targets) & set(table.chats)
@@ -135,6 +167,13 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
             f"{listed(main or [column for column in table.columns if column not in targets])} with --input."
         )
     return [column for column in table.columns if column in chosen]
+
+
+def _completes(column: str, inputs: Sequence[str]) -> bool:
+    """As a subject completes a body, and text_pair a text."""
+    key, keys = column_key(column), set(map(column_key, inputs))
+    first = re.sub(r"(?:pair|b|2)\Z", "", key)
+    return (first != key and first in keys) or (key in HEADING_NAMES and bool(keys & BODY_NAMES))
 
 
 def _opened(
@@ -155,7 +194,8 @@ def _opened(
             fields = [field for field in fields if field in table.chats]
         chosen += [field for field in fields if field not in targets or field in table.chats]
     # Beside a target, what a file itself calls inputs are inputs. Elsewhere, the right answer may be among the fields.
-    guessed = [c for c in chosen if not by_name and c not in asked and not (targets and is_inside(c, "inputs"))]
+    stated = [c for c in chosen if targets and is_inside(c, "inputs") and not is_answer_name(leaf(c))]
+    guessed = [c for c in chosen if not by_name and c not in asked and c not in stated]
     if not targets:
         guessed += [column for column in table.columns if any(is_inside(column, whole) for whole in guessed)]
     if doubtful := [column for column in guessed if column_key(leaf(column)) in TARGET_NAMES and column not in targets]:

@@ -16,6 +16,8 @@ LEAST_ROWS = 2
 LEAST_PER_LABEL = 4
 """A target that fewer rows share is an answer, not a label to balance."""
 
+LARGEST_RATIO = 10
+
 Family = list[Row]
 """Rows that stay together: copies of one row, and the rows cut from one conversation."""
 
@@ -31,6 +33,11 @@ def split(
         raise InputError(
             f"The split {','.join(f'{share:g}' for share in shares)} is not three shares for training, validation "
             "and test, of which only the last may be 0. Write it as 50,25,25."
+        )
+    if not _add_up(shares, test_rows is not None):
+        raise InputError(
+            f"The split {','.join(f'{share:g}' for share in shares)} adds up to {sum(shares):g}. "
+            "Write shares that add up to 100, such as 50,25,25."
         )
     keys = families([*rows, *(test_rows or ())])
     held_out = _grouped(test_rows or (), keys[len(rows) :])
@@ -48,9 +55,19 @@ def split(
     return Splits(_interleave(train), _interleave(validation), _interleave(test))
 
 
+def _add_up(shares: Sequence[float], has_test_file: bool) -> bool:
+    """As percentages or fractions, give or take rounding. Small whole numbers, such as 2,1,1, are a ratio."""
+    if all(share == int(share) and share <= LARGEST_RATIO for share in shares):
+        return True
+    percent = round(sum(shares) * (100 if max(shares) < 1 else 1), 6)
+    return percent <= 101 and (has_test_file or percent >= 99)
+
+
 def _grouped(rows: Sequence[Row], keys: Sequence[str]) -> dict[str, Family]:
     groups: dict[str, Family] = {}
-    for row, key in sorted(zip(rows, keys, strict=True), key=lambda pair: (pair[0].id, _label(pair[0]))):
+    for row, key in sorted(
+        zip(rows, keys, strict=True), key=lambda pair: (pair[0].id, _label(pair[0]), not pair[0].complaint)
+    ):
         groups.setdefault(key, []).append(row)
     return groups
 

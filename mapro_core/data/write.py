@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mapro_core.data.decimals import DECIMAL_COMMA
+from mapro_core.data.logs import COMPLAINT, RECORDED, REJECTED
 from mapro_core.data.rows import Row
 
 
@@ -23,12 +24,11 @@ def as_record(row: Row) -> dict[str, Any]:
         record["target"] = row.target
     if row.conversation:
         record["conversation_id"] = row.conversation
-    if row.complaint:
-        record["complaint"] = row.complaint
-    if row.output:
-        record["recorded_output"] = row.output
-    if row.rejected:
-        record["rejected"] = True
     if row.decimal_comma:
         record[DECIMAL_COMMA] = True
-    return record
+    return record | logged_fields(row)
+
+
+def logged_fields(row: Row) -> dict[str, Any]:
+    fields = {RECORDED: row.output, REJECTED: row.rejected, COMPLAINT: row.complaint}
+    return {name: value for name, value in fields.items() if value}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mapro_core.data.columns import to_rows
+from mapro_core.data.notes import notes_on
 from mapro_core.data.read import read_file, read_table
 from mapro_core.data.rows import Row, Splits
 from mapro_core.data.splits import split
@@ -150,7 +151,7 @@ def rows_from(
     else:
         table = read_table("data.json", _as_json(list(data), "data").encode())
     rows = to_rows(table, inputs or None, target, wanted=wanted_columns(pipeline))
-    for note in table.notes:
+    for note in notes_on(table, inputs or None, target, wanted=wanted_columns(pipeline)):
         news.warning(note)
     return rows
 

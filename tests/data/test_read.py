@@ -142,7 +142,7 @@ CELL = st.text('ab ,;|\t"\né{}', min_size=1).map(str.strip).filter(bool)
 def test_whatever_a_csv_writer_writes_is_read_back(rows, separator):
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows([("input", "target"), *rows])
-    assert pairs("a.csv", text.getvalue()) == rows
+    assert pairs("a.csv", text.getvalue(), inputs="input") == rows
 
 
 PIECES = ["input", "target", "a", "1", ",", ";", "\t", "\n", "\r", '"', "[", "]", "{", "}", ":", '"input":', "null"]

@@ -1,0 +1,39 @@
+"""Tell the user what a file's rows leave out."""
+
+from collections.abc import Collection, Sequence
+
+from mapro_core.data.choices import choice_columns
+from mapro_core.data.decimals import DECIMAL_COMMA
+from mapro_core.data.logs import Log
+from mapro_core.data.marks import is_output
+from mapro_core.data.names import CONVERSATION_ID, SERIAL_NAME, column_key, listed
+from mapro_core.data.nested import holder_of, is_inside
+from mapro_core.data.roles import choose_columns
+from mapro_core.data.table import Table
+
+
+def notes_on(
+    table: Table, inputs: Sequence[str] | str | None = None, target: str | None = None, *, wanted: Collection[str] = ()
+) -> tuple[str, ...]:
+    """The table's own notes, and one that names the unused columns. See `choose_columns` for the arguments."""
+    chosen, targets = choose_columns(table, inputs, target, wanted=wanted)
+    log = Log(table, chosen, targets)
+    used = {*chosen, *targets, *log.columns, DECIMAL_COMMA}
+    if "choices" in chosen:
+        used.update(choice_columns(table.columns))
+    unused = {column for column in log.others if column not in used and not any(is_inside(c, column) for c in used)}
+    named = [
+        column
+        for column in log.others
+        if column in unused and not holder_of(column, unused) and not _is_id(column_key(column))
+    ]
+    notes = list(table.notes)
+    if named:
+        notes.append(f"{table.name}: agents do not see {listed(named)}. To send a column, name it with --input.")
+    if log.marks and any(is_output(column) or column in chosen for column in targets):
+        notes.append(f"{table.name}: outputs that are marked bad ({len(log.marks):,}) are not taken as right answers.")
+    return tuple(notes)
+
+
+def _is_id(key: str) -> bool:
+    return bool(SERIAL_NAME.fullmatch(key) or CONVERSATION_ID.fullmatch(key))
