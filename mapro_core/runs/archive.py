@@ -13,6 +13,7 @@ from mapro_core.data.rows import Splits
 from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.models.budget import Caps
 from mapro_core.pipeline.checks import check_pipeline
+from mapro_core.runs.agreement import run_grader_notes
 from mapro_core.runs.report import report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
@@ -44,7 +45,8 @@ def save(run: Run) -> bytes:
     history, setup = run.history, run.setup
     if not history.finished:
         raise InputError(f"Run {run.id} has not finished, so it cannot be saved to a file. Resume it first.")
-    setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend)
+    notes = tuple(run_grader_notes(run))
+    setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend, recorded_grader_notes=notes)
     steering = run.steering
     archive = Archive(3, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
     return gzip.compress(_codec().dump_json(archive), mtime=0)

@@ -14,6 +14,7 @@ from mapro_core.execution.scoring import raised_note
 from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.ledger import Spend
+from mapro_core.runs.agreement import run_grader_notes
 from mapro_core.runs.details import PairedResult, RowChange, shares_of
 from mapro_core.runs.evaluation import Bench, OnRows
 from mapro_core.runs.news import announce_tools
@@ -73,7 +74,7 @@ def compare_on(
     opened = count_opened(run.workspace.store, opener, played)
     open_rows(run.workspace.store, opener, played)
     skipped = 0 if rows is None else len(rows) - len(fresh)
-    notes = setup_notes(setup) + raised_note(rollouts)
+    notes = setup_notes(setup) + run_grader_notes(run) + raised_note(rollouts)
     if opened:
         notes.append(
             f"An earlier test or confirmation already opened {opened} of these {len(played)} rows, so they are not "

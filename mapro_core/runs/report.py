@@ -12,6 +12,7 @@ from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs import metering
 from mapro_core.runs.advisers import latest_failures
+from mapro_core.runs.agreement import run_grader_notes
 from mapro_core.runs.details import PairedResult, shares_of
 from mapro_core.runs.details import RowChange as RowChange
 from mapro_core.runs.opened import count_opened
@@ -117,6 +118,7 @@ def report(run: Run) -> Report:
     opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, rows)
     notes = [
         *setup_notes(run.setup),
+        *run_grader_notes(run),
         *opened_note(opened, len(tested)),
         *_search_notes(history, len(run.doubts)),
         run.cause,
