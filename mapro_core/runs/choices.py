@@ -5,10 +5,9 @@ from itertools import takewhile
 from mapro_core.errors import InputError
 from mapro_core.models.calls import Request
 from mapro_core.models.roster import Roster
-from mapro_core.runs.losses import rows_for_margin
 from mapro_core.runs.setup import Setup
 from mapro_core.search.budget import Budget
-from mapro_core.search.statistics import paired_interval
+from mapro_core.search.statistics import paired_interval, rows_for_margin
 from mapro_core.search.task import MOST_TEST_ROWS
 
 MOST_CHOICES = 4  # Each is tried on every agent, and multiplies its pool.
@@ -50,7 +49,8 @@ def margin_expectation(rows: int, margin: float) -> str:
     """What the test could show, to be said before anything is spent."""
     intervals = (paired_interval([1.0] * rows, [0.0] * n + [1.0] * (rows - n)) for n in range(1, rows + 1))
     most = sum(1 for _ in takewhile(lambda interval: interval[0] > -margin, intervals))
-    return f"{rows} test rows can rule out a loss of {100 * margin:g} points if at most {most} break and none is fixed."
+    proviso = f"if the rows broken outnumber those fixed by about {most} or fewer" if most else "only if no row is lost"
+    return f"{rows} test rows can rule out a loss of {100 * margin:g} points {proviso}."
 
 
 def check_test_rows(margin: float | None, budget: Budget, share: float) -> None:
@@ -65,9 +65,8 @@ def check_test_rows(margin: float | None, budget: Budget, share: float) -> None:
             "and then put the result to `mapro check` with the smaller one."
         )
     if needed > there:
-        wider = next((f", or a margin of {n / 100:g}" for n in range(2, 50) if rows_for_margin(n / 100) <= there), "")
-        raise InputError(f"{loss}, and there are {there}. Give more rows, a larger share for the test{wider}.")
-    if needed > budget.test_rows:
-        calls, dollars = budget.caps_for_test(needed / share)
-        cap = f"--max-calls {calls}" if share * calls > budget.funds.whole.calls else f"--max-cost {dollars:.2f}"
-        raise InputError(f"{loss}, and the cap pays for about {budget.test_rows}. Raise it ({cap}), or the margin.")
+        points = next((n for n in range(2, 50) if rows_for_margin(n / 100) <= there), None)
+        wider = f", or a margin of {points / 100:g} ({points} points)" if points else ""
+        raise InputError(f"{loss}, and there are {there}. Give more rows or a larger share for the test{wider}.")
+    if remedy := budget.lacks_for_test(needed, share):
+        raise InputError(f"{loss}, and {remedy}")

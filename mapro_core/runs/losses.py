@@ -7,7 +7,7 @@ from typing import Literal
 
 from mapro_core.errors import InputError
 from mapro_core.search.records import Comparison
-from mapro_core.search.statistics import Z, compare, filled, paired_interval
+from mapro_core.search.statistics import compare, filled, paired_interval, rows_for_margin
 
 Scores = tuple[float | None, float | None]
 """One row's score before and after. None is unscored."""
@@ -47,13 +47,6 @@ class Finding:
         if high < 0:
             return "Failed. A reliable loss"
         return "Passed. A reliable gain" if low > 0 else "Passed. No reliable loss"
-
-
-def rows_for_margin(margin: float) -> int:
-    """The fewest that can rule out such a loss. If no row changes, the interval ends at Z² / (rows + Z²)."""
-    if not 0 < margin < 1:
-        raise InputError(f"The margin is {margin:g}. Give a share between 0 and 1, such as 0.05 for 5 points.")
-    return math.floor(Z * Z * (1 - margin) / margin) + 1
 
 
 def check_margin(margin: float | None, rows: int) -> None:

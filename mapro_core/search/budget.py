@@ -87,7 +87,13 @@ class Budget:
 
     @property
     def measured(self) -> Measured | None:
-        return measure(trial.rollout for trial in reversed(self.history.training.values())) or self.beforehand
+        """Among several models it is today's rollouts if those cost more, since every check and the test run them."""
+        history = self.history
+        latest = measure(trial.rollout for trial in reversed(history.training.values()))
+        if latest and self.task.models:
+            todays = measure(trial.rollout for trial in history.results.get(("train", history.start), {}).values())
+            return max(latest, todays or latest, key=lambda measured: measured.cost.dollars)
+        return latest or self.beforehand
 
     @property
     def rollout(self) -> Cost:
@@ -133,6 +139,16 @@ class Budget:
         """The rows that the test can count on. It takes more if money is left."""
         suited = times(self._pair, self.funds.whole * TEST_SHARE)
         return min(len(self.task.test_rows), max(LEAST_TEST_ROWS, suited))
+
+    def lacks_for_test(self, rows: int, share: float = 1.0) -> str | None:
+        """The end of a sentence, if the test cannot count on so many rows. The funds are this share of the caps."""
+        if self.test_rows >= min(rows, len(self.task.test_rows)):
+            return None
+        needed = self._pair * (rows / TEST_SHARE / share)
+        cap = f"--max-cost {math.ceil(100 * needed.dollars) / 100:.2f}"
+        if share * needed.calls > self.funds.whole.calls:
+            cap = f"--max-calls {math.ceil(needed.calls)}"
+        return f"the cap pays for about {self.test_rows}. Raise it ({cap}), or start with a wider margin."
 
     @property
     def check_rows(self) -> int:

@@ -10,6 +10,7 @@ from mapro_core.search.context import Method
 # With less than this a search may find a gain, but can hardly show it.
 USEFUL_TRAINING_ROLLOUTS, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS = 12, 5, 10
 OPENING_ROLLOUTS = 2
+MOVE_ROWS = 32  # on which each move to another model is tried
 LONG_SEARCH = 3  # times the usual rounds
 HELD_OUT_ROLLOUTS = 1.7  # a row: two prompt sets, which share the replies of the agents before the first change
 SPENDABLE = 0.96  # of a cap that binds
@@ -30,6 +31,7 @@ class Forecast:
 def forecast(method: Method, budget: Budget) -> Forecast:
     task, usual, spendable = budget.task, method.usual_round(budget), budget.funds.whole * SPENDABLE
     held_out = budget.rollout * (HELD_OUT_ROLLOUTS * (len(task.test_rows) + budget.check_rows))
+    held_out += _comparing_models(budget)
     affordable = max(1, times(usual, budget.spare))
 
     def limited(rounds: int) -> int:
@@ -44,6 +46,14 @@ def forecast(method: Method, budget: Budget) -> Forecast:
     is_capped = times(usual * wanted + held_out, spendable) < 1
     cards = rounds * method.cards(task)
     return Forecast(cost_of(wanted), rounds, cards, cost_of(1), cost_of(LONG_SEARCH * wanted), is_capped)
+
+
+def _comparing_models(budget: Budget) -> Cost:
+    """The moves' trials, which share about half of their calls, and a check of a margin on all validation rows."""
+    task = budget.task
+    sets = sum(map(len, task.models.values())) + len(set().union(*task.models.values()))
+    checked = 0 if task.options.margin is None else len(task.validation_rows)
+    return budget.rollout * (sets * min(MOVE_ROWS, len(task.train_rows)) / 2 + HELD_OUT_ROLLOUTS * checked)
 
 
 def least_cost(method: Method, budget: Budget) -> Cost:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
+from mapro_core.errors import InputError
 from mapro_core.search.records import Comparison, PromptSet, Scores
 
 Z = 1.959964
@@ -66,6 +67,13 @@ def mean_band(scores: Sequence[float]) -> tuple[float, float, float]:
 def detectable_gain(rows: int) -> float | None:
     """The smallest measured gain whose interval would clear zero. Even with no row broken it takes four fixed."""
     return max(4 / rows, Z * math.sqrt(ROWS_CHANGED / rows)) if rows >= 4 else None
+
+
+def rows_for_margin(margin: float) -> int:
+    """The fewest that can rule out such a loss. If no row changes, the interval ends at Z² / (rows + Z²)."""
+    if not 0 < margin < 1:
+        raise InputError(f"The margin is {margin:g}. Give a share between 0 and 1, such as 0.05 for 5 points.")
+    return math.floor(Z * Z * (1 - margin) / margin) + 1
 
 
 def verdict(comparison: Comparison, claim: str | None = None) -> str:

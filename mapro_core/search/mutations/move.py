@@ -5,6 +5,9 @@ A candidate holds at most one, so an agent's pool is its prompts on each model t
 
 from collections.abc import Iterable, Sequence
 
+from mapro_core.models.cost import tokens_in
+from mapro_core.models.moved import moved
+from mapro_core.search.budget import GUESSED_REPLY_TOKENS
 from mapro_core.search.context import Search
 from mapro_core.search.records import Candidate, Mutation
 
@@ -14,10 +17,24 @@ def add_moves(search: Search) -> list[Candidate]:
     history, moves = search.history, []
     for whole in list(history.candidates):
         for model in search.task.models.get(whole.agent, ()):
-            mutation = Mutation("model", model=model)
-            moves.append(Candidate(len(history.candidates), whole.agent, whole.text, "models", 0, whole.id, mutation))
+            mutation, why = Mutation("model", model=model), _why(search, whole, model)
+            moves.append(
+                Candidate(len(history.candidates), whole.agent, whole.text, "models", 0, whole.id, mutation, why)
+            )
             history.add_candidate(moves[-1])
     return moves
+
+
+def _why(search: Search, whole: Candidate, model: str) -> str:
+    def dollars(models: dict[str, str]) -> float:
+        with moved(models):
+            read = tokens_in(whole.text) + GUESSED_REPLY_TOKENS
+            return search.services.roster.expected("agent", read, GUESSED_REPLY_TOKENS, whole.agent).dollars
+
+    return (
+        f"Its tokens cost about {dollars({whole.agent: model}) / dollars({}):.0%} of today's. The search mends what it "
+        "breaks, and it reaches the champion only through a check on validation rows."
+    )
 
 
 def on_each_model(search: Search, pool: Sequence[int], offered: Iterable[int]) -> tuple[int, ...]:

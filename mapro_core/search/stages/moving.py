@@ -6,13 +6,14 @@ from statistics import fmean
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.context import Search
 from mapro_core.search.costs import ALLOWANCES
+from mapro_core.search.forecast import MOVE_ROWS
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.pools import untried
 from mapro_core.search.records import Evidence, PromptSet
 from mapro_core.search.stages.luck import A_CHANGE
 from mapro_core.search.steps import Tried
 
-ROWS, WAVE = 32, 8
+WAVE = 8  # rows
 MOST_OF_THE_MONEY = 0.4
 CHANCE_LOSS = 0.07  # Two of those rows, which an equal model often loses.
 
@@ -46,7 +47,7 @@ def _with_moves(search: Search, moves: Sequence[int]) -> PromptSet:
 
 def _run(search: Search, sets: Sequence[PromptSet]) -> None:
     """Row by row, so that a small budget leaves the sets on equal terms. The first row shows what the models cost."""
-    budget, rows = search.budget, list(search.task.train_rows.values())[:ROWS]
+    budget, rows = search.budget, list(search.task.train_rows.values())[:MOVE_ROWS]
     kept_back = budget.rollouts * (1 - MOST_OF_THE_MONEY if search.editable else 0)
     jobs, size = [(prompts, row) for row in rows for prompts in sets], len(sets)
     while jobs and (count := min(size, int(budget.rollouts - kept_back))) > 0:

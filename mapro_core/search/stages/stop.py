@@ -12,6 +12,7 @@ from mapro_core.search.faults import failing_rows, standing
 from mapro_core.search.forecast import least_cost, useful_cost
 from mapro_core.search.limits import MOST_IN_A_RUN, has_more_to_ask, is_used_up
 from mapro_core.search.stages.survey import unconfirmed_rows
+from mapro_core.search.statistics import rows_for_margin
 from mapro_core.search.steps import Reviewed, Stopped
 
 PATIENCE = 3
@@ -100,6 +101,8 @@ def _pause_if_too_poor(search: Search) -> None:
             f"A rollout takes {rollout.calls:.0f} calls, so a cap of {whole.calls:,.0f} cannot buy one round and the "
             f"final checks. Raise the cap to {math.ceil(calls):,} calls or more."
         )
+    if (margin := search.task.options.margin) and (remedy := budget.lacks_for_test(rows := rows_for_margin(margin))):
+        raise BudgetError(f"The margin takes at least {rows} test rows, and {remedy}")
     if dollars > whole.dollars:
         raise BudgetError(
             f"A rollout costs about ${rollout.dollars:.2g}, so a cap of ${whole.dollars:g} buys about "
