@@ -14,13 +14,16 @@ from mapro_core.pipeline.tools import tool_node
 from mapro_core.practice.script import Habit, Part, Script
 
 QUOTED_WORDS = 6
+# The small size falls into a habit on every row that invites it. As a first agent, it also slips on some rows
+# whatever its prompt says.
+SMALL_SLIPS = 0.3
 
 
 class Cast:
     """Plays a script's agents. Luck is drawn from the row, so two prompts are compared on equal terms."""
 
-    def __init__(self, script: Script, rows: Sequence[Row]) -> None:
-        self._script = script
+    def __init__(self, script: Script, rows: Sequence[Row], is_small: bool = False) -> None:
+        self._script, self._is_small = script, is_small
         # Longest first, so that a row is not mistaken for a shorter one that it contains.
         known = ((text_of(row), label_of(row)) for row in rows)
         self._rows = sorted(known, key=lambda row: (-len(row[0]), row))
@@ -44,7 +47,7 @@ class Cast:
             return Reply("", tool_calls=(call,))
 
         line, answer = part.says, self._lure(part, row, right)
-        habit = tool_habit or _spoiling(part.habits_under(prompt, handed), agent, row, right)
+        habit = tool_habit or _spoiling(part.habits_under(prompt, handed), agent, row, right, self._is_small)
         if habit:
             line, answer = habit.says, habit.taken_for or answer
         elif self._is_misled(agent, handed):
@@ -52,6 +55,8 @@ class Cast:
             line, answer = part.misled, next(heard, answer)
         elif part.slips and re.search(self._script.hard_rows, row):
             line = part.slips
+        elif self._is_small and (slip := self._slip(agent, row)):
+            line = slip
         quote, cue = " ".join(row.split()[-QUOTED_WORDS:]), habit.cue(row) if habit else ""
         text = " ".join(
             [*_marks(part, prompt, row, right), line.format(right=right, wrong=answer, quote=quote, cue=cue)]
@@ -74,6 +79,12 @@ class Cast:
                 arguments = json.dumps({part.call.parameter: sends.format(found=found[0])})
                 return ToolCall("call_1", tool.name, arguments) if sends else None, habit
         return None, None
+
+    def _slip(self, agent: str, row: str) -> str | None:
+        part, is_first = self._script.parts[agent], all(target != agent for _, target in self._script.edges)
+        if is_first and part.habits and random.Random(f"{row}|{agent}|small").random() < SMALL_SLIPS:
+            return part.habits[0].says
+        return None
 
     def _is_misled(self, agent: str, handed: str) -> bool:
         parents = (self._script.parts[source] for source, target in self._script.edges if target == agent)
@@ -103,6 +114,6 @@ def _marks(part: Part, prompt: str, row: str, right: str) -> list[str]:
     ]
 
 
-def _spoiling(habits: Sequence[Habit], agent: str, row: str, right: str) -> Habit | None:
+def _spoiling(habits: Sequence[Habit], agent: str, row: str, right: str, always: bool = False) -> Habit | None:
     covering = (habit for habit in habits if habit.covers(row, right))
-    return next((h for h in covering if random.Random(f"{row}|{agent}|{h.says}").random() < h.share), None)
+    return next((h for h in covering if always or random.Random(f"{row}|{agent}|{h.says}").random() < h.share), None)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request
-from mapro_core.models.prices import FREE
+from mapro_core.models.prices import FREE, Price
 from mapro_core.pipeline.conversations import as_lines, sent_to
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import is_tool_node, with_tool_nodes
@@ -18,6 +18,7 @@ from mapro_core.practice.script import SAMPLES, Script, scripts
 from mapro_core.search.advisers.sheet import instruction
 
 REMEDY = "Choose a real model, such as anthropic:NAME, openai:NAME or ollama:NAME"
+LARGE_PRICE, SMALL_PRICE = Price(1, 5), Price(0.2, 1)  # Made up, and used only where sizes are compared.
 
 ADVISERS: dict[str, Callable[[Briefing], Fields]] = {
     "blame": blamer.blame,
@@ -40,19 +41,21 @@ ADVISERS: dict[str, Callable[[Briefing], Fields]] = {
 class PracticeProvider:
     """A `Provider` whose reply depends on the request and the rows alone. A sample's prompts may be edited freely."""
 
-    price = FREE
-
-    def __init__(self, pipeline: Pipeline, rows: Sequence[Row]) -> None:
+    def __init__(
+        self, pipeline: Pipeline, rows: Sequence[Row], is_small: bool = False, is_priced: bool = False
+    ) -> None:
+        self.price = (SMALL_PRICE if is_small else LARGE_PRICE) if is_priced else FREE
+        self._size = ":small" if is_small else ""
         self._script = _script_for(with_tool_nodes(pipeline))
         _check_labels(self._script, rows)
         _check_inputs(pipeline, rows)
-        self._cast = Cast(self._script, rows)
+        self._cast = Cast(self._script, rows, is_small)
         self._advisers = {instruction(name): adviser for name, adviser in ADVISERS.items()}
 
     @property
     def identity(self) -> str:
         """Covers the script and the rows' labels, since either changes the reply to a request that may be cached."""
-        return f"practice:{self._script.sample}:{self._cast.fingerprint}"
+        return f"practice{self._size}:{self._script.sample}:{self._cast.fingerprint}"
 
     def send(self, request: Request) -> Reply:
         reply = self._cast.reply(request) if request.role == "agent" else Reply(self._advise(request))
