@@ -1,6 +1,6 @@
 """A mutation as a card: its change in place, its evidence, and what a person can do about it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mapro_core.figures.blocks import (
@@ -44,7 +44,8 @@ class Cards:
         name = agent_name(card.agent, agent_colours(history.pipeline.names)[card.agent])
         kind, change = "", ""
         if card.edit and card.parent is not None:
-            kind = tag("your version" if standings.edit_of(card.id) else card.edit.kind)
+            version = standings.version(card.id)
+            kind = tag(card.edit.kind if version == card.id else f"your version{f' #{version}' if version else ''}")
             change = change_in_place(history.candidates[card.parent].text, standings.text(card.id))
         state = "vetoed" if standings.is_vetoed(card.id) else standings.steering.status(history, card.id)
         return (
@@ -161,10 +162,17 @@ def priced(cost: Cost, bound: str = "about") -> str:
     return f"{calls}, {'under $0.01' if cost.dollars < 0.01 else f'${cost.dollars:,.2f}'}"
 
 
-def decisions_on(history: History, kind: DecisionKind, cards: Iterable[int], text: str = "") -> list[Decision]:
-    """The halves of a pair are decided together. To edit one is to accept the other."""
+def decisions_on(
+    history: History, kind: DecisionKind, cards: Iterable[int], text: str = "", decided: Container[int] = ()
+) -> list[Decision]:
+    """The halves of a pair are decided together. To edit one is to accept the other, unless that is `decided`."""
     decisions = {card: Decision(kind, card, text) for card in cards}
     for card in list(decisions):
         for other in history.halves(card)[1:]:
-            decisions.setdefault(other, Decision("accept", other) if kind == "edit" else Decision(kind, other, text))
+            if history.candidates[other].origin == "person":
+                continue  # A person's version follows the verdict on the card that it was written for.
+            if kind != "edit":
+                decisions.setdefault(other, Decision(kind, other, text))
+            elif other not in decided:
+                decisions.setdefault(other, Decision("accept", other))
     return list(decisions.values())

@@ -134,12 +134,13 @@ class FaultList:
             return True
         if standings.is_vetoed(card.id) and standings.version(card.id) in history.adopted:
             return True
-        if is_fixed or card.stopped or (self._finds_faults and card.round < self._newest_round):
+        if is_fixed or (self._finds_faults and card.round < self._newest_round):
             return False
-        if card.id in standings.steering.verdicts or card.origin == "person":
+        was_asked_for = any(history.faults[fault].decision is not None for fault in card.answers)
+        if was_asked_for or card.id in standings.steering.verdicts or card.origin == "person":
             return True
         is_passed_over = history.asks and standings.steering.review == "adopted" and card.id not in history.evidence
-        return not standings.is_dropped(card.id) and not is_passed_over
+        return not (card.stopped or standings.is_dropped(card.id) or is_passed_over)
 
     def _heading(self, line: BlameLine) -> Block:
         facts = [agent_name(line.agent, self._colours[line.agent])]

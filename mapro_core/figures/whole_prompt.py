@@ -24,9 +24,9 @@ def prompts_under_review(standings: Standings) -> dict[str, tuple[int, tuple[int
     versions = (standings.version(card) for card in (() if history.finished else history.asks))
     coming = [m for m in versions if m is not None and steering.permits(history, m) and not standings.is_dropped(m)]
     applied = steering.applied(history, history.champion if history.finished else history.incumbent)
-    prompts = {}
+    prompts, pins = {}, steering.pins(history)
     for name, (root, parts) in zip(history.pipeline.names, applied, strict=True):
-        own = [mutation for mutation in coming if history.roots[mutation] == root]
+        own = [mutation for mutation in coming if history.roots[mutation] == root and name not in pins]
         prompts[name] = root, history.weave(root).combined([*parts, *own]) if own else parts
     return prompts
 

@@ -68,7 +68,7 @@ def _decide_all(kind: DecisionKind, run: Run, act: Act) -> None:
 def _edit(run: Run, act: Act) -> None:
     history = run.history
     edited = Cards(Standings(history, run.steering), undone=run.undone_texts).editable(act.about[0])
-    _record(run, act, *decisions_on(history, "edit", act.about, edited.replaced(act.text)))
+    _record(run, act, *decisions_on(history, "edit", act.about, edited.replaced(act.text), run.steering.verdicts))
 
 
 def _state(statement: Callable[..., Decision], run: Run, act: Act) -> None:

@@ -183,7 +183,7 @@ def test_typing_survives_accept_all_a_reload_and_undo_and_an_edit_is_tried_at_on
 
     steps = len(run.history.steps)
     slow_click(page, card(page, edited).get_by_role("button", name=re.compile(r"Try it now: about \d+ calls")))
-    expect(card(page, edited)).to_contain_text(re.compile(r"your version\s*fixes"))
+    expect(card(page, edited)).to_contain_text(re.compile(r"your version #\d+\s*fixes"))
     (written,) = run.history.written.values()
     expect(card(page, edited)).to_contain_text(str(run.history.evidence[written]))
     assert run.history.candidates[written].text == typed

@@ -5,9 +5,9 @@ from mapro_core.figures.cards import Cards, decisions_on, priced
 from mapro_core.figures.fault_list import FaultList
 from mapro_core.figures.standings import Standings
 from mapro_core.models.cost import Cost, tokens_in
-from mapro_core.search.records import Check
+from mapro_core.search.records import Check, Fault
 from mapro_core.search.steering import Decision
-from mapro_core.search.steps import Checked
+from mapro_core.search.steps import Checked, Reviewed
 from tests.figures.rounds import (
     ADOPTING,
     ASKING,
@@ -108,6 +108,7 @@ def test_the_halves_of_a_pair_are_decided_and_undone_together():
         Decision("edit", SENDS, "New."),
         Decision("accept", READS),
     ]
+    assert decisions_on(history, "edit", [SENDS], "New.", decided={READS}) == [Decision("edit", SENDS, "New.")]
     assert decisions_on(history, "accept", [BRIEF, SENDS, READS]) == ACCEPTED
     other = cards(ASKING, steered(Decision("veto", SENDS, "No.")))[READS]
     for words in ("Vetoed", f"together with #{SENDS} of a", 'data-act="undo" data-about="1"'):
@@ -118,3 +119,13 @@ def test_a_rollback_leaves_adopted_what_does_not_build_on_it():
     shown = cards(ADOPTING, steered(*ACCEPTED, Decision("veto", BRIEF)))
     assert "Rolled back" in shown[BRIEF]
     assert all("✓ Adopted" in shown[i] for i in (SENDS, READS))
+
+
+def test_the_answer_to_a_persons_fault_is_shown_although_it_did_not_work():
+    stated = Reviewed(round=1, faults=(Fault(2, "It frowns.", "b", (), 1, decision=1),))
+    *before, mutated = PROPOSING
+    answers = tuple(replace(c, fault=2) if c.id == USELESS else c for c in mutated.candidates)
+    steps = [*before, stated, replace(mutated, candidates=answers), *ASKING[-2:]]
+    shown = listed(steps, steered(Decision("blame", 1, "It frowns.")))
+    assert list(shown)[1:3] == ["fault-3", f"card-{USELESS}"]
+    assert "Tried and dropped" in shown[f"card-{USELESS}"]
