@@ -15,6 +15,7 @@ from pages.widgets.text import show_fixable  # noqa: E402
 INPUT_ORDER = (FOLDER / "pages" / "widgets" / "input_order.js").read_text(encoding="utf-8")
 PAGES = {
     "pipeline": ("Pipeline", "account_tree"),
+    "label": ("Label", "checklist"),
     "new_run": ("New run", "add_circle"),
     "run": ("Run", "monitoring"),
     "rewards": ("Rewards", "grid_on"),

@@ -1,5 +1,7 @@
 """Label: turn inputs into rows to optimize on, by marking what the pipeline makes of them."""
 
+from typing import Any
+
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
@@ -31,7 +33,7 @@ def current_set() -> LabelSet | None:
         st.title("Label", width="stretch")
         simulated_badge(bool(labels and labels.subject.simulated))
         if len(names) > 1:
-            looks = {"format_func": names.get, "label_visibility": "collapsed", "width": 380}
+            looks: dict[str, Any] = {"format_func": names.get, "label_visibility": "collapsed", "width": 380}
             st.selectbox("Label set", names, key="label-picker", on_change=_switch, **looks)
         if labels:
             _delete(labels)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
 from mapro_core.data.labels import Label, first_labels
+from mapro_core.data.logs import RECORDED
+from mapro_core.data.notes import notes_on
 from mapro_core.data.read import read_table
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
@@ -17,6 +19,7 @@ from mapro_core.runs.samples import Sample
 class Inputs:
     name: str
     labels: Sequence[Label]
+    notes: Sequence[str] = ()
 
     @property
     def waiting(self) -> list[Row]:
@@ -35,9 +38,8 @@ class InputsFile:
     def __init__(self, name: str, content: bytes, encoding: str | None = None) -> None:
         self._table = read_table(name, content, encoding)
         self.columns = self._table.columns
-        self.notes = self._table.notes
         # Only beside a recorded output is a target somebody's word on that output.
-        self._target = "target" if {"target", "recorded_output"} <= set(self.columns) else NO_TARGET
+        self._target = "target" if {"target", RECORDED} <= set(self.columns) else NO_TARGET
 
     def usual_inputs(self, pipeline: Pipeline) -> list[str]:
         """Empty where the columns' names leave it open."""
@@ -47,8 +49,9 @@ class InputsFile:
             return []
 
     def inputs(self, columns: Sequence[str], pipeline: Pipeline) -> Inputs:
-        rows = to_rows(self._table, columns, self._target, wanted=wanted_columns(pipeline))
-        return Inputs(self._table.name, first_labels(rows))
+        wanted = wanted_columns(pipeline)
+        rows = to_rows(self._table, columns, self._target, wanted=wanted)
+        return Inputs(self._table.name, first_labels(rows), notes_on(self._table, columns, self._target, wanted=wanted))
 
 
 def sample_inputs(sample: Sample) -> Inputs:

@@ -141,14 +141,14 @@ def _choose_inputs(form: Form, subject: Subject) -> Inputs | None:
         return sample_inputs(sample) if sample else None
     name = f"inputs-{files[0].digest}"
     encoding, file = decoded(form, name, lambda encoding: (encoding, _read(files[0], encoding, form)))
-    for note in file.notes:
-        show(note, "info")
     pipeline = subject.source.pipeline
     columns = form.field(st.multiselect, "Inputs", f"{name}-columns", file.usual_inputs(pipeline), options=file.columns)
     if not columns:
         show("The columns' names leave this open. Choose the inputs.", "warning")
         return None
     inputs = _inputs(repr((name, encoding, columns, pipeline)), file, columns, pipeline)
+    for note in inputs.notes:
+        show(note, "info")
     if inputs.recorded:
         words = f"Label the {counted(inputs.recorded, 'recorded output')}, and do not run those inputs"
         if not form.field(st.toggle, words, f"{name}-recorded", True):
