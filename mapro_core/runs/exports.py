@@ -1,5 +1,6 @@
 """A run's champion as files, and the rows that it fixed as a regression set."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,19 +9,25 @@ from mapro_core.data.write import as_json_lines
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.formats.write import FORMS
+from mapro_core.runs.frontier import frontier
 from mapro_core.runs.report import measured
 from mapro_core.runs.run import Run
 
 REGRESSION = "regression"
+MODELS = "models.json"
 
 
-def exported(run: Run, form: str) -> dict[str, str]:
+def exported(run: Run, form: str, with_models: bool = True) -> dict[str, str]:
     """Text by relative path."""
     if form == REGRESSION:
         return {"regression.jsonl": regression_set(run)}
     if form not in FORMS:
         raise InputError(f"There is no export format {form!r}. {suggestion(form, (*FORMS, REGRESSION))}")
-    return run.export(form)
+    files = run.export(form)
+    if with_models and (found := frontier(run)) and found.moved:  # Specs alone, with no address or key.
+        name = next(name for name in (MODELS, f"mapro-{MODELS}") if name not in files)
+        files[name] = json.dumps(found.models, indent=2, ensure_ascii=False) + "\n"
+    return files
 
 
 def placed_in(folder: Path, files: Mapping[str, str]) -> dict[Path, bytes]:
@@ -37,7 +44,10 @@ def placed_in(folder: Path, files: Mapping[str, str]) -> dict[Path, bytes]:
 def regression_set(run: Run) -> str:
     """As JSON Lines: the rows of any split that the champion was seen to score better than the starting prompts."""
     history, rows = run.history, run.rows
-    before, after = measured(history, history.prompts(history.start)), measured(history, run.prompts)
+    before, after = (
+        measured(history, *history.as_run(history.start)),
+        measured(history, run.prompts, run.champion.models),
+    )
     fixed = [
         rows[row]
         for row, rollout in after.items()

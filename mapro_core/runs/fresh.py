@@ -20,10 +20,10 @@ from mapro_core.runs.evaluation import Bench, OnRows
 from mapro_core.runs.news import announce_tools
 from mapro_core.runs.opened import count_opened, open_rows
 from mapro_core.runs.outlook import all_rows
-from mapro_core.runs.report import comparison_json, setup_notes
+from mapro_core.runs.report import comparison_json, setup_notes, verdict_for
 from mapro_core.runs.run import Run
 from mapro_core.search.records import Comparison
-from mapro_core.search.statistics import compare, verdict
+from mapro_core.search.statistics import compare
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Fresh(PairedResult):
     spend: Spend
     simulated: bool
     notes: tuple[str, ...]
+    models: dict[str, str]
 
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in ("verdict", "skipped", "opened", "simulated", "notes")}
@@ -55,15 +56,17 @@ def compare_on(
     on_rows: OnRows | None = None,
 ) -> Fresh:
     """With no `rows`, take the test rows that the run's budget left unused."""
-    history, champion = run.history, run.prompts
+    history, champion, models = run.history, run.prompts, run.champion.models
     start = history.prompts(history.start)
-    if champion == start:
+    if champion == start and not models:
         raise InputError(f"The champion of run {run.id} is its starting prompts, so there is nothing to compare.")
     fresh = _fresh_rows(run, run.splits.test if rows is None else rows)
+    if run.setup.reference and any(row.target is None for row in fresh):
+        raise InputError("These rows have no targets. Give some that do, or start a new run on them.")
     setup = replace(run.setup, max_calls=max_calls, max_cost=max_cost)
     bench = Bench(run.workspace, setup, (*fresh, *all_rows(run.splits)))
     announce_tools(setup, 2 * len(fresh))
-    pairs = bench.roll_out([start, champion], fresh, on_rows)
+    pairs = bench.roll_out([start, champion], fresh, on_rows, [{}, models])
     rollouts = [rollout for pair in pairs for rollout in pair]
     met = setbacks(rollouts)
     comparison = compare(history.champion, [before.score for before, _ in pairs], [after.score for _, after in pairs])
@@ -89,7 +92,7 @@ def compare_on(
     return Fresh(
         comparison,
         champion,
-        verdict(comparison),
+        verdict_for(setup, comparison),
         skipped,
         opened,
         bench.spend,
@@ -100,6 +103,7 @@ def compare_on(
         breakdown_before=breakdown((before for before, _ in pairs), played, setup.metric),
         breakdown=breakdown((after for _, after in pairs), played, setup.metric),
         shares=shares_of(setup.pipeline, (after for _, after in pairs)),
+        models=models,
     )
 
 

@@ -15,6 +15,7 @@ from mapro_core.runs.advisers import latest_failures
 from mapro_core.runs.agreement import run_grader_notes
 from mapro_core.runs.details import PairedResult, shares_of
 from mapro_core.runs.details import RowChange as RowChange
+from mapro_core.runs.frontier import Frontier, frontier, margin_claim, price_text
 from mapro_core.runs.opened import count_opened
 from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
@@ -34,6 +35,10 @@ OUTDATED = (
 RESCORED = (
     "This run began under an earlier scoring rule and went on under today's. It kept the scores that it had, so those "
     "before and after may differ for the same reply. The test scores both prompt sets by one rule."
+)
+AGREEMENT = (
+    "The rows had no targets, so the outputs of today's pipeline served. A score is agreement with those, and says "
+    "nothing of what is right. Today's is 100% by definition. Getting them took {calls:,.0f} more calls ({cost})."
 )
 UNFINISHED = {
     "ready": "not started",
@@ -81,6 +86,7 @@ class Report(PairedResult):
     verdict: str
     notes: tuple[str, ...]
     export_notes: tuple[str, ...]
+    frontier: Frontier | None = None  # of a run that chose among models
 
     @property
     def outdated(self) -> bool:
@@ -105,6 +111,7 @@ class Report(PairedResult):
             "verdict": self.verdict,
             "simulated": self.simulated,
             "notes": list(self.notes),
+            **(self.frontier.to_json() if self.frontier else {}),
             **self.details_json(),
         }
 
@@ -125,6 +132,10 @@ def report(run: Run) -> Report:
     ]
     if _went_on_under_a_new_rule(run.setup, history):
         notes.append(RESCORED)
+    found = frontier(run)
+    words = (
+        verdict_for(run.setup, test) if test else OUTDATED if champion.outdated else _untested(run, history, champion)
+    )
     return Report(
         run=run.id,
         name=run.name,
@@ -140,22 +151,29 @@ def report(run: Run) -> Report:
         earlier_test=history.test if champion.outdated else None,
         opened=opened,
         faults=fault_lines(history, steering),
-        verdict=verdict(test) if test else OUTDATED if champion.outdated else _untested(run, history, prompts),
+        verdict=f"{words} {found.cost_change}".rstrip() if found and test else words,
         notes=tuple(filter(None, notes)),
-        export_notes=_export_notes(run, history, champion),
+        export_notes=(*_export_notes(run, history, champion), *_model_notes(found)),
+        frontier=found,
         tested=tested,
         breakdown_before=breakdown((change.before for change in tested), rows, run.setup.metric),
         breakdown=breakdown((change.after for change in tested), rows, run.setup.metric),
         shares=shares_of(
-            run.setup.pipeline, [change.after for change in tested] or measured(history, prompts).values()
+            run.setup.pipeline,
+            [change.after for change in tested] or measured(history, prompts, champion.models).values(),
         ),
         setbacks=tuple(setbacks(trial.rollout for trial in history.trials)),
     )
 
 
-def measured(history: History, prompts: dict[str, str]) -> dict[str, Rollout]:
-    """By row, a scored rollout of just these prompts, on any split."""
-    results = (trials for (_, tried), trials in history.results.items() if history.prompts(tried) == prompts)
+def verdict_for(setup: Setup, comparison: Comparison) -> str:
+    margin = setup.options.margin
+    return verdict(comparison, None if margin is None else margin_claim(comparison, margin))
+
+
+def measured(history: History, prompts: dict[str, str], models: dict[str, str]) -> dict[str, Rollout]:
+    """By row, a scored rollout of just these prompts and models, on any split."""
+    results = (trials for (_, tried), trials in history.results.items() if history.as_run(tried) == (prompts, models))
     return {
         row: trial.rollout for trials in results for row, trial in trials.items() if trial.rollout.score is not None
     }
@@ -170,7 +188,10 @@ def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
 
 
 def setup_notes(setup: Setup) -> list[str]:
-    return [note for note, applies in ((SIMULATED, setup.simulated), (metering.NOTE, setup.executor)) if applies]
+    notes = [note for note, applies in ((SIMULATED, setup.simulated), (metering.NOTE, setup.executor)) if applies]
+    if taken := setup.reference:
+        notes.append(AGREEMENT.format(calls=taken.calls, cost=price_text(taken.dollars)))
+    return notes
 
 
 def opened_note(opened: int, rows: int) -> list[str]:
@@ -197,7 +218,7 @@ def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
 
 def _export_notes(run: Run, history: History, champion: Champion) -> tuple[str, ...]:
     notes = [SIMULATED] if run.simulated else []
-    if champion.prompts == history.prompts(history.start):
+    if (champion.prompts, champion.models) == history.as_run(history.start):
         notes.append(f"These are the starting prompts: nothing has beaten them{'' if history.finished else ' yet'}.")
     elif champion.test is None:
         notes.append("These prompts have not been tested on held-out rows, so no gain is claimed for them.")
@@ -207,6 +228,15 @@ def _export_notes(run: Run, history: History, champion: Champion) -> tuple[str, 
             "passed a check on validation rows. Finish the run to have them checked."
         )
     return tuple(notes)
+
+
+def _model_notes(found: Frontier | None) -> list[str]:
+    if not (found and found.moved):
+        return []
+    notes = [f"These prompts go with other models, which no pipeline file holds. Run them with: {found.options}"]
+    if found.no_worse is False:
+        notes.append("No test has shown that they keep today's score within the margin.")
+    return notes
 
 
 def _search_notes(history: History, doubts: int) -> list[str]:
@@ -222,11 +252,13 @@ def _search_notes(history: History, doubts: int) -> list[str]:
     return notes + latest_failures(history) + raised_note(trial.rollout for trial in history.trials)
 
 
-def _untested(run: Run, history: History, champion: dict[str, str]) -> str:
+def _untested(run: Run, history: History, champion: Champion) -> str:
     if not history.finished:
         return "No gain is claimed: the test rows have not been run."
     if any(trial.split == "test" for trial in history.trials):
         return "No gain is claimed: no test row could be scored."
-    if champion == history.prompts(history.start):
+    if (champion.prompts, champion.models) == history.as_run(history.start):
+        if run.setup.options.margin is not None:
+            return "No saving: no cheaper set kept within the margin, so today's prompts and models stand."
         return "No reliable gain: nothing beat the starting prompts, so they stand and the test rows were not spent."
     return "No gain is claimed: " + ("these prompts were not tested." if run.splits.test else "there are no test rows.")

@@ -23,7 +23,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.metering import metered_executor
 from mapro_core.runs.practice_rows import with_sample_answers
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setup import SMALL_PRACTICE, Model, Models, Setup
 from mapro_core.runs.tools import MCP, toolbox_for, tools_reference
 from mapro_core.store.database import Database
 
@@ -63,7 +63,8 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
 
     def provider(model: Model) -> Provider:
         if model.simulated:
-            return PracticeProvider(pipeline, with_sample_answers(pipeline, rows))
+            is_small = model.spec.strip().lower() == SMALL_PRACTICE
+            return PracticeProvider(pipeline, with_sample_answers(pipeline, rows), is_small, bool(models.choices))
         return (
             memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent", effort=model.effort)
         )
@@ -74,6 +75,7 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
         {role: providers[model] for role, model in models.roles.items()},
         {agent: providers[model] for agent, model in models.agents.items()},
         {found.identity: model.price for model, found in providers.items() if model.price},
+        {model.spec: providers[model] for model in models.choices},
     )
 
 

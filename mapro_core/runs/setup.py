@@ -14,6 +14,7 @@ from mapro_core.execution.functions import is_reference
 from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.calls import Role
+from mapro_core.models.cost import Cost
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
 from mapro_core.models.ledger import Spend
 from mapro_core.models.prices import Price
@@ -21,6 +22,8 @@ from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.search.task import Options, Refinement, Task
+
+SMALL_PRACTICE = "practice:small"
 
 
 @dataclass(frozen=True)
@@ -43,20 +46,23 @@ class Model:
 
     @property
     def simulated(self) -> bool:
-        return self.spec.strip().lower() == "practice"
+        return self.spec.strip().lower() in ("practice", SMALL_PRACTICE)
 
 
 @dataclass(frozen=True)
 class Models:
-    """`default` plays every role and agent that is not given a model of its own."""
+    """`default` plays every role and agent that is not given a model of its own. A search may move an agent to any of
+    the `choices`.
+    """
 
     default: Model
     roles: Mapping[Role, Model] = field(default_factory=dict)
     agents: Mapping[str, Model] = field(default_factory=dict)
+    choices: tuple[Model, ...] = ()
 
     @property
     def distinct(self) -> tuple[Model, ...]:
-        return tuple(dict.fromkeys((self.default, *self.roles.values(), *self.agents.values())))
+        return tuple(dict.fromkeys((self.default, *self.roles.values(), *self.agents.values(), *self.choices)))
 
     @property
     def simulated(self) -> bool:
@@ -72,6 +78,7 @@ class Models:
             change(self.default),
             {role: change(model) for role, model in self.roles.items()},
             {agent: change(model) for agent, model in self.agents.items()},
+            tuple(map(change, self.choices)),
         )
 
 
@@ -105,6 +112,7 @@ class Setup:
     recorded: bool = False  # opened from a file, so it can be read but makes no calls
     recorded_spend: Mapping[Role, Spend] = field(default_factory=dict)
     recorded_grader_notes: tuple[str, ...] = ()  # how far its grader had been measured when it was saved
+    reference: Cost | None = None  # what it took to get the outputs that serve as targets, if the rows had none
 
     @property
     def pipeline(self) -> Pipeline:
@@ -114,9 +122,16 @@ class Setup:
     def simulated(self) -> bool:
         return self.models.simulated
 
+    @property
+    def moves(self) -> dict[str, tuple[str, ...]]:
+        """By agent that may move, the specs of the models to try."""
+        own = {name: self.models.playing("agent", name).spec for name, text in self.pipeline.prompts.items() if text}
+        others = {name: tuple(m.spec for m in self.models.choices if m.spec != spec) for name, spec in own.items()}
+        return {name: specs for name, specs in others.items() if specs}
+
     def task(self, splits: Splits) -> Task:
         searched = with_tool_nodes(self.pipeline)
-        return Task(searched, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements)
+        return Task(searched, splits, self.options, self.rollout_calls, self.probe_calls, self.refinements, self.moves)
 
     def portable(self) -> "Setup":
         """For a file that others get: with no endpoint, header, source of tools or folder of this machine."""
