@@ -1,13 +1,13 @@
-"""The commands that only read files: inspect, rows, solve and samples."""
+"""The commands that only read files: inspect, rows, draft, solve and samples."""
 
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from mapro_core.cli.options import Encoding, Inputs, Json, PipelineFile, Target
-from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_json, show_table, tell
+from mapro_core.cli.options import Encoding, Force, Inputs, Json, PipelineFile, Target
+from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_file, show_json, show_table, tell
 
 if TYPE_CHECKING:
     from mapro_core.runs.samples import Sample
@@ -44,7 +44,7 @@ def inspect(pipeline: PipelineFile, encoding: Encoding = None, json: Json = Fals
 
 
 def rows(
-    data: Annotated[Path, Argument(metavar="DATA", help="CSV, TSV, Excel, JSON, JSON Lines, YAML or Parquet.")],
+    data: Annotated[Path, Argument(metavar="DATA", help="CSV, TSV, Excel, JSON, JSON Lines, YAML, Parquet or traces.")],
     input: Inputs = None,
     target: Target = None,
     encoding: Encoding = None,
@@ -74,6 +74,24 @@ def rows(
         if row.complaint:
             lines.append((brief(f"(complaint) {row.complaint}"), ""))
     show_table(("Input", "Target"), lines)
+
+
+def draft(
+    traces: Annotated[Path, Argument(metavar="TRACES", help="An export of OpenTelemetry, LangSmith or Langfuse.")],
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Write the pipeline and its rows here.")] = None,
+    force: Force = False,
+    encoding: Encoding = None,
+) -> None:
+    """Draft a pipeline, with its prompts, from traces."""
+    from mapro_core.pipeline.formats.write import to_yaml
+    from mapro_core.runs.traces import draft_from_file
+
+    drafted = draft_from_file(traces, encoding)
+    tell(*drafted.source.notes)
+    if out is None:
+        show_file(to_yaml(drafted.source.pipeline))
+    else:
+        show(*(f"Wrote {path}" for path in drafted.save(out, force=force)))
 
 
 def solve(

@@ -73,7 +73,7 @@ def open_app(
 
 
 for command in (
-    *(files.samples, files.inspect, files.rows, files.solve),
+    *(files.samples, files.inspect, files.rows, files.draft, files.solve),
     *(scores.evaluate, searches.optimize, searches.resume, searches.compare, scores.confirm, scores.check),
     *(stored.runs, stored.report, stored.export, stored.branch, stored.rename, stored.delete, stored.save),
 ):

@@ -15,7 +15,18 @@ ROLES = {
 }
 _ROLE_FIELDS = ("role", "from", "speaker", "sender", "author", "type")
 _TEXT_FIELDS = ("content", "value", "text", "parts", "message")
-_TOOL_PARTS = frozenset({"tool_use", "tool_result", "functionCall", "functionResponse"})
+_TOOL_PARTS = frozenset(
+    {
+        "tool_use",
+        "tool_result",
+        "tool_call",
+        "tool_call_response",
+        "server_tool_call",
+        "server_tool_call_response",
+        "functionCall",
+        "functionResponse",
+    }
+)
 _THINKING_PARTS = frozenset({"thinking", "redacted_thinking", "reasoning"})
 _SPELLED_CHAT = re.compile(r"""\[\s*\{.*?["'](?:role|from)["']\s*:\s*["'](?:user|human|system)["']""", re.DOTALL)
 
@@ -109,6 +120,8 @@ def _text(parts: list[Any]) -> str:
             continue
         elif isinstance(part, dict) and isinstance(part.get("text"), str):
             texts.append(part["text"])
+        elif isinstance(part, dict) and part.get("type") == "text" and isinstance(part.get("content"), str):
+            texts.append(part["content"])
         else:
             raise RowError("a message holds an image or another part that is not text. Agents read text: remove it.")
     return "\n".join(texts)

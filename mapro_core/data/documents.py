@@ -25,7 +25,7 @@ def read_json(name: str, text: str) -> Table:
         with suppress(ValueError, IndexError, RecursionError):  # The fault is reported below, with its place.
             _check_lengths(name, text, _skip(_BETWEEN, text, 0))
     starts, documents = [], []
-    for start, document in islice(_documents(name, text), MAX_ROWS + 1):
+    for start, document in islice(json_documents(name, text), MAX_ROWS + 1):
         starts.append(start)
         documents.append(document)
     is_one_a_line = ".jsonl" in name.lower() or ".ndjson" in name.lower()
@@ -97,8 +97,8 @@ def _skip(gap: re.Pattern[str], text: str, place: int) -> int:
     return found.end() if found else place
 
 
-def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
-    """Each document, after the place in the text where it starts."""
+def json_documents(name: str, text: str, *, by_hand: bool = True) -> Iterator[tuple[int, Any]]:
+    """Each document, after the place in the text where it starts. One written `by_hand` may repeat a field in error."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = dict(pairs)
@@ -108,7 +108,9 @@ def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
             raise InputError(f"{name}: an object has the field {repeated!r} twice. Keep one.")
         return fields
 
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=without_repeats, parse_constant=_constant)
+    decoder = json.JSONDecoder(
+        strict=False, object_pairs_hook=without_repeats if by_hand else None, parse_constant=_constant
+    )
     end = 0
     while (start := _skip(_BETWEEN_DOCUMENTS, text, end)) < len(text):
         try:

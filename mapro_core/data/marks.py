@@ -139,6 +139,8 @@ def _numbers(values: Sequence[str], words: Collection[str]) -> dict[str, Mark]:
     top = max(amounts, default=0)
     if min(amounts, default=0) >= 1 and any(word in words for word in ("rating", "stars", "csat")):
         top = max(top, 5)  # Ratings that are all 1 may well be the worst ones.
+    elif set(values) <= {"1", "1.0"} and any(word in words for word in ("quality", "satisfaction", "grade")):
+        return {}
     usual = next((scale for scale in _SCALES if top <= scale), top)
     marks: dict[str, Mark] = {}
     for number, amount in zip(numbers, amounts, strict=True):

@@ -1,16 +1,18 @@
 """Read a data file in any supported format."""
 
+import gc
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from mapro_core.data.choices import with_choices_column
 from mapro_core.data.columns import to_rows
 from mapro_core.data.conversations import with_chats
-from mapro_core.data.documents import read_json, read_yaml
+from mapro_core.data.documents import json_documents, read_json, read_yaml
 from mapro_core.data.excel import read_excel
 from mapro_core.data.grid import read_delimited
 from mapro_core.data.nested import with_nested_columns
@@ -18,6 +20,7 @@ from mapro_core.data.promptfoo import with_known_roles
 from mapro_core.data.published import as_tasks, form_of
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
+from mapro_core.data.traces.read import FORMATS, Traces, as_traces, may_hold_traces
 from mapro_core.errors import InputError
 from mapro_core.files import EncodingError, decode
 
@@ -45,22 +48,23 @@ def read_rows(
 
 
 def read_file(path: str | Path, encoding: str | None = None) -> Table:
-    path = Path(path)
+    return read_table(Path(path).name, content_of(Path(path)), encoding)
+
+
+def content_of(path: Path) -> bytes:
     try:
         check_size(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path of the data file.") from error
-    return read_table(path.name, content, encoding)
 
 
 def read_table(name: str, content: bytes, encoding: str | None = None) -> Table:
     """`name` is the file's, for its suffix and for messages."""
-    check_size(name, len(content))
-    if content.startswith(b"\x1f\x8b"):
-        content = _unzip(name, content)
-    table = _read_format(name, content, encoding)
+    table = _read(name, content, encoding)
+    if isinstance(table, Traces):
+        return table.table
     if table.records and (form := form_of(table.records[0])):
         table = as_tasks(table, form)
     elif table.records:
@@ -71,9 +75,39 @@ def read_table(name: str, content: bytes, encoding: str | None = None) -> Table:
     return table
 
 
-def _read_format(name: str, content: bytes, encoding: str | None) -> Table:
+def read_traces(name: str, content: bytes, encoding: str | None = None) -> Traces:
+    found = _read(name, content, encoding)
+    if not isinstance(found, Traces):
+        raise InputError(f"{name} is no export of traces in a known format. {FORMATS}")
+    return found
+
+
+def _read(name: str, content: bytes, encoding: str | None) -> Table | Traces:
+    check_size(name, len(content))
+    if content.startswith(b"\x1f\x8b"):
+        content = _unzip(name, content)
+    with _no_garbage_search():
+        found = _read_format(name, content, encoding)
+        return found if isinstance(found, Traces) else as_traces(name, found.records) or found
+
+
+@contextmanager
+def _no_garbage_search() -> Iterator[None]:
+    """A large file makes millions of objects and no cycles. Searching them again and again doubles the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def _read_format(name: str, content: bytes, encoding: str | None) -> Table | Traces:
     """The content decides where it shows the format, since files are often misnamed. Otherwise the suffix does."""
     suffix = PurePath(name.lower().removesuffix(".gz")).suffix
+    if suffix in (".pb", ".binpb", ".proto", ".protobuf"):
+        raise InputError(f"{name}: binary protobuf is not read. {FORMATS}")
     if suffix in _OTHER_SUFFIXES:
         raise InputError(f"{name}: {suffix} files are not read. {_SAVE_AS}")
     if content.startswith(_OTHER_STARTS):
@@ -90,7 +124,8 @@ def _read_format(name: str, content: bytes, encoding: str | None) -> Table:
     if suffix in (".yaml", ".yml"):
         return read_yaml(name, text)
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
-        return read_json(name, text)
+        documents = json_documents(name, text, by_hand=False) if may_hold_traces(text) else ()
+        return as_traces(name, [document for _, document in documents]) or read_json(name, text)
     if _YAML.match(text):
         return read_yaml(name, text)
     if _MARKUP.match(text[:10_000]):

@@ -8,6 +8,8 @@ from typing import TypeVar
 import streamlit as st
 
 from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
+from mapro_core.data.logs import RECORDED
+from mapro_core.data.notes import notes_on
 from mapro_core.data.read import read_table
 from mapro_core.data.rows import Row
 from mapro_core.data.table import Table
@@ -16,7 +18,8 @@ from mapro_core.files import EncodingError
 from pages.widgets.form import Form, passing_form
 from pages.widgets.text import show
 
-FORMATS = "CSV, TSV, Excel, Parquet, YAML, JSON or JSON Lines, gzipped or not."
+FORMATS = "CSV, TSV, Excel, Parquet, YAML, JSON or JSON Lines, or traces (OpenTelemetry, LangSmith, Langfuse)."
+_OPEN = "The columns' names leave this open. Choose the inputs and the right answer."
 _SERIES = "\0"  # stands for a numbered series of columns, such as answer1 and answer2
 
 Read = TypeVar("Read")
@@ -57,14 +60,23 @@ def _settled(
     form: Form, name: str, file_name: str, content: Callable[[], bytes], wanted: Collection[str]
 ) -> Upload | None:
     encoding, table = decoded(form, name, lambda encoding: (encoding, _table(name, file_name, encoding, content)))
-    for note in table.notes:
-        show(note, "info")
     inputs, target = _ask_columns(form, name, table, wanted)
     if not inputs or target is None:
-        show("The columns' names leave this open. Choose the inputs and the right answer.", "warning")
+        show(_why_open(table, target, wanted), "warning")
         return None
     identity = repr((name, file_name, encoding, inputs, target, sorted(wanted)))
-    return Upload(identity, _rows(identity, table, inputs, target, wanted))
+    rows, notes = _rows(identity, table, inputs, target, wanted)
+    for note in notes:
+        show(note, "info")
+    return Upload(identity, rows)
+
+
+def _why_open(table: Table, target: str | None, wanted: Collection[str]) -> str:
+    try:
+        choose_columns(table, None, None if target == _SERIES else target, wanted=wanted)
+    except InputError as error:
+        return f"{_OPEN} {error}"
+    return _OPEN
 
 
 def _ask_columns(form: Form, name: str, table: Table, wanted: Collection[str]) -> tuple[list[str], str | None]:
@@ -72,7 +84,7 @@ def _ask_columns(form: Form, name: str, table: Table, wanted: Collection[str]) -
     left, right = st.columns(2)
     usual: tuple[str, ...] = ()
     with suppress(InputError):
-        usual = choose_columns(table, wanted=wanted)[1] or ()
+        usual = choose_columns(table, wanted=wanted)[1] or ((NO_TARGET,) if RECORDED in table.columns else ())
     names = {column: column for column in table.columns} | {NO_TARGET: "None (for a rubric)"}
     start = usual[0] if usual else None
     if len(usual) > 1:
@@ -90,5 +102,9 @@ def _table(identity: str, file_name: str, encoding: str | None, _content: Callab
 
 
 @st.cache_resource(max_entries=3, scope="session", show_spinner=False)
-def _rows(identity: str, _table: Table, _inputs: list[str], _target: str, _wanted: Collection[str]) -> tuple[Row, ...]:
-    return to_rows(_table, _inputs, None if _target == _SERIES else _target, wanted=_wanted)
+def _rows(
+    identity: str, _table: Table, _inputs: list[str], _target: str, _wanted: Collection[str]
+) -> tuple[tuple[Row, ...], tuple[str, ...]]:
+    """The rows, and the notes on them."""
+    target = None if _target == _SERIES else _target
+    return to_rows(_table, _inputs, target, wanted=_wanted), notes_on(_table, _inputs, target, wanted=_wanted)

@@ -1,4 +1,4 @@
-"""Opening a pipeline from a sample, a file or pasted text, and downloading it."""
+"""Opening a pipeline from a sample, a file, pasted text or traces, and downloading it."""
 
 import streamlit as st
 
@@ -12,6 +12,7 @@ from mapro_core.pipeline.formats.write import export, forms
 from mapro_core.runs.samples import samples
 from pages.widgets.draft import set_draft
 from pages.widgets.text import errors_shown, label, show
+from pages.widgets.trace_upload import drafted_from_upload
 
 FORMATS = (
     "A pipeline file in YAML or JSON with its prompt files, Mermaid, DOT, GraphML, node-link JSON, or a CrewAI crew. "
@@ -28,7 +29,7 @@ DOWNLOADS = {
 
 
 def openers(key: str) -> None:
-    from_sample, from_file, from_text = st.tabs(["Sample", "Upload", "Paste"])
+    from_sample, from_file, from_text, from_traces = st.tabs(["Sample", "Upload", "Paste", "Traces"])
     with from_sample, errors_shown():
         by_name = {sample.name: sample for sample in samples()}
         name = st.selectbox("Sample", by_name, format_func=lambda name: by_name[name].title, key=f"{key}-sample")
@@ -46,6 +47,11 @@ def openers(key: str) -> None:
         text = st.text_area("Text in any of the formats", height=220, placeholder="flowchart LR\n    reader --> critic")
         if st.form_submit_button("Open the text", type="primary"):
             _open(parse_pipeline({"pasted": text}))
+    with from_traces, errors_shown():
+        if (drafted := drafted_from_upload(key)) and st.button(
+            "Open the draft", type="primary", key=f"{key}-open-draft"
+        ):
+            _open(drafted)
 
 
 @st.dialog("Open a pipeline")

@@ -1,0 +1,161 @@
+"""Read OpenTelemetry's spans and logs in OTLP JSON, by the GenAI conventions of each age and by OpenInference's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from mapro_core.data.traces.spans import Export, Feedback, Span, fields_of, parsed, text_at
+
+KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
+
+_OPERATIONS = ("chat", "text_completion", "generate_content", "completion")
+_MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
+_NUMBERED = re.compile(
+    r"(?:gen_ai|llm)\.(prompt|completion|input_messages|output_messages)\.(\d{1,6})\.(?:message\.)?"
+    r"(role|content|tool_calls|contents\.\d+\.message_content\.(?:text|image))"
+)
+
+Fields = dict[str, Any]
+Event = tuple[str, Fields, Any]
+"""Its name, attributes and body."""
+
+
+def read_otlp(documents: Iterable[Fields]) -> Export:
+    """Logs may come before or after their spans, or without them."""
+    spans: dict[tuple[str, str], Fields] = {}
+    logs: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for document in documents:
+        for span in _items(document, "Spans", "spans"):
+            spans[_ids(span)] = span
+        for record in _items(document, "Logs", "logRecords", "log_records"):
+            if (event := _event(record))[0].startswith("gen_ai."):
+                logs[_ids(record)].append(event)
+    export, responses = Export(), {}
+    results = [(ids, event) for ids, events in logs.items() for event in events if _is_result(event)]
+    unspanned = (
+        ids for ids, events in logs.items() if ids not in spans and all(ids) and not all(map(_is_result, events))
+    )
+    for ids in (*spans, *unspanned):
+        span = spans.get(ids, {})
+        attributes, own = _attributes(span.get("attributes")), [_event(event) for event in span.get("events") or ()]
+        export.spans.append(_span(ids, span, attributes, [*own, *logs.get(ids, ())]))
+        results += [(ids, event) for event in own if _is_result(event)]
+        responses[text_at(attributes, "gen_ai.response.id")] = ids
+    responses.pop("", None)
+    for ids, (_, result, _) in results:
+        trace, span_id = responses.get(text_at(result, "gen_ai.response.id"), ids)
+        name, comment = text_at(result, "gen_ai.evaluation.name"), text_at(result, "gen_ai.evaluation.explanation")
+        for value in (result.get("gen_ai.evaluation.score.label"), result.get("gen_ai.evaluation.score.value")):
+            export.feedback.append(Feedback(trace, span_id, name, value, comment))
+    return export
+
+
+def _items(document: Fields, signal: str, *names: str) -> Iterator[Fields]:
+    """Protobuf's own printer writes resource_spans, and Tempo writes batches."""
+    snake = signal.lower()
+    for resource in _list(document, f"resource{signal}", f"resource_{snake}", "batches"):
+        for scope in _list(resource, f"scope{signal}", f"scope_{snake}", f"instrumentationLibrary{signal}"):
+            yield from _list(scope, *names)
+
+
+def _list(fields: Fields, *names: str) -> list[Fields]:
+    return next((fields[name] for name in names if fields.get(name)), [])
+
+
+def _ids(item: Fields) -> tuple[str, str]:
+    return text_at(item, "traceId", "trace_id"), text_at(item, "spanId", "span_id")
+
+
+def _attributes(pairs: list[Fields] | None) -> Fields:
+    return {pair["key"]: _value(pair.get("value")) for pair in pairs or ()}
+
+
+def _value(typed: Fields | None) -> Any:
+    for kind, value in (typed or {}).items():
+        if kind in ("arrayValue", "array_value"):
+            return [_value(item) for item in value.get("values") or ()]
+        if kind in ("kvlistValue", "kvlist_value"):
+            return _attributes(value.get("values"))
+        return value
+    return None
+
+
+def _event(item: Fields) -> Event:
+    attributes = _attributes(item.get("attributes"))
+    name = text_at(item, "eventName", "event_name") or text_at(attributes, "event.name") or text_at(item, "name")
+    return name, attributes, _value(item.get("body"))
+
+
+def _is_result(event: Event) -> bool:
+    return event[0] == "gen_ai.evaluation.result"
+
+
+def _span(ids: tuple[str, str], span: Fields, attributes: Fields, events: list[Event]) -> Span:
+    for name, more, _ in events:
+        if name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
+            attributes = more | attributes
+    request, response = _messages(attributes, events)
+    operation = text_at(attributes, "gen_ai.operation.name", "llm.request.type")
+    kind = attributes.get("openinference.span.kind")
+    if operation or kind:
+        is_call = operation in _OPERATIONS or kind == "LLM"
+    else:
+        is_call = bool(request or "gen_ai.request.model" in attributes)
+    tools = [parsed(value) for key, value in attributes.items() if kind and key.endswith(".tool.json_schema")]
+    return Span(
+        *ids,
+        parent=text_at(span, "parentSpanId", "parent_span_id"),
+        name=text_at(span, "name"),
+        start=text_at(span, "startTimeUnixNano", "start_time_unix_nano").zfill(20),
+        end=text_at(span, "endTimeUnixNano", "end_time_unix_nano").zfill(20),
+        is_call=is_call,
+        failed=fields_of(span.get("status")).get("code") in (2, "STATUS_CODE_ERROR"),
+        request=request or attributes.get("input.value"),
+        response=response or attributes.get("output.value"),
+        tools=attributes.get("gen_ai.tool.definitions") or tools,
+        agent=text_at(attributes, "gen_ai.agent.name"),
+        conversation=text_at(attributes, "gen_ai.conversation.id", "session.id"),
+    )
+
+
+def _messages(attributes: Fields, events: list[Event]) -> tuple[Any, Any]:
+    """The request and the response: whole in an attribute, an event a message, or an attribute a message."""
+    request = attributes.get("gen_ai.input.messages") or attributes.get("gen_ai.prompt")
+    response = attributes.get("gen_ai.output.messages") or attributes.get("gen_ai.completion")
+    if not (request and response):
+        sent, received = _from_events(events)
+        if not sent:
+            sent, received = _from_numbered(attributes)
+        request, response = request or sent, response or received
+    if request and (system := attributes.get("gen_ai.system_instructions")):
+        parts = parsed(system)
+        request = {"system": parts if isinstance(parts, list) else system, "messages": parsed(request)}
+    return request, response
+
+
+def _from_events(events: list[Event]) -> tuple[list[Fields], list[Fields]]:
+    sent, received = [], []
+    for name, attributes, body in events:
+        fields = fields_of(body or attributes.get("gen_ai.event.content")) or attributes
+        if role := _MESSAGE_EVENT.fullmatch(name):
+            sent.append({"role": role[1], **fields})
+        elif name == "gen_ai.choice" and not received:
+            message = fields_of(fields.get("message")) or {"content": text_at(fields, "message", "content")}
+            received.append({"role": "assistant", **message})
+    return sent, received
+
+
+def _from_numbered(attributes: Fields) -> tuple[list[Fields], list[Fields]]:
+    sent: dict[int, Fields] = {}
+    received: dict[int, Fields] = {}
+    for key, value in attributes.items():
+        if found := _NUMBERED.match(key):
+            side, role = (sent, "user") if found[1] in ("prompt", "input_messages") else (received, "assistant")
+            message = side.setdefault(int(found[2]), {"role": role})
+            if found[3].startswith("contents"):
+                part = {"text": value} if found[3].endswith("text") else {"type": "image"}
+                message.setdefault("parts", []).append(part)
+            else:
+                message[found[3]] = value
+    return [sent[number] for number in sorted(sent)], [received[number] for number in sorted(received)[:1]]
