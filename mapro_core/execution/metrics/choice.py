@@ -98,7 +98,7 @@ def _in_prose(text: str, reader: Reader[Value]) -> list[Value]:
     last = sentences(text)[-1]
     turns = [turn.end() for turn in _TURN.finditer(last)]
     concluding = []
-    has_chosen = _in_bold(text, mentions) or _opening_value(text, reader)
+    has_chosen = bool(_in_bold(text, mentions)) or bool(_opening_value(text, reader))
     if turns and (_CONCLUSION.match(last) or "or rather" in last or not has_chosen):
         start = text.rfind(last) + turns[0]
         concluding = [mention for mention in mentions if mention.start >= start and reader.can_conclude(text, mention)]

@@ -70,6 +70,7 @@ def numerals(text: str, decimal_comma: bool = False) -> list[Numeral]:
 
 
 def _value(written: re.Match[str], decimal_comma: bool) -> Fraction:
+    value: Fraction
     if written["above"]:
         value = int(written["units"] or 0) + Fraction(int(written["above"]), int(written["below"]))
     elif written["whole"]:
@@ -77,7 +78,7 @@ def _value(written: re.Match[str], decimal_comma: bool) -> Fraction:
     else:
         value = _decimal(written["digits"].replace("'", ""), decimal_comma) ** int(written["raised"] or 1)
         value *= Fraction(10) ** int(written["power"] or written["tens"] or 0) / int(written["over"] or 1)
-    value *= 10 ** _scale(written)
+    value *= Fraction(10) ** _scale(written)
     if written["root"] or written["pi"]:
         value *= Fraction(math.sqrt(int(written["root"])) if written["root"] else math.pi)
     return -value if written["minus"] else value
