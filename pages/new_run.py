@@ -1,5 +1,6 @@
 """New run: what to optimize, on which rows and models, and what it will take. All of it is kept as a draft."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -12,6 +13,7 @@ from mapro_core.runs.tryouts import can_practise
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Review
 from mapro_core.search.task import Options
+from pages.widgets.choose_cheaper import choose_cheaper
 from pages.widgets.choose_data import choose_pipeline, choose_splits, preview
 from pages.widgets.choose_metric import choose_metric
 from pages.widgets.choose_models import choose_models
@@ -84,6 +86,7 @@ with second:
     with st.container():
         practice = bool(source and can_practise(source.pipeline, splits.train if splits else ()))
         models = choose_models(source.pipeline.names if source else (), practice)
+        models, margin = choose_cheaper(page_form, models)
     with st.container():
         metric = choose_metric(page_form, sample.metric if sample else "exact")
 with third:
@@ -92,6 +95,7 @@ with third:
         chosen_plan, run_name = choose_plan(page_form)
     chosen_review = choose_review(page_form)
 if source and metric and models and chosen_plan:
+    chosen_plan["options"] = replace(chosen_plan["options"], margin=margin)
     setup = Setup(source, metric, models, **tools, **chosen_plan)
 with second:
     try_button(page_form, setup, splits)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
+from mapro_core.figures.frontier import frontier_chart, frontier_table
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
@@ -20,7 +21,7 @@ from pages.widgets.text import refusal, show, simulated_badge
 
 def headline(run: Run, found: Report) -> None:
     if found.test:
-        scores(found.test, "Test rows", found.verdict)
+        scores(found.test, "Test rows", found.verdict, run.setup.options.margin)
     else:
         show(found.verdict, "warning" if found.outdated else "info")
         if found.status != "finished":
@@ -34,6 +35,14 @@ def headline(run: Run, found: Report) -> None:
         housekeeping.branch(run)
         housekeeping.delete(run)
     refusal()
+
+
+def costs(run: Run, found: Report) -> None:
+    if not (found.frontier and found.frontier.sets):
+        show("No set has been measured on enough rows yet.", "muted")
+        return
+    st.plotly_chart(frontier_chart(found.frontier, run.simulated), config=BARE)
+    st.html(frontier_table(found.frontier))
 
 
 def faults(run: Run, found: Report) -> None:
@@ -94,6 +103,7 @@ st.html(STYLE)
 changed_rows = f"Rows: {len(result.fixed)} fixed, {len(result.broken)} broken" if result.test else "Rows"
 fixed_faults = sum(fault.status == "fixed" for fault in result.faults)
 panels = {
+    **({"Score against cost": costs} if result.frontier else {}),
     "Prompts": lambda _, found: st.html(prompt_changes(found)),
     f"Faults: {fixed_faults} of {len(result.faults)} fixed" if result.faults else "Faults": faults,
     changed_rows: rows,

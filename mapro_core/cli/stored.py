@@ -74,7 +74,7 @@ def export(
     found, form = _workspace().open(run), format.strip().lower()
     if form == "pipeline" and not out:
         form = "inline"
-    files = exported(found, form)
+    files = exported(found, form, with_models=bool(out))  # A printed file has its models in the notes.
     if len(files) > 1 and not out:
         raise InputError(f"This form has several files ({', '.join(files)}). Name a folder for them with --out.")
     tell(*report_on(found).export_notes)

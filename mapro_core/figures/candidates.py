@@ -14,8 +14,9 @@ def numbers(candidates: Iterable[int]) -> str:
 
 def holdings(history: History, candidate: int) -> str:
     """Empty for a whole prompt, and for a mutation that holds only itself."""
-    parts = history.parts[candidate]
-    return "" if parts in ((), (candidate,)) else f"holds {numbers(parts)}"
+    parts, model = history.parts[candidate], history.model_of(candidate)
+    held = "" if parts in ((), (candidate,)) else f"holds {numbers(parts)}"
+    return f"{held}, on {model}" if model and held else f"runs on {model}" if model else held
 
 
 def compared_with(history: History, pool: Sequence[int], candidate: int) -> int:

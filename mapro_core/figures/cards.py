@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from html import escape
 
 from mapro_core.figures.blocks import (
     Block,
@@ -47,6 +48,8 @@ class Cards:
             version = standings.version(card.id)
             kind = tag(card.edit.kind if version == card.id else f"your version{f' #{version}' if version else ''}")
             change = change_in_place(history.candidates[card.parent].text, standings.text(card.id))
+        if card.is_move:
+            change = f"The same prompt, on <b>{escape(history.model_of(card.id) or '')}</b>"
         state = "vetoed" if standings.is_vetoed(card.id) else standings.steering.status(history, card.id)
         return (
             f"card-{card.id}",
@@ -71,6 +74,7 @@ class Cards:
         history, mutation = self.standings.history, self.standings.version(card.id)
         added = self.standings.added_tokens(card.id)
         tokens = f"{'saves' if added < 0 else 'adds'} {counted(abs(added), 'token')} a call"
+        tokens = "on another model" if card.is_move else tokens
         if mutation is None or mutation not in history.evidence:
             return f'<span class="evidence">not tried{"" if history.stopped else " yet"}, {tokens}</span>'
         facts = f"<b>{history.evidence[mutation]}</b>, {tokens}"
@@ -113,7 +117,7 @@ class Cards:
         if mutation is not None and mutation in standings.held:
             asks.append(rolling_back(mutation))
         elif not standings.is_vetoed(i):
-            asks += [self._editing(i, self.price)] if self.price else []
+            asks += [self._editing(i, self.price)] if self.price and not card.is_move else []
             reason, vetoed = reason_field("The mutator is told."), i if mutation is None else mutation
             asks.append(asking("Veto", vetoed, field=reason, acts={"veto": "Veto it"}, key="v"))
         if decisions and (mutation not in standings.held or standings.is_vetoed(i)):

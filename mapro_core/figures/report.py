@@ -3,6 +3,7 @@
 from html import escape
 
 from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
+from mapro_core.figures.frontier import frontier_chart, frontier_table
 from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
 from mapro_core.figures.trajectory import trajectory
@@ -38,6 +39,7 @@ def html_report(run: Run, with_rows: bool = False) -> str:
         *(f'<p class="note">{escape(note)}</p>' for note in notes),
         gain_chart({"Test rows": found.test}) if found.test else "",
         figure.to_html(full_html=False, include_plotlyjs=True, config={"displayModeBar": False}),
+        _costs(found),
         f"<h2>Faults</h2>{fault_table(found)}" if found.faults and with_rows else "",
         f"<h2>Prompts</h2>{prompt_changes(found)}",
         f"<h2>Breakdown</h2>{details}" if details else "",
@@ -52,6 +54,14 @@ def dollars(spend: Spend) -> str:
     if spend.unpriced:
         return f"over ${spend.cost:,.2f}" if spend.cost else "unpriced"
     return f"${spend.cost:,.{3 if 0 < spend.cost < 0.1 else 2}f}"
+
+
+def _costs(found: Report) -> str:
+    if not (found.frontier and found.frontier.sets):
+        return ""
+    chart = frontier_chart(found.frontier, found.simulated).update_layout(template="plotly_white")
+    drawn = chart.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False})
+    return f"<h2>Score against cost</h2>{drawn}{frontier_table(found.frontier)}"
 
 
 def _rows(run: Run, found: Report, with_rows: bool) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mapro_core.figures import rollout
 from mapro_core.figures.blocks import agent_name
 from mapro_core.figures.diff import change_in_place, unnumbered, word_diff
+from mapro_core.figures.frontier import moves_text
 from mapro_core.figures.palette import agent_colours
 from mapro_core.knowledge.sentences import sentences
 from mapro_core.runs.report import Report
@@ -25,6 +26,8 @@ def prompt_changes(report: Report) -> str:
     colours = agent_colours(report.before)
     changed = [name for name in report.before if report.prompts[name] != report.before[name]]
     cards = [_prompt_change(name, report.before[name], report.prompts[name], colours[name]) for name in changed]
+    if report.frontier and (moves := moves_text(report.frontier)):
+        cards.insert(0, f'<div class="part"><b>Models:</b> {escape(" ".join(moves))}</div>')
     if same := [name for name in report.before if name not in changed]:
         cards.append(f'<div class="part"><b>Unchanged:</b> {escape(", ".join(same))}</div>')
     return "".join(cards)

@@ -49,6 +49,8 @@ def prompt_blocks(standings: Standings, asked: str | None) -> Iterator[Block]:
     stretches, first_keys = _stretches(standings, root, mutations)
     jumps = "".join(f'<button class="link" data-jump="{key}">#{m}</button>' for m, key in first_keys.items())
     yield "agents", f'<nav class="agents">{"".join(choices)}<span class="end">{jumps and "Go to"}{jumps}</span></nav>'
+    if model := history.model_under(reversed(mutations)):
+        yield remark(f"This agent moves to {model}.")
     if root not in history.start:
         yield remark(f"This is candidate #{root} from the pipeline file, not the starting prompt.")
     yield from stretches if history.candidates[root].text else [remark("No prompt: it passes its input on.")]

@@ -34,9 +34,13 @@ class Casting:
     judge_model: str | Model | None = None
     mutator_model: str | Model | None = None
 
-    def models(self, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = ()) -> Models:
+    def models(
+        self, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = (), to_try: Sequence[str | Model] = ()
+    ) -> Models:
         """`others` are models that the command uses besides, for which a price may be given too."""
-        return self._recast(Models(self.placed(main, main)), main, pipeline, others)
+        own = replace(self, price={spec: price for spec, price in _pairs(self.price).items() if spec})
+        choices = tuple(dict.fromkeys(own.placed(spec, main) for spec in to_try))  # Today's price is not theirs.
+        return self._recast(Models(self.placed(main, main), choices=choices), main, pipeline, others)
 
     def changed(self, models: Models, pipeline: Pipeline) -> Models:
         """A run's models, with each option that is given in place of what the run had."""
@@ -88,7 +92,7 @@ class Casting:
                 roles[role] = placed(spec)
             else:
                 agents[name] = placed(spec)
-        models = Models(base.default, roles, agents)
+        models = replace(base, roles=roles, agents=agents)
         if unused := set(_pairs(self.price)) - {"", *(model.spec for model in (*models.distinct, *others))}:
             raise InputError(f"--price names {min(unused)!r}, which is not one of the models given. Check the spec.")
         return _with_efforts(models, _pairs(self.effort), pipeline)
@@ -126,7 +130,8 @@ def _with_efforts(models: Models, given: Mapping[str, str], pipeline: Pipeline) 
                     f"The pipeline file sets the effort of {agent.name} to {agent.effort}. Change it there."
                 )
             agents[agent.name] = replace(models.playing("agent", agent.name), effort=own)
-    return Models(models.default, roles, agents)
+    choices = tuple(replace(model, effort=efforts.get("agent", model.effort)) for model in models.choices)
+    return Models(models.default, roles, agents, choices)
 
 
 def _effort(level: str) -> Effort:

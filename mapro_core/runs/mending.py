@@ -6,12 +6,13 @@ from mapro_core.errors import InputError
 from mapro_core.runs.outlook import all_rows
 from mapro_core.runs.run import Run
 from mapro_core.runs.services import check_reachable, roster_for
-from mapro_core.runs.setup import Models
+from mapro_core.runs.setup import Model, Models
 
 
 def mend(run: Run, models: Models) -> None:
     """Check the models free of charge, and store them. Those behind the run's scores must stay the same."""
     workspace = run.workspace
+    models = replace(models, choices=models.choices or _following(run.setup.models, models))
     if run.setup.recorded or run.simulated or models.simulated:
         raise InputError("Only a run on real models can be given another address, key or model, and only a real one.")
     with workspace.leases.hold(run.id):
@@ -34,4 +35,15 @@ def mend(run: Run, models: Models) -> None:
 
 def _scorers(run: Run, models: Models) -> list[tuple[str, str | None]]:
     playing = [models.playing("grader"), *(models.playing("agent", name) for name in run.setup.pipeline.names)]
-    return [(model.spec, model.effort) for model in playing]
+    return [(model.spec, model.effort) for model in (*playing, *models.choices)]
+
+
+def _following(before: Models, after: Models) -> tuple[Model, ...]:
+    """The models to try. Those that were at the main model's address follow it to its new one."""
+    old, new = before.default, after.default
+    return tuple(
+        replace(model, base_url=new.base_url, api_key_env=new.api_key_env, headers=new.headers)
+        if (model.provider, model.base_url) == (old.provider, old.base_url) and old.provider == new.provider
+        else model
+        for model in before.choices
+    )

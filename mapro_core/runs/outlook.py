@@ -11,6 +11,7 @@ from mapro_core.models.cost import Bill, Cost
 from mapro_core.models.gate import Gate
 from mapro_core.pipeline.checks import check_inputs, suggestion
 from mapro_core.pipeline.graph import MAX_CANDIDATES
+from mapro_core.runs.choices import check_choices, check_test_rows, margin_expectation
 from mapro_core.runs.funds import LOST_SHARE, SMALL_CAP, funds
 from mapro_core.runs.services import Memory, executor_for, roster_for
 from mapro_core.runs.setup import Setup
@@ -23,6 +24,9 @@ from mapro_core.search.task import Options
 
 REPLY_SECONDS = 3.0
 PRACTICE_SECONDS = 0.002
+REFERENCE_SHARE = 1 / 3  # of the caps, at most, for the outputs that serve as targets
+REFERENCE_METRICS = ("exact", "label", "number", "set", "json", "f1", "math")
+REFERENCE = "The rows have no targets, so today's outputs will serve. Getting them takes up to a third of the caps."
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Outlook:
 
     @property
     def expectation(self) -> str:
+        if self.setup.options.margin is not None:
+            return margin_expectation(self.test_rows, self.setup.options.margin)
         return expectation(self.test_rows)
 
 
@@ -71,10 +77,20 @@ def outlook(
     check_rows(setup, rows)
     roster = roster_for(setup.models, setup.pipeline, rows)
     caps = roster.caps(setup.max_calls, setup.max_cost)
-    executor = executor_for(setup, rows, Gate(roster, caps, concurrency=setup.concurrency), memory)
+    is_unscorable = needs_reference(setup, splits)
+    executor = executor_for(
+        replace(setup, metric="") if is_unscorable else setup,
+        rows,
+        Gate(roster, caps, concurrency=setup.concurrency),
+        memory,
+    )
+    check_choices(setup, roster, getattr(executor, "uses_client", True))
+    share = 1 - REFERENCE_SHARE if is_unscorable else 1.0
     sized = replace(setup, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
-    method, guessed = METHODS[setup.options.method], guessed_budget(sized, splits, caps)
+    method, guessed = METHODS[setup.options.method], guessed_budget(sized, splits, caps, share)
     budget = replace(guessed, beforehand=measured)
+    if not (setup.inherited or setup.reference):
+        check_test_rows(setup.options.margin, budget if measured else replace(guessed, reply_tokens=1), share)
     plan, is_priced = forecast(method, budget), len(roster.unpriced) < len(roster.providers)
     # Only a cap that is too small for replies of one token is refused on a guess. Any other is left to a few rollouts.
     least = least_cost(method, replace(guessed, reply_tokens=1))
@@ -93,7 +109,7 @@ def outlook(
         _refusal(caps, least_calls, least.dollars),
         caps,
         sized,
-        _basis(measured, bool(budget.task.mutable)),
+        _basis(measured, bool(budget.task.mutable)) + (f" {REFERENCE}" if is_unscorable else ""),
         _spread(plan),
         _warning(caps, useful_cost(method, budget).dollars) if measured else None,
     )
@@ -103,7 +119,14 @@ def expected_test_rows(setup: Setup, splits: Splits, caps: Caps) -> int:
     return guessed_budget(setup, splits, caps).test_rows
 
 
-def guessed_budget(setup: Setup, splits: Splits, caps: Caps) -> Budget:
+def needs_reference(setup: Setup, splits: Splits) -> bool:
+    """Whether today's outputs are to serve as the targets."""
+    wants_targets = bool(setup.models.choices) and setup.metric.strip().lower() in REFERENCE_METRICS
+    return wants_targets and all(row.target is None for row in all_rows(splits))
+
+
+def guessed_budget(setup: Setup, splits: Splits, caps: Caps, share: float = 1.0) -> Budget:
+    caps = Caps(math.ceil(share * caps.calls), caps.cost and share * caps.cost)
     roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
     task = setup.task(splits)
     return Budget(task, History(task.pipeline), roster, funds(caps), Bill())

@@ -12,6 +12,7 @@ from mapro_core.execution.scoring import check_own_code
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
 from mapro_core.models.halt import POLL_SECONDS, CancelledError
+from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.runs.advisers import WatchedAdvisers
 from mapro_core.runs.funds import funds, outage_loss
@@ -81,6 +82,9 @@ class Worker:
         run = self._run
         history = History(run.task.pipeline, run.history.steps)
         check_settings(self._gate, self._executor.settings())
+        for model in run.setup.models.choices:
+            with moved(dict.fromkeys(run.task.models, model.spec)):
+                check_settings(self._gate, self._executor.settings())
         while not history.finished:
             if self._threads.cancelled.is_set():
                 raise CancelledError

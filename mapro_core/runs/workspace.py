@@ -14,7 +14,8 @@ from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.runs.knowledge import KnowledgeBase
-from mapro_core.runs.outlook import Outlook, all_rows, outlook
+from mapro_core.runs.outlook import Outlook, all_rows, needs_reference, outlook
+from mapro_core.runs.reference import with_todays_outputs
 from mapro_core.runs.run import Run, check_review
 from mapro_core.runs.services import Memory, check_reachable, check_tools, roster_for
 from mapro_core.runs.setup import Model, Setup
@@ -91,6 +92,8 @@ class Workspace:
         if not setup.simulated:
             check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
         check_tools(setup, self.memory)
+        if needs_reference(setup, splits):  # The one thing that is paid for before the run exists.
+            expected, splits = with_todays_outputs(self, expected, splits)
         setup = replace(
             expected.setup,
             metric=storable(setup.metric),

@@ -33,7 +33,7 @@ def choose_models(agents: tuple[str, ...], practice: bool = True) -> Models | No
 
 def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practice: bool = False) -> Models | None:
     """None until every model has a name and sound settings."""
-    default, row = _choose_model(form, "model", start.default, with_practice)
+    default, row = choose_model(form, "model", start.default, with_practice)
     if default and default.simulated:
         return Models(default)
     with row.popover("Thinking effort"):
@@ -50,7 +50,7 @@ def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practic
     own: dict[str, Model | None] = {}
     for part in form.field(st.multiselect, "Another model for", "model-parts", list(apart), **hints):
         with st.expander(label(parts[part]), expanded=True):
-            own[part] = _choose_model(form, part, apart.get(part) or _unnamed(default), with_practice=False)[0]
+            own[part] = choose_model(form, part, apart.get(part) or unnamed(default), with_practice=False)[0]
     if default is None or None in own.values():
         return None
     default = replace(default, effort=start.default.effort)
@@ -68,7 +68,7 @@ def reply_seconds(model: Model) -> float | None:
     return seconds
 
 
-def _choose_model(form: Form, part: str, start: Model, with_practice: bool) -> tuple[Model | None, DeltaGenerator]:
+def choose_model(form: Form, part: str, start: Model, with_practice: bool) -> tuple[Model | None, DeltaGenerator]:
     """The model, and the row of its buttons."""
     kinds = [kind for kind in PROVIDERS if with_practice or kind != "practice"]
     kind = form.field(
@@ -102,7 +102,7 @@ def _is_same(model: Model, other: Model) -> bool:
     return replace(model, effort=None) == replace(other, effort=None)
 
 
-def _unnamed(default: Model | None) -> Model:
+def unnamed(default: Model | None) -> Model:
     """Another model starts at the main one's address."""
     return replace(default, spec=f"{default.provider}:", price=None) if default else Model("anthropic:")
 

@@ -8,6 +8,7 @@ from mapro_core.figures.report import dollars
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.runs.fresh import compare_on
+from mapro_core.runs.frontier import is_no_worse
 from mapro_core.runs.report import Report
 from mapro_core.runs.run import Run
 from mapro_core.search.records import Comparison
@@ -15,8 +16,11 @@ from pages.widgets.choose_rows import upload_rows
 from pages.widgets.text import errors_shown, show, verdict_box
 
 
-def scores(comparison: Comparison, name: str, words: str) -> None:
-    verdict_box(words, comparison)
+def scores(comparison: Comparison, name: str, words: str, margin: float | None = None) -> None:
+    if margin is None:
+        verdict_box(words, comparison)
+    else:
+        show(words, "success" if is_no_worse(comparison, margin) else "warning")
     before, after, change = st.columns([1, 1, 4], vertical_alignment="center")
     before.metric("Starting prompts", f"{comparison.before:.0%}", border=True)
     after.metric("Champion", f"{comparison.after:.0%}", border=True)
@@ -46,10 +50,10 @@ def fresh_rows(run: Run, found: Report) -> None:
                 verdicts[rows] = compare_on(run, upload.rows if upload else None, calls, cost)
     with right:
         fresh = verdicts.get(rows)
-        if not fresh or fresh.prompts != found.prompts:
+        if not fresh or (fresh.prompts, fresh.models) != (found.prompts, run.champion.models):
             show("New rows confirm a gain, and more of them narrow its interval.", "muted")
             return
-        scores(fresh.comparison, "Fresh rows", fresh.verdict)
+        scores(fresh.comparison, "Fresh rows", fresh.verdict, run.setup.options.margin)
         if fresh.setbacks:
             show("\n".join(setback_lines(fresh)), "warning")
         show("\n".join((f"{fresh.spend.calls:,} calls ({dollars(fresh.spend)}).", *fresh.notes)), "muted")

@@ -10,6 +10,7 @@ from mapro_core.figures.report import html_report
 from mapro_core.pipeline.formats.bundle import zipped
 from mapro_core.pipeline.formats.write import forms
 from mapro_core.runs import archive
+from mapro_core.runs.exports import exported
 from mapro_core.runs.report import Report
 from mapro_core.runs.run import Run
 from pages.widgets.session import go, workspace
@@ -36,7 +37,7 @@ def export(run: Run, found: Report) -> None:
         form = st.segmented_control(
             "Format", offered, default=offered[0], required=True, format_func=FORMS.__getitem__, key=f"form-{run.id}"
         )
-        _downloads(run.id, run.export(form))
+        _downloads(run.id, exported(run, form))
     with right:
         st.subheader("Report")
         with_rows = st.checkbox("Include the text of rows and replies")
