@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
@@ -10,10 +11,12 @@ from mapro_core.document import load, plain
 from mapro_core.errors import InputError
 from mapro_core.files import decode
 from mapro_core.knowledge.curating import tidied
+from mapro_core.knowledge.grouping import ties
 from mapro_core.knowledge.records import (
     MOST_BYTES,
     MOST_CHARACTERS,
     MOST_WHEN_CHARACTERS,
+    Base,
     Entry,
     Harvest,
     Outcome,
@@ -21,6 +24,7 @@ from mapro_core.knowledge.records import (
     Sighting,
     Status,
     id_of,
+    wording_of,
 )
 from mapro_core.knowledge.sharing import Shared
 from mapro_core.pipeline.formats.native import known_fields
@@ -135,7 +139,9 @@ def _shared(document: Any) -> Shared:
         run: Harvest(runs[run].task, runs[run].simulated, runs[run].progress, tuple(seen[i] for i in sorted(seen)))
         for run, seen in sightings.items()
     }
-    return Shared(tuple(entries), harvests)
+    homes = ties(Base().with_entries(*entries))
+    apart = (replace(e, wordings=tuple(w for w in e.wordings if homes[wording_of(w)] == e.id)) for e in entries)
+    return Shared(tuple(apart), harvests)
 
 
 def _is_untouched(read: _Entry) -> bool:

@@ -20,7 +20,7 @@ def grouped(base: Base) -> tuple[dict[str, str], list[list[str]]]:
     for harvest in base.harvests.values():
         for sighting in harvest.sightings:
             sightings[wording_of(sighting.text)].append(sighting)
-    homes = _sources(base, sightings) | _ties(base)
+    homes = _sources(base, sightings) | ties(base)
     suggestions = []
     for group in _linked(sightings):
         free = [wording for wording in group if wording not in homes]
@@ -47,8 +47,11 @@ def _alike(first: frozenset[str], second: frozenset[str]) -> bool:
     return (first <= second or second <= first) and len(first & second) >= LEAST_SHARED * len(first | second)
 
 
-def _ties(base: Base) -> dict[str, str]:
-    """Format 1 could tie a wording to two entries. The one whose text it is then has it, or else the lower id."""
+def ties(base: Base) -> dict[str, str]:
+    """The entry to which a person tied each wording.
+
+    Format 1 could tie one to two entries. The one whose text it is then has it, or else the one with the lower id.
+    """
     entries = [entry for _, entry in sorted(base.entries.items(), reverse=True)]
     merged = {wording_of(e.text): home for e in entries if e.merged_into and (home := base.successor(e.id))}
     held = {wording: entry.id for entry in entries for wording in entry.held}

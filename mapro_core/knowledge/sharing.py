@@ -140,18 +140,20 @@ def _is_later(version: Entry, other: Entry) -> bool:
 
 
 def _blocked(base: Base, offers: Mapping[str, Entry], arrived: Container[str]) -> set[str]:
-    """The offers that take a wording from an entry of ours, or that were merged into a version that is not taken."""
+    """The offers that take a wording from another entry, or that were merged into a version that is not taken."""
     holders: defaultdict[str, set[str]] = defaultdict(set)
     for key, entry in base.entries.items():
         for wording in entry.held & offers.get(key, entry).held:
             holders[wording].add(key)
-
-    def is_blocked(offer: Entry) -> bool:
-        if offer.merged_into:
-            return offer.merged_into in arrived and offer.merged_into not in offers
-        return any(wording in holders and offer.id not in holders[wording] for wording in offer.held)
-
-    return {key for key, offer in offers.items() if is_blocked(offer)}
+    blocked = set()
+    for key, offer in sorted(offers.items()):
+        lacks_target = offer.merged_into in arrived and offer.merged_into not in offers
+        if lacks_target or any(wording in holders and key not in holders[wording] for wording in offer.held):
+            blocked.add(key)
+        else:
+            for wording in offer.held:
+                holders[wording].add(key)
+    return blocked
 
 
 def _rivals(base: Base, theirs: Entry) -> list[Entry]:

@@ -71,6 +71,8 @@ class Team(RuleBasedStateMachine):
         after = given_to_runs(base)
         changed = {text for text in {*before, *after} if before.get(text) != after.get(text)}
         assert changed <= {change.text for change in plan.changes}
+        held = [wording for lesson in base.lessons().values() for wording in lesson.entry.held]
+        assert len(held) == len(set(held))
         assert {(text, use[0]) for text, uses in after.items() for use in uses} <= self.approved
 
     @rule(who=WHO, pick=PICK, status=st.sampled_from(["approved", "approved", "retired"]))
@@ -157,4 +159,4 @@ class Team(RuleBasedStateMachine):
 
 
 TestTeam = Team.TestCase
-TestTeam.settings = settings(max_examples=12, stateful_step_count=20, derandomize=True, deadline=None)
+TestTeam.settings = settings(max_examples=30, stateful_step_count=30, derandomize=True, deadline=None)
