@@ -30,7 +30,7 @@ class Challenge:
 
     `expected` is the gain that training rollouts promise, with no judge's opinion in it. `saving` is the share of a
     rollout's cost that the challenger saves. `is_last` says that this check runs no more rows, and `ends_run` that
-    no other check will follow. With a `margin` the challenger is a cheaper set, which need only lose less than that.
+    no other check will follow.
     """
 
     gains: Sequence[float]
@@ -39,24 +39,19 @@ class Challenge:
     against_start: bool
     is_last: bool
     ends_run: bool
-    margin: float = 0.0
 
     @property
     def probability(self) -> float:
         """That the challenger is better: the expected gain, discounted, and updated by the validation rows."""
         prior_mean = CARRIED_OVER * self.expected.mean
-        if self.margin:  # A loss is not discounted.
-            prior_mean = min(prior_mean, self.expected.mean) + self.margin
         prior_variance = self.expected.sd**2 + (CARRY_DOUBT * self.expected.mean) ** 2 + LEAST_DOUBT**2
-        mean, variance = self._observed.mean + self.margin, self._observed.sd**2
+        mean, variance = self._observed.mean, self._observed.sd**2
         precision = 1 / prior_variance + 1 / variance
         return NormalDist().cdf((prior_mean / prior_variance + mean / variance) / math.sqrt(precision))
 
     @property
     def outcome(self) -> Outcome | None:
         """None asks for more rows."""
-        if self.margin:
-            return self._outcome_within_margin
         gain = round(math.fsum(self.gains), 9)
         if gain > 0 and self.probability >= self._enough:
             return "promoted"
@@ -68,14 +63,6 @@ class Challenge:
         return "kept" if self.is_last else None
 
     @property
-    def _outcome_within_margin(self) -> Outcome | None:
-        """A few rows can show that a set is far worse, but never that it is no worse."""
-        if not self.is_last:
-            return "kept" if self.probability <= 1 - SURE else None
-        is_within = self._observed.mean > -self.margin and self.probability >= ENOUGH_WITHIN_MARGIN
-        return "promoted" if is_within else "kept"
-
-    @property
     def _enough(self) -> float:
         if not self.against_start:
             return ENOUGH_TO_REPLACE_CHAMPION if self.is_last else LIKELY
@@ -83,6 +70,35 @@ class Challenge:
 
     @property
     def _observed(self) -> Estimate:
-        mean = fmean(self.gains)
-        squares = math.fsum((gain - mean) ** 2 for gain in self.gains) + IMAGINED_SPREAD
-        return Estimate(mean, math.sqrt(squares) / len(self.gains))
+        return _mean_gain(self.gains)
+
+
+@dataclass(frozen=True)
+class CheaperChallenge:
+    """A cheaper set against the starting one. It need only lose less than the `margin`.
+
+    Training rows are given no say: the set was picked as the cheapest that they flatter enough.
+    """
+
+    gains: Sequence[float]
+    margin: float
+    is_last: bool
+
+    @property
+    def probability(self) -> float:
+        """That the loss is less than the margin."""
+        observed = _mean_gain(self.gains)
+        return NormalDist().cdf((observed.mean + self.margin) / observed.sd)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None asks for more rows. A first few can show that a set is far worse, but never that it is no worse."""
+        if not self.is_last:
+            return "kept" if self.probability <= 1 - SURE else None
+        return "promoted" if self.probability >= ENOUGH_WITHIN_MARGIN else "kept"
+
+
+def _mean_gain(gains: Sequence[float]) -> Estimate:
+    mean = fmean(gains)
+    squares = math.fsum((gain - mean) ** 2 for gain in gains) + IMAGINED_SPREAD
+    return Estimate(mean, math.sqrt(squares) / len(gains))

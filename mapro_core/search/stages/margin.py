@@ -6,7 +6,7 @@ from statistics import fmean
 import numpy as np
 
 from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.champion import CLEAR_SAVING, Challenge
+from mapro_core.search.champion import CLEAR_SAVING, CheaperChallenge
 from mapro_core.search.context import Search
 from mapro_core.search.costs import ModelCosts, Offer, allowance, offers
 from mapro_core.search.mutations.move import on_each_model
@@ -27,7 +27,7 @@ def check_within_margin(search: Search) -> Checked | None:
     """
     history, champion, step = search.history, search.champion, None
     for offer in _challengers(search)[: MOST_AT_THE_END if history.stopped else 1]:
-        step = _challenge(search, offer) or step
+        step = _challenge(search, offer.prompts) or step
         if step and step.check.outcome == "promoted":
             return step
     if step or not history.models(champion) or history.models(champion) != history.models(history.incumbent):
@@ -81,18 +81,18 @@ def _was_settled(search: Search, prompts: PromptSet, checked: set[PromptSet]) ->
     return prompts in checked and len(search.history.scores("validation", prompts)) == len(search.task.validation_rows)
 
 
-def _challenge(search: Search, offer: Offer) -> Checked | None:
+def _challenge(search: Search, challenger: PromptSet) -> Checked | None:
     history, budget, rows = search.history, search.budget, search.task.validation_rows
     money = budget.before_test if history.stopped else budget.spare + budget.rollout * budget.check_rows
-    rows = rows[: affordable(search, (history.start, offer.prompts), rows, "validation", money)]
+    rows = rows[: affordable(search, (history.start, challenger), rows, "validation", money)]
     margin, size = search.task.options.margin or 0.0, FIRST_LOOK
     while rows:
-        result = paired(search, history.start, offer.prompts, rows[:size], "validation")
-        if not (result.scored and _saves(search, offer.prompts, search.champion)):
-            return result.check(offer.prompts, "kept")
-        challenge = Challenge(result.gains, offer.gain, 0.0, True, size >= len(rows), bool(history.stopped), margin)
+        result = paired(search, history.start, challenger, rows[:size], "validation")
+        if not (result.scored and _saves(search, challenger, search.champion)):
+            return result.check(challenger, "kept")
+        challenge = CheaperChallenge(result.gains, margin, is_last=size >= len(rows))
         if outcome := challenge.outcome:
-            return result.check(offer.prompts, outcome, challenge.probability)
+            return result.check(challenger, outcome, challenge.probability)
         size *= 2
     return None
 
