@@ -60,9 +60,13 @@ class Task:
     def _parsed(self) -> Pipeline:
         return parse_pipeline({"pipeline.json": json.dumps(self.document)}).pipeline
 
+    @property
+    def percentages(self) -> tuple[float, ...]:
+        return tuple(100 * share / sum(self.shares) for share in self.shares)
+
     @cached_property
     def splits(self) -> Splits:
-        return split(self.rows, self.shares, self.held_out)
+        return split(self.rows, self.percentages, self.held_out)
 
     @cached_property
     def start(self) -> PromptSet:

@@ -39,7 +39,7 @@ def optimize(run: Run, method: str = "mapro", **options: Any) -> None:
             "max_cost": run.budget.dollars,
             "max_calls": MOST_CALLS,
             "concurrency": run.concurrency,
-            "split": task.shares,
+            "split": task.percentages,
             "test_data": task.held_out,
             "method": method,
             "seed": run.seed,
