@@ -88,7 +88,8 @@ def sightings(
     rows = digest([row.id for row in task.splits.train[:ROWS_THAT_NAME_A_SPLIT]])
     for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
         withdrawn = found.decision is not None and found.decision not in steering.ids
-        if withdrawn or not (seen := sighting_of(history, steering, found, model_of(found.agent))):
+        model = history.model_of(found.id) or model_of(found.agent)
+        if withdrawn or not (seen := sighting_of(history, steering, found, model)):
             continue
         judged = _of_having(readings.get(found.id), seen.deleted)
         trial = digest(rows, seen.model, task.options.seed, found.id, wording_of(found.text), length=8)
