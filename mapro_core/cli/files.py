@@ -87,7 +87,7 @@ def draft(
     from mapro_core.runs.traces import draft_from_file
 
     drafted = draft_from_file(traces, encoding)
-    tell(*drafted.source.notes)
+    tell(*drafted.source.notes, *drafted.notes_on_rows)
     if out is None:
         show_file(to_yaml(drafted.source.pipeline))
     else:

@@ -47,7 +47,7 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 def literal(text: str) -> str:
     """The text written so that `fill` finds no placeholder in it."""
-    return _BRACED.sub(lambda match: f"\\{match['whole']}" if _name_in(match) else match[0], without_tags(text))
+    return _BRACED.sub(lambda match: f"\\{match[0]}" if _name_in(match) else match[0], without_tags(text))
 
 
 @lru_cache(maxsize=4096)

@@ -18,6 +18,7 @@ from mapro_core.pipeline.formats.write import source_of, to_yaml
 class Drafted:
     source: Source
     rows: tuple[Row, ...]
+    notes_on_rows: tuple[str, ...]
 
     def save(self, folder: Path, *, force: bool = False) -> list[Path]:
         """The rows that have a target get a file of their own too, for the metrics that need one in every row."""
@@ -37,5 +38,5 @@ def draft_from(name: str, content: bytes, encoding: str | None = None) -> Drafte
     draft = draft_of(traces)
     source = source_of(draft.pipeline)
     rows = to_rows(traces.table, wanted=wanted_columns(draft.pipeline))
-    notes = (*draft.notes, *source.notes, *traces.table.notes)
-    return Drafted(replace(source, notes=notes), tuple(rows[place] for place in draft.fitting))
+    fitting = tuple(rows[place] for place in draft.fitting)
+    return Drafted(replace(source, notes=(*draft.notes, *source.notes)), fitting, traces.table.notes)

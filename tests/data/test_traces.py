@@ -175,6 +175,12 @@ def test_a_reply_that_names_the_way_gives_conditions():
     assert sent(pipeline, "billing", rows[0], router="billing") == ("You are the billing desk.", "ticket 0")
 
 
+def test_praise_for_an_earlier_step_does_not_approve_the_output():
+    spans = [call(1, 1, "Read.", "q", "a note", events=[result("thumbs", 1)]), call(1, 2, "Answer.", "a note", "So.")]
+    pipeline, [row] = drafted(spans)
+    assert (pipeline.output, row.output, row.target) == ("agent_2", "So.", None)
+
+
 def test_the_latest_version_of_a_prompt_is_drafted():
     spans = [call(n, 1, "Be kind." if n < 3 else "Be brief.", f"q{n}", "a", "helper") for n in range(6)]
     assert drafted(spans)[0].prompts == {"helper": "Be brief."}

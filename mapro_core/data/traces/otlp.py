@@ -135,7 +135,8 @@ def _messages(attributes: Fields, events: list[Event]) -> tuple[Any, Any]:
 
 
 def _from_events(events: list[Event]) -> tuple[list[Fields], list[Fields]]:
-    sent, received = [], []
+    sent: list[Fields] = []
+    received: list[Fields] = []
     for name, attributes, body in events:
         fields = fields_of(body or attributes.get("gen_ai.event.content")) or attributes
         if role := _MESSAGE_EVENT.fullmatch(name):

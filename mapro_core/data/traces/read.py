@@ -155,7 +155,7 @@ def _was_sent(trace: Trace, name: str) -> bool:
 
 def _record(trace: Trace, inputs: Mapping[str, str], verdict: Verdict, chat: str | None) -> dict[str, Any]:
     record: dict[str, Any] = {f"inputs.{name}": text for name, text in inputs.items()}
-    if chat in inputs:
+    if chat and chat in inputs:
         turns = [{"role": turn.role, "content": turn.text} for turn in trace.earlier]
         record[f"inputs.{chat}"] = [*turns, {"role": "user", "content": inputs[chat]}]
     # Only inside a list is a reply that spells a list taken for the one text that it is.

@@ -76,9 +76,10 @@ def traces_of(spans: Iterable[Span]) -> tuple[list[Trace], dict[str, list[str]]]
 
 def _trace(name: str, spans: Mapping[str, Span]) -> Trace:
     ordered = sorted(spans.values(), key=lambda span: span.start)
-    root = spans.get("") or next((span for span in ordered if span.parent not in spans), ordered[0])
+    tops = [span for span in ordered if span.parent not in spans or not span.id]
+    root = tops[0] if len(tops) == 1 and not tops[0].is_call else Span(name, "")  # It may not have been exported.
     conversation = next((span.conversation for span in ordered if span.conversation), "")
-    trace = Trace(name, ordered[0].start, conversation, {} if root.is_call else arguments_in(root.request))
+    trace = Trace(name, ordered[0].start, conversation, arguments_in(root.request))
     trace.steps = _steps([span for span in ordered if span.is_call], spans)
     if not trace.steps:
         return _from_root(trace, root, is_alone=len(spans) == 1)

@@ -11,6 +11,7 @@ from mapro_core.data.traces.steps import Step, Trace
 
 LONG_VALUE = 20  # A shorter text, such as a label, may stand in a prompt by chance.
 
+_BINDING = "\\{"  # Either would change the meaning of a placeholder after it.
 _LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]{1,40}\Z")
 _FIRST_WORD = re.compile(r"[^\W_]{1,40}(?![^\W_])")
 
@@ -102,7 +103,7 @@ def _cut(text: str, values: Mapping[str, str]) -> list[str]:
         for place in range(len(pieces) - 1, -1, -2) if value else ():
             before, found, after = pieces[place].rpartition(value)
             is_inside_a_word = len(value) < LONG_VALUE and (before[-1:].isalnum() or after[:1].isalnum())
-            if found and not is_inside_a_word:
+            if found and not is_inside_a_word and not before.endswith(tuple(_BINDING)):
                 pieces[place : place + 1] = [before, name, after]
                 break
     return pieces
@@ -118,6 +119,7 @@ def _shared_ends(texts: Sequence[str]) -> tuple[str, str]:
     """What all start and end with, in whole words."""
     opening = texts[0][: shared_length(texts)]
     opening = opening[: len(opening) - len(word[0])] if (word := _LAST_WORD.search(opening[-41:])) else opening
+    opening = opening.rstrip(_BINDING)
     backwards = [text[len(opening) :][::-1] for text in texts]
     closing = backwards[0][: shared_length(backwards)][::-1]
     return opening, closing[word.end() :] if (word := _FIRST_WORD.match(closing)) else closing
