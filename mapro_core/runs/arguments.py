@@ -70,6 +70,8 @@ class Arguments(Casting):
     no_handoff_effects: bool = False
     no_demonstrations: bool = False
     no_knowledge: bool = False
+    try_model: str | Model | Sequence[str | Model] | None = None
+    margin: float | None = None
 
     @cached_property
     def source(self) -> Source:
@@ -102,11 +104,13 @@ class Arguments(Casting):
             demonstrations=not self.no_demonstrations,
             patience=self.patience,
             validation_rows=self.validation_rows,
+            margin=self.margin,
         )
+        to_try = [self.try_model] if isinstance(self.try_model, (str, Model)) else self.try_model or ()
         return Setup(
             self.source,
             storable(self.metric),
-            self.models(self.model, self.source.pipeline, other_models),
+            self.models(self.model, self.source.pipeline, other_models, to_try),
             options,
             self.max_calls,
             self.max_cost,
