@@ -18,6 +18,8 @@
   let sending = null; // Resolves once the page has been drawn from the text that was sent last.
   let pressed = null; // The control under a mouse button that went down while text was being sent.
   let focused = null;
+  let lastSent = null; // The field that `sending` is for.
+  let wasOnControl = false; // Whether the first click of a double click was.
   const held = new Set(); // The controls whose clicks are waiting.
 
   const on = (type, listener) => window.addEventListener(type, listener, true);
@@ -76,7 +78,7 @@
       if (sending === drawn) sending = null;
       showBusy();
     });
-    sending = drawn;
+    [sending, lastSent] = [drawn, field];
     showBusy();
   }
 
@@ -93,7 +95,9 @@
     await new Promise((resolve) => setTimeout(resolve));
     while (sending) await sending;
     const refusal = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
-    if (!refusal || refusal === refusalBefore) find()?.click();
+    // Streamlit keeps a number that is out of range in its field, marks it, and sends nothing.
+    if (lastSent.isConnected && lastSent.ariaInvalid === "true") lastSent.focus();
+    else if (!refusal || refusal === refusalBefore) find()?.click();
     held.delete(control);
     showBusy();
   }
@@ -155,6 +159,12 @@
     if (!control) return;
     if (typing) sendTyped();
     if (sending) pressed = press(control);
+  });
+
+  // Otherwise the second half of a double click selects whatever text has taken the button's place.
+  on("mousedown", (event) => {
+    if (event.detail < 2) wasOnControl = Boolean(controlOf(event));
+    else if (wasOnControl) event.preventDefault();
   });
 
   on("pointerup", ({ clientX: x, clientY: y }) => {

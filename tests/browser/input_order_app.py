@@ -21,6 +21,7 @@ text.refusal()
 name = st.text_input("Name", key="name", on_change=text.attempt, args=(check_name,))
 note = st.text_area("Note", key=f"note-{name}")
 st.text_input("Secret", type="password", key="secret")
+st.number_input("Cap", min_value=1, value=5, key="cap")
 if name:
     st.container(height=80).text("This pushes the buttons down.")
 st.button("Save", disabled=not name, on_click=acts.append, args=(f"{name}/{note}",))
