@@ -30,13 +30,18 @@ FIELDS = {
     "--test-data": "“Test rows”",
     "--tool-timeout": "“Seconds for a tool”",
     "--tools": "“Tools file”",
+    "--try-model": "“Try cheaper models”",
 }
 # Remedies that are a command, or a way of writing an argument.
 PHRASES = {
     r"name the key's variable with --api-key-env": "type it in the field “Key”, or name its variable",
     r"--api-key-env takes": "The field “The key's environment variable” takes",
     r"or name another with --api-key-env": "or type the key in the field “Key”",
-    r"Write it as 50,25,25": "Change the three boxes under “Split”",
+    r"([wc]ould do is \$?([\d.]+)) \((--max-\w+) \2\)": r"\1, in \3",
+    r"Write it as 50,25,25": "Change the boxes under “Split”",
+    r"Write shares that add up to 100, such as 50,25,25": "Change the boxes under “Split”",
+    r", and then put the result to `mapro check` with the smaller one": "",
+    r"--try-model SPEC": "--try-model",
     r"Write anthropic:NAME, openai:NAME, ollama:NAME or practice": "Fill in the fields “Provider” and “Model name”",
     r", such as anthropic:NAME, openai:NAME or ollama:NAME": " in the field “Provider”",
     r"with `mapro save RUN FILE`": "from the Results page",

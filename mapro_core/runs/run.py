@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Caps
@@ -19,9 +19,6 @@ from mapro_core.search.inheritance import inherited_decisions, last_decision
 from mapro_core.search.stages.at_once import price
 from mapro_core.search.steering import Decision, Review
 from mapro_core.search.steps import Step
-
-if TYPE_CHECKING:
-    pass
 
 
 class Run(RunView):
@@ -76,7 +73,7 @@ class Run(RunView):
 
     def work(self, until: Until = "auto", on_step: Callable[[Step], None] | None = None) -> None:
         """Work on this thread, for one step or until the run ends or waits for a person."""
-        if worker := self._worker():
+        if worker := self._worker(until):
             worker.work(until, on_step)
 
     def start(self, until: Until = "auto") -> None:
@@ -88,7 +85,7 @@ class Run(RunView):
                 self._go_on()
 
         self._auto = until == "auto"
-        if worker := self._worker():
+        if worker := self._worker(until):
             threading.Thread(target=work, args=(worker,), daemon=True).start()
 
     def pause(self) -> None:
@@ -142,7 +139,9 @@ class Run(RunView):
             check_rows(self.splits, self.setup.metric, steering, on_rows)
         return self.workspace.decisions.add(self.id, decisions, seen) if decisions else ()
 
-    def _worker(self) -> Worker | None:
+    def _worker(self, until: Until) -> Worker | None:
+        if until not in get_args(Until):
+            raise InputError(f"A run cannot work until {until!r}. Choose from step, review and auto.")
         self.reload_setup()
         self.unstored_cause = ""
         return None if self.history.finished else Worker(self)

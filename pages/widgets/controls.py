@@ -39,7 +39,8 @@ def controls(run: Run, status: str) -> None:
             st.button("Stop now", on_click=partial(attempt, run.stop), width="stretch", disabled=status == "stopped")
             st.caption("Spends nothing more. The run can be resumed.")
             st.button("Stop and test", on_click=partial(attempt, run.finish), width="stretch")
-            st.caption("Ends the search, then runs the final check and the test rows.")
+            left_out = f" It leaves out {counted(waiting, 'mutation')} that you have not decided." if waiting else ""
+            st.caption(f"Ends the search, then runs the final check and the test rows.{left_out}")
         with st.popover("Raise budget", key="raise-budget", type="primary" if status == "spent" else "secondary"):
             _budget(run, is_spent=status == "spent")
         if not (run.simulated or run.setup.recorded):

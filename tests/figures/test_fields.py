@@ -48,6 +48,7 @@ def test_no_message_of_the_core_reaches_a_page_with_a_flag_or_a_command():
         ("Name one with --target.", "Name one with the field “Right answer”."),
         ("It takes more (--max-cost 0.45).", "It takes more (0.45 in the field “Cap in dollars”)."),
         ("Pass --base-url http://a/v1, or not.", "Pass http://a/v1 in the field “Base URL”, or not."),
+        ("What would do is 59 (--max-calls 59).", "What would do is 59, in the field “Cap in calls”."),
         ("No. --price is missing.", "No. The field “Dollars per million tokens” is missing."),
         ("The cell holds '--target', and ls --all.", "The cell holds '--target', and ls --all."),
     ],
