@@ -24,10 +24,11 @@ def asking(
     key: str = "",
     hint: str = "",
     is_prefilled: bool = False,
+    keeps_text: bool = False,
 ) -> tuple[str, str]:
     """A button, and the form that it opens. Each of the `acts` has a button, and is sent with the field's text.
 
-    The choice of a `select` in `field` is added to `about`.
+    The choice of a `select` in `field` is added to `about`. A form `keeps_text` if sending it stores nothing.
     """
     name = "-".join(map(str, (*acts, *about[:1])))
     buttons = "".join(
@@ -35,9 +36,10 @@ def asking(
         for place, (act, confirm) in enumerate(acts.items())
     )
     reset = '<button type="reset" class="link end">Start again</button>' if is_prefilled else ""
+    keeps = " data-keeps-text" if keeps_text else ""
     return (
         f'<button data-opens="{name}"{_keyed(key)}>{words}</button>',
-        f'<form hidden data-name="{name}" data-about="{_numbers(about)}">{field}{buttons}'
+        f'<form hidden data-name="{name}" data-about="{_numbers(about)}"{keeps}>{field}{buttons}'
         f'<button type="button" data-opens="">Close</button>{reset}<p class="note">{hint}</p></form>',
     )
 

@@ -123,5 +123,6 @@ def _controls(rewards: RoundRewards, cell: Cell) -> str:
             buttons.append(button("Ban", "ban", i, key="b"))
     if len(cell) == 1 and candidate.text and not history.pipeline.agent(candidate.agent).locked:
         prompt = text_area("The whole prompt", rewards.written.get(i, candidate.text))
-        asks.append(asking("Write from this", i, field=prompt, acts={"write": "Try it"}, key="w", is_prefilled=True))
+        acts = {"write": "Try it"}
+        asks.append(asking("Write from this", i, field=prompt, acts=acts, key="w", is_prefilled=True, keeps_text=True))
     return footer(buttons, asks)

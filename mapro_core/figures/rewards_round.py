@@ -39,7 +39,7 @@ class Reward:
 class RoundRewards:
     """`drafts` are decisions that are tried out and not yet recorded. `choice` is the round's, with them in force.
 
-    `written` holds what a person last wrote from each candidate, so that Discard and Undo do not lose it.
+    `written` holds what a person wrote from each candidate and then undid, so that it is not lost.
     """
 
     history: History
@@ -79,6 +79,7 @@ class RoundRewards:
             return frozenset()
         pooled = {i for pool in self.history.pools.values() for i in pool}
         wanted = {i for d in self.steering.decisions if d.kind in ("pin", "override") for i in d.cell}
+        wanted.update(self.choice.chosen if self.choice.is_live else ())
         return frozenset(self._places.keys() - pooled - wanted)
 
     def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:

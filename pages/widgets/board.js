@@ -147,8 +147,9 @@ function dropDraft(board, act) {
   for (const form of board.querySelectorAll("form")) {
     if (draftName(board, form) !== act.draft) continue;
     if (form.matches(":focus-within")) blockOf(form).focus({ preventScroll: true });
-    fieldOf(form).value = fieldOf(form).defaultValue;
+    if (!("keepsText" in form.dataset)) fieldOf(form).value = fieldOf(form).defaultValue;
     form.hidden = true;
+    keepDraft(board, form);
   }
 }
 

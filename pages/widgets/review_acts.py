@@ -108,6 +108,7 @@ def _leave_for(page: str, **query: object) -> None:
 _ACTS: dict[str, Callable[[Run, Act], None]] = {
     "accept": partial(_decide, "accept"),
     "veto": partial(_decide, "veto"),
+    "pin": lambda run, act: _record(run, act, Decision("pin", act.about[0])),
     "accept-all": partial(_decide_all, "accept"),
     "veto-all": partial(_decide_all, "veto"),
     "edit": _edit,

@@ -23,8 +23,7 @@ def drafts(run: Run) -> tuple[Decision, ...]:
 def rewards_of(run: Run, round: int) -> RoundRewards:
     choice = run.choice(round, drafts(run))
     assert choice
-    written = {**run.undone_texts, **st.session_state.get(f"written-{run.id}", {})}
-    return RoundRewards(run.history, choice, run.steering, drafts(run), written)
+    return RoundRewards(run.history, choice, run.steering, drafts(run), run.undone_texts)
 
 
 def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:
@@ -38,8 +37,6 @@ def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:
         raise InputError("The run has finished, so a new candidate would never be scored. Branch from it in Results.")
     others = (d for d in drafts(run) if (d.kind, d.cell) != (kind, decision.cell))
     st.session_state[f"what-if-{run.id}"] = (*others, decision)
-    if kind == "write":
-        st.session_state.setdefault(f"written-{run.id}", {})[candidate] = decision.text
 
 
 def preview(run: Run, rewards: RoundRewards, seen: int) -> None:
