@@ -23,6 +23,7 @@ from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.conversations import whole_text
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.requests import row_text
+from mapro_core.pipeline.template import fill, placeholder_name
 from mapro_core.pipeline.tools import tool_node
 
 Tools = Mapping[str, functions.Function] | Iterable[functions.Function]
@@ -70,12 +71,11 @@ class AgentClient:
     ) -> str:
         """The agent's reply to a text or to chat messages, once it has called the tools that it wants.
 
-        The system message is its prompt, unless you give one made from that. `tools` are functions, in place of those
-        that the pipeline file gives the agent.
+        The system message is its prompt with the constants filled, unless you give one made from that. `tools` are
+        functions, in place of those that the pipeline file gives the agent.
         """
         check_known(self._means.pipeline, agent)
-        own_system, messages = self._read(text)
-        call = Call(own_system or self._prompts[agent] if system is None else system, messages)
+        call = self._call(agent, text, system)
         toolbox, names = self._means.toolbox, self._means.pipeline.agent(agent).tools
         if tools is not None:
             given = tools if isinstance(tools, Mapping) else {functions.name_of(tool): tool for tool in tools}
@@ -109,6 +109,17 @@ class AgentClient:
     def close(self) -> None:
         if self._url:
             self._means.loopback.close(self._url)
+
+    def _call(self, agent: str, text: str | Sequence[dict[str, Any]], system: str | None) -> Call:
+        """A system message among the messages may hold the starting prompt, which gives way to the one being tried."""
+        pipeline = self._means.pipeline
+        listed_system, messages = self._read(text)
+        if system is not None:
+            return Call(system, messages)
+        if listed_system:
+            return with_candidates(pipeline, self._prompts, Call(listed_system, messages, model=agent))[1]
+        constants = {placeholder_name(name): value for name, value in pipeline.constants.items()}
+        return Call(fill(self._prompts[agent], constants), messages)
 
     def _read(self, text: str | Sequence[dict[str, Any]]) -> tuple[str, tuple[Message, ...]]:
         """The text of the row's own conversation is sent as its turns."""

@@ -1,7 +1,7 @@
 """Which hand-offs a reply takes, and which agents they start."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import networkx as nx
 
@@ -10,8 +10,8 @@ from mapro_core.data.table import as_text
 from mapro_core.execution.metrics.answer import json_in
 from mapro_core.execution.metrics.fields import MISSING, value_at
 from mapro_core.execution.metrics.label import Label
-from mapro_core.execution.rollout import Rollout
-from mapro_core.pipeline.graph import Edge, Pipeline, Route
+from mapro_core.execution.rollout import OUT_OF_TURNS, Rollout
+from mapro_core.pipeline.graph import END, Edge, Pipeline, Route
 
 
 class Routing:
@@ -39,6 +39,13 @@ class Routing:
             met = tuple(route for route in conditions if named == [labels.spelling(route.value)])
         return met or tuple(route for route in routes if route.otherwise)
 
+    def taken(self, rollout: Rollout) -> set[Edge]:
+        """The hand-offs that the rollout took, and its ways to `END`."""
+        ending = (turn for turn in rollout.turns if (turn.agent, END) in self._conditional)
+        held = (route for turn in ending if turn.stop != OUT_OF_TURNS for route in self.held(turn.agent, turn.output))
+        ways_out = {route.edge for route in held if route.target == END}
+        return ways_out.union(rollout.handoffs or _followed(self._pipeline, rollout))
+
     def reaches(self, edge: Edge, held: Iterable[Route]) -> bool:
         """Whether a reply that met these conditions is handed over."""
         return edge not in self._conditional or any(route.edge == edge for route in held)
@@ -61,10 +68,22 @@ class Routing:
 
 
 def branch_shares(pipeline: Pipeline, rollouts: Collection[Rollout]) -> dict[Edge, float]:
-    """For each hand-off with a condition, the share of these rollouts that took it."""
-    taken = Counter(edge for rollout in rollouts for edge in rollout.handoffs)
-    conditional = (edge for edge in pipeline.edges if pipeline.routes_on(edge))
-    return {edge: taken[edge] / len(rollouts) for edge in conditional} if rollouts else {}
+    """For each hand-off or way out with a condition, the share of these rollouts that took it."""
+    if not (pipeline.routes and rollouts):
+        return {}
+    routing = Routing(pipeline)
+    taken = Counter(edge for rollout in rollouts for edge in routing.taken(rollout))
+    return {edge: taken[edge] / len(rollouts) for edge in pipeline.arrows if pipeline.routes_on(edge)}
+
+
+def _followed(pipeline: Pipeline, rollout: Rollout) -> Iterator[Edge]:
+    """Own code does not say who heard whom, so a turn is taken to follow the parent that spoke last."""
+    spoken: list[str] = []
+    for turn in rollout.turns:
+        parents = pipeline.parents(turn.agent)
+        if parent := next((name for name in reversed(spoken) if name in parents), None):
+            yield parent, turn.agent
+        spoken.append(turn.agent)
 
 
 def _field_is(fields: object, route: Route) -> bool:

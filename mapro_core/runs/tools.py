@@ -34,8 +34,10 @@ def toolbox_for(
     """`passed` are the functions that Python gave. No server is started until a tool is needed."""
     sources: list[ToolSource] = [PythonTools(passed, "the functions passed as tools")] if passed else []
     for source in _named_sources(setup):
-        is_server = source.startswith(MCP) or is_url(source)
-        sources.append(McpTools(source.removeprefix(MCP)) if is_server else PythonTools.of_file(source))
+        if source.startswith(MCP) or is_url(source):
+            sources.append(McpTools(source.removeprefix(MCP)))
+        else:
+            sources.append(PythonTools.of_file(source, used_tools(setup.pipeline)))
     results = StoredResults(database, run) if database else None
     toolbox = Toolbox(setup.pipeline, sources, results, setup.tool_timeout, check_halt)
     if not setup.executor and not any(isinstance(source, McpTools) for source in sources):
@@ -57,8 +59,9 @@ def tools_notice(setup: Setup, rollouts: float) -> str | None:
     if not (tools := used_tools(setup.pipeline)):
         return None
     cached = "" if setup.executor else "A call with the same arguments is not repeated. "
+    often = f"{round(rollouts):,} times" if round(rollouts) > 1 else "once"
     return (
         f"The tools will really be called ({listed(tools)}), with arguments that a model writes: about "
-        f"{max(1, round(rollouts)):,} times if each rollout makes one call. {cached}"
+        f"{often} if each rollout makes one call. {cached}"
         "Give test versions of any tool that sends, pays or deletes."
     )

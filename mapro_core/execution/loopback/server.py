@@ -93,6 +93,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(200, content, kind)
 
+    def do_GET(self) -> None:
+        """A framework may look for a list of models and go on without one, so this does not stop the work."""
+        self._refuse(404, "Use client.base_url for chat.completions or messages, and for nothing else.")
+
     def log_message(self, format: str, *args: Any) -> None:
         """The path is a secret."""
 

@@ -28,13 +28,11 @@ MODEL_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY")
 
 
 def server_reference(server: str) -> str:
-    """The server as it can be started again from any folder: each file in its command by its whole path."""
+    """The server as it can be started again from any folder: `cd FOLDER && COMMAND`."""
     if is_url(server):
         return server.strip()
-    program, *arguments = _words(server)
-    whole = [str(Path(program).absolute()) if Path(program).name != program else program]
-    whole += [str(Path(word).absolute()) if _is_file(word) else word for word in arguments]
-    return shlex.join(whole)
+    folder, words = _command(server)
+    return f"cd {shlex.quote(folder.as_posix())} && {shlex.join(words)}"
 
 
 class McpTools:
@@ -45,7 +43,7 @@ class McpTools:
     def __init__(self, server: str) -> None:
         self._server = server.strip()
         # The rest of an address or a command may hold a secret.
-        self.name = f"the MCP server {urlsplit(self._server).hostname if is_url(server) else _words(server)[0]}"
+        self.name = f"the MCP server {urlsplit(self._server).hostname if is_url(server) else _command(server)[1][0]}"
         self._lock = threading.Lock()
         self._opened: _Connection | None = None
 
@@ -144,20 +142,25 @@ def _client(server: str, log: TextIO) -> "Client":
 
     if is_url(server):
         return Client(server)
-    program, *arguments = _words(server)
+    folder, (program, *arguments) = _command(server)
+    if Path(program).name != program:
+        program = str(folder / program)  # Windows would look for it from our own folder.
     environment = {name: value for name, value in os.environ.items() if name not in MODEL_KEYS}
-    return Client(stdio_client(StdioServerParameters(command=program, args=arguments, env=environment), log))
+    parameters = StdioServerParameters(command=program, args=arguments, env=environment, cwd=folder)
+    return Client(stdio_client(parameters, log))
 
 
 def is_url(server: str) -> bool:
     return server.strip().lower().startswith(("http://", "https://"))
 
 
-def _is_file(word: str) -> bool:
-    try:
-        return Path(word).is_file()
-    except OSError:  # too long to be a name
-        return False
+def _command(server: str) -> tuple[Path, list[str]]:
+    """The folder in which the server starts, and the words that start it. No shell runs them."""
+    match _words(server):
+        case ["cd", folder, "&&", program, *arguments]:
+            return Path(folder).expanduser().absolute(), [program, *arguments]
+        case words:
+            return Path.cwd(), words
 
 
 def _words(command: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter
@@ -23,8 +23,14 @@ class PythonTools:
         self.identity = identity
 
     @classmethod
-    def of_file(cls, file: str) -> "PythonTools":
+    def of_file(cls, file: str, wanted: Collection[str] = ()) -> "PythonTools":
         module, digest = functions.load_file(file)
+        for name, value in vars(module).items():
+            if name in wanted and not callable(value) and hasattr(value, "description"):
+                raise InputError(
+                    f"The tool {name!r} in {file} is a {type(value).__name__}, not a function. "
+                    "Give the plain function, without its framework's decorator."
+                )
         return cls({name: value for name, value in vars(module).items() if callable(value)}, file, digest)
 
     def names(self) -> list[str]:
