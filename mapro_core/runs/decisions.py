@@ -137,6 +137,9 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
         return "this prompt is no mutation. Pin it, ban it or write a new one."
     if kind == "edit" and candidate.is_move:
         return "a move to another model has no text. Accept it or veto it."
+    pin = steering.pins(history).get(candidate.agent)
+    if kind == "edit" and pin is not None and candidate.id in history.parts[pin]:
+        return "it is part of a pinned prompt, which cannot change. Undo the pin first, or veto the mutation."
     if kind == "ban" and (history.roots[candidate.id], history.parts[candidate.id]) == (
         _start(history, candidate.agent),
         (),
