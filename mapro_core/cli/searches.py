@@ -23,6 +23,14 @@ LINES_SHOWN_WHOLE = 15
 @taking(scoring, connecting, advising, searching)
 def optimize(
     method: Annotated[str, Option(metavar="NAME", help=f"One of {METHOD_NAMES}.")] = "mapro",
+    try_model: Annotated[
+        list[str] | None,
+        Option(metavar="SPEC", help="Another model that any agent may move to. Repeat it for several."),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        Option(metavar="X", help="With --try-model: the lowest cost that loses less than this, as in 0.05."),
+    ] = None,
     no_knowledge: Annotated[bool, Option("--no-knowledge", help="Leave the knowledge base out of this run.")] = False,
     name: Annotated[
         str, Option(metavar="TEXT", help="The run's name. Default: the pipeline's.", show_default=False)
@@ -35,6 +43,7 @@ def optimize(
     from mapro_core.cli.progress import watch
     from mapro_core.runs import api
 
+    options |= {"try_model": try_model, "margin": margin}
     result = api.optimize(
         method=method, no_knowledge=no_knowledge, name=name, review=bool(review), watch=watch, **options
     )
@@ -106,6 +115,11 @@ def show_report(report: "Report", json: bool) -> None:
         show("")
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
         show_table(("Status", "Rows", "Agent", "Fault"), faults)
+    if report.frontier:
+        from mapro_core.figures.frontier import HEADER, frontier_lines, moves_text
+
+        show("", *moves_text(report.frontier))
+        show_table(HEADER, frontier_lines(report.frontier))
     taken = f"{counted(report.rounds, 'round')}, {spent(report.calls, report.spend.cost)}"
     if report.inherited.calls:
         taken += f", after {spent(round(report.inherited.calls), report.inherited.dollars)} inherited"
