@@ -114,6 +114,9 @@ class Cards:
         buttons, asks, links = [], [], []
         if is_pending and not standings.is_dropped(i):
             buttons.append(button("Accept", "accept", i, key="a", style="primary" if i in standings.waiting else ""))
+        if mutation is not None and self._can_be_kept(i, mutation):
+            hint = "Pins the prompt as this card shows it, so the agent gets no other mutation."
+            buttons.append(button("Keep it anyway", "pin", mutation, hint=hint))
         if mutation is not None and mutation in standings.held:
             asks.append(rolling_back(mutation))
         elif not standings.is_vetoed(i):
@@ -127,6 +130,12 @@ class Cards:
         if mutation is not None:
             links.append(self._knowledge(history.candidates[mutation]))
         return footer(buttons, asks, "".join(links))
+
+    def _can_be_kept(self, card: int, mutation: int) -> bool:
+        """A person's own words that did not work are in no pool, so they cannot be pinned on Rewards."""
+        history, standings = self.standings.history, self.standings
+        is_own = history.candidates[mutation].origin == "person" and standings.steering.allows(history, mutation)
+        return is_own and standings.is_dropped(card) and not history.finished
 
     def _editing(self, card: int, price: Cost) -> tuple[str, str]:
         return asking(

@@ -47,12 +47,17 @@ def fresh_rows(run: Run, found: Report) -> None:
         words = f"Compare on the {spare:,} unused test rows" if spare and not given else "Compare on these rows"
         if st.button(words, type="primary", key=f"{key}-compare", disabled=not (upload if given else spare)):
             with st.spinner("Running the starting prompts and the champion"):
-                verdicts[rows] = compare_on(run, upload.rows if upload else None, calls, cost)
+                compared = compare_on(run, upload.rows if upload else None, calls, cost)
+                verdicts.pop(rows, None)
+                verdicts[rows] = (given.name if given else rows), compared
     with right:
-        fresh = verdicts.get(rows)
+        # The uploader is emptied when its tab is left. What was paid for is still shown, under the name of its rows.
+        shown = rows if given else next(reversed(verdicts), None)
+        name, fresh = verdicts.get(shown, ("", None))
         if not fresh or (fresh.prompts, fresh.models) != (found.prompts, run.champion.models):
             show("New rows confirm a gain, and more of them narrow its interval.", "muted")
             return
+        show(f"On {name}", "strong")
         scores(fresh.comparison, "Fresh rows", fresh.verdict, run.setup.options.margin)
         if fresh.setbacks:
             show("\n".join(setback_lines(fresh)), "warning")
