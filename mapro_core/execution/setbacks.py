@@ -1,10 +1,11 @@
-"""Count the refusals, cut-offs and unscored rows behind a score, by cause and with the remedy."""
+"""Count the refusals, cut-offs, failed tool calls and unscored rows behind a score, by cause and with the remedy."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from mapro_core.execution.rollout import Rollout
 
+LONGEST_TOOL_ERROR = 200  # characters; a tool may raise with a whole page
 _WORDS = {
     "refused": (
         "refused",
@@ -12,6 +13,10 @@ _WORDS = {
     ),
     "cut off": ("cut off", "Raise the agent's max_tokens, or ask for a shorter answer."),
     "empty": ("given an empty reply", "Check that the prompt asks for one, and the server's chat template."),
+    "tool": (
+        "given an error by a tool",
+        "If the call was right, correct the tool or give it more time. If not, its description may mislead.",
+    ),
     "thinking": (
         "unscored because thinking used up the output limit",
         "Lower the thinking effort, or raise the agent's max_tokens.",
@@ -69,6 +74,10 @@ def _met_by(rollout: Rollout) -> Iterator[tuple[str, str, str]]:
     if rollout.score is None:
         yield rollout.cause or "unknown", "", rollout.error or ""
     for turn in rollout.turns:
+        for use in turn.tool_uses:
+            if use.failed:
+                error = " ".join(use.result[:LONGEST_TOOL_ERROR].split())
+                yield "tool", turn.agent, f"{use.name} gave “{error}”."
         if turn.stop in ("refused", "cut off"):
             yield turn.stop, turn.agent, turn.refusal
         elif not turn.output.strip() and turn.input.strip():

@@ -10,7 +10,9 @@ from mapro_core.errors import InputError
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.own_code import OwnCodeExecutor
+from mapro_core.execution.rollout import Rollout, ToolUse, Turn
 from mapro_core.execution.routes import branch_shares
+from mapro_core.execution.setbacks import setbacks
 from mapro_core.execution.tools.mcp_tools import McpTools, server_reference
 from mapro_core.execution.tools.python_tools import PythonTools
 from tests.execution.scripted import ROWS, ScriptedClient, pipeline_of
@@ -107,3 +109,10 @@ def test_a_framework_s_tool_object_is_named_as_such(tmp_path):
     file.write_text("class Wrapped:\n    description = 'Finds.'\n\nlookup = Wrapped()\n", encoding="utf-8")
     with pytest.raises(InputError, match=r"'lookup' .* is a Wrapped, not a function"):
         PythonTools.of_file(str(file), ["lookup"])
+
+
+def test_a_tool_that_fails_is_a_setback_with_its_first_error():
+    broken, fine = ToolUse("lookup", "{}", "Error: NameError", failed=True), ToolUse("lookup", "{}", "paid")
+    turns = [Turn("billing", "Hi", "Sorry", tool_uses=uses) for uses in ((fine, broken, broken), (fine,))]
+    [found] = setbacks(Rollout("row", (turn,), "Sorry", 0) for turn in turns)
+    assert found.text.startswith("1 row was given an error by a tool (billing). lookup gave “Error: NameError”.")
