@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from mapro_core.errors import InputError
 from mapro_core.pipeline.graph import END, MAX_AGENTS, MAX_CANDIDATES, MAX_LOOP_ROUNDS, MAX_TOOLS, Agent, Pipeline
@@ -182,7 +182,7 @@ def _check_tools(pipeline: Pipeline) -> None:
             raise InputError(f"The tool name {tool.name!r} is used more than once. Give each tool its own name.")
         if tool_node(tool.name) in pipeline.names:
             raise InputError(f"The name {tool_node(tool.name)!r} stands for a tool's description. Rename the agent.")
-        if tool.parameters is not None and tool.parameters.get("type") != "object":
+        if tool.parameters is not None and not _is_object_schema(tool.parameters):
             raise InputError(
                 f"The parameters of tool {tool.name!r} are not the JSON schema of an object. "
                 "Write them as {type: object, properties: {number: {type: string}}}."
@@ -197,6 +197,10 @@ def _check_tools(pipeline: Pipeline) -> None:
             if name not in declared:
                 remedy = suggestion(name, declared) if declared else "Describe it under 'tools', or take it away."
                 raise InputError(f"Agent {agent.name!r} has the tool {name!r}, which the pipeline lacks. {remedy}")
+
+
+def _is_object_schema(schema: Mapping[str, object]) -> bool:
+    return schema.get("type") == "object" and isinstance(schema.get("properties", {}), Mapping)
 
 
 def _check_constants(pipeline: Pipeline) -> None:

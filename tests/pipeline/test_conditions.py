@@ -78,6 +78,8 @@ def test_the_search_sees_a_tool_as_a_node_that_hands_off_to_its_agents():
         ("  lookup:", "  look up:", "cannot be a tool's name"),
         ("description:", "command:", "Unknown key 'command' in tool 'lookup'"),
         ("type: object, ", "", "not the JSON schema of an object"),
+        ("{number: {type: string, minLength: 1}}", "[number]", "not the JSON schema of an object"),
+        ("{number: {type: string, minLength: 1}}", "null", "not the JSON schema of an object"),
         ("{date: 2025-06-01}", "{input: x}", "constant 'input'"),
         ("Route.,", "Route., prompt_file: r.md,", "both a prompt and a prompt_file"),
         ("other: Answer.", 'other: "Answer.', "Line 5 opens a quote that is never closed"),
