@@ -5,8 +5,9 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 
@@ -15,6 +16,7 @@ from mapro_core.errors import MaproError
 ROWS_SHOWN = 10
 # Control characters but for tab and newline, and those that override the direction of text.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e]")
+_RESULTS: ContextVar[TextIO] = ContextVar("results")
 
 
 class ClosedPipeError(Exception):
@@ -26,13 +28,25 @@ class NewsHandler(logging.Handler):
         tell(record.getMessage())
 
 
+@contextmanager
+def only_results_on_stdout() -> Iterator[None]:
+    """What the user's tools, executor or metric print goes to standard error, so that --json stays JSON."""
+    token = _RESULTS.set(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _RESULTS.reset(token)
+
+
 def show(*lines: str) -> None:
     _print((inert("\n".join(lines)) + "\n").encode(errors="backslashreplace"))
 
 
 def show_file(text: str) -> None:
     """Exactly as it is, unless it goes to a terminal."""
-    _print((inert(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text).encode(errors="backslashreplace"))
+    is_terminal = _RESULTS.get(sys.stdout).isatty()
+    _print((inert(text.replace("\r\n", "\n")) if is_terminal else text).encode(errors="backslashreplace"))
 
 
 def tell(*lines: str) -> None:
@@ -87,12 +101,13 @@ def inert(text: str) -> str:
 
 
 def _print(content: bytes) -> None:
+    stream = _RESULTS.get(sys.stdout)
     try:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(content)
-        sys.stdout.buffer.flush()
+        stream.flush()
+        stream.buffer.write(content)
+        stream.buffer.flush()
     except OSError as error:
-        _discard(sys.stdout)
+        _discard(stream)
         if isinstance(error, BrokenPipeError):
             raise ClosedPipeError from None
         raise MaproError(f"The output could not be written: {error.strerror}. Send it somewhere else.") from None
