@@ -12,6 +12,7 @@ from pathlib import Path
 from playwright.sync_api import Page, sync_playwright
 
 from mapro_core.runs.label_sets import LabelSet, label_set_names
+from mapro_core.runs.run_draft import RunDraft
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import AppServer, launch, press, settle, upload, watched_context
 
@@ -45,6 +46,7 @@ def measure(page: Page, app: AppServer, rows: int) -> None:
     labels = LabelSet(Workspace(), next(iter(label_set_names(Workspace()))))
     for place in range(KEYS, rows):
         labels.label(place, "wrong" if place % 3 else "right", comment="Too long.")
+    RunDraft(app.home / "new-run").set("model-anthropic-name", "claude-haiku-5-5")  # It is priced, and never called.
     for tab, words in (("Rubric", "that the draft does not read"), ("Use", "marks.xlsx")):
         with timed(f"The tab {tab}, with every row marked"):
             page.get_by_role("tab", name=tab).click()

@@ -48,7 +48,7 @@ def outputs_cost(setup: Setup, rows: Sequence[Row], labels: LabelSet | None = No
     roster = roster_for(setup.models, setup.pipeline, rows)
     sized = replace(setup, rollout_calls=agent_calls(setup.pipeline))
     budget = guessed_budget(sized, Splits(tuple(rows), (), ()), roster.caps(setup.max_calls, setup.max_cost))
-    basis = f"Each reply is guessed at {GUESSED_REPLY_TOKENS} tokens."
+    basis = f"Each reply is guessed at {GUESSED_REPLY_TOKENS} tokens, or its agent's limit."
     if labels and (rollouts := labels.rollouts(labels.tally().ready[-MEASURED_ROWS:]).values()):
         turns = [turn for rollout in rollouts for turn in rollout.turns]
         paid = summed(rollout.cost for rollout in rollouts)
