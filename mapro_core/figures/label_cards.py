@@ -20,7 +20,7 @@ def label_card(pipeline: Pipeline, label: Label, rollout: Rollout | None = None)
         every_turn = rollout_html(pipeline, {"": rollout}, with_result=False)
         turns = f'<details class="turns"><summary>Every turn (T)</summary>{every_turn}</details>'
     return (
-        f'<div class="pair rollout"><div><small>Input</small>{row_html(label.row)}</div>'
+        f'<div class="rollout to-mark"><div><small>Input</small>{row_html(label.row)}</div>'
         f'<div><small>{title}</small><div class="given output">{output}</div></div></div>{turns}'
     )
 

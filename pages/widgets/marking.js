@@ -105,7 +105,7 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     part(".saved").textContent = unsaved ? `Saving ${unsaved}…` : "Saved";
     const said = { "Corrected to": row.mark === "wrong" && row.correction, Comment: row.comment };
     const lines = Object.entries(said).flatMap(([title, text]) => (text ? [`${title}: ${text}`] : []));
-    part(".said").textContent = [...lines, end.trim()].filter(Boolean).join("\n");
+    part(".remarks").textContent = [...lines, end.trim()].filter(Boolean).join("\n");
     const html = row.html ?? "<small>Loading…</small>";
     if (root.drawn !== html) {
       const wasOpen = part(".turns")?.open;

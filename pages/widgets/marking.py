@@ -17,7 +17,7 @@ _HTML, _JS, *_STYLES = (
     Path(__file__).with_name(name).read_text(encoding="utf-8")
     for name in ("marking.html", "marking.js", "board.css", "marking.css")
 )
-STYLE = "".join((rollout.STYLE, *_STYLES))
+_CSS = "".join((rollout.STYLE, *_STYLES))
 
 
 def marking(labels: LabelSet, tally: Tally) -> None:
@@ -39,7 +39,7 @@ def marking(labels: LabelSet, tally: Tally) -> None:
     }
     marks = "".join((row.mark or "-")[0] if row.has_output else " " for row in tally.glances)
     data = {"name": key, "at": at, "marks": marks, "cards": cards, "done": st.session_state.get(f"{key}-done", 0)}
-    component = st.components.v2.component("marking", html=_HTML, css=STYLE, js=_JS)
+    component = st.components.v2.component("marking", html=_HTML, css=_CSS, js=_JS)
     # In a list, since Streamlit looks through a dict for data frames, and takes most of a second to import pandas.
     component(key=key, data=[data], on_acts_change=partial(attempt, _take_acts, key, labels))
 

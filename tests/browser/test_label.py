@@ -75,10 +75,13 @@ def test_60_unlabelled_inputs_are_labelled_optimized_exported_and_checked(app, p
 
 
 def test_keys_and_half_typed_text_outlive_a_reload_and_a_logs_markup_stays_text(app, page):
-    log = [{"input": f"{n} {MARKUP}", "recorded_output": f"out {MARKUP}"} for n in range(5)]
+    opening = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    chats = ([*opening, {"role": "user", "content": f"{n} {MARKUP}"}] for n in range(5))
+    log = [{"input": chat, "recorded_output": f"out {MARKUP}"} for chat in chats]
     open_new_set(app, page, "log.jsonl", "\n".join(map(json.dumps, log)))
     press(page, "Label the recorded outputs")
     expect(page.locator(".marking .output")).to_have_text(f"out {MARKUP}")
+    expect(page.locator(".marking .said")).to_contain_text(["Hi.", "Hello.", f"0 {MARKUP}"])
     page.keyboard.type("y")
     for key in ("ArrowLeft", "n", "ArrowLeft", "y", "n"):
         page.keyboard.press(key)
