@@ -45,7 +45,7 @@ _GOOD = re.compile(
 _YES = frozenset({"yes", "y", "true", "up", "positive", "+"})
 _NO = frozenset({"no", "n", "false", "down", "negative", "-"})
 BLANK = frozenset({"", "neutral", "none", "null", "nan", "n/a"})
-_NUMBER = re.compile(r"([-+]?\d{1,9}(?:[.,]\d+)?(?:e-\d+)?) ?(?:(%)|(?:/|of|out of) ?([1-9]\d{0,3})|(stars?))?")
+_NUMBER = re.compile(r"([-+]?\d{1,9}(?:[.,]\d+)?(?:e[-+]?\d{1,2})?) ?(?:(%)|(?:/|of|out of) ?([1-9]\d{0,3})|(stars?))?")
 _SCALES = (1, 5, 10, 100)
 
 

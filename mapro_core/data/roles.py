@@ -150,9 +150,10 @@ def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) ->
     main = [column for column in free if _role_name(column) in INPUT_NAMES and column not in chats]
     main += [column for column in chats if column not in histories]
     context = [column for column in free if column_key(column) in CONTEXT_NAMES or column in histories]
-    context += [column for column in free if _completes(column, [*main, *context])]
+    parts = [column for column in free if _completes(column, [*main, *context])]
+    context += parts
     others = [column for column in free if column not in context and not is_bookkeeping(column)]
-    is_clear = main or asked or (context and not others)  # A context alone may belong to a column of unusual name.
+    is_clear = main or asked or parts or (context and not others)  # A context alone may lack its question.
     unasked = [column for column in main if column not in asked]
     belong_together = {*map(_role_name, unasked)} in ({"instruction", "input"}, {"inputs"}, {"vars"})
     if len(free) == 1 and not chats and not SERIAL_NAME.fullmatch(column_key(free[0])):

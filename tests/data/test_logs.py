@@ -17,7 +17,7 @@ from tests.data.reading import chat, rows_of, seen
 KNOWN_MARKS = [
     *("score,5/5,1/5", "score,90%,10%", "stars,5 stars,1 star", "correct,✓,✗", "correct,ja,nein", "status,ok,error"),
     *("evaluation,correct,incorrect", "human_review,good,bad", "qa_result,PASS,FAIL", "is_valid,true,false"),
-    *("reward,1,-1", "hallucination,false,true", "verdict,pass,fail", "label,1,0", "rating,1,1"),
+    *("reward,1,-1", "hallucination,false,true", "verdict,pass,fail", "label,1,0", "rating,1,1", "score,9e-1,1E-1"),
 ]
 
 

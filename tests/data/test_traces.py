@@ -181,6 +181,11 @@ def test_praise_for_an_earlier_step_does_not_approve_the_output():
     assert (pipeline.output, row.output, row.target) == ("agent_2", "So.", None)
 
 
+def test_steps_that_are_named_after_their_ticket_are_one_agent():
+    pipeline, rows = drafted(call(n, 1, "Help.", f"q{n}", "a", f"ticket {n}") for n in range(20))
+    assert (pipeline.prompts, len(rows)) == ({"agent": "Help."}, 20)
+
+
 def test_the_latest_version_of_a_prompt_is_drafted():
     spans = [call(n, 1, "Be kind." if n < 3 else "Be brief.", f"q{n}", "a", "helper") for n in range(6)]
     assert drafted(spans)[0].prompts == {"helper": "Be brief."}

@@ -108,7 +108,8 @@ def _tabled(name: str, traces: Sequence[Trace], found: Sequence[Verdict], notes:
     inputs = _inputs(traces)
     usual = columns_of(inputs)
     worded = wordings(traces, inputs)
-    if len({trace.steps[0].agent for trace in traces if trace.steps}) > 1:
+    firsts = [trace.steps[0] for trace in traces if trace.steps]
+    if len({step.agent for step in firsts}) > 1 and len({step.system for step in firsts}) > 1:
         notes.append(f"{name}: the traces start with different agents, so the first system message is an input too.")
         usual += ("system",)
         for trace, own in zip(traces, inputs, strict=True):

@@ -159,9 +159,13 @@ def _name(call: Span, spans: Mapping[str, Span]) -> str:
 def _name_agents(traces: Sequence[Trace]) -> None:
     """Steps with one name, or none, are told apart by their place in the trace and by their system messages."""
     places: dict[tuple[str, int], list[Step]] = defaultdict(list)
+    uses = Counter(step.agent for trace in traces for step in trace.steps)
+    are_ids = len(traces) > 1 and sum(count == 1 for count in uses.values()) > MOST_AGENTS_IN_ONE_PLACE
     for trace in traces:
         seen: Counter[str] = Counter()
         for step in trace.steps:
+            if are_ids and uses[step.agent] == 1:  # Such as "ticket 4711".
+                step.agent = ""
             seen[step.agent] += 1
             places[step.agent, seen[step.agent]].append(step)
     taken: set[str] = set()
