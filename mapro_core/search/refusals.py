@@ -53,7 +53,8 @@ class Refusal:
     @cached_property
     def _pieces(self) -> tuple[list[str], dict[tuple[str, str], bool]]:
         """The sentences that it writes, and its other changes of words, each with whether it removes a statement."""
-        sentences, swaps = [], {}
+        sentences: list[str] = []
+        swaps = {}
         for replacement in self.change.replacements:
             old, new = _words(replacement.old), _words(replacement.new)
             if self._is_statement(new, replacement.new) and new not in _words(self.before):
