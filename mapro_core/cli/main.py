@@ -12,7 +12,7 @@ from typer import Context, Exit, Option, Typer
 from typer.core import TyperGroup
 
 from mapro_core.cli import files, knowledge, scores, searches, stored
-from mapro_core.cli.output import ClosedPipeError, NewsHandler, show, tell
+from mapro_core.cli.output import ClosedPipeError, NewsHandler, only_results_on_stdout, show, tell
 from mapro_core.errors import InputError, MaproError
 
 INTERRUPTED = 128 + signal.SIGINT
@@ -77,7 +77,7 @@ for command in (
     *(scores.evaluate, searches.optimize, searches.resume, searches.compare, scores.confirm, scores.check),
     *(stored.runs, stored.report, stored.export, stored.branch, stored.rename, stored.delete, stored.save),
 ):
-    app.command()(command)
+    app.command()(only_results_on_stdout()(command))
 app.command("open")(stored.open_saved)
 app.add_typer(knowledge.app, name="knowledge")
 
