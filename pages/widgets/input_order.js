@@ -10,6 +10,7 @@
 
   const FIELD = "[data-testid=stTextInput] input, [data-testid=stNumberInput] input, [data-testid=stTextArea] textarea";
   const CONTROL = "[data-testid^=stBaseButton], [data-testid=stPopoverButton], a[href]";
+  const ACTION = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-secondary]";
   const START_MS = 1500; // A field whose text starts no script holds up a click for this long.
   const LONGEST_MS = 10000;
   const UNSENT = "mapro-unsent-text";
@@ -18,7 +19,6 @@
   let sending = null; // Resolves once the page has been drawn from the text that was sent last.
   let pressed = null; // The control under a mouse button that went down while text was being sent.
   let focused = null;
-  let lastSent = null; // The field that `sending` is for.
   let wasOnControl = false; // Whether the first click of a double click was.
   const held = new Set(); // The controls whose clicks are waiting.
 
@@ -78,7 +78,7 @@
       if (sending === drawn) sending = null;
       showBusy();
     });
-    [sending, lastSent] = [drawn, field];
+    sending = drawn;
     showBusy();
   }
 
@@ -95,9 +95,7 @@
     await new Promise((resolve) => setTimeout(resolve));
     while (sending) await sending;
     const refusal = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
-    // Streamlit keeps a number that is out of range in its field, marks it, and sends nothing.
-    if (lastSent.isConnected && lastSent.ariaInvalid === "true") lastSent.focus();
-    else if (!refusal || refusal === refusalBefore) find()?.click();
+    if (!refusal || refusal === refusalBefore) find()?.click();
     held.delete(control);
     showBusy();
   }
@@ -182,6 +180,14 @@
       clickWhenDrawn(press(control));
     }
     pressed = null;
+  });
+
+  // Streamlit keeps a number that is out of range in its field and does not send it, so a button would use the old one.
+  on("click", (event) => {
+    const [outOfRange] = visible("[data-testid=stNumberInput] input[aria-invalid=true]");
+    if (!outOfRange || !controlOf(event)?.matches(ACTION)) return;
+    swallow(event);
+    outOfRange.focus();
   });
 
   let unsent = JSON.parse(sessionStorage.getItem(UNSENT));

@@ -63,9 +63,10 @@ def test_typing_survives_a_field_that_is_replaced_and_a_reload_but_a_secret_is_n
 
 def test_a_click_does_not_act_on_the_old_number_when_the_typed_one_is_out_of_range(form):
     type_into(form, "Cap", "0")
-    slow_click(form, "Count")
-    expect(acts(form)).to_have_text("Acts: []")
-    expect(form.get_by_label("Cap", exact=True)).to_be_focused()
+    for _ in range(2):
+        slow_click(form, "Count")
+        expect(acts(form)).to_have_text("Acts: []")
+        expect(form.get_by_label("Cap", exact=True)).to_be_focused()
     type_into(form, "Cap", "7")
     slow_click(form, "Count")
     expect(acts(form)).to_have_text("Acts: ['counted']")
