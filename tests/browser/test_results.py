@@ -21,6 +21,11 @@ def test_no_verdict_stands_beside_other_rows_or_other_prompts(app, page):
     type_into(page, "Encoding", "windows-1252")
     slow_click(page, "Compare on these rows")
     expect(page.get_by_text("on 7 held-out rows")).to_be_visible()
+    page.get_by_role("tab", name="Export").click()
+    expect(page.get_by_role("button", name="Download the report")).to_be_visible()
+    page.get_by_role("tab", name="Fresh rows").click()
+    expect(page.get_by_text("On first.csv")).to_be_visible()
+    expect(page.get_by_text("on 7 held-out rows")).to_be_visible()
     upload(page, f"fresh-{run.id}-file", "second.csv", reviews(3))
     expect(page.get_by_text("on 7 held-out rows")).to_have_count(0)
 
