@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from mapro_core.execution.rollout import Rollout
+from mapro_core.execution.rollout import OUT_OF_TURNS, Rollout
 
 LONGEST_TOOL_ERROR = 200  # characters; a tool may raise with a whole page
 _WORDS = {
@@ -17,6 +17,7 @@ _WORDS = {
         "given an error by a tool",
         "If the call was right, correct the tool or give it more time. If not, its description may mislead.",
     ),
+    OUT_OF_TURNS: ("stopped while still calling tools", "Say in the prompt when to stop calling tools and answer."),
     "thinking": (
         "unscored because thinking used up the output limit",
         "Lower the thinking effort, or raise the agent's max_tokens.",
@@ -78,7 +79,7 @@ def _met_by(rollout: Rollout) -> Iterator[tuple[str, str, str]]:
             if use.failed:
                 error = " ".join(use.result[:LONGEST_TOOL_ERROR].split())
                 yield "tool", turn.agent, f"{use.name} gave “{error}”."
-        if turn.stop in ("refused", "cut off"):
+        if turn.stop in ("refused", "cut off", OUT_OF_TURNS):
             yield turn.stop, turn.agent, turn.refusal
         elif not turn.output.strip() and turn.input.strip():
             yield "empty", turn.agent, ""

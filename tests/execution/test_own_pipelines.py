@@ -10,7 +10,7 @@ from mapro_core.errors import InputError
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.own_code import OwnCodeExecutor
-from mapro_core.execution.rollout import Rollout, ToolUse, Turn
+from mapro_core.execution.rollout import OUT_OF_TURNS, Rollout, ToolUse, Turn
 from mapro_core.execution.routes import branch_shares
 from mapro_core.execution.setbacks import setbacks
 from mapro_core.execution.tools.mcp_tools import McpTools, server_reference
@@ -116,3 +116,8 @@ def test_a_tool_that_fails_is_a_setback_with_its_first_error():
     turns = [Turn("billing", "Hi", "Sorry", tool_uses=uses) for uses in ((fine, broken, broken), (fine,))]
     [found] = setbacks(Rollout("row", (turn,), "Sorry", 0) for turn in turns)
     assert found.text.startswith("1 row was given an error by a tool (billing). lookup gave “Error: NameError”.")
+
+
+def test_an_agent_that_never_stops_calling_tools_is_not_said_to_give_an_empty_reply():
+    [found] = setbacks([Rollout("row", (Turn("billing", "Hi", "", OUT_OF_TURNS),), "", 0)])
+    assert found.text.startswith("1 row was stopped while still calling tools (billing).")
