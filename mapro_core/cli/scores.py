@@ -21,7 +21,7 @@ from mapro_core.cli.options import (
 )
 from mapro_core.cli.output import ROWS_SHOWN, brief, check_writable, counted, show, show_json, spent, tell, write_files
 from mapro_core.cli.results import LONGEST_TEXT, show_comparison, show_details
-from mapro_core.errors import MaproError
+from mapro_core.errors import InputError, MaproError
 
 if TYPE_CHECKING:
     from mapro_core.runs.check import Check
@@ -110,6 +110,8 @@ def check(
     from mapro_core.figures.check_files import junit_xml, markdown_summary
     from mapro_core.runs import api
 
+    if junit and markdown and junit.resolve() == markdown.resolve():
+        raise InputError(f"--junit and --markdown both name {junit}. Give each a file of its own.")
     check_writable(junit, markdown, force=force)
     result = api.check(
         against=against, against_model=against_model, margin=margin, repeats=repeats, on_rows=count_rows(), **options
@@ -123,7 +125,7 @@ def check(
     else:
         _show_check(result)
     if result.finding.outcome == "undecided":
-        raise MaproError("Too many rows are unscored for the check to pass. The result says why.")
+        raise MaproError("Too few rows were scored for the check to pass. The result says why.")
     if not result.passed:
         raise Exit(FAILED_CHECK)
 

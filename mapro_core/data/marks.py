@@ -29,6 +29,19 @@ _MARK_WORDS = frozenset(
     | {"correct", "correctness", "accepted", "approved", "passed", "pass", "good", "quality", "grade", "csat", "stars"}
     | {"success", "valid", "reward", "accuracy", "helpfulness", "verdict", "evaluation", "satisfied", "satisfaction"}
 )
+_NEGATIONS = frozenset({"not", "no", "non"})
+_REVERSING_WORDS = _NEGATIONS | frozenset(  # Beside a word such as `score`, each makes the high value the bad one.
+    {"negative", "low", "poor", "risk", "bias", "refusal", "complaint", "frustration", "dissatisfaction", "unsatisfied"}
+    | {"inaccuracy", "jailbreak"}
+)
+_PRAISE_WORDS = (
+    _MARK_WORDS
+    | _OUTPUT_WORDS
+    | frozenset(
+        {"is", "was", "up", "positive", "user", "customer", "human", "expert", "reviewer", "annotator", "judge", "llm"}
+        | {"eval", "overall", "final", "star", "label", "status", "task", "relevance", "faithfulness", "groundedness"}
+    )
+)
 _VERDICT_NAME = re.compile(r"(?:user|customer|human|is)?(?:feedback|thumbs?|reaction|vote|rating|correct|verdict)")
 _CORRECTION_WORDS = frozenset({"correction", "corrected", "edited"})
 
@@ -103,7 +116,9 @@ def read_marks(name: str, values: Collection[str]) -> dict[str, Mark]:
     marks: dict[str, Mark] = {value: "bad" for value in said if _THUMBS_DOWN.fullmatch(value)}
     if words & {"id", "count", "time", "at"}:
         return marks
-    if words & _DEFECT_WORDS:
+    if words & _DEFECT_WORDS and words & _NEGATIONS:  # As in `no_hallucination`.
+        return marks
+    if words & _DEFECT_WORDS or (words & _MARK_WORDS and words & _REVERSING_WORDS):
         are_texts = holds_bad_outputs(name) and not set(said) <= _YES | _NO | {"x", "0", "1"}
         return marks if are_texts else _defects(said) | marks
     is_named = words & _MARK_WORDS and not ("correct" in words and says_right(name) and len(words) > 1)
@@ -117,6 +132,11 @@ def read_marks(name: str, values: Collection[str]) -> dict[str, Mark]:
     elif all(value in marks or _GOOD.fullmatch(value) or _BAD.fullmatch(value) for value in said):
         marks = {value: "good" if _GOOD.fullmatch(value) else "bad" for value in said}
     return marks
+
+
+def is_plain_praise(name: str) -> bool:
+    """Whether every word of the name says that high is good. In `perplexity_score`, one does not."""
+    return words_of(name) <= _PRAISE_WORDS
 
 
 def _defects(values: Sequence[str]) -> dict[str, Mark]:

@@ -143,7 +143,8 @@ def check_on(
         notes.append(f"{copies:,} rows are exact copies of others, and were left out.")
     if passes > 1:
         why = "" if repeats else "Replies vary and one pass left a doubt. "
-        notes.append(f"{why}Each row's score is its mean over {passes} passes.")
+        most = "up to " if player.is_spent else ""
+        notes.append(f"{why}Each row's score is its mean over {most}{passes} passes.")
     if player.is_spent:
         notes.append("The budget was spent before every rollout was made. Raise --max-calls or --max-cost.")
     return Check(

@@ -129,3 +129,11 @@ def test_leaving_rows_unscored_never_turns_the_outcome_round(scores, margin, see
     draw = random.Random(seed)
     hidden = [scores[0], *((before, None if draw.random() < 0.3 else after) for before, after in scores[1:])]
     assert decide(hidden, margin).outcome in (decide(scores, margin).outcome, "undecided")
+
+
+def test_one_name_for_both_files_is_refused_before_any_call(check, server):
+    assert "a file of its own" in check("--junit", "out", "--markdown", "./out", code=2).stderr and not server.calls
+
+
+def test_passes_that_the_cap_cut_short_are_not_claimed(check):
+    assert "up to 3 passes" in check("--repeats", 3, "--max-calls", 44, code=3).stdout

@@ -70,14 +70,17 @@ def _feedback(run: Fields, run_id: str) -> Iterator[Feedback]:
         stats = fields_of(figures)
         comments = stats.get("comments")
         comment = "\n".join(str(text) for text in comments if text) if isinstance(comments, list) else ""
-        for value in (stats.get("min"), stats.get("max"), stats.get("avg"), *fields_of(stats.get("values"))):
+        given = (value for value, count in fields_of(stats.get("values")).items() if count)
+        for value in (stats.get("min"), stats.get("max"), stats.get("avg"), *given):
             yield Feedback("", run_id, name, value, comment)
     for feedback in objects_in(run.get("feedback")):
         yield _one_feedback(feedback, run_id)
 
 
 def _one_feedback(feedback: Fields, run_id: str) -> Feedback:
+    """A correction with a `score` is a person's correction of an evaluator's score, and not of the output."""
+    name, correction = text_at(feedback, "key"), feedback.get("correction")
+    if "score" in (audit := fields_of(correction)) and audit.keys() <= {"score", "explanation"}:
+        return Feedback("", run_id, name, audit["score"], text_at(audit, "explanation"))
     value = feedback.get("value") if feedback.get("score") is None else feedback["score"]
-    return Feedback(
-        "", run_id, text_at(feedback, "key"), value, text_at(feedback, "comment"), feedback.get("correction")
-    )
+    return Feedback("", run_id, name, value, text_at(feedback, "comment"), correction)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from mapro_core.data.rows import ChatTurn
@@ -61,7 +62,7 @@ def traces_of(spans: Iterable[Span]) -> tuple[list[Trace], dict[str, list[str]]]
     traces, left_out = [], defaultdict(list)
     for trace, its in grouped.items():
         try:
-            traces.append(_trace(trace, its))
+            traces += _tasks(_trace(trace, its), its)
         except RowError as error:
             left_out[str(error).partition(". ")[0]].append(trace)
     answered = {(trace.earlier, trace.question) for trace in traces if trace.output}
@@ -88,10 +89,46 @@ def _trace(name: str, spans: Mapping[str, Span]) -> Trace:
     trace.final = next((step for step in by_end if returned and step.reply.strip() == returned), by_end[0])
     trace.output = trace.final.reply.strip()
     trace.earlier, trace.question = trace.steps[0].earlier, trace.steps[0].question
-    trace.judged_as_whole = frozenset(
-        ("", root.id, trace.final.span.id, *(s.id for s in _above(trace.final.span, spans)))
-    )
+    trace.judged_as_whole = _around(trace.final, spans) | {root.id}
     return trace
+
+
+def _tasks(trace: Trace, spans: Mapping[str, Span]) -> list[Trace]:
+    """A batch job puts many tasks under one span: one prompt, on messages that hold nothing of one another."""
+    steps = trace.steps
+    if len(steps) < 2 or not steps[0].system or len({(step.agent, step.system, step.earlier) for step in steps}) > 1:
+        return [trace]
+    if _are_one_task(steps):
+        return [trace]
+    return [
+        Trace(
+            trace.id,
+            step.span.start,
+            step.span.conversation,
+            {},
+            [step],
+            step,
+            step.reply.strip(),
+            step.earlier,
+            step.question,
+            _around(step, spans),
+        )
+        for step in steps
+    ]
+
+
+def _are_one_task(steps: Sequence[Step]) -> bool:
+    """A short reply may be a label that a message holds by chance, so it counts only if every step follows so."""
+    handed_on = []
+    for before, step in pairwise(steps):
+        reply = before.reply.strip()
+        handed_on.append(reply if reply in step.question and reply not in before.question else "")
+    are_retries = all(steps[0].question in step.question for step in steps)
+    return are_retries or all(handed_on) or any(len(reply) >= OPENING_LENGTH for reply in handed_on)
+
+
+def _around(step: Step, spans: Mapping[str, Span]) -> frozenset[str]:
+    return frozenset(("", step.span.id, *(span.id for span in _above(step.span, spans))))
 
 
 def _from_root(trace: Trace, root: Span, is_alone: bool) -> Trace:
