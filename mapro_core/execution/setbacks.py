@@ -77,7 +77,7 @@ def _met_by(rollout: Rollout) -> Iterator[tuple[str, str, str]]:
     for turn in rollout.turns:
         for use in turn.tool_uses:
             if use.failed:
-                error = " ".join(use.result[:LONGEST_TOOL_ERROR].split())
+                error = " ".join(use.result[:LONGEST_TOOL_ERROR].split()).rstrip(".")
                 yield "tool", turn.agent, f"{use.name} gave “{error}”."
         if turn.stop in ("refused", "cut off", OUT_OF_TURNS):
             yield turn.stop, turn.agent, turn.refusal

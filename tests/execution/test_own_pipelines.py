@@ -112,7 +112,7 @@ def test_a_framework_s_tool_object_is_named_as_such(tmp_path):
 
 
 def test_a_tool_that_fails_is_a_setback_with_its_first_error():
-    broken, fine = ToolUse("lookup", "{}", "Error: NameError", failed=True), ToolUse("lookup", "{}", "paid")
+    broken, fine = ToolUse("lookup", "{}", "Error: NameError.", failed=True), ToolUse("lookup", "{}", "paid")
     turns = [Turn("billing", "Hi", "Sorry", tool_uses=uses) for uses in ((fine, broken, broken), (fine,))]
     [found] = setbacks(Rollout("row", (turn,), "Sorry", 0) for turn in turns)
     assert found.text.startswith("1 row was given an error by a tool (billing). lookup gave “Error: NameError”.")
