@@ -54,7 +54,8 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
 
   function openForm(field) {
     const row = rowAt(state.at);
-    const before = { correction: row.correction || row.output || "", comment: row.comment ?? "" };
+    const asInField = (text) => (text ?? "").replace(/\r\n?/g, "\n");
+    const before = { correction: asInField(row.correction || row.output), comment: asInField(row.comment) };
     state.typing = { field, before, ...before };
     showForm();
   }

@@ -94,3 +94,13 @@ def test_keys_and_half_typed_text_outlive_a_reload_and_a_logs_markup_stays_text(
     marks = [(label.mark, label.correction, label.comment) for label in newest_set().labels()]
     assert marks == [("right", "", ""), ("wrong", "", ""), ("wrong", "", "rude, curt"), *[("right", "", "")] * 2]
     expect(page.locator(".marking img")).to_have_count(0)
+
+
+def test_a_correction_replaces_an_output_that_has_windows_line_ends(app, page):
+    log = [{"input": f"q{n}", "recorded_output": "one\r\ntwo"} for n in range(2)]
+    open_new_set(app, page, "log.jsonl", "\n".join(map(json.dumps, log)))
+    press(page, "Label the recorded outputs")
+    expect(page.locator(".marking .output")).to_contain_text("one")
+    page.keyboard.type("cthree\n")
+    expect(page.get_by_text("1 of 2 outputs marked")).to_be_visible()
+    assert newest_set().labels()[0].correction == "three"
