@@ -6,6 +6,7 @@ from mapro_core.figures.blocks import counted
 from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
 from mapro_core.figures.frontier import frontier_chart, frontier_table
 from mapro_core.figures.gauges import gain_chart
+from mapro_core.figures.graph import agent_graph
 from mapro_core.figures.report import dollars
 from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
 from mapro_core.figures.trajectory import AXES, SCORES, runs_chart
@@ -73,6 +74,8 @@ def rows(run: Run, found: Report) -> None:
 def breakdown(run: Run, found: Report) -> None:
     if details := breakdown_tables(run.setup.pipeline, found):
         st.html(details)
+        if found.shares:
+            st.graphviz_chart(agent_graph(run.setup.pipeline, shares=found.shares))
     else:
         show("This metric has no fields, labels or checks to tell apart." if found.test else untested(run), "muted")
 
