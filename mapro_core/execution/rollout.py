@@ -1,5 +1,6 @@
 """The record of one pass of a prompt set over one row, and the interface that produces it."""
 
+import sys
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -11,6 +12,14 @@ from mapro_core.models.cost import Cost
 REDRAW = 1000  # Added to a request's `draw` to ask again, clear of the draws of loops and repeated calls.
 NO_ROUTE = "no route"
 OUT_OF_TURNS = "out of turns"
+LONG_TEXT = 10_000  # From so many characters on, a text is worth holding only once, in memory and in the store.
+
+
+def _share_long_texts(record: object, *names: str) -> None:
+    """A cached reply is a new copy in each rollout that asks for it. Interning leaves one."""
+    for name in names:
+        if len(text := getattr(record, name) or "") >= LONG_TEXT and type(text) is str:
+            object.__setattr__(record, name, sys.intern(text))
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,15 @@ class Turn:
     offered: tuple[str, ...] = ()
     heard: tuple[str, ...] = ()
     chose: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.is_long:
+            _share_long_texts(self, "input", "output", "thinking")
+
+    @property
+    def is_long(self) -> bool:
+        results = sum(len(use.result) for use in self.tool_uses) if self.tool_uses else 0
+        return len(self.input) + len(self.output) + len(self.thinking) + results >= LONG_TEXT
 
     def used(self, node: str) -> bool:
         """Whether the turn was sent this agent's prompt, or this tool's description."""
@@ -76,6 +94,9 @@ class Rollout:
     answer: str | None = None
     parts: Mapping[str, float] = field(default_factory=dict)
     cause: Cause | None = None
+
+    def __post_init__(self) -> None:
+        _share_long_texts(self, "output", "answer")
 
     def turn(self, agent: str) -> Turn | None:
         """The agent's last turn, or None if it did not run. For a tool's node, the last turn that had the tool."""

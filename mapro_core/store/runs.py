@@ -3,9 +3,11 @@
 import json
 import secrets
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, TypedDict, Unpack
 
 from mapro_core.data.rows import Splits, row_from_json, row_to_json
@@ -14,7 +16,7 @@ from mapro_core.models.budget import Caps
 from mapro_core.search.steering import Review
 from mapro_core.search.steps import Step
 from mapro_core.store.database import Database
-from mapro_core.store.steps import STEP
+from mapro_core.store.long_texts import decode_step, encode_step, packed, unpacked
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,10 @@ class RunStore:
                 (branch, run, steps),
             )
             sql.execute(
+                "INSERT INTO step_texts SELECT ?, hash, position, body FROM step_texts WHERE run = ? AND position < ?",
+                (branch, run, steps),
+            )
+            sql.execute(
                 "INSERT INTO uses (run, key) SELECT ?, key FROM uses WHERE run = ? ORDER BY id LIMIT ?",
                 (branch, run, used),
             )
@@ -124,19 +130,28 @@ class RunStore:
 
     def append(self, run: str, position: int, step: Step) -> None:
         """Commit the step that follows the `position` steps already stored."""
-        body = STEP.dump_json(step).decode()
+        body, texts = encode_step(step)
         with self._database.transaction() as sql:
             if self.record(run).steps != position:
                 raise MaproError(f"Run {run} was moved on by another worker. Resume it to go on from there.")
             sql.execute("INSERT INTO steps VALUES (?, ?, ?, ?, ?)", (run, position, step.round, step.stage, body))
+            for digest, text in texts.items():
+                if not self._database.query("SELECT 1 FROM step_texts WHERE run = ? AND hash = ?", (run, digest)):
+                    sql.execute("INSERT INTO step_texts VALUES (?, ?, ?, ?)", (run, digest, position, packed(text)))
 
     def steps(self, run: str, start: int = 0, stop: int | None = None) -> list[Step]:
         found = self._database.query(
             "SELECT body FROM steps WHERE run = ? AND position >= ? AND position < coalesce(?, 1e18) ORDER BY position",
             (run, start, stop),
         )
+
+        @cache
+        def text_of(digest: str) -> str:
+            [(stored,)] = self._database.query("SELECT body FROM step_texts WHERE run = ? AND hash = ?", (run, digest))
+            return unpacked(stored)
+
         with _decoding(run):
-            return [STEP.validate_json(body) for (body,) in found]
+            return [decode_step(body, text_of) for (body,) in found]
 
     def open_rows(self, run: str, rows: Iterable[str]) -> None:
         """Note that the run has scored the test rows with these ids."""
@@ -170,7 +185,7 @@ class RunStore:
 def _decoding(run: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, zlib.error):
         raise DamagedRunError(run) from None
 
 
