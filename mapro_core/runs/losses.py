@@ -21,7 +21,7 @@ PROBED_ROWS = 10  # If so many rows whose sides differ all score as before in a 
 
 @dataclass(frozen=True)
 class Finding:
-    """`undecided` says that the unscored rows could hide a loss."""
+    """`undecided` says that the unscored rows could hide a loss, or that the score fell on too few rows to fail."""
 
     outcome: Outcome
     comparison: Comparison
@@ -39,6 +39,8 @@ class Finding:
     @property
     def _claim(self) -> str:
         low, high = self.comparison.interval
+        if self.outcome == "undecided" and not self.comparison.unscored:
+            return "Undecided. The score fell, and no loss could be reliable on so few rows"
         if self.outcome == "undecided":
             return "Undecided. The unscored rows could hide a loss"
         if self.margin is not None:
@@ -74,6 +76,9 @@ def decide(scores: Sequence[Scores], margin: float | None) -> Finding | None:
 
     if fails(paired_interval(filled(before, 0.0), filled(after, 1.0))):
         return Finding("failed", comparison, margin)
+    could_fail = fails(paired_interval([1.0] * len(scores), [0.0] * len(scores)))
+    if comparison.after < comparison.before and not could_fail:
+        return Finding("undecided", comparison, margin)
     at_worst = paired_interval(filled(before, 1.0), filled(after, 0.0))
     return Finding("undecided" if fails(at_worst) else "passed", comparison, margin)
 
