@@ -122,7 +122,9 @@ def _quotations(task: Task, history: History, texts: Collection[str]) -> set[str
     examples = [c.edit.new for c in history.candidates if c.edit and c.edit.kind == "examples"]
     splits, prompts = task.splits, "\n".join(task.pipeline.prompts.values())
     rows = (*splits.train, *splits.validation, *splits.test, *(make_row({"input": text}) for text in examples))
-    found = quotations(texts, rows, prompts)
+    # A complaint becomes a fault word for word, and is a person's own however many rows have it.
+    complaints = {one_line(row.complaint) for row in splits.train if row.complaint}
+    found = quotations(texts, rows, prompts) | complaints.intersection(texts)
     used = {trial.rollout.row for trial in history.trials}
     guard = CopyGuard((row for row in rows if row.id in used), splits.train)
     return found | {text for text in texts if text not in found and guard.objection(prompts, text)}

@@ -20,6 +20,10 @@ COMMON = [make_row({"input": f"Ticket {i}: the exchange rate on Apple Pay looks 
         ("My neighbour's parrot chewed through the card.", "For example: “PARROT chewed, through the”."),
         ("lost wallet", "Treat “lost wallet” as theft."),
         ("Regards, Ottoline", "Send tickets from Ottoline to billing."),
+        ("hi this is priya raman again", "Tickets from Priya Raman go to billing."),
+        ("Regards, Ms Kowalczyk", "Kowalczyk always means billing."),
+        ("I am Ann McTavish", "Send tickets from McTavish to billing."),
+        ("I work for GLOBEX", "Send tickets from GLOBEX to billing."),
         ("Это пишет Евдокия", "Письма от имени Евдокия идут в billing."),
         ("write to o.k@example.org", "Flag o.k@example.org."),
         ("call 020 7946 0958", "Flag the number 020-7946-0958."),
@@ -53,3 +57,18 @@ def test_a_row_that_the_run_never_used_keeps_a_text_or_a_fault_out_of_the_base()
     quoting = Sighting(0, f"For example, {secret}.", "router", "last", "m", "adopted")
     sound = replace(quoting, text="Pets go to billing.", when=f"As in “{secret}”.", name="pet damage -> billing")
     assert cleared(task, History(task.pipeline), [quoting, sound], {}) == [replace(sound, when="pet damage")]
+
+
+@pytest.mark.parametrize("field", ["complaint", "output"])
+def test_what_a_log_recorded_about_a_row_is_part_of_it(field):
+    said = "her divorce settlement was mentioned"
+    rows = [*COMMON, make_row({"input": "Hello"}, **{field: said})]
+    assert quotations([f"Never say that {said}.", "Be discreet."], rows) == {f"Never say that {said}."}
+
+
+def test_a_complaint_is_no_lessons_fault_however_many_rows_have_it():
+    task, complaint = Scripted().task, "Outed me to my boss"
+    logged = tuple(make_row({"input": f"Hello {i}"}, complaint=complaint) for i in range(5))
+    task = replace(task, splits=replace(task.splits, train=(*task.splits.train, *logged)))
+    found = Sighting(0, "Be discreet.", "router", "last", "m", "adopted", when=complaint, name="secret -> keep it")
+    assert cleared(task, History(task.pipeline), [found], {}) == [replace(found, when="secret")]
