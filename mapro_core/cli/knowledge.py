@@ -92,7 +92,12 @@ def export(
 def approve(ids: Ids) -> None:
     """Let new runs use these entries."""
     base = _base()
-    base.amend([base.entry(key) for key in ids], status="approved")
+    entries = {key: base.entry(key) for key in ids}
+    for key, entry in entries.items():
+        if entry.id != key and entry.status != "approved":
+            raise InputError(f"Entry {key} is now part of another: {_line(entry)}. Approve that id if you mean it.")
+    base.amend(list(entries.values()), status="approved")
+    tell(*(_line(base.entry(key)) for key in entries))
 
 
 @app.command()

@@ -125,6 +125,18 @@ def split(base: Base, lesson: Lesson, texts: Collection[str]) -> Base:
     return _on_the_same_agents(with_versions(base, old, replace(new, wordings=tuple(leaving))), lesson)
 
 
+def without_run(base: Base, lessons: Mapping[str, Lesson], run: str) -> Base:
+    """An approved entry that loses all its evidence would go to every agent, so it gets roles instead."""
+    after = replace(base, harvests={key: harvest for key, harvest in base.harvests.items() if key != run})
+    unplaced = (
+        replace(lesson.entry, roles=tuple(name for name, _ in lesson.written_for))
+        for lesson in lessons.values()
+        if lesson.entry.status == "approved" and not lesson.entry.roles
+        if {each.run for each in lesson.seen if not each.sighting.seeded_by} == {run}
+    )
+    return with_versions(after, *unplaced)
+
+
 def restored(now: Base, earlier: Base, act: str) -> Base:
     """The base after an undo, which reaches other workspaces as the act did."""
     if act == "import":  # That was no word of ours, so there is nothing to tell them.

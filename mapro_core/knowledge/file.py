@@ -117,13 +117,13 @@ def _shared(document: Any) -> Shared:
     file = _read(_File, document, "at the top of the file")
     runs = {run: _read(_Run, fields, f"in run {run}") for run, fields in file.runs.items()}
     sightings: dict[str, dict[int, Sighting]] = {run: {} for run in runs}
-    entries = []
+    entries, has_revisions = [], False
     for number, item in enumerate(file.entries, 1):
         if item is None:
             continue
         where = f"in entry {number}"
         read = _read(_Entry, item if isinstance(item, dict) else {"text": item}, where)
-        entry = _entry(read, number)
+        entry, has_revisions = _entry(read, number), has_revisions or bool(read.revisions)
         for group, evidence in ((entry.id, read.wordings), ("", read.evidence)):
             for run, sighting in _evidence(evidence, group, number):
                 if run not in runs:
@@ -141,7 +141,7 @@ def _shared(document: Any) -> Shared:
     }
     homes = ties(Base().with_entries(*entries))
     apart = (replace(e, wordings=tuple(w for w in e.wordings if homes[wording_of(w)] == e.id)) for e in entries)
-    return Shared(tuple(apart), harvests)
+    return Shared(tuple(apart), harvests, is_typed=not runs and not has_revisions)
 
 
 def _is_untouched(read: _Entry) -> bool:

@@ -28,9 +28,10 @@ def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bo
     fitting = [each for lesson in approved if (each := _fitted(lesson, pipeline, places, simulated))]
     wanted = {wording_of(each.text) for each in fitting if each.is_advice}
     retired = [
-        Refinement(entry.id, texts[0], tuple(free), retired=True, wordings=texts[1:])
-        for entry in (lesson.entry for lesson in lessons if lesson.entry.status == "retired")
-        if (texts := tuple(t for t in dict.fromkeys((entry.text, *entry.wordings)) if wording_of(t) not in wanted))
+        Refinement(lesson.entry.id, texts[0], tuple(free), retired=True, wordings=texts[1:])
+        for lesson in lessons
+        if lesson.entry.status == "retired"
+        if (texts := tuple(t for t in (lesson.entry.text, *lesson.other_wordings) if wording_of(t) not in wanted))
     ]
     return (*sorted(fitting, key=lambda each: -each.prior.mean if each.prior else 0.0), *retired)
 
@@ -70,7 +71,8 @@ def _fitted(lesson: Lesson, pipeline: Pipeline, places: Mapping[str, Place], sim
     if entry.pipelines and one_line(pipeline.name).casefold() not in entry.pipelines:
         return None
     if entry.avoid:
-        return Refinement(entry.id, entry.text, tuple(agents), avoid=True, wordings=entry.wordings) if agents else None
+        wordings = tuple(lesson.other_wordings)
+        return Refinement(entry.id, entry.text, tuple(agents), avoid=True, wordings=wordings) if agents else None
     hurt, prompts = lesson.hurt(simulated), pipeline.prompts
     agents = [
         name

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mapro_core.knowledge.lessons import Lesson
-from mapro_core.knowledge.records import wording_of
 
 NOT_USED = "not used"
 KEPT_OUT = "kept out of every prompt"
@@ -53,7 +52,7 @@ def _uses(lessons: Iterable[Lesson]) -> dict[str, str]:
         found.setdefault(entry.text, set()).add(own)
         if entry.status == "retired" or entry.avoid:
             use = own if entry.status == "retired" else f"{own}, as another wording"
-            for text in (text for text in entry.wordings if wording_of(text) != wording_of(entry.text)):
+            for text in lesson.other_wordings:
                 found.setdefault(text, set()).add(use)
     return {text: ", and ".join(sorted(uses)) for text, uses in found.items()}
 

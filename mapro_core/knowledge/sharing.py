@@ -12,10 +12,14 @@ from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
 
 @dataclass(frozen=True)
 class Shared:
-    """What a knowledge file holds. Its suggestions are not among the entries, since they follow from the harvests."""
+    """What a knowledge file holds. Its suggestions are not among the entries, since they follow from the harvests.
+
+    One that `is_typed` comes from no workspace, so its entries are the word of the person who imports it.
+    """
 
     entries: tuple[Entry, ...] = ()
     harvests: Mapping[str, Harvest] = field(default_factory=dict)
+    is_typed: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,8 @@ def absorb(base: Base, shared: Shared, own_runs: Container[str] = ()) -> Base:
     for run, harvest in shared.harvests.items():
         if run not in own_runs and (harvest.sightings or run in harvests):
             harvests[run] = _later(harvests.get(run), harvest)
-    base = _taking(replace(base, harvests=harvests), [*base.conflicts.values(), *shared.entries])
+    versions = [_typed_again(base, entry) for entry in shared.entries] if shared.is_typed else shared.entries
+    base = _taking(replace(base, harvests=harvests), [*base.conflicts.values(), *versions])
     for ours, theirs in conflicts(base):
         # Two people who wrote the same entry under different ids agree. Both sides keep the lower id.
         if ours.id != theirs.id and ours.fingerprint == theirs.fingerprint and (ours, theirs) in conflicts(base):
@@ -101,6 +106,12 @@ def news(before: Base, after: Base, had: Mapping[str, Lesson], has: Mapping[str,
         conflicts=tuple(theirs for theirs in after.conflicts.values() if theirs not in before.conflicts.values()),
         mutations=max(0, mutations[1] - mutations[0]),
     )
+
+
+def _typed_again(base: Base, typed: Entry) -> Entry:
+    """A typed entry whose import was undone may be imported anew, which no copy in an old export may."""
+    ours = base.entries.get(typed.id)
+    return typed.revised(ours) if ours and ours.status == "withdrawn" else typed
 
 
 def _taking(base: Base, versions: Iterable[Entry]) -> Base:

@@ -113,7 +113,7 @@ class KnowledgeBase:
     def forget(self, run_id: str) -> None:
         """Drop a run's evidence, and the suggestions that only it had. Entries that a person touched stay."""
         self._quotes.pop(run_id, None)
-        self._change(None, lambda base: replace(base, harvests={r: h for r, h in base.harvests.items() if r != run_id}))
+        self._change(None, lambda base: curating.without_run(base, self._lessons(base), run_id))
 
     def save_from(self, run: "Run", candidate_id: int) -> Entry:
         """Approve a mutation's lesson, in its own words. A deletion or a vetoed addition gives an entry to avoid."""
@@ -178,7 +178,8 @@ class KnowledgeBase:
         before = self._store.load()
         after = absorb(before)
         news = sharing.news(before, after, self._lessons(before), self._lessons(after))
-        return Plan("import", absorb, self._changes(before, after)), news
+        label = "typed import" if all(each.is_typed for each in shared) else "import"
+        return Plan(label, absorb, self._changes(before, after)), news
 
     def carry_out(self, plan: Plan) -> None:
         """It is refused if it would now change anything else than was shown."""

@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 from mapro_core.runs.workspace import Workspace
-from tests.knowledge.bases import base_of, exported, harvest
+from tests.knowledge.bases import base_of, exported, harvest, take_in
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "knowledge.md").read_text(encoding="utf-8")
 
@@ -52,3 +52,14 @@ def test_the_manuals_examples_run(mapro, tmp_path, monkeypatch):
             Path(target.split()[0]).write_bytes(printed)
     assert "### Be brief." in Path("playbook.md").read_text(encoding="utf-8")
     assert "Proposed 2" in Path("playbook.md").read_text(encoding="utf-8")
+
+
+def test_an_id_approves_only_the_text_that_it_was_listed_with(mapro):
+    base = Workspace().knowledge
+    take_in(base, exported(base_of(first=harvest("Be brief.", "Be brief."))))
+    [listed] = mapro("knowledge", "list", "--json")["entries"]
+    take_in(base, exported(base_of(second=harvest(*["Keep it short."] * 3))))
+    assert "Keep it short." in mapro("knowledge", "approve", listed["id"], code=2).stderr
+    [now] = mapro("knowledge", "list", "--json")["entries"]
+    assert now["status"] == "suggested"
+    assert "Keep it short. (approved" in mapro("knowledge", "approve", now["id"]).stderr

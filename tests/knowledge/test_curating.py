@@ -4,6 +4,7 @@ from mapro_core.errors import InputError
 from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.knowledge.lessons import holder_of
 from mapro_core.runs.workspace import Workspace
+from mapro_core.search.refinements import objection_to_ruled_out
 from mapro_core.search.steering import Decision
 from tests.knowledge.bases import base_of, exported, harvest, practice_run, seen, take_in, undo
 from tests.knowledge.test_workspaces import PIPELINE, state_of
@@ -152,3 +153,48 @@ def test_a_retired_text_is_in_no_new_run_or_branch_whoever_writes_it():
     for run in (branch, practice_run(workspace, rounds=1)):
         tried = [c for c in run.history.candidates if c.edit and not c.stopped]
         assert tried and not [text for text in texts for c in tried if text in c.text]
+
+
+def test_a_branch_keeps_what_was_adopted_before_its_entry_was_retired():
+    workspace = Workspace()
+    first, base = practice_run(workspace, rounds=1), workspace.knowledge
+    base.amend([lesson.entry for lesson in base.lessons().values()], "retired")
+    assert first.champion.mutations and workspace.branch(first.id).champion.mutations == first.champion.mutations
+
+
+def test_a_wording_that_joins_a_retired_entry_later_is_kept_out_too(team):
+    base, later = team[0], "Give the bare label."
+    base.amend([entry(base, LABEL)], "retired")
+    plan, _ = base.plan_import([("b.yaml", exported(base_of(s=harvest(seen(later, **NAMED)))).encode())])
+    assert [(change.text, change.after) for change in plan.changes] == [(later, "kept out of every prompt")]
+    base.carry_out(plan)
+    assert objection_to_ruled_out(base.refinements_for(PIPELINE, False), "labeller", "Work.", f"Work. {later}")
+
+
+def test_deleting_a_run_does_not_send_its_approved_entries_to_every_agent():
+    workspace = Workspace()
+    run, base = practice_run(workspace, rounds=1), workspace.knowledge
+    base.amend([lesson.entry for lesson in base.lessons().values()], "approved")
+    pipeline = run.pipeline
+
+    def agents():
+        return {each.text: each.agents for each in base.refinements_for(pipeline, False)}
+
+    before = agents()
+    workspace.delete(run.id)
+    assert any(len(names) == 1 for names in before.values()) and agents() == before
+
+
+def test_undoing_the_import_of_a_typed_file_travels_and_the_file_can_be_imported_again(team):
+    (ours, theirs), typed = team, "entries:\n  - text: Always answer in French.\n"
+    take_in(ours, typed)
+    take_in(theirs, ours)
+    stale = theirs.export()
+    undo(ours)
+    take_in(ours, stale)
+    take_in(theirs, ours)
+    assert offered(ours) == offered(theirs) == {}
+    take_in(ours, typed)
+    take_in(theirs, ours)
+    assert list(offered(ours)) == list(offered(theirs)) == ["Always answer in French."]
+    assert str(take_in(ours, typed)) == "Nothing new."
