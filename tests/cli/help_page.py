@@ -16,11 +16,11 @@ def page():
 
 
 def _sections(name, command, earlier):
-    """A command that has all the options of one before it refers to that one."""
+    """A command that has nearly all the options of one before it refers to that one."""
     rows = [_row(parameter) for parameter in command.params if parameter.param_type_name == "option"]
     arguments = [p.metavar or p.name.upper() for p in command.params if p.param_type_name == "argument"]
     yield f"\n### {' '.join([name, *arguments])}\n\n{' '.join(command.help.split())}"
-    like = max(earlier, key=lambda other: len(set(rows) & set(earlier[other])), default=None)
+    like = min(earlier, key=lambda other: len(set(rows) ^ set(earlier[other])), default=None)
     own = rows
     if like and len(set(rows) & set(earlier[like])) > 8:
         own = [row for row in rows if row not in earlier[like]]
