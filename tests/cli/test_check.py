@@ -137,3 +137,9 @@ def test_one_name_for_both_files_is_refused_before_any_call(check, server):
 
 def test_passes_that_the_cap_cut_short_are_not_claimed(check):
     assert "up to 3 passes" in check("--repeats", 3, "--max-calls", 44, code=3).stdout
+
+
+def test_a_fall_on_rows_too_few_to_fail_does_not_pass(check):
+    Path("moods.csv").write_text(as_csv(records(3)), encoding="utf-8")
+    assert "so few rows" in check(code=1).stdout
+    assert check("--json", new="old.yaml")["passed"]
