@@ -1,6 +1,6 @@
 """Memory, disk and time of a run with very long replies: python -m benchmarks.long_replies [--characters N]
 
-A chain of three agents is optimized on the loopback test server, and the first two write long replies. The model is
+A chain of six agents is optimized on the loopback test server, and all but the last write long replies. The model is
 scripted, so the scores mean nothing. Its text is words drawn at random, which compresses less well than prose. Each
 command runs in a process of its own, whose peak memory is measured. It needs Linux or macOS.
 """
@@ -51,10 +51,8 @@ def main():
 
     with tempfile.TemporaryDirectory() as name, ModelServer(play) as server:
         folder = Path(name)
-        files = scenario.write_files(folder, agents=3, rows=75)
-        result = json.loads(
-            measure(folder, "optimize", *files, *server.options(), "--rounds", "2", "--max-cost", "100000", "--json")
-        )
+        files = scenario.write_files(folder, agents=6, rows=75)
+        result = json.loads(measure(folder, "optimize", *files, *server.options(), "--rounds", "2", "--json"))
         size = sum(file.stat().st_size for file in (folder / "home").glob("workspace.db*"))
         print(f"{result['calls']} calls, {len(long_replies)} replies of {characters:,} characters")
         print(f"The workspace holds {size / 1e6:.1f} MB")
