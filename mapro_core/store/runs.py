@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 import time
 import zlib
 from collections.abc import Iterable, Iterator
@@ -148,7 +149,7 @@ class RunStore:
         @cache
         def text_of(digest: str) -> str:
             [(stored,)] = self._database.query("SELECT body FROM step_texts WHERE run = ? AND hash = ?", (run, digest))
-            return unpacked(stored)
+            return sys.intern(unpacked(stored))  # A worker in this process may hold it already.
 
         with _decoding(run):
             return [decode_step(body, text_of) for (body,) in found]
