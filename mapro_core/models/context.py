@@ -61,5 +61,5 @@ class ServedContext:
 
 def _fewest_tokens(request: Request) -> int:
     """No token spans two words, and real text does not average eight letters to one."""
-    words = request.text.split()
-    return max(len(words), sum(letter.isalnum() for word in words for letter in word) // 8)
+    text = request.text
+    return max(len(text.split()), sum(map(str.isalnum, text)) // 8)

@@ -5,6 +5,7 @@ import json
 from mapro_core.models.calls import Reply, Role, ToolCall
 from mapro_core.models.ledger import Spend, attempt
 from mapro_core.store.database import Database
+from mapro_core.store.long_texts import packed, unpacked
 
 
 class StoredCache:
@@ -20,7 +21,7 @@ class StoredCache:
     def put(self, key: str, reply: Reply) -> Reply:
         [(body,)] = self._database.query(
             "INSERT INTO replies VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET body = body RETURNING body",
-            (key, json.dumps(reply, default=vars)),
+            (key, packed(json.dumps(reply, default=vars))),
         )
         return _reply(body)
 
@@ -28,8 +29,8 @@ class StoredCache:
         self._database.query("DELETE FROM replies WHERE key = ?", (key,))
 
 
-def _reply(body: str) -> Reply:
-    stored = json.loads(body)
+def _reply(body: str | bytes) -> Reply:
+    stored = json.loads(unpacked(body))
     tool_calls = tuple(ToolCall(**call) for call in stored.pop("tool_calls", ()))
     return Reply(**stored, tool_calls=tool_calls)
 
