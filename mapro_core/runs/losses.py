@@ -77,7 +77,7 @@ def decide(scores: Sequence[Scores], margin: float | None) -> Finding | None:
     if fails(paired_interval(filled(before, 0.0), filled(after, 1.0))):
         return Finding("failed", comparison, margin)
     could_fail = fails(paired_interval([1.0] * len(scores), [0.0] * len(scores)))
-    if comparison.after < comparison.before and not could_fail:
+    if math.fsum(filled(after, 0.0)) < math.fsum(filled(before, 1.0)) and not could_fail:
         return Finding("undecided", comparison, margin)
     at_worst = paired_interval(filled(before, 1.0), filled(after, 0.0))
     return Finding("undecided" if fails(at_worst) else "passed", comparison, margin)
