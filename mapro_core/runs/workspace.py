@@ -20,6 +20,7 @@ from mapro_core.runs.run import Run, check_review
 from mapro_core.runs.services import Memory, check_reachable, check_tools, roster_for
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.tools import tools_reference
+from mapro_core.search.inheritance import vetoes_of_withdrawn
 from mapro_core.search.steering import Review
 from mapro_core.store.bench import erase_bench_replies
 from mapro_core.store.database import Database
@@ -133,6 +134,7 @@ class Workspace:
         if kept and setup.max_calls <= (used := history.steps[kept - 1].calls):
             raise InputError(f"The branch starts with {used:,} calls used. Give it a cap above that.")
         decisions, last_id = parent.inheritance(kept)
+        decisions += vetoes_of_withdrawn(history, kept, decisions, last_id, setup.refinements)
         with self.database.transaction():
             name = f"{parent.name}, from round {round}"
             branch = self.store.branch(run, kept, name, setup=expected.setup.to_json())
