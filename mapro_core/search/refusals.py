@@ -58,7 +58,8 @@ class Refusal:
         for replacement in self.change.replacements:
             old, new = _words(replacement.old), _words(replacement.new)
             if self._is_statement(new, replacement.new) and new not in _words(self.before):
-                sentences += map(_words, _BETWEEN_SENTENCES.split(replacement.new))
+                written = map(_words, _BETWEEN_SENTENCES.split(replacement.new))
+                sentences += (each for each in written if each not in _words(self.before))  # The rest only moved.
             elif old != new:
                 swaps[old, new] = self._is_statement(old, replacement.old)
         return sentences, swaps
