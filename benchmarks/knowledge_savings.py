@@ -34,7 +34,7 @@ from mapro_core.search.task import Options, Task
 WORLD = WORLDS["long_tail"]
 EARLIER = 50_000  # added to a seed, for the rows and the order of topics of its earlier task
 MOST_OF_THE_GAIN = 0.9
-OTHER_PRODUCTS = ("parcel", "ticket", "hotel", "flight", "rental", "cruise", "visa", "luggage")
+OTHER_PRODUCTS = ("parcel", "ferry", "hotel", "flight", "rental", "cruise", "visa", "luggage")
 HABITS = ("Be brief.", "Think before you answer.", "Use plain words.", "Check your reply.", "Stay polite.", "Be exact.")
 
 Lessons = tuple[Refinement, ...]

@@ -74,6 +74,12 @@ def test_a_rule_that_the_rows_contradict_or_never_call_for_costs_no_rollout(usel
     assert len(cold.go().trials) == len(warm.go().trials) and cold.champion == warm.champion
 
 
+def test_a_run_that_no_rule_is_about_asks_just_what_a_run_with_no_base_asks():
+    cold, warm = Naming(rounds=2), Naming(refinements=(lesson("hotel", "billing"),), rounds=2)
+    assert cold.go().candidates == warm.go().candidates
+    assert cold.asked("mutate") and cold.asked("mutate") == warm.asked("mutate")
+
+
 def test_the_mutator_is_asked_once_a_lesson_has_failed():
     idle = replace(lesson("parcel", "shipping"), text="Parcels matter.", when=rule("parcel", "shipping"))
     world = Naming(refinements=(idle,), rounds=2)

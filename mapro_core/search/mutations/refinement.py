@@ -58,7 +58,10 @@ def without_a_fault(search: Search, agents: Sequence[str]) -> list[Proposal]:
 
 
 def for_the_mutator(search: Search, agent: str, faults: Iterable[Fault]) -> list[Refinement]:
-    """The lessons that the agent lacks and that have not been tried on it, those most like one of its faults first."""
+    """The lessons that the agent lacks and that have not been tried on it, those most like one of its faults first.
+
+    A rule about a case that this task never has is left out: it would cost tokens and change the mutator's reply.
+    """
     tried = {c.refinement for c in search.history.candidates if c.agent == agent and c.id in search.history.evidence}
     told = [stems(fault.text) for fault in faults]
 
@@ -68,7 +71,8 @@ def for_the_mutator(search: Search, agent: str, faults: Iterable[Fault]) -> list
 
     advice = (each for each in search.task.refinements if each.is_advice and agent in each.agents)
     lacking = (each for each in advice if each.id not in tried and not states(search.current(agent).text, each.text))
-    return sorted(lacking, key=likeness, reverse=True)
+    rows = _Rows(search)
+    return sorted((each for each in lacking if not rows.never_call_for(each, told)), key=likeness, reverse=True)
 
 
 class _Rows:
@@ -104,6 +108,13 @@ class _Rows:
             if 2 * len(agreeing) > len(of_its_case) and 2 * sum(known) >= len(known):
                 return [row for row in agreeing if self._fails.get(row, True)]
         return []
+
+    def never_call_for(self, lesson: Refinement, told: Sequence[frozenset[str]]) -> bool:
+        """Whether it is a rule that gives a label, for a case whose words are in no fault and no row."""
+        names = [parsed(name) for name in lesson.names]
+        if not names or not all(map(self._gives_a_label, names)):
+            return False
+        return not any(name.case <= words for name in names for words in (*told, *self._words.values()))
 
     def _gives_a_label(self, name: Name) -> bool:
         return any(label and label <= name.action for label in set(self._labels.values()))
