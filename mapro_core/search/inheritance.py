@@ -22,7 +22,8 @@ def inherited_decisions(history: History, steering: Steering, kept: int) -> list
     known = len(history.start) + sum(len(step.candidates) for step in history.steps[:kept])
     trials = sum(len(step.trials) for step in history.steps[:kept])
     went_on = any(step.round > history.steps[kept - 1].round for step in history.steps[kept:]) if kept else False
-    taken, unseen = [], []
+    taken: list[Decision] = []
+    unseen: list[Decision] = []
     for decision in steering.decisions:
         is_lasting = decision.kind in ("accept", "edit", "veto", "ban", "avoid", "correct", "aside")
         is_in_time = not went_on or (decision.steps or 0) <= kept
@@ -32,8 +33,8 @@ def inherited_decisions(history: History, steering: Steering, kept: int) -> list
             taken.append(replace(decision, candidate=agent, other=trial))
         elif max(decision.cell) < known and (is_lasting or is_in_time):
             taken.append(decision)
-        elif decision.kind in ("veto", "ban") and decision.id in steering.ids:
-            unseen += _by_content(history, decision)
+        elif decision.kind in ("veto", "ban", "edit") and decision.id in steering.ids:
+            unseen += _by_content(history, replace(decision, text="") if decision.kind == "edit" else decision)
     last = last_decision(history, steering.decisions)
     taken += (replace(decision, id=number) for number, decision in enumerate(unseen, last + 1))
     return [replace(decision, steps=min(kept, decision.steps or 0)) for decision in taken]

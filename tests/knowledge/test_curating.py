@@ -155,6 +155,25 @@ def test_a_retired_text_is_in_no_new_run_or_branch_whoever_writes_it():
         assert tried and not [text for text in texts for c in tried if text in c.text]
 
 
+@pytest.mark.parametrize("review", ["all", "adopted"])
+@pytest.mark.parametrize("act", ["retire", "undo"])
+def test_a_branch_drops_an_undecided_mutation_whose_entry_has_gone(review, act):
+    workspace = Workspace()
+    base = workspace.knowledge
+    practice_run(workspace, rounds=1)
+    lessons = [each.entry for each in base.lessons().values() if each.evidence(True).adopted]
+    base.amend(lessons, "approved")
+    first = practice_run(workspace, review=review)
+    seeded = {i for i in first.waiting if first.history.candidates[i].refinement}
+    assert seeded and seeded <= set(workspace.branch(first.id).waiting)
+    base.amend([base.entry(each.id) for each in lessons], "retired") if act == "retire" else undo(base)
+    branch = workspace.branch(first.id)
+    assert not seeded & set(branch.waiting) and seeded <= set(first.waiting)
+    branch.set_review("none")
+    branch.work()
+    assert branch.history.finished and not seeded & set(branch.champion.mutations)
+
+
 def test_a_branch_keeps_what_was_adopted_before_its_entry_was_retired():
     workspace = Workspace()
     first, base = practice_run(workspace, rounds=1), workspace.knowledge

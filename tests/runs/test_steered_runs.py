@@ -101,6 +101,17 @@ def test_a_veto_of_a_later_round_holds_in_a_branch_that_has_not_seen_the_mutatio
     assert said(branch.history, branch.last_act).startswith("the inherited veto of")
 
 
+def test_a_wording_that_a_person_replaced_stays_out_of_a_branch_that_has_not_seen_the_mutation(workspace):
+    run = started(workspace, rounds=1)
+    edited = run.history.candidates[run.waiting[0]]
+    run.decide(Decision("edit", edited.id, f"{run.history.candidates[edited.parent].text} Mine."))
+    branch = workspace.branch(run.id, 0)
+    branch.set_review("none")
+    branch.work()
+    assert branch.champion.mutations and edited.edit.new not in branch.prompts[edited.agent]
+    assert [decision.text for decision in branch.steering.decisions] == [""]
+
+
 def test_a_branchs_cap_cannot_be_set_below_what_it_inherited(workspace):
     branch = workspace.branch(started(workspace, review="none", rounds=1).id)
     with pytest.raises(InputError, match="Give caps above that"):
