@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from mapro_core.execution.rollout import Rollout
+from mapro_core.models.cost import tokens_in
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
@@ -27,7 +28,8 @@ def blame(search: Search) -> Blamed | None:
     if blamer_is_weak(history) or mutator_is_weak(history):
         return _by_right_answer(search, failing, "it is no longer asked")
     money = search.budget.for_advice(MOST_OF_THE_MONEY)
-    case = next((case for case in _cases_by_size(search, failing) if fits(search, case.request, money)), None)
+    cases = (case for case in _cases_by_size(search, failing) if _replies_fit(search, case))
+    case = next((case for case in cases if fits(search, case.request, money)), None)
     if case is None:
         return _by_right_answer(search, failing, NO_ROOM)
     diagnosis, trouble = diagnose(search.services.client, case)
@@ -46,6 +48,12 @@ def blame(search: Search) -> Blamed | None:
     return replace(
         event, shown=tuple(row.id for row, _ in case.failed), doubted=doubted, confused=tuple(diagnosis.confused)
     )
+
+
+def _replies_fit(search: Search, case: BlameCase) -> bool:
+    """Checked before the request is written out, which for very long replies takes several times their memory."""
+    tokens = sum(tokens_in(turn.output) for _, rollout in case.failed for turn in rollout.turns)
+    return tokens <= search.services.roster.context("blamer")
 
 
 def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[BlameCase]:
