@@ -49,7 +49,13 @@ def save(run: Run) -> bytes:
     setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend, recorded_grader_notes=notes)
     steering = run.steering
     archive = Archive(3, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
-    return gzip.compress(_codec().dump_json(archive), mtime=0)
+    text = _codec().dump_json(archive)
+    if len(text) > MAX_BYTES:
+        raise InputError(
+            f"Run {run.id} holds more than {MAX_BYTES // 10**6} MB of text, which is the limit of a saved run. "
+            "Copy the workspace's folder instead."
+        )
+    return gzip.compress(text, mtime=0)
 
 
 def load(workspace: Workspace, content: bytes) -> Run:

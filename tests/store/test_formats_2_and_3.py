@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from mapro_core.errors import InputError
 from mapro_core.runs import archive
 from mapro_core.runs.workspace import Workspace
 from tests.knowledge.bases import take_in
@@ -56,6 +57,13 @@ def test_a_saved_run_opens_as_it_was_and_can_be_saved_again(number, tmp_path):
     run = archive.load(Workspace(), (HERE / f"format-{number}.json.gz").read_bytes())
     again = archive.load(Workspace(tmp_path / "other"), archive.save(run))
     assert shown_by_run(run) == shown_by_run(again) == expected(number)["runs"]["finished"]
+
+
+def test_a_run_too_large_to_be_opened_again_is_not_saved(monkeypatch):
+    run = archive.load(Workspace(), (HERE / "format-3.json.gz").read_bytes())
+    monkeypatch.setattr(archive, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="limit of a saved run"):
+        archive.save(run)
 
 
 @each_format
