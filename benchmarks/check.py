@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from mapro_core.runs.losses import Scores, decide, measure
+from mapro_core.runs.comparing.losses import Scores, decide, measure
 
 ROWS = 100
 LOSS = 0.15

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from mapro_core.runs.label_sets import LabelSet, label_set_names
-from mapro_core.runs.run_draft import RunDraft
+from mapro_core.runs.labelling.sets import LabelSet, label_set_names
+from mapro_core.runs.setting_up.run_draft import RunDraft
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import AppServer, launch, press, settle, upload, watched_context
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mapro_core.data.columns import to_rows
 from mapro_core.data.read import read_table
-from mapro_core.runs.traces import draft_from
+from mapro_core.runs.setting_up.traces import draft_from
 
 SPANS = 100_000
 PROMPT = "You answer the customers of a bank. Be brief, and name the next step. "

@@ -6,8 +6,8 @@ import streamlit as st
 
 from mapro_core.figures.knowledge import recurrence_chart
 from mapro_core.runs.knowledge import Lesson, most_promising, ranked
-from pages.widgets import knowledge_acts as acts
-from pages.widgets.knowledge_entry import show_entry
+from pages.widgets.knowledge import acts
+from pages.widgets.knowledge.entry import show_entry
 from pages.widgets.session import link, workspace
 from pages.widgets.text import refusal, show, simulated_badge
 

@@ -5,14 +5,14 @@ from typing import Any
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
-from mapro_core.runs.label_export import Export, every_mark, fill_new_run, for_rubric, with_answers
-from mapro_core.runs.label_rubric import latest_agreement
-from mapro_core.runs.label_sets import LabelSet, Tally, label_set_names
-from pages.widgets.draft import draft_source
+from mapro_core.runs.labelling.export import Export, every_mark, fill_new_run, for_rubric, with_answers
+from mapro_core.runs.labelling.rubric import latest_agreement
+from mapro_core.runs.labelling.sets import LabelSet, Tally, label_set_names
 from pages.widgets.form import new_run_form
-from pages.widgets.label_rubric import rubric_panel
-from pages.widgets.label_setup import more_outputs, new_label_set
-from pages.widgets.marking import marking
+from pages.widgets.label.marking import marking
+from pages.widgets.label.rubric import rubric_panel
+from pages.widgets.label.setup import more_outputs, new_label_set
+from pages.widgets.pipeline.draft import draft_source
 from pages.widgets.session import go, workspace
 from pages.widgets.text import errors_shown, refusal, show, simulated_badge
 

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from mapro_core.figures.lesson_export import exercises_zip, fits_on_paper, lesson_page
-from mapro_core.figures.lesson_work import MOST_AGENTS, SHAPES, growth, shaped
-from mapro_core.figures.lessons import Lesson, lessons, lettered, random_board
-from mapro_core.figures.messages import Board, Story
-from pages.widgets.draft import draft_source
+from mapro_core.figures.lessons.catalog import Lesson, lessons, lettered, random_board
+from mapro_core.figures.lessons.export import exercises_zip, fits_on_paper, lesson_page
+from mapro_core.figures.lessons.work import MOST_AGENTS, SHAPES, growth, shaped
+from mapro_core.figures.messages.steps import Board, Story
+from pages.widgets.pipeline.draft import draft_source
 from pages.widgets.session import link
 from pages.widgets.text import show
 from pages.widgets.viewer import edits_of, show_viewer

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mapro_core.figures.messages import story
-from mapro_core.figures.messages_round import bundles_note, round_board
+from mapro_core.figures.messages.round import bundles_note, round_board
+from mapro_core.figures.messages.steps import story
 from pages.widgets.session import current_round, current_run, link
 from pages.widgets.text import show
 from pages.widgets.viewer import show_viewer

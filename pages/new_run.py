@@ -8,21 +8,21 @@ import streamlit as st
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.models.gate import DEFAULT_CONCURRENCY
 from mapro_core.pipeline.graph import MAX_CANDIDATES
-from mapro_core.runs.setup import Setup
-from mapro_core.runs.tryouts import can_practise
+from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.setting_up.tryouts import can_practise
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.steering import Review
 from mapro_core.search.task import Options
-from pages.widgets.choose_cheaper import choose_cheaper
-from pages.widgets.choose_data import choose_pipeline, choose_splits, preview
-from pages.widgets.choose_metric import choose_metric
-from pages.widgets.choose_models import choose_models
-from pages.widgets.choose_tools import choose_tools
 from pages.widgets.controls import REVIEW_MODES
 from pages.widgets.form import Form, new_run_form, number_in
-from pages.widgets.launch import launch
+from pages.widgets.new_run.cheaper import choose_cheaper
+from pages.widgets.new_run.data import choose_pipeline, choose_splits, preview
+from pages.widgets.new_run.launch import launch
+from pages.widgets.new_run.metric import choose_metric
+from pages.widgets.new_run.models import choose_models
+from pages.widgets.new_run.tools import choose_tools
+from pages.widgets.new_run.try_rows import try_button
 from pages.widgets.text import attempt, errors_shown, refusal, show
-from pages.widgets.try_rows import try_button
 
 EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
 ALWAYS_JUDGE = "Off, the default method asks it only where that is cheaper than rollouts. On, Rewards has its tables."

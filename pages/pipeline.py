@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from pages.widgets import draft
-from pages.widgets.agent_form import agent_form
-from pages.widgets.canvas import canvas
-from pages.widgets.draft_fields import unsaved_texts
-from pages.widgets.pipeline_files import downloads, open_dialog, openers
+from pages.widgets.pipeline import draft
+from pages.widgets.pipeline.agent_form import agent_form
+from pages.widgets.pipeline.canvas import canvas
+from pages.widgets.pipeline.draft_fields import unsaved_texts
+from pages.widgets.pipeline.files import downloads, open_dialog, openers
+from pages.widgets.pipeline.try_row import try_dialog
 from pages.widgets.session import go
 from pages.widgets.text import refusal, show
-from pages.widgets.try_row import try_dialog
 
 source, name = draft.draft_source(), draft.selected()
 is_unsaved = bool(draft.drafts().unsaved)

@@ -3,19 +3,19 @@
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
-from mapro_core.figures.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
-from mapro_core.figures.frontier import frontier_chart, frontier_table
-from mapro_core.figures.gauges import gain_chart
 from mapro_core.figures.graph import agent_graph
-from mapro_core.figures.report import dollars
-from mapro_core.figures.report_parts import STYLE, fault_table, prompt_changes
-from mapro_core.figures.trajectory import AXES, SCORES, runs_chart
+from mapro_core.figures.results.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
+from mapro_core.figures.results.frontier import frontier_chart, frontier_table
+from mapro_core.figures.results.gauges import gain_chart
+from mapro_core.figures.results.parts import STYLE, fault_table, prompt_changes
+from mapro_core.figures.results.report import dollars
+from mapro_core.figures.results.trajectory import AXES, SCORES, runs_chart
 from mapro_core.pipeline.requests import row_text
-from mapro_core.runs.report import Report, report
+from mapro_core.runs.results.report import Report, report
 from mapro_core.runs.run import Run
-from pages.widgets import housekeeping
 from pages.widgets.charts import BARE, switch
-from pages.widgets.fresh_rows import fresh_rows, scores
+from pages.widgets.results import housekeeping
+from pages.widgets.results.fresh_rows import fresh_rows, scores
 from pages.widgets.session import current_run, link, workspace
 from pages.widgets.text import refusal, show, simulated_badge
 

@@ -4,22 +4,22 @@ from functools import partial
 
 import streamlit as st
 
-from mapro_core.figures.blames import MOST_DRAWN, BlameGraph, blame_graph, blame_lines, finds_faults
 from mapro_core.figures.blocks import Block, remark
-from mapro_core.figures.cards import Cards
-from mapro_core.figures.fault_list import FaultList, mutated_rounds
-from mapro_core.figures.review_bar import VIEWS, bar, statement_forms
-from mapro_core.figures.row_cards import row_blocks, rows_in_doubt
-from mapro_core.figures.standings import Standings
-from mapro_core.figures.whole_prompt import prompt_blocks
+from mapro_core.figures.review.bar import VIEWS, bar, statement_forms
+from mapro_core.figures.review.blames import MOST_DRAWN, BlameGraph, blame_graph, blame_lines, finds_faults
+from mapro_core.figures.review.cards import Cards
+from mapro_core.figures.review.fault_list import FaultList, mutated_rounds
+from mapro_core.figures.review.row_cards import row_blocks, rows_in_doubt
+from mapro_core.figures.review.standings import Standings
+from mapro_core.figures.review.whole_prompt import prompt_blocks
 from mapro_core.runs.decisions import said, stated_fault, stated_rule
 from mapro_core.runs.run import Run
 from mapro_core.search.history import History
-from pages.widgets import review_rows
 from pages.widgets.board import board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
-from pages.widgets.review_acts import notice, remembered, take
+from pages.widgets.review import rows as review_rows
+from pages.widgets.review.acts import notice, remembered, take
 from pages.widgets.session import current_run, go
 from pages.widgets.text import refusal
 

@@ -57,7 +57,7 @@ def rows(
     from mapro_core.data.table import as_text
     from mapro_core.data.write import logged_fields
     from mapro_core.pipeline.requests import row_text
-    from mapro_core.runs.details import row_json
+    from mapro_core.runs.results.details import row_json
 
     table = read_file(data, encoding)
     found = to_rows(table, input or None, target)
@@ -84,7 +84,7 @@ def draft(
 ) -> None:
     """Draft a pipeline, with its prompts, from traces."""
     from mapro_core.pipeline.formats.write import to_yaml
-    from mapro_core.runs.traces import draft_from_file
+    from mapro_core.runs.setting_up.traces import draft_from_file
 
     drafted = draft_from_file(traces, encoding)
     tell(*drafted.source.notes, *drafted.notes_on_rows)

@@ -7,8 +7,8 @@ from mapro_core.cli.output import brief, counted, show, show_table
 
 if TYPE_CHECKING:
     from mapro_core.execution.breakdown import Breakdown, Confusion
-    from mapro_core.runs.details import PairedResult
-    from mapro_core.runs.evaluation import Evaluation
+    from mapro_core.runs.comparing.evaluation import Evaluation
+    from mapro_core.runs.results.details import PairedResult
 
 LONGEST_TEXT = 200
 LONGEST_LABEL = 30
@@ -26,7 +26,7 @@ def show_details(result: "Evaluation | PairedResult", before: "Breakdown | None"
 
 def show_comparison(result: "PairedResult", most_rows: int) -> None:
     """The first broken rows, and then the details."""
-    from mapro_core.figures.check_files import change_text
+    from mapro_core.figures.results.check_files import change_text
 
     broken = result.broken
     if broken:

@@ -24,8 +24,8 @@ from mapro_core.cli.results import LONGEST_TEXT, show_comparison, show_details
 from mapro_core.errors import InputError, MaproError
 
 if TYPE_CHECKING:
-    from mapro_core.runs.check import Check
-    from mapro_core.runs.evaluation import Evaluation
+    from mapro_core.runs.comparing.check import Check
+    from mapro_core.runs.comparing.evaluation import Evaluation
 
 FAILURES_SHOWN = 5
 BROKEN_SHOWN = 20
@@ -107,7 +107,7 @@ def check(
 ) -> None:
     """Compare a new pipeline or model with the one in use. Exit with 3 on a reliable loss."""
     from mapro_core.cli.progress import count_rows
-    from mapro_core.figures.check_files import junit_xml, markdown_summary
+    from mapro_core.figures.results.check_files import junit_xml, markdown_summary
     from mapro_core.runs import api
 
     if junit and markdown and junit.resolve() == markdown.resolve():

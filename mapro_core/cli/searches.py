@@ -12,8 +12,8 @@ from mapro_core.cli.output import brief, check_writable, counted, show, show_jso
 from mapro_core.cli.results import show_comparison
 
 if TYPE_CHECKING:
-    from mapro_core.runs.contest import Standing
-    from mapro_core.runs.report import Report
+    from mapro_core.runs.comparing.compare import Standing
+    from mapro_core.runs.results.report import Report
 
 METHOD_NAMES = "mapro, paper, direct, tpe, evoprompt, promptbreeder"
 BROKEN_SHOWN = 3
@@ -98,7 +98,7 @@ def compare(
             "", f"{result.calls:,} calls sent in all; a run's own count includes answers from the cache.", *result.notes
         )
     if chart:
-        from mapro_core.figures.trajectory import runs_chart
+        from mapro_core.figures.results.trajectory import runs_chart
 
         suffix = " (simulated)" if result.simulated else ""
         named = {name + suffix: history for name, history in result.histories.items()}
@@ -116,7 +116,7 @@ def show_report(report: "Report", json: bool) -> None:
         faults = ((fault.status, str(fault.rows), fault.agent, brief(fault.text, 100)) for fault in report.faults)
         show_table(("Status", "Rows", "Agent", "Fault"), faults)
     if report.frontier:
-        from mapro_core.figures.frontier import HEADER, frontier_lines, moves_text
+        from mapro_core.figures.results.frontier import HEADER, frontier_lines, moves_text
 
         show("", *moves_text(report.frontier))
         show_table(HEADER, frontier_lines(report.frontier))

@@ -47,13 +47,13 @@ def report(
     json: Json = False,
 ) -> None:
     """Show what a run has found. This makes no calls."""
-    from mapro_core.runs.report import report as report_on
+    from mapro_core.runs.results.report import report as report_on
 
     check_writable(html, force=force)
     found = _workspace().open(run)
     show_report(report_on(found), json)
     if html:
-        from mapro_core.figures.report import html_report
+        from mapro_core.figures.results.report import html_report
 
         write_files({html: html_report(found, with_rows=with_rows).encode()}, force)
 
@@ -68,8 +68,8 @@ def export(
     json: Annotated[bool, Option("--json", help="Print the pipeline file as JSON.")] = False,
 ) -> None:
     """Print a run's champion as a pipeline file, or in another form."""
-    from mapro_core.runs.exports import exported, placed_in
-    from mapro_core.runs.report import report as report_on
+    from mapro_core.runs.results.exports import exported, placed_in
+    from mapro_core.runs.results.report import report as report_on
 
     found, form = _workspace().open(run), format.strip().lower()
     if form == "pipeline" and not out:

@@ -15,10 +15,10 @@ from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.runs.outlook import all_rows
-from mapro_core.runs.setup import Setup
+from mapro_core.runs.setting_up.estimate import all_rows
+from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.search.choice import Choice, choice_of
-from mapro_core.search.corrections import corrected_splits
+from mapro_core.search.decisions.corrections import corrected_splits
 from mapro_core.search.faults import doubted_rows, standing_trials
 from mapro_core.search.history import History
 from mapro_core.search.loop import upcoming

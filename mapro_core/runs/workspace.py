@@ -14,17 +14,17 @@ from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.runs.knowledge import KnowledgeBase
-from mapro_core.runs.outlook import Outlook, all_rows, needs_reference, outlook
-from mapro_core.runs.reference import with_todays_outputs
 from mapro_core.runs.run import Run, check_review
-from mapro_core.runs.services import Memory, check_reachable, check_tools, roster_for
-from mapro_core.runs.setup import Model, Setup
-from mapro_core.runs.tools import tools_reference
-from mapro_core.search.inheritance import vetoes_of_withdrawn
+from mapro_core.runs.setting_up.estimate import Outlook, all_rows, needs_reference, outlook
+from mapro_core.runs.setting_up.reference_outputs import with_todays_outputs
+from mapro_core.runs.setting_up.setup import Model, Setup
+from mapro_core.runs.working.services import Memory, check_reachable, check_tools, roster_for
+from mapro_core.runs.working.tools import tools_reference
+from mapro_core.search.decisions.inheritance import vetoes_of_withdrawn
 from mapro_core.search.steering import Review
-from mapro_core.store.bench import erase_bench_replies
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore
+from mapro_core.store.evaluations import erase_evaluation_replies
 from mapro_core.store.leases import Leases
 from mapro_core.store.runs import RunRecord, RunStore
 
@@ -153,7 +153,7 @@ class Workspace:
 
     def erase_replies(self) -> int:
         """Erase the replies that only work outside a run has used, such as `evaluate`. Return how many there were."""
-        return erase_bench_replies(self.database)
+        return erase_evaluation_replies(self.database)
 
     def _with_knowledge(self, setup: Setup) -> Setup:
         """With the entries that are approved today, so a branch gets none that was retired since its parent began."""

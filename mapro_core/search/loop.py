@@ -9,7 +9,7 @@ from mapro_core.models.cost import Bill, billing
 from mapro_core.models.moved import moved
 from mapro_core.search.budget import Budget, Funds
 from mapro_core.search.context import Method, Search, Services
-from mapro_core.search.corrections import corrected_splits
+from mapro_core.search.decisions.corrections import corrected_splits
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.stages.at_once import answer_stated_faults, try_the_persons

@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import Literal
 from weakref import WeakKeyDictionary
 
+from mapro_core.search.decisions.refusals import Refusal, own_changes, refusal_of
 from mapro_core.search.history import History
 from mapro_core.search.records import PROPOSED, Corrections, Mutation, PromptSet
-from mapro_core.search.refusals import Refusal, own_changes, refusal_of
 
 Review = Literal["all", "adopted", "none"]
 Status = Literal["accepted", "pending", "vetoed", "edited", "stopped"]

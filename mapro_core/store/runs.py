@@ -171,7 +171,9 @@ class RunStore:
         with self._database.transaction() as sql:
             self.record(run)
             sql.execute("DELETE FROM runs WHERE id = ?", (run,))
-            sql.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses UNION SELECT key FROM bench_uses)")
+            sql.execute(
+                "DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses UNION SELECT key FROM evaluation_uses)"
+            )
         self._database.compact()
 
     def _one(self, sql: str, run: str) -> Any:

@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from mapro_core.figures.blocks import counted
-from mapro_core.runs.mending import mend
-from mapro_core.runs.report import OUTDATED, report
+from mapro_core.runs.results.report import OUTDATED, report
 from mapro_core.runs.run import Run
+from mapro_core.runs.setting_up.mending import mend
 from mapro_core.search.steering import Review
-from pages.widgets.choose_models import edit_models
 from pages.widgets.form import passing_form
+from pages.widgets.new_run.models import edit_models
 from pages.widgets.session import go
 from pages.widgets.text import attempt, errors_shown, show, verdict_box
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.runs.run_draft import KeptFile, RunDraft
+from mapro_core.runs.setting_up.run_draft import KeptFile, RunDraft
 from pages.widgets.session import workspace
 from pages.widgets.text import attempt, errors_shown, label
 

@@ -4,9 +4,9 @@ import streamlit as st
 
 from mapro_core.errors import InputError
 from mapro_core.figures.diff import change_in_place
-from mapro_core.figures.passage import with_line_ends_of
-from mapro_core.figures.rewards_pool import in_words
-from mapro_core.figures.rewards_round import RoundRewards
+from mapro_core.figures.review.passage import with_line_ends_of
+from mapro_core.figures.rewards.pool import in_words
+from mapro_core.figures.rewards.round import RoundRewards
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.run import Run
 from mapro_core.search.steering import Decision, DecisionKind

@@ -4,7 +4,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from mapro_core.runs.label_sets import LabelSet, label_set_names
+from mapro_core.runs.labelling.sets import LabelSet, label_set_names
 from mapro_core.runs.samples import sample
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import choose, download, press, settle, slow_click, type_into, upload

@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 
 from mapro_core.data.splits import split
 from mapro_core.pipeline.formats.read import parse_pipeline
-from mapro_core.runs.drafts import Draft, Drafts
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setting_up.pipeline_draft import Draft, Drafts
+from mapro_core.runs.setting_up.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.selection import as_arrays
+from mapro_core.search.reward_tables import as_arrays
 from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options
 from tests.browser.driving import download, press, settle, slow_click, type_into

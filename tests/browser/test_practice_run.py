@@ -4,7 +4,7 @@ import re
 from playwright.sync_api import expect
 
 from mapro_core.pipeline.formats.read import parse_pipeline
-from mapro_core.runs.report import report
+from mapro_core.runs.results.report import report
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import ROOT, choose, download, enter, press, settle
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from mapro_core.runs.drafts import Drafts
+from mapro_core.runs.setting_up.pipeline_draft import Drafts
 from tests.browser.driving import AppServer, settle
 from tests.data.tracing import call, otlp, result
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mapro_core
 from benchmarks.check import rates
-from mapro_core.runs.losses import decide
+from mapro_core.runs.comparing.losses import decide
 from tests.model_server import Status
 from tests.runs.world import BETTER, as_csv, records
 

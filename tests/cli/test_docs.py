@@ -8,8 +8,8 @@ from typer.main import get_command
 
 from mapro_core.cli.main import app
 from mapro_core.cli.searches import METHOD_NAMES
-from mapro_core.runs.arguments import Arguments
 from mapro_core.runs.samples import recorded, sample
+from mapro_core.runs.setting_up.arguments import Arguments
 from mapro_core.search.methods.catalog import METHODS
 from tests.cli import help_page
 

@@ -19,7 +19,7 @@ from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_inputs, wanted_columns
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.requests import turn_text
-from mapro_core.runs.traces import draft_from, draft_from_file
+from mapro_core.runs.setting_up.traces import draft_from, draft_from_file
 from tests.data.reading import chat, rows_of
 from tests.data.tracing import attributes, call, otlp, result, span
 

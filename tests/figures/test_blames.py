@@ -1,8 +1,8 @@
 import re
 from dataclasses import replace
 
-from mapro_core.figures.blames import BlameLine, blame_graph, blame_lines
 from mapro_core.figures.palette import agent_colours
+from mapro_core.figures.review.blames import BlameLine, blame_graph, blame_lines
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Blame
 from mapro_core.search.steering import Decision

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
-from mapro_core.figures.blames import blame_lines
-from mapro_core.figures.cards import Cards, decisions_on, priced
-from mapro_core.figures.fault_list import FaultList
-from mapro_core.figures.standings import Standings
+from mapro_core.figures.review.blames import blame_lines
+from mapro_core.figures.review.cards import Cards, decisions_on, priced
+from mapro_core.figures.review.fault_list import FaultList
+from mapro_core.figures.review.standings import Standings
 from mapro_core.models.cost import Cost, tokens_in
 from mapro_core.search.records import Check, Fault
 from mapro_core.search.steering import Decision

@@ -5,9 +5,9 @@ from mapro_core.data.rows import make_row
 from mapro_core.execution.breakdown import Breakdown, Confusion, Part
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.execution.setbacks import setbacks
-from mapro_core.figures.details import breakdown_tables, rows_by_outcome, setback_lines
+from mapro_core.figures.results.details import breakdown_tables, rows_by_outcome, setback_lines
 from mapro_core.pipeline.graph import Route
-from mapro_core.runs.details import PairedResult, RowChange
+from mapro_core.runs.results.details import PairedResult, RowChange
 from tests.figures.rounds import PIPELINE
 
 NOTHING = PairedResult(tested=(), setbacks=(), shares={}, breakdown_before=Breakdown(), breakdown=Breakdown())

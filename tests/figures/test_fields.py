@@ -13,9 +13,9 @@ NOT_FOR_PAGES = (
     "cli/",
     "execution/sandbox/",
     "runs/api.py",
-    "runs/arguments.py",
-    "runs/contest.py",
-    "figures/check_files.py",
+    "runs/setting_up/arguments.py",
+    "runs/comparing/compare.py",
+    "figures/results/check_files.py",
 )
 COMMAND_LINE = re.compile(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*(?![a-z-]*:)|`mapro |\w:NAME|50,25,25")
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mapro_core.errors import InputError
-from mapro_core.figures.lesson_export import exercises
-from mapro_core.figures.lesson_work import SHAPES, cells, growth, shaped
-from mapro_core.figures.lessons import lessons, lettered, random_board
+from mapro_core.figures.lessons.catalog import lessons, lettered, random_board
+from mapro_core.figures.lessons.export import exercises
+from mapro_core.figures.lessons.work import SHAPES, cells, growth, shaped
 from tests.inference.networks import best_product, product
 
 GUIDED = [key for key, lesson in lessons().items() if lesson.board]

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 
 from mapro_core.errors import InputError
-from mapro_core.figures import messages_result
-from mapro_core.figures.lessons import lessons, lettered, random_board
-from mapro_core.figures.messages import Board, story
-from mapro_core.figures.messages_tables import ROW_LIMIT, reward
+from mapro_core.figures.lessons.catalog import lessons, lettered, random_board
+from mapro_core.figures.messages import result as messages_result
+from mapro_core.figures.messages.steps import Board, story
+from mapro_core.figures.messages.tables import ROW_LIMIT, reward
 from tests.inference.networks import best_product, networks
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mapro_core.figures.passage import Passage, passage
+from mapro_core.figures.review.passage import Passage, passage
 
 PROMPTS = st.lists(st.sampled_from(["a", "b c", "", "## d"]), max_size=6).flatmap(
     lambda lines: st.sampled_from(["\n".join(lines), "\r\n".join(lines)])

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mapro_core.data.splits import split
-from mapro_core.figures.report import dollars, html_report
-from mapro_core.figures.report_parts import lost_sentences
+from mapro_core.figures.results.parts import lost_sentences
+from mapro_core.figures.results.report import dollars, html_report
 from mapro_core.models.ledger import Spend
-from mapro_core.runs.report import report
+from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setting_up.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.task import Options
 

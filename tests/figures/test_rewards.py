@@ -1,10 +1,10 @@
 import re
 from dataclasses import replace
 
-from mapro_core.figures.messages_round import bundles_note, round_board
-from mapro_core.figures.rewards import Heatmaps, shown_handoffs
-from mapro_core.figures.rewards_pool import pool_blocks
-from mapro_core.figures.rewards_round import RoundRewards
+from mapro_core.figures.messages.round import bundles_note, round_board
+from mapro_core.figures.rewards.heatmaps import Heatmaps, shown_handoffs
+from mapro_core.figures.rewards.pool import pool_blocks
+from mapro_core.figures.rewards.round import RoundRewards
 from mapro_core.search.choice import choice_of
 from mapro_core.search.records import Constraints, Demonstrations, Example, PoolJudgement, Tables
 from mapro_core.search.steering import Decision

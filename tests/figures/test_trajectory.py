@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from mapro_core.execution.rollout import Rollout
-from mapro_core.figures.gauges import gain_chart, judge_gauge
-from mapro_core.figures.trajectory import runs_chart, trajectory
+from mapro_core.figures.results.gauges import gain_chart, judge_gauge
+from mapro_core.figures.results.trajectory import runs_chart, trajectory
 from mapro_core.models.cost import Cost
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search import steps

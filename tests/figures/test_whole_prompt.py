@@ -1,8 +1,8 @@
 import re
 from html import unescape
 
-from mapro_core.figures.standings import Standings
-from mapro_core.figures.whole_prompt import prompt_blocks
+from mapro_core.figures.review.standings import Standings
+from mapro_core.figures.review.whole_prompt import prompt_blocks
 from mapro_core.search.steering import Decision
 from mapro_core.search.steps import Mutated
 from tests.figures.rounds import ADOPTING, ASKING, BRIEF, PROPOSING, READS, SENDS, after, mutation, steered

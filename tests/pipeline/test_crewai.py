@@ -7,7 +7,7 @@ from mapro_core.pipeline.edits import change_agent
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.formats.write import export
 from mapro_core.pipeline.requests import turn_text
-from mapro_core.runs.drafts import Draft
+from mapro_core.runs.setting_up.pipeline_draft import Draft
 
 AGENTS = """\
 scout:

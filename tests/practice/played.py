@@ -14,8 +14,8 @@ from mapro_core.models.ledger import MemoryCache
 from mapro_core.models.roster import Roster
 from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.practice.provider import PracticeProvider
-from mapro_core.runs.funds import funds
 from mapro_core.runs.samples import sample
+from mapro_core.runs.working.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance

@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 import mapro_core
 from mapro_core.cli.main import app
 from mapro_core.errors import InputError
-from mapro_core.figures.report import html_report
+from mapro_core.figures.results.report import html_report
 from mapro_core.runs import archive
-from mapro_core.runs.report import report
+from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.champion import CheaperChallenge

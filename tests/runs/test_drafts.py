@@ -3,7 +3,7 @@ import pytest
 from mapro_core.errors import MaproError
 from mapro_core.pipeline.edits import remove_agent
 from mapro_core.pipeline.formats.read import parse_pipeline
-from mapro_core.runs.drafts import Draft, Drafts
+from mapro_core.runs.setting_up.pipeline_draft import Draft, Drafts
 
 OPENED = Draft.opened(parse_pipeline({"p.yaml": "# Mine\nagents: {a: x, b: y}\nedges: [[a, b]]"}), "sample")
 

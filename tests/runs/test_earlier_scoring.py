@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mapro_core.runs.report import RESCORED, report
+from mapro_core.runs.results.report import RESCORED, report
 from mapro_core.runs.workspace import Workspace
 from tests.runs.world import practice
 

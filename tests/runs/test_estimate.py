@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.estimate import prepared, replying_in
 from mapro_core.errors import MaproError
-from mapro_core.runs import tryouts
-from mapro_core.runs.outlook import outlook
-from mapro_core.runs.tryouts import check_model, try_rows
+from mapro_core.runs.setting_up import tryouts
+from mapro_core.runs.setting_up.estimate import outlook
+from mapro_core.runs.setting_up.tryouts import check_model, try_rows
 from tests.model_server import HANG, Answer, ModelServer
 
 

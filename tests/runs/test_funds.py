@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Cost
-from mapro_core.runs.funds import funds, outage_loss
+from mapro_core.runs.working.funds import funds, outage_loss
 from mapro_core.search.steps import Scored
 
 

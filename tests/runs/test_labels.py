@@ -13,20 +13,20 @@ from mapro_core.data.read import read_table
 from mapro_core.data.rows import ChatTurn, make_row
 from mapro_core.data.splits import split
 from mapro_core.errors import InputError, MaproError
-from mapro_core.figures.report import html_report
+from mapro_core.figures.results.report import html_report
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.runs import archive
-from mapro_core.runs.agreement import grader_notes
-from mapro_core.runs.label_export import Export, every_mark, fill_new_run, for_rubric, with_answers
-from mapro_core.runs.label_inputs import InputsFile, sample_inputs
-from mapro_core.runs.label_outputs import make_outputs, outputs_cost
-from mapro_core.runs.label_rubric import RubricWork, latest_agreement
-from mapro_core.runs.label_sets import LabelSet, Subject, create_label_set
-from mapro_core.runs.report import report
-from mapro_core.runs.run_draft import RunDraft
+from mapro_core.runs.labelling.export import Export, every_mark, fill_new_run, for_rubric, with_answers
+from mapro_core.runs.labelling.inputs import InputsFile, sample_inputs
+from mapro_core.runs.labelling.outputs import make_outputs, outputs_cost
+from mapro_core.runs.labelling.rubric import RubricWork, latest_agreement
+from mapro_core.runs.labelling.sets import LabelSet, Subject, create_label_set
+from mapro_core.runs.results.agreement import grader_notes
+from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setting_up.run_draft import RunDraft
+from mapro_core.runs.setting_up.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.task import Options
 from tests.model_server import ModelServer

@@ -6,10 +6,10 @@ import pytest
 
 from mapro_core.errors import InputError
 from mapro_core.runs import archive
-from mapro_core.runs.fresh import compare_on
-from mapro_core.runs.report import OUTDATED, SIMULATED, report
+from mapro_core.runs.comparing.confirm import compare_on
+from mapro_core.runs.results.report import OUTDATED, SIMULATED, report
 from mapro_core.runs.samples import recorded, samples
-from mapro_core.runs.setup import Model, Models
+from mapro_core.runs.setting_up.setup import Model, Models
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from tests.runs.world import practice

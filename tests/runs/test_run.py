@@ -10,12 +10,12 @@ from mapro_core.models.calls import Request
 from mapro_core.models.gate import Gate
 from mapro_core.models.prices import Price
 from mapro_core.models.providers import connect
-from mapro_core.runs import tryouts
-from mapro_core.runs.arguments import Arguments
-from mapro_core.runs.evaluation import evaluate_on
-from mapro_core.runs.report import report
-from mapro_core.runs.setup import Model, Models
-from mapro_core.runs.threads import Threads
+from mapro_core.runs.comparing.evaluation import evaluate_on
+from mapro_core.runs.results.report import report
+from mapro_core.runs.setting_up import tryouts
+from mapro_core.runs.setting_up.arguments import Arguments
+from mapro_core.runs.setting_up.setup import Model, Models
+from mapro_core.runs.working.threads import Threads
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from tests.model_server import DROP, HANG, Status

@@ -1,4 +1,4 @@
-from mapro_core.runs.run_draft import RunDraft
+from mapro_core.runs.setting_up.run_draft import RunDraft
 
 
 def stored_bytes(folder):

@@ -5,7 +5,7 @@ import pytest
 from mapro_core.data.splits import split
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setting_up.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from mapro_core.models.budget import Caps
-from mapro_core.search import limits
+from mapro_core.search.decisions import limits
 from mapro_core.search.steering import Decision, Steering
 from tests.search.scripted import Scripted
 

@@ -1,8 +1,8 @@
 import pytest
 
+from mapro_core.search.decisions.refusals import Refusal
 from mapro_core.search.prompts.replacements import difference
 from mapro_core.search.records import Mutation
-from mapro_core.search.refusals import Refusal
 
 PROMPT = "You route tickets.\n1. Be fair.\n2. Send refund tickets to billing.\nReply with the desk."
 

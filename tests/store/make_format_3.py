@@ -14,11 +14,11 @@ from mapro_core.data.labels import first_labels
 from mapro_core.data.splits import split
 from mapro_core.execution.rollout import LONG_TEXT
 from mapro_core.runs import archive
-from mapro_core.runs.label_inputs import Inputs
-from mapro_core.runs.label_outputs import make_outputs
-from mapro_core.runs.label_sets import Subject, create_label_set
+from mapro_core.runs.labelling.inputs import Inputs
+from mapro_core.runs.labelling.outputs import make_outputs
+from mapro_core.runs.labelling.sets import Subject, create_label_set
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setup import Model, Models, Setup
+from mapro_core.runs.setting_up.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 from mapro_core.search.task import Options

@@ -2,8 +2,8 @@
 
 import json
 
-from mapro_core.runs.label_sets import LabelSet, label_set_names
-from mapro_core.runs.report import report
+from mapro_core.runs.labelling.sets import LabelSet, label_set_names
+from mapro_core.runs.results.report import report
 
 RESULT = ("status", "stopped", "prompts", "calls", "cost", "tokens", "rounds", "test")
 DECISION = ("id", "kind", "candidate", "text", "other", "value")

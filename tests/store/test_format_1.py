@@ -13,7 +13,7 @@ import pytest
 
 from mapro_core.runs import archive
 from mapro_core.runs.knowledge import KnowledgeBase
-from mapro_core.runs.report import report
+from mapro_core.runs.results.report import report
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
 

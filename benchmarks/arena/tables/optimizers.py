@@ -9,7 +9,7 @@ from benchmarks.arena.tables.table import Prompts, Table
 from mapro_core.data.rows import Row, Splits
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.gate import Gate
-from mapro_core.runs.funds import funds
+from mapro_core.runs.working.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance

@@ -13,7 +13,7 @@ from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
 from mapro_core.models.prices import Price
 from mapro_core.models.roster import Roster
-from mapro_core.runs.funds import funds
+from mapro_core.runs.working.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance

@@ -5,7 +5,7 @@ import numpy as np
 from mapro_core.search.belief.constants import JUDGEMENT_NOISE
 from mapro_core.search.history import History
 from mapro_core.search.records import Estimate, HandoffJudgement, PoolJudgement, Scores
-from mapro_core.search.selection import Array
+from mapro_core.search.reward_tables import Array
 from mapro_core.search.steps import Scored
 
 UNJUDGED = Estimate(0.0, 1.0)

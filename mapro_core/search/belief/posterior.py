@@ -22,7 +22,7 @@ from mapro_core.search.belief.constants import SCALES, TRUSTS
 from mapro_core.search.belief.terms import Terms
 from mapro_core.search.history import History
 from mapro_core.search.records import Estimate, Pools, PromptSet, Trial
-from mapro_core.search.selection import Array
+from mapro_core.search.reward_tables import Array
 from mapro_core.search.task import Task
 
 Params = ParamSpec("Params")

@@ -10,7 +10,7 @@ from mapro_core.inference.solve import solve_batch
 from mapro_core.pipeline.graph import Edge
 from mapro_core.search.belief.terms import Terms
 from mapro_core.search.records import Pools, PromptSet, Tables
-from mapro_core.search.selection import Array, as_tables
+from mapro_core.search.reward_tables import Array, as_tables
 
 
 @dataclass(frozen=True)

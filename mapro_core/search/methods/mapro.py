@@ -5,9 +5,9 @@ from dataclasses import replace
 from mapro_core.models.cost import Cost
 from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
+from mapro_core.search.decisions.limits import has_more_to_ask
 from mapro_core.search.faults import failing_rows, worth_examining
 from mapro_core.search.history import Round
-from mapro_core.search.limits import has_more_to_ask
 from mapro_core.search.mutations import tidy
 from mapro_core.search.pools import untried
 from mapro_core.search.stages.advised import mutator_is_weak

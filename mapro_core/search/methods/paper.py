@@ -4,14 +4,14 @@ from mapro_core.models.cost import Cost
 from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
 from mapro_core.search.stages.check import check_by_mean, pass_rows
-from mapro_core.search.stages.complain import complain, complaints_cost
-from mapro_core.search.stages.demonstrate import BATCH, run_batch, run_random_sets
+from mapro_core.search.stages.paper_blame import complain, complaints_cost
+from mapro_core.search.stages.paper_mutate import vary_incumbent
+from mapro_core.search.stages.paper_survey import BATCH, run_batch, run_random_sets
 from mapro_core.search.stages.score import score_as_published, score_cost
 from mapro_core.search.stages.select import select_by_judge
 from mapro_core.search.stages.stop import out_of_patience, stop
 from mapro_core.search.stages.survey import pilot
 from mapro_core.search.stages.test import final_test
-from mapro_core.search.stages.vary import vary_incumbent
 from mapro_core.search.steps import Mutated, Surveyed
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.champion import CLEAR_SAVING, CheaperChallenge
 from mapro_core.search.context import Search
-from mapro_core.search.costs import ModelCosts, Offer, allowance, offers
+from mapro_core.search.model_costs import ModelCosts, Offer, allowance, offers
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.pools import on_offer
 from mapro_core.search.records import PromptSet

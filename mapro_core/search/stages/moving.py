@@ -5,8 +5,8 @@ from statistics import fmean
 
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.context import Search
-from mapro_core.search.costs import ALLOWANCES
 from mapro_core.search.forecast import MOVE_ROWS
+from mapro_core.search.model_costs import ALLOWANCES
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.pools import untried
 from mapro_core.search.records import Evidence, PromptSet

@@ -1,0 +1,1 @@
+"""Max-product, step by step."""

@@ -1,0 +1,1 @@
+"""What Results, the report and a check show."""

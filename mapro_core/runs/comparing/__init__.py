@@ -1,0 +1,1 @@
+"""Scoring prompts outside a search: evaluate, confirm, check and compare."""

@@ -1,0 +1,121 @@
+"""Methods by seeds at equal budget, as in the paper's Table 1 and Figure 3."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean, stdev
+from typing import Any
+
+from mapro_core.data.rows import Splits
+from mapro_core.errors import InputError
+from mapro_core.execution.setbacks import setbacks
+from mapro_core.runs.results.report import setup_notes
+from mapro_core.runs.run import Run
+from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.workspace import Workspace
+from mapro_core.search.history import History
+from mapro_core.search.steps import Checked
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One method's test scores over the seeds that reached the test. `calls` counts cached answers too.
+
+    A trajectory is the champion's validation score after each check, by calls.
+    """
+
+    method: str
+    runs: tuple[str, ...]
+    scores: tuple[float, ...]
+    before: float | None
+    mean: float | None
+    deviation: float | None
+    reliable_gains: int
+    calls: float
+    trajectories: tuple[tuple[tuple[int, float], ...], ...]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`calls` is what the whole contest sent. `histories` is by run name, for a chart."""
+
+    standings: tuple[Standing, ...]
+    calls: int
+    simulated: bool
+    notes: tuple[str, ...]
+    histories: dict[str, History]
+
+    def to_json(self) -> dict[str, Any]:
+        methods = [asdict(standing) for standing in self.standings]
+        return {"methods": methods, "calls": self.calls, "simulated": self.simulated, "notes": self.notes}
+
+
+def enter(workspace: Workspace, setup: Setup, splits: Splits, methods: Sequence[str], seeds: int) -> list[Run]:
+    """Create the runs, each with an equal share of the caps. None is stored unless all can run."""
+    methods = list(dict.fromkeys(methods))
+    if not methods or seeds < 1:
+        raise InputError("A comparison needs at least one method and one seed. Give --methods and --seeds.")
+    if not splits.test:
+        raise InputError("Methods are compared on test rows, and there are none. Give the split a test share.")
+    count = len(methods) * seeds
+    caps = workspace.forecast(setup, splits).caps
+    share = replace(setup, max_calls=max(1, caps.calls // count), max_cost=caps.cost and caps.cost / count)
+    entries = [
+        replace(share, options=replace(setup.options, method=method, always_test=True), knowledge=False)
+        for method in methods
+    ]
+    outlooks = [workspace.forecast(entry, splits) for entry in entries]
+    if (least := max(outlook.least_calls for outlook in outlooks)) > share.max_calls:
+        raise InputError(
+            f"A cap of {caps.calls:,} calls gives each of {count} runs {share.max_calls:,}, too few for one round and "
+            f"the final checks. The least that would do is {least * count} (--max-calls {least * count})."
+        )
+    for outlook in outlooks:
+        if outlook.refusal:
+            raise InputError(f"The {count} runs share the caps equally. For each: {outlook.refusal}")
+    return [
+        workspace.create(
+            replace(entry, options=replace(entry.options, seed=seed)),
+            splits,
+            f"{entry.options.method}, seed {seed}: {setup.pipeline.name}",
+            "none",
+        )
+        for seed in range(setup.options.seed, setup.options.seed + seeds)
+        for entry in entries
+    ]
+
+
+def results(runs: Sequence[Run]) -> Contest:
+    by_method: dict[str, list[Run]] = {}
+    for run in runs:
+        by_method.setdefault(run.setup.options.method, []).append(run)
+    notes = setup_notes(runs[0].setup)
+    if untested := [run.id for run in runs if run.history.test is None]:
+        notes.append(f"Left out of the means, with no test result: {', '.join(untested)}.")
+    notes += [setback.text for setback in setbacks(trial.rollout for run in runs for trial in run.history.trials)]
+    standings = tuple(_standing(method, its) for method, its in by_method.items())
+    calls = sum(run.progress.calls for run in runs)
+    return Contest(standings, calls, runs[0].simulated, tuple(notes), {run.name: run.history for run in runs})
+
+
+def _standing(method: str, runs: Sequence[Run]) -> Standing:
+    histories = [run.history for run in runs]
+    tests = [history.test for history in histories if history.test]
+    scores = tuple(test.after for test in tests)
+    return Standing(
+        method,
+        tuple(run.id for run in runs),
+        scores,
+        fmean(test.before for test in tests) if tests else None,
+        fmean(scores) if scores else None,
+        stdev(scores) if len(scores) > 1 else None,
+        sum(test.interval[0] > 0 for test in tests),
+        fmean(history.steps[-1].calls if history.steps else 0 for history in histories),
+        tuple(map(_trajectory, histories)),
+    )
+
+
+def _trajectory(history: History) -> tuple[tuple[int, float], ...]:
+    checks = [(step.calls, step.check) for step in history.events(Checked) if step.check.outcome != "open"]
+    points = [(0, check.before) for _, check in checks[:1]]
+    points += [(calls, check.after if check.outcome == "promoted" else check.before) for calls, check in checks]
+    return tuple((calls, score) for calls, score in points if score is not None)

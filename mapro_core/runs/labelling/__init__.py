@@ -1,0 +1,1 @@
+"""From unlabelled inputs to rows and a rubric."""

@@ -1,0 +1,1 @@
+"""What a person's decisions mean for a search."""

@@ -1,0 +1,121 @@
+"""One entry of the knowledge base: what to do with it, its evidence, and the mutations behind it."""
+
+import difflib
+import time
+from collections.abc import Sequence
+
+import streamlit as st
+
+from mapro_core.figures.diff import word_diff
+from mapro_core.runs.knowledge import Entry, Evidence, Lesson, Seen, Status, breakdown, use_of
+from pages.widgets.knowledge import acts
+from pages.widgets.session import link, workspace
+from pages.widgets.text import Tone, attempt, show
+
+HEIGHT = 248
+MOST_MUTATIONS = 200
+VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
+
+
+def show_entry(lesson: Lesson, simulated: bool) -> None:
+    entry, seen = lesson.entry, lesson.seen_in(simulated)
+    show(entry.headline, "strong")
+    if entry.when:
+        show(f"For the fault: {entry.when}")
+    kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
+    show(
+        " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)]) + f"\n{_use(lesson)}", "muted"
+    )
+    _unknown_roles(entry)
+    _buttons(lesson)
+    if seen:
+        _summary(lesson.evidence(simulated), simulated)
+    else:
+        show(f"No evidence from {'practice' if simulated else 'real'} runs yet.", "info")
+    views = ("Where", "Wordings", "Mutations")
+    view = st.segmented_control("Evidence", views, default=views[0], required=True, label_visibility="collapsed")
+    if view == "Wordings":
+        st.dataframe([{"Wording": text, "Seen": n} for text, n in lesson.wordings.items()], height=HEIGHT)
+    elif seen:
+        (_where if view == "Where" else _mutations)(seen)
+
+
+def _use(lesson: Lesson) -> str:
+    if lesson.entry.status == "retired":
+        return "No new run adds this text, whoever writes it. Unlike a text to avoid, the mutator is not told of it."
+    return f"{'It is' if lesson.entry.status == 'approved' else 'Once approved, it is'} {use_of(lesson)}."
+
+
+def _unknown_roles(entry: Entry) -> None:
+    known = workspace().knowledge.known_roles() if entry.roles else set()
+    for role in (role for role in entry.roles if role not in known):
+        near = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(role, known, 1))
+        show(f"No agent of a run so far is called “{role}”.{near} Edit the entry if that is a slip.", "warning")
+
+
+def _buttons(lesson: Lesson) -> None:
+    def decide(entry: Entry, status: Status) -> None:
+        acts.open_entry(entry.id)
+        workspace().knowledge.amend([entry], status=status)
+
+    entry = lesson.entry
+    key = f"{entry.id}-{entry.revisions[-1:]}"
+    with st.container(horizontal=True):
+        if entry.status != "approved":
+            st.button(
+                "Approve", key=f"approve-{key}", type="primary", on_click=attempt, args=(decide, entry, "approved")
+            )
+        if st.button("Edit", key=f"edit-{key}"):
+            acts.edit(entry, time.monotonic_ns())
+        if st.button("Merge", key=f"merge-{key}"):
+            acts.merge(lesson, time.monotonic_ns())
+        if st.button("Split", key=f"split-{key}", disabled=len(lesson.wordings) < 2):
+            acts.split(lesson, time.monotonic_ns())
+        if entry.status != "retired":
+            st.button("Retire", key=f"retire-{key}", on_click=attempt, args=(decide, entry, "retired"))
+
+
+def _summary(evidence: Evidence, simulated: bool) -> None:
+    effect = evidence.effect
+    said = f"{VERDICTS[effect.verdict]}: {effect}." if effect else "Its effect has not been measured."
+    tone: Tone = "success" if effect and effect.verdict == "helped" else "quote"
+    lines = (f"{'Simulated. ' if simulated else ''}{said}", evidence.rows, evidence.counts)
+    show("\n".join(filter(None, lines)), tone)
+
+
+def _where(seen: Sequence[Seen]) -> None:
+    rows = [
+        {
+            "With": f"{aspect} {name}",
+            "Seen": found.recurrence,
+            "Effect, 95% interval": str(found.effect or "not measured"),
+            "Verdict": found.effect.verdict if found.effect else "",
+        }
+        for aspect, name, found in breakdown(seen)
+    ]
+    st.dataframe(rows, height=HEIGHT if len(rows) > 6 else "content")
+
+
+def _mutations(seen: Sequence[Seen]) -> None:
+    here = {record.id for record in workspace().store.records()}
+    ordered = sorted(seen, key=lambda each: (each.run not in here, each.sighting.outcome != "adopted"))[:MOST_MUTATIONS]
+    choices = {f"{each.run}/{each.sighting.candidate}": each for each in ordered}
+
+    def name(key: str) -> str:
+        _, harvest, sighting = choices[key]
+        seeded = " · from this entry" if sighting.seeded_by else ""
+        return f"{harvest.task} · {sighting.agent} · {sighting.outcome}{seeded} · {key}"
+
+    chosen = choices[st.selectbox("Mutation", choices, format_func=name, label_visibility="collapsed")]
+    if chosen.run not in here:
+        show(chosen.sighting.text, "quote")
+        show("It was imported, so its diff and blame are in another workspace.", "muted")
+        return
+    run = workspace().open(chosen.run)
+    history = run.history
+    candidate = history.candidates[chosen.sighting.candidate]
+    diff = word_diff(history.candidates[candidate.parent or 0].text, candidate.text)
+    st.html(f'<div class="mapro-text mapro-quote">{diff}</div>')
+    if candidate.blame is not None:
+        show(f"It answers the blame: {history.blames[candidate.blame].text}", "muted")
+    link("review", f"Review of round {candidate.round}", run, round=candidate.round)

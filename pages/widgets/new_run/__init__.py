@@ -1,0 +1,1 @@
+"""The parts of New run, which other pages borrow."""

@@ -1,0 +1,1 @@
+"""The Pipeline page's canvas and forms."""
