@@ -147,10 +147,9 @@ def _carry_out(base: "KnowledgeBase", plan: "Plan", dry_run: bool, yes: bool) ->
 
 
 def _base() -> "KnowledgeBase":
-    from mapro_core.runs.knowledge import KnowledgeBase
     from mapro_core.runs.workspace import Workspace
 
-    return KnowledgeBase(Workspace())
+    return Workspace().knowledge
 
 
 def _read(path: Path) -> bytes:

@@ -19,6 +19,7 @@ from mapro_core.runs.results.exports import exported, placed_in
 from mapro_core.runs.results.report import Report, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setting_up.arguments import Arguments, Data, PathText, PipelineLike, Tools, rows_from
+from mapro_core.runs.setting_up.estimate import outlook
 from mapro_core.runs.setting_up.mending import mend
 from mapro_core.runs.setting_up.model_options import Casting
 from mapro_core.runs.setting_up.setup import Model
@@ -218,7 +219,7 @@ def _mode(review: bool | Review) -> Review:
 def _work(run: Run, watch: Watch) -> Report:
     with watch(run) as on_step:
         if run.setup.pipeline.tools and not run.history.steps:
-            expected = run.workspace.forecast(run.setup, run.splits)
+            expected = outlook(run.setup, run.splits, run.workspace.memory)
             announce_tools(run.setup, expected.calls / run.setup.rollout_calls)
         run.work(on_step=on_step)
     return report(run)

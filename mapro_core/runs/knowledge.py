@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Unpack, get_args
+from typing import Unpack, get_args
 
 from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.knowledge import curating, reach, sharing
@@ -15,13 +15,11 @@ from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, most_lik
 from mapro_core.knowledge.reach import use_of
 from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.runs.view import RunView
 from mapro_core.search.refinements import Refinement
+from mapro_core.store.database import Database
 from mapro_core.store.knowledge import Act, KnowledgeStore
-from mapro_core.store.runs import RunRecord
-
-if TYPE_CHECKING:
-    from mapro_core.runs.run import Run
-    from mapro_core.runs.workspace import Workspace
+from mapro_core.store.runs import RunRecord, RunStore
 
 __all__ = ["Act", "Amendments", "Entry", "Evidence", "KnowledgeBase", "Lesson", "Plan", "Seen", "Status"]
 __all__ += ["MOST_BYTES", "breakdown", "most_like", "most_promising", "ranked", "use_of"]
@@ -46,9 +44,9 @@ class KnowledgeBase:
     on runs is not plain from its name is planned first, and then carried out.
     """
 
-    def __init__(self, workspace: "Workspace") -> None:
-        self._workspace = workspace
-        self._store = KnowledgeStore(workspace.database)
+    def __init__(self, database: Database, runs: RunStore, open_run: Callable[[str], RunView]) -> None:
+        self._database, self._runs, self._open_run = database, runs, open_run
+        self._store = KnowledgeStore(database)
         self._weighed: list[tuple[Base, dict[str, Lesson]]] = []
         self._quotes: dict[str, dict[str, bool]] = {}  # by run, whether each text quotes one of its rows
 
@@ -80,9 +78,9 @@ class KnowledgeBase:
     def known_roles(self) -> set[str]:
         """The places, and the agents of this workspace's runs and of imported evidence."""
         names = {each.agent for harvest in self._store.load().harvests.values() for each in harvest.sightings}
-        for record in self._workspace.store.records():
+        for record in self._runs.records():
             with suppress(DamagedRunError):
-                names.update(self._workspace.open(record.id).pipeline.names)
+                names.update(self._open_run(record.id).pipeline.names)
         return {name.casefold() for name in (*get_args(Place), *names)}
 
     def known_pipelines(self) -> set[str]:
@@ -95,7 +93,7 @@ class KnowledgeBase:
     def harvest(self) -> None:
         """Read the mutations of each run that has moved on since it was last read."""
         known = self._store.load().harvests
-        records = self._workspace.store.records()
+        records = self._runs.records()
         fresh = {}
         for record in (r for r in records if r.id not in known or known[r.id].progress != _progress(r)):
             with suppress(DamagedRunError):  # The list of runs reports it.
@@ -103,9 +101,7 @@ class KnowledgeBase:
         if fresh:
 
             def add(base: Base) -> Base:
-                undeleted = {
-                    record.id: fresh[record.id] for record in self._workspace.store.records() if record.id in fresh
-                }
+                undeleted = {record.id: fresh[record.id] for record in self._runs.records() if record.id in fresh}
                 return replace(base, harvests={**base.harvests, **undeleted})
 
             self._change(None, add)
@@ -115,7 +111,7 @@ class KnowledgeBase:
         self._quotes.pop(run_id, None)
         self._change(None, lambda base: curating.without_run(base, self._lessons(base), run_id))
 
-    def save_from(self, run: "Run", candidate_id: int) -> Entry:
+    def save_from(self, run: RunView, candidate_id: int) -> Entry:
         """Approve a mutation's lesson, in its own words. A deletion or a vetoed addition gives an entry to avoid."""
         history = run.history
         if not (found := sighting_of(history, run.steering, history.candidates[candidate_id], "")):
@@ -155,7 +151,7 @@ class KnowledgeBase:
             raise InputError("There is nothing to undo in the knowledge base.")
 
         def undo(now: Base) -> Base:
-            with self._workspace.database.transaction():
+            with self._database.transaction():
                 if self._store.last_act() != act:
                     raise InputError("The latest act is now another one. Look again before you undo it.")
                 return curating.restored(now, self._store.before(act, now), act.label)
@@ -169,7 +165,7 @@ class KnowledgeBase:
         shared = [read_shared(name, content, encoding) for name, content in files]
 
         def absorb(base: Base) -> Base:
-            own = {record.id for record in self._workspace.store.records()}
+            own = {record.id for record in self._runs.records()}
             for each in shared:
                 base = sharing.absorb(base, each, own)
             return base
@@ -215,7 +211,7 @@ class KnowledgeBase:
         return reach.changes(self._lessons(before).values(), self._lessons(after).values())
 
     def _change(self, act: str | None, change: Callable[[Base], Base]) -> Base:
-        with self._workspace.database.transaction():
+        with self._database.transaction():
             before = self._store.load()
             self._store.save(before, change(before), act)
             return self._store.load()
@@ -240,7 +236,7 @@ class KnowledgeBase:
 
     def _harvest(self, record: RunRecord, earlier: Harvest | None) -> Harvest:
         """A run that was opened from a file gives nothing: its evidence comes with its owner's knowledge file."""
-        run = self._workspace.open(record.id)
+        run = self._open_run(record.id)
         setup = run.setup
         if setup.recorded:
             return Harvest(setup.pipeline.name, setup.simulated, _progress(record), ())

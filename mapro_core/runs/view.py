@@ -4,7 +4,6 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import DamagedRunError
@@ -17,6 +16,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.runs.setting_up.estimate import all_rows
 from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.storage import Storage
 from mapro_core.search.choice import Choice, choice_of
 from mapro_core.search.decisions.corrections import corrected_splits
 from mapro_core.search.faults import doubted_rows, standing_trials
@@ -30,9 +30,6 @@ from mapro_core.store.calls import StoredLedger
 from mapro_core.store.decisions import last_act
 from mapro_core.store.runs import RunRecord
 from mapro_core.store.troubles import TroubleStore
-
-if TYPE_CHECKING:
-    from mapro_core.runs.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ class Doubt:
 class RunView:
     """A live view of the store, safe to share between threads."""
 
-    def __init__(self, workspace: "Workspace", run: str) -> None:
+    def __init__(self, workspace: Storage, run: str) -> None:
         self.workspace = workspace
         self.id = run
         self.setup = Setup.from_json(workspace.store.setup(run))

@@ -1,12 +1,9 @@
 """The folder that holds a user's runs: create, list, open, branch and delete them."""
 
-import os
 import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-
-from platformdirs import user_data_path
 
 from mapro_core.data.rows import Splits
 from mapro_core.errors import DamagedRunError, InputError
@@ -18,15 +15,13 @@ from mapro_core.runs.run import Run, check_review
 from mapro_core.runs.setting_up.estimate import Outlook, all_rows, needs_reference, outlook
 from mapro_core.runs.setting_up.reference_outputs import with_todays_outputs
 from mapro_core.runs.setting_up.setup import Model, Setup
-from mapro_core.runs.working.services import Memory, check_reachable, check_tools, roster_for
+from mapro_core.runs.storage import Storage
+from mapro_core.runs.working.services import check_reachable, check_tools, roster_for
 from mapro_core.runs.working.tools import tools_reference
 from mapro_core.search.decisions.inheritance import vetoes_of_withdrawn
 from mapro_core.search.steering import Review
-from mapro_core.store.database import Database
-from mapro_core.store.decisions import DecisionStore
 from mapro_core.store.evaluations import erase_evaluation_replies
-from mapro_core.store.leases import Leases
-from mapro_core.store.runs import RunRecord, RunStore
+from mapro_core.store.runs import RunRecord
 
 
 @dataclass(frozen=True)
@@ -41,26 +36,17 @@ class Summary:
     method: str
 
 
-class Workspace:
+class Workspace(Storage):
     """Safe to share between threads, and with other processes."""
 
     def __init__(self, home: str | Path | None = None) -> None:
-        self.home = Path(home or os.environ.get("MAPRO_HOME") or user_data_path("mapro", appauthor=False)).expanduser()
-        self.database = Database(self.home / "workspace.db")
-        self.store = RunStore(self.database)
-        self.decisions = DecisionStore(self.database)
-        self.leases = Leases(self.database)
-        self.memory = Memory()
+        super().__init__(home)
         self._open: dict[str, Run] = {}
         self._opening = threading.Lock()
 
     @cached_property
     def knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self)
-
-    def size(self) -> int:
-        """The bytes on disk."""
-        return self.database.size()
+        return KnowledgeBase(self.database, self.store, self.open)
 
     def remember_key(self, model: Model, key: str) -> None:
         """Use this key for the model's endpoint until the process ends."""

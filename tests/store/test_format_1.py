@@ -12,7 +12,6 @@ from pathlib import Path
 import pytest
 
 from mapro_core.runs import archive
-from mapro_core.runs.knowledge import KnowledgeBase
 from mapro_core.runs.results.report import report
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering import Decision
@@ -72,7 +71,7 @@ def test_a_workspace_of_format_1_opens_whole_and_its_waiting_run_goes_on(tmp_pat
     assert "Reply with the label and nothing else." in runs["finished"].prompts["labeller"]
     assert len(runs["finished"].splits.train) == 20
 
-    lessons = KnowledgeBase(workspace).lessons().values()
+    lessons = workspace.knowledge.lessons().values()
     assert "State the output format." in [lesson.entry.text for lesson in lessons]
 
     waiting = runs["waiting"]

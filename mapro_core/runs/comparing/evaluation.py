@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
@@ -34,6 +34,7 @@ from mapro_core.runs.results.details import (
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.setting_up.estimate import check_rows
 from mapro_core.runs.setting_up.setup import Model, Setup
+from mapro_core.runs.storage import Storage
 from mapro_core.runs.working.services import check_reachable, executor_for, roster_for
 from mapro_core.runs.working.threads import Threads
 from mapro_core.search.statistics import mean_band
@@ -41,8 +42,6 @@ from mapro_core.store.calls import StoredCache
 from mapro_core.store.evaluations import EvaluationLedger
 
 SCORING_ROLES: tuple[Role, ...] = ("agent", "grader")  # No adviser is called, so none needs a key.
-if TYPE_CHECKING:
-    from mapro_core.runs.workspace import Workspace
 
 BATCH = 1000
 DECIMALS = 12  # A score that equals a threshold must not miss it by the error of floats.
@@ -114,17 +113,17 @@ class Evaluation:
 class Evaluator:
     """A checked set-up with a gate of its own, under the set-up's caps. `rows` are all that the metric should know."""
 
-    def __init__(self, workspace: "Workspace", setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
+    def __init__(self, storage: Storage, setup: Setup, rows: Sequence[Row], gate_type: type[Gate] = Gate) -> None:
         check_rows(setup, rows)
         self.prompts = setup.pipeline.prompts
         scoring: dict[Role, Model] = {
             role: model for role, model in setup.models.roles.items() if role in SCORING_ROLES
         }
-        roster = roster_for(replace(setup.models, roles=scoring), setup.pipeline, rows, workspace.memory)
+        roster = roster_for(replace(setup.models, roles=scoring), setup.pipeline, rows, storage.memory)
         caps = roster.caps(setup.max_calls, setup.max_cost)
-        cache, ledger = StoredCache(workspace.database), EvaluationLedger(workspace.database)
+        cache, ledger = StoredCache(storage.database), EvaluationLedger(storage.database)
         self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
-        self.executor = executor_for(setup, rows, self.gate, workspace.memory, database=workspace.database)
+        self.executor = executor_for(setup, rows, self.gate, storage.memory, database=storage.database)
         self._each = Threads(self.gate, setup.concurrency)
         self._unchecked_settings = self.executor.settings()
         check_reachable(roster)
@@ -185,14 +184,14 @@ def check_metric(setup: Setup) -> None:
 
 
 def evaluate_on(
-    workspace: "Workspace", setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
+    storage: Storage, setup: Setup, rows: Sequence[Row], most: int | None = None, on_rows: OnRows | None = None
 ) -> Evaluation:
     """Rows are taken in the order of their hashes, so that `most` or a spent cap leaves a fair sample."""
     check_metric(setup)
     if most is not None and most < 1:
         raise InputError(f"The number of rows to score is {most}. Give 1 or more.")
     places = sorted(range(len(rows)), key=lambda place: rows[place].id)[:most]
-    evaluator = Evaluator(workspace, setup, rows)
+    evaluator = Evaluator(storage, setup, rows)
     announce_tools(setup, len(places))
     played = evaluator.roll_out([evaluator.prompts], [rows[place] for place in places], on_rows)
     found = {place: rollout for place, (rollout,) in zip(places, played, strict=False)}

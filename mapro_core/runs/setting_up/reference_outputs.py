@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.errors import InputError
@@ -11,17 +10,15 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import summed
 from mapro_core.runs.comparing.evaluation import Evaluator
-from mapro_core.runs.setting_up.estimate import REFERENCE_SHARE, Outlook
+from mapro_core.runs.setting_up.estimate import REFERENCE_SHARE, Outlook, outlook
+from mapro_core.runs.storage import Storage
 from mapro_core.search.task import MOST_VALIDATION_ROWS
-
-if TYPE_CHECKING:
-    from mapro_core.runs.workspace import Workspace
 
 FIRST_ROWS = 8  # If the metric can use none of their outputs, the rest are not paid for.
 MOST_TRAINING_ROWS = 200
 
 
-def with_todays_outputs(workspace: "Workspace", expected: Outlook, splits: Splits) -> tuple[Outlook, Splits]:
+def with_todays_outputs(storage: Storage, expected: Outlook, splits: Splits) -> tuple[Outlook, Splits]:
     """Run today's pipeline on as many rows as its share of the caps allows, and take that from the caps."""
     setup, caps = expected.setup, expected.caps
     calls, dollars = math.floor(REFERENCE_SHARE * caps.calls), caps.cost and REFERENCE_SHARE * caps.cost
@@ -30,7 +27,7 @@ def with_todays_outputs(workspace: "Workspace", expected: Outlook, splits: Split
     validation = task.validation_rows[: min(MOST_VALIDATION_ROWS, max(0, room - len(test)) // 3)]
     train = tuple(task.train_rows.values())[: min(MOST_TRAINING_ROWS, max(0, room - len(test) - len(validation)))]
     rows = (*train, *validation, *test)
-    evaluator = Evaluator(workspace, replace(setup, metric="", max_calls=calls, max_cost=dollars), rows)
+    evaluator = Evaluator(storage, replace(setup, metric="", max_calls=calls, max_cost=dollars), rows)
     rollouts: list[Rollout] = []
     for batch in (rows[:FIRST_ROWS], rows[FIRST_ROWS:]):
         rollouts += (rollout for (rollout,) in evaluator.roll_out([evaluator.prompts], batch))
@@ -45,7 +42,7 @@ def with_todays_outputs(workspace: "Workspace", expected: Outlook, splits: Split
     setup = replace(setup, max_calls=rest.calls, max_cost=setup.max_cost and rest.cost, reference=spent)
     parts = (tuple(answered[row.id] for row in part if row.id in answered) for part in (train, validation, test))
     splits = Splits(*parts)
-    return replace(workspace.forecast(setup, splits), caps=rest), splits
+    return replace(outlook(setup, splits, storage.memory), caps=rest), splits
 
 
 def _answered(metric: str, rows: tuple[Row, ...], rollouts: list[Rollout]) -> dict[str, Row]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from mapro_core.errors import MaproError
 from mapro_core.execution.scoring import check_own_code
@@ -16,6 +16,7 @@ from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.runs.results.scored_rows import open_rows
 from mapro_core.runs.setting_up.estimate import all_rows
+from mapro_core.runs.view import RunView
 from mapro_core.runs.working.funds import funds, outage_loss
 from mapro_core.runs.working.outage import pause_after_outage
 from mapro_core.runs.working.services import executor_for, roster_for
@@ -29,16 +30,13 @@ from mapro_core.search.steps import Event, Stage, Step
 from mapro_core.store.calls import StoredCache
 from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
 
-if TYPE_CHECKING:
-    from mapro_core.runs.run import Run
-
 Until = Literal["step", "review", "auto", "trial"]
 
 
 class Worker:
     """Takes the lease when it is made, and gives it back when `work` ends."""
 
-    def __init__(self, run: "Run") -> None:
+    def __init__(self, run: RunView) -> None:
         self._run, self._store = run, run.workspace.store
         workspace, setup, rows = run.workspace, run.setup, all_rows(run.splits)
         roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)

@@ -1,0 +1,28 @@
+"""What a workspace keeps: its database, the stores over it, and this process's memory. It knows nothing of `Run`."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from mapro_core.runs.working.services import Memory
+from mapro_core.store.database import Database
+from mapro_core.store.decisions import DecisionStore
+from mapro_core.store.leases import Leases
+from mapro_core.store.runs import RunStore
+
+
+class Storage:
+    """The part of a `Workspace` that a run, an evaluation and the knowledge base need."""
+
+    def __init__(self, home: str | Path | None = None) -> None:
+        self.home = Path(home or os.environ.get("MAPRO_HOME") or user_data_path("mapro", appauthor=False)).expanduser()
+        self.database = Database(self.home / "workspace.db")
+        self.store = RunStore(self.database)
+        self.decisions = DecisionStore(self.database)
+        self.leases = Leases(self.database)
+        self.memory = Memory()
+
+    def size(self) -> int:
+        """The bytes on disk."""
+        return self.database.size()
