@@ -5,14 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST
-from mapro_core.models.gate import DEFAULT_CONCURRENCY
-from mapro_core.pipeline.graph import MAX_CANDIDATES
 from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import can_practise
-from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.steering import Review
-from mapro_core.search.task import Options
+from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_CONCURRENCY, DEFAULT_COST
+from mapro_core.runs.values.pipelines import MAX_CANDIDATES
+from mapro_core.runs.values.steering import METHODS, Options, Review
 from pages.widgets.controls import REVIEW_MODES
 from pages.widgets.form import Form, new_run_form, number_in
 from pages.widgets.new_run.cheaper import choose_cheaper

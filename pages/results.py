@@ -10,9 +10,9 @@ from mapro_core.figures.results.gauges import gain_chart
 from mapro_core.figures.results.parts import STYLE, fault_table, prompt_changes
 from mapro_core.figures.results.report import dollars
 from mapro_core.figures.results.trajectory import AXES, SCORES, runs_chart
-from mapro_core.pipeline.requests import row_text
 from mapro_core.runs.results.report import Report, report
 from mapro_core.runs.run import Run
+from mapro_core.runs.values.rows import row_text
 from pages.widgets.charts import BARE, switch
 from pages.widgets.results import housekeeping
 from pages.widgets.results.fresh_rows import fresh_rows, scores

@@ -14,7 +14,7 @@ from mapro_core.figures.review.standings import Standings
 from mapro_core.figures.review.whole_prompt import prompt_blocks
 from mapro_core.runs.decisions import said, stated_fault, stated_rule
 from mapro_core.runs.run import Run
-from mapro_core.search.history import History
+from mapro_core.runs.values.history import History
 from pages.widgets.board import board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow

@@ -9,12 +9,12 @@ from mapro_core.figures.results.gauges import judge_gauge
 from mapro_core.figures.results.report import dollars
 from mapro_core.figures.results.trajectory import AXES, trajectory
 from mapro_core.figures.stages import strip
-from mapro_core.models.ledger import total
 from mapro_core.runs.run import Run
+from mapro_core.runs.values.history import History
+from mapro_core.runs.values.models import total
+from mapro_core.runs.values.steering import METHODS
 from mapro_core.runs.working import metering
 from mapro_core.runs.working.silent_advisers import run_warnings
-from mapro_core.search.history import History
-from mapro_core.search.methods.catalog import METHODS
 from pages.widgets.charts import BARE, switch
 from pages.widgets.controls import controls
 from pages.widgets.session import current_run, go

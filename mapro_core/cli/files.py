@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 def inspect(pipeline: PipelineFile, encoding: Encoding = None, json: Json = False) -> None:
     """Show a pipeline's agents and hand-offs, and what was assumed."""
-    from mapro_core.pipeline.formats.read import read_pipeline
-    from mapro_core.pipeline.graph import END
+    from mapro_core.runs.files.pipelines import read_pipeline
+    from mapro_core.runs.values.pipelines import END
 
     source = read_pipeline(pipeline, encoding)
     found = source.pipeline
@@ -51,19 +51,13 @@ def rows(
     json: Json = False,
 ) -> None:
     """Show a data file's rows as the agents would get them."""
-    from mapro_core.data.columns import to_rows
-    from mapro_core.data.notes import notes_on
-    from mapro_core.data.read import read_file
-    from mapro_core.data.table import as_text
-    from mapro_core.data.write import logged_fields
-    from mapro_core.pipeline.requests import row_text
-    from mapro_core.runs.results.details import row_json
+    from mapro_core.runs.files.tables import logged_row_json, read_rows_and_notes
+    from mapro_core.runs.values.rows import as_text, row_text
 
-    table = read_file(data, encoding)
-    found = to_rows(table, input or None, target)
-    tell(*notes_on(table, input or None, target))
+    found, notes = read_rows_and_notes(data, input or None, target, encoding)
+    tell(*notes)
     if json:
-        show_json({"rows": [row_json(row) | logged_fields(row) for row in found]})
+        show_json({"rows": [logged_row_json(row) for row in found]})
         return
     first = found[:ROWS_SHOWN]
     show(f"{counted(len(found), 'row')}, with input from {', '.join(found[0].inputs)}. The first {len(first)}:", "")
@@ -83,7 +77,7 @@ def draft(
     encoding: Encoding = None,
 ) -> None:
     """Draft a pipeline, with its prompts, from traces."""
-    from mapro_core.pipeline.formats.write import to_yaml
+    from mapro_core.runs.files.pipeline_exports import to_yaml
     from mapro_core.runs.setting_up.traces import draft_from_file
 
     drafted = draft_from_file(traces, encoding)
@@ -100,17 +94,16 @@ def solve(
     json: Json = False,
 ) -> None:
     """Find the most probable assignment of a network, exactly."""
-    from mapro_core.inference.solve import solve as solve_exactly
-    from mapro_core.inference.uai import read_uai
+    from mapro_core.runs.files.networks import solve_file
 
-    solution = solve_exactly(*read_uai(file, encoding))
-    assignment, possible = list(solution.assignment.values()), math.isfinite(solution.log_score)
+    assignment, log_score = solve_file(file, encoding)
+    possible = math.isfinite(log_score)
     if not possible:
         tell("Every assignment has a product of 0, so none is better than another.")
     if json:
-        show_json({"assignment": assignment, "log_score": solution.log_score if possible else None})
+        show_json({"assignment": assignment, "log_score": log_score if possible else None})
     else:
-        show(f"Assignment: {' '.join(map(str, assignment))}", f"Log score: {solution.log_score:.6f}")
+        show(f"Assignment: {' '.join(map(str, assignment))}", f"Log score: {log_score:.6f}")
 
 
 def samples(json: Json = False) -> None:

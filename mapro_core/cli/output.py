@@ -69,17 +69,17 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def write_files(contents: Mapping[Path, bytes], force: bool) -> None:
-    from mapro_core import files
+    from mapro_core.runs.files import writing
 
-    files.write_files(contents, force=force)
+    writing.write_files(contents, force=force)
     tell(*(f"Wrote {path}" for path in contents))
 
 
 def check_writable(*paths: Path | None, force: bool) -> None:
     """Refuse a name that is taken before the work, and not after it."""
-    from mapro_core import files
+    from mapro_core.runs.files import writing
 
-    files.check_writable(filter(None, paths), force=force)
+    writing.check_writable(filter(None, paths), force=force)
 
 
 def counted(number: int, noun: str) -> str:

@@ -12,7 +12,7 @@ from mapro_core.runs.news import telling_trouble
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.run import Run
 from mapro_core.runs.setting_up.estimate import expectation, expected_test_rows
-from mapro_core.search.steps import (
+from mapro_core.runs.values.history import (
     Blamed,
     Checked,
     Mutated,

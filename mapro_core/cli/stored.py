@@ -81,10 +81,9 @@ def export(
     if out:
         write_files(placed_in(out, files), force)
     elif json and form == "inline":
-        from mapro_core.pipeline.edits import with_prompts
-        from mapro_core.pipeline.formats.native import native_document
+        from mapro_core.runs.files.pipeline_exports import document_with
 
-        show_json(native_document(with_prompts(found.setup.pipeline, found.prompts)))
+        show_json(document_with(found.setup.pipeline, found.prompts))
     else:
         show_file("".join(files.values()))
 

@@ -8,7 +8,7 @@ from mapro_core.figures.blocks import counted
 from mapro_core.runs.results.report import OUTDATED, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setting_up.mending import mend
-from mapro_core.search.steering import Review
+from mapro_core.runs.values.steering import Review
 from pages.widgets.form import passing_form
 from pages.widgets.new_run.models import edit_models
 from pages.widgets.session import go

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from mapro_core.data.rows import Row
-from mapro_core.execution.rollout import Rollout
 from mapro_core.figures.rollout import STYLE, rollout_html
-from mapro_core.pipeline.graph import Pipeline
+from mapro_core.runs.values.outcomes import Rollout
+from mapro_core.runs.values.pipelines import Pipeline
+from mapro_core.runs.values.rows import Row
 
 
 def show_rollout(

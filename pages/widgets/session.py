@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from mapro_core.data.splits import split
 from mapro_core.runs.run import Run
 from mapro_core.runs.samples import samples
 from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.values.history import Round
+from mapro_core.runs.values.rows import split
+from mapro_core.runs.values.steering import Options
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.history import Round
-from mapro_core.search.task import Options
 from pages.widgets.text import show, simulated_badge
 
 

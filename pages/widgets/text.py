@@ -11,7 +11,7 @@ import streamlit as st
 
 from mapro_core.errors import MaproError
 from mapro_core.figures.fields import in_app
-from mapro_core.search.records import Comparison
+from mapro_core.runs.values.outcomes import Comparison
 
 Tone = Literal["plain", "muted", "strong", "quote", "info", "success", "warning", "error"]
 

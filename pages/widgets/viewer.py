@@ -3,7 +3,7 @@
 import streamlit as st
 
 from mapro_core.figures.messages.steps import Story, viewer_source
-from mapro_core.inference.plan import CLIQUE_LIMIT
+from mapro_core.runs.values.networks import CLIQUE_LIMIT
 from pages.widgets.text import show
 
 _MOUNT = """

@@ -9,7 +9,7 @@ from mapro_core.figures.rewards.pool import in_words
 from mapro_core.figures.rewards.round import RoundRewards
 from mapro_core.runs.decisions import check_decision
 from mapro_core.runs.run import Run
-from mapro_core.search.steering import Decision, DecisionKind
+from mapro_core.runs.values.steering import Decision, DecisionKind
 from pages.widgets.board import Act
 from pages.widgets.text import attempt, show
 

@@ -4,18 +4,14 @@ from collections import Counter
 
 import streamlit as st
 
-from mapro_core.data.rows import Row, Splits
-from mapro_core.data.splits import split
-from mapro_core.data.table import as_text
 from mapro_core.errors import InputError
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.graph import agent_graph
-from mapro_core.pipeline.checks import listed, wanted_columns
-from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES
-from mapro_core.pipeline.formats.read import parse_pipeline
-from mapro_core.pipeline.formats.source import Source
-from mapro_core.pipeline.layout import arrange
+from mapro_core.runs.files.pipelines import MAX_TOTAL_BYTES, parse_pipeline
 from mapro_core.runs.samples import Sample, samples
+from mapro_core.runs.setting_up.pipeline_edits import arrange
+from mapro_core.runs.values.pipelines import Source, listed, wanted_columns
+from mapro_core.runs.values.rows import Row, Splits, as_text, split
 from pages.widgets.form import Form
 from pages.widgets.new_run.rows import Upload, decoded, kept_rows
 from pages.widgets.pipeline.draft import draft_sample, draft_source, set_draft, unsaved_note

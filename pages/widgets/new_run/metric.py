@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mapro_core.execution.metrics.catalog import SUMMARIES
+from mapro_core.runs.values.metrics import SUMMARIES
 from pages.widgets.form import Form
 from pages.widgets.text import show
 

@@ -7,14 +7,17 @@ from typing import TypeVar
 
 import streamlit as st
 
-from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
-from mapro_core.data.logs import RECORDED
-from mapro_core.data.notes import notes_on
-from mapro_core.data.read import read_table
-from mapro_core.data.rows import Row
-from mapro_core.data.table import Table
-from mapro_core.errors import InputError
-from mapro_core.files import EncodingError
+from mapro_core.runs.files.tables import (
+    NO_TARGET,
+    EncodingError,
+    Table,
+    read_table,
+    rows_and_notes,
+    usual_inputs,
+    usual_targets,
+    why_columns_are_open,
+)
+from mapro_core.runs.values.rows import Row
 from pages.widgets.form import Form, passing_form
 from pages.widgets.text import show
 
@@ -62,7 +65,8 @@ def _settled(
     encoding, table = decoded(form, name, lambda encoding: (encoding, _table(name, file_name, encoding, content)))
     inputs, target = _ask_columns(form, name, table, wanted)
     if not inputs or target is None:
-        show(_why_open(table, target, wanted), "warning")
+        why = why_columns_are_open(table, _named(target), wanted)
+        show(f"{_OPEN} {why}" if why else _OPEN, "warning")
         return None
     identity = repr((name, file_name, encoding, inputs, target, sorted(wanted)))
     rows, notes = _rows(identity, table, inputs, target, wanted)
@@ -71,28 +75,21 @@ def _settled(
     return Upload(identity, rows)
 
 
-def _why_open(table: Table, target: str | None, wanted: Collection[str]) -> str:
-    try:
-        choose_columns(table, None, None if target == _SERIES else target, wanted=wanted)
-    except InputError as error:
-        return f"{_OPEN} {error}"
-    return _OPEN
+def _named(target: str | None) -> str | None:
+    """A series is found by its columns' names, so it is not named."""
+    return None if target == _SERIES else target
 
 
 def _ask_columns(form: Form, name: str, table: Table, wanted: Collection[str]) -> tuple[list[str], str | None]:
     """Each choice starts filled in where it is plain from the names, and empty where it is not."""
     left, right = st.columns(2)
-    usual: tuple[str, ...] = ()
-    with suppress(InputError):
-        usual = choose_columns(table, wanted=wanted)[1] or ((NO_TARGET,) if RECORDED in table.columns else ())
+    usual = usual_targets(table, wanted)
     names = {column: column for column in table.columns} | {NO_TARGET: "None (for a rubric)"}
     start = usual[0] if usual else None
     if len(usual) > 1:
         start, names = _SERIES, {_SERIES: ", ".join(usual)} | names
     target = form.field(right.selectbox, "Right answer", f"{name}-target", start, options=names, format_func=names.get)
-    guessed: tuple[str, ...] = ()
-    with suppress(InputError):
-        guessed = choose_columns(table, None, None if target == _SERIES else target, wanted=wanted)[0]
+    guessed = usual_inputs(table, _named(target), wanted)
     return form.field(left.multiselect, "Inputs", f"{name}-inputs", list(guessed), options=table.columns), target
 
 
@@ -105,6 +102,4 @@ def _table(identity: str, file_name: str, encoding: str | None, _content: Callab
 def _rows(
     identity: str, _table: Table, _inputs: list[str], _target: str, _wanted: Collection[str]
 ) -> tuple[tuple[Row, ...], tuple[str, ...]]:
-    """The rows, and the notes on them."""
-    target = None if _target == _SERIES else _target
-    return to_rows(_table, _inputs, target, wanted=_wanted), notes_on(_table, _inputs, target, wanted=_wanted)
+    return rows_and_notes(_table, _inputs, _named(_target), _wanted)

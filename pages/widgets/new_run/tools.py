@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS, used_tools
-from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.samples import Sample
+from mapro_core.runs.values.pipelines import Pipeline
+from mapro_core.runs.values.tools import TIMEOUT_SECONDS, used_tools
 from mapro_core.runs.working.tools import MCP
 from pages.widgets.form import Form
 

@@ -6,10 +6,17 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from mapro_core.pipeline import edits, typed
-from mapro_core.pipeline.graph import END, MAX_LOOP_ROUNDS, Agent, Effort, Pipeline
-from mapro_core.pipeline.template import OWN_PROMPT, passages, placeholder_name, protected, protecting
 from mapro_core.runs.setting_up.pipeline_draft import Draft
+from mapro_core.runs.setting_up.pipeline_edits import (
+    OWN_PROMPT,
+    edits,
+    passages,
+    placeholder_name,
+    protected,
+    protecting,
+    typed,
+)
+from mapro_core.runs.values.pipelines import END, MAX_LOOP_ROUNDS, Agent, Effort, Pipeline
 from pages.widgets.pipeline import draft
 from pages.widgets.pipeline.draft_fields import agent_field, choose_one, choose_some, following, pipeline_field, setting
 from pages.widgets.pipeline.tool_form import tool_fields

@@ -6,9 +6,8 @@ from typing import Any
 import streamlit as st
 
 from mapro_core.figures.palette import agent_colours
-from mapro_core.pipeline import edits, typed
-from mapro_core.pipeline.graph import END, Agent, Pipeline
-from mapro_core.pipeline.layout import arrange
+from mapro_core.runs.setting_up.pipeline_edits import arrange, edits, typed
+from mapro_core.runs.values.pipelines import END, Agent, Pipeline
 from pages.widgets.pipeline import draft
 from pages.widgets.text import attempt
 

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from mapro_core.pipeline import edits
-from mapro_core.pipeline.formats.source import Source
-from mapro_core.pipeline.graph import Agent, Pipeline
-from mapro_core.pipeline.layout import COLUMN, Point, free_spot
 from mapro_core.runs.setting_up.pipeline_draft import Draft, Drafts
+from mapro_core.runs.setting_up.pipeline_edits import COLUMN, Point, edits, free_spot
+from mapro_core.runs.values.pipelines import Agent, Pipeline, Source
 from pages.widgets.session import workspace
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from mapro_core.figures.fields import in_app
-from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.runs.setting_up.pipeline_draft import Draft, Field
+from mapro_core.runs.values.pipelines import Agent, Pipeline
 from pages.widgets.pipeline.draft import drafts
 from pages.widgets.text import attempt
 

@@ -3,13 +3,11 @@
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.pipeline.edits import EMPTY
-from mapro_core.pipeline.formats.bundle import zipped
-from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES
-from mapro_core.pipeline.formats.read import parse_pipeline
-from mapro_core.pipeline.formats.source import Source
-from mapro_core.pipeline.formats.write import export, forms
+from mapro_core.runs.files.pipeline_exports import exports_of, zipped
+from mapro_core.runs.files.pipelines import MAX_TOTAL_BYTES, parse_pipeline
 from mapro_core.runs.samples import samples
+from mapro_core.runs.setting_up.pipeline_edits import EMPTY
+from mapro_core.runs.values.pipelines import Source
 from pages.widgets.pipeline.draft import set_draft
 from pages.widgets.pipeline.trace_upload import drafted_from_upload
 from pages.widgets.text import errors_shown, label, show
@@ -78,8 +76,7 @@ def _uploaded(key: str) -> Source | None:
 
 def downloads(source: Source) -> None:
     menu = st.container(gap=None)
-    for form in (form for form in DOWNLOADS if form in forms(source)):
-        files = export(source, {}, form)
+    for form, files in exports_of(source, DOWNLOADS):
         if form == "crewai" and not any("/" in name for name in files):
             offered = [(f"{DOWNLOADS[form]}: {label(name)}", name, text.encode()) for name, text in files.items()]
         elif len(files) > 1:

@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from mapro_core.pipeline import edits, typed
-from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.runs.setting_up.pipeline_draft import Draft
+from mapro_core.runs.setting_up.pipeline_edits import edits, typed
+from mapro_core.runs.values.pipelines import Agent, Pipeline
 from pages.widgets.pipeline import draft
 from pages.widgets.pipeline.draft_fields import agent_field, choose_some, pipeline_field
 from pages.widgets.text import attempt, label, show

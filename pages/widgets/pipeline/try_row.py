@@ -4,19 +4,15 @@ import html
 
 import streamlit as st
 
-from mapro_core.data.rows import Row, make_row
-from mapro_core.data.table import as_text
-from mapro_core.execution.executor import agent_calls
-from mapro_core.execution.metrics.catalog import SUMMARIES
-from mapro_core.execution.tools.toolbox import used_tools
 from mapro_core.figures.graph import agent_graph
-from mapro_core.pipeline.checks import check_inputs, listed, wanted_columns
-from mapro_core.pipeline.conversations import sent_to
-from mapro_core.pipeline.formats.source import Source
-from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.samples import Sample, samples
+from mapro_core.runs.setting_up.planned_requests import agent_calls, check_inputs, planned_requests
 from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import Tryout, can_practise, try_row
+from mapro_core.runs.values.metrics import SUMMARIES
+from mapro_core.runs.values.pipelines import Pipeline, Source, listed, wanted_columns
+from mapro_core.runs.values.rows import Row, as_text, make_row
+from mapro_core.runs.values.tools import used_tools
 from pages.widgets.form import new_run_form
 from pages.widgets.new_run.models import choose_models
 from pages.widgets.new_run.tools import choose_tools
@@ -24,8 +20,6 @@ from pages.widgets.pipeline.draft import draft_sample
 from pages.widgets.rollout import show_rollout
 from pages.widgets.session import workspace
 from pages.widgets.text import errors_shown, label, show, simulated_badge, waiting
-
-PASSED_ON_CHARACTERS = 10_000  # Agents with no prompt can double what they pass on, at each step.
 
 
 @st.dialog("Try one row", width="large")
@@ -108,17 +102,11 @@ def _show_tried(pipeline: Pipeline, row: Row, tried: Tryout) -> None:
 
 
 def _show_planned(pipeline: Pipeline, row: Row) -> None:
-    outputs: list[str] = []
-    for slot in pipeline.schedule:
-        agent = pipeline.agent(slot.agent)
-        heard = {parent: outputs[place] for parent, place in slot.reads}
-        system, user, earlier = sent_to(pipeline, agent.name, agent.prompt, row, heard)
-        outputs.append(f"[the reply of {agent.name}]" if agent.prompt else user[:PASSED_ON_CHARACTERS])
-        if agent.prompt:
-            tools = [("Tool", f"{name}: {pipeline.tool(name).description}") for name in agent.tools]
-            turns = [(turn.role.capitalize(), turn.text) for turn in earlier]
-            title = f"{agent.name}, round {slot.loop_round + 1} of its loop" if slot.loop_round else agent.name
-            _show_request(title, [("System", system), *tools, *turns, ("User", user)])
+    for request in planned_requests(pipeline, row):
+        tools = [("Tool", f"{name}: {description}") for name, description in request.tools]
+        turns = [(role.capitalize(), text) for role, text in request.earlier]
+        title = f"{request.agent}, round {request.loop_round + 1} of its loop" if request.loop_round else request.agent
+        _show_request(title, [("System", request.system), *tools, *turns, ("User", request.user)])
 
 
 def _show_request(title: str, parts: list[tuple[str, str]]) -> None:

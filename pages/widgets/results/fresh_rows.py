@@ -5,13 +5,13 @@ import streamlit as st
 from mapro_core.figures.results.details import breakdown_tables, setback_lines
 from mapro_core.figures.results.gauges import gain_chart
 from mapro_core.figures.results.report import dollars
-from mapro_core.models.budget import DEFAULT_CALLS
-from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.runs.comparing.confirm import compare_on
 from mapro_core.runs.results.frontier import is_no_worse
 from mapro_core.runs.results.report import Report
 from mapro_core.runs.run import Run
-from mapro_core.search.records import Comparison
+from mapro_core.runs.values.models import DEFAULT_CALLS
+from mapro_core.runs.values.outcomes import Comparison
+from mapro_core.runs.values.pipelines import wanted_columns
 from pages.widgets.new_run.rows import upload_rows
 from pages.widgets.text import errors_shown, show, verdict_box
 

@@ -7,9 +7,8 @@ from pathlib import PurePosixPath
 import streamlit as st
 
 from mapro_core.figures.results.report import html_report
-from mapro_core.pipeline.formats.bundle import zipped
-from mapro_core.pipeline.formats.write import forms
 from mapro_core.runs import archive
+from mapro_core.runs.files.pipeline_exports import forms, zipped
 from mapro_core.runs.results.exports import exported
 from mapro_core.runs.results.report import Report
 from mapro_core.runs.run import Run

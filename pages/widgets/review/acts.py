@@ -11,7 +11,7 @@ from mapro_core.figures.review.cards import Cards, decisions_on
 from mapro_core.figures.review.standings import Standings
 from mapro_core.runs.decisions import corrected, said, set_aside, stated_fault, stated_rule
 from mapro_core.runs.run import Run
-from mapro_core.search.steering import Decision, DecisionKind
+from mapro_core.runs.values.steering import Decision, DecisionKind
 from pages.widgets.board import Act
 from pages.widgets.session import workspace
 

@@ -1,0 +1,1 @@
+"""One script a page, and the widgets that they share."""
