@@ -53,7 +53,8 @@ def prior_from(seen: Sequence[Seen], share: float = 1.0) -> Estimate | None:
         readings.append((TYPICAL_EFFECT * judged.mean, (TYPICAL_EFFECT * judged.error) ** 2))
     # A seeded edit is adopted partly because of its prior, so counting that would feed the prior on itself.
     # A judged one is adopted mostly for that judgement, which has been counted.
-    decided = [s.outcome for _, _, s in seen if not (s.seeded_by or s.judged or s.deleted or s.outcome == "pending")]
+    outcomes = (s.outcome for _, _, s in seen if not (s.seeded_by or s.judged or s.deleted))
+    decided = [outcome for outcome in outcomes if outcome not in ("pending", "replaced")]
     if decided:
         scale = TYPICAL_EFFECT / ADOPTION_TELLS
         surplus = decided.count("adopted") / len(decided) - USUAL_ADOPTION

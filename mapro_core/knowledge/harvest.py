@@ -1,7 +1,7 @@
 """Reads the lessons of a run out of its history."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from mapro_core.knowledge.quoting import quotations
 from mapro_core.knowledge.records import (
     MOST_CHARACTERS,
     MOST_WHEN_CHARACTERS,
+    Entry,
     Outcome,
     Place,
     Sighting,
@@ -23,6 +24,7 @@ from mapro_core.search.belief.constants import LEAST_TRUST
 from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
 from mapro_core.search.mutations.copying import CopyGuard
+from mapro_core.search.outcome import left_out
 from mapro_core.search.records import Candidate, Estimate, Evidence
 from mapro_core.search.steering import Steering
 from mapro_core.search.task import Task
@@ -51,12 +53,27 @@ def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
     return (text, not added) if words(text) and len(text) <= MOST_CHARACTERS else None
 
 
+def saved_mutations(history: History, steering: Steering, entries: Iterable[Entry]) -> frozenset[int]:
+    """Those whose lesson is an approved entry: one to avoid, for a deletion or a vetoed addition."""
+    approved = {(wording_of(entry.text), entry.avoid) for entry in entries if entry.status == "approved"}
+
+    def is_saved(mutation: int) -> bool:
+        if not (lesson := lesson_of(history, mutation)):
+            return False
+        text, deleted = lesson
+        return (wording_of(text), deleted != (steering.status(history, mutation) == "vetoed")) in approved
+
+    return frozenset(found.id for found in history.candidates if approved and is_saved(found.id))
+
+
 def sighting_of(history: History, steering: Steering, found: Candidate, model: str) -> Sighting | None:
     """The mutation's lesson and its record. It has yet to be cleared of quotations."""
     if not (lesson := lesson_of(history, found.id)):
         return None
     text, deleted = lesson
-    rows = _UNTRIED if deleted else history.evidence.get(found.id, _UNTRIED)
+    outcome = _outcome(history, steering, found.id)
+    is_replaced = outcome == "replaced"
+    rows = _UNTRIED if deleted or is_replaced else history.evidence.get(found.id, _UNTRIED)
     # Half of a pair is not the lesson that the mutator named, and neither is a text that was deleted.
     is_whole = not deleted and found.pair is None
     return Sighting(
@@ -65,9 +82,9 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
         found.agent,
         place_of(history.pipeline, found.agent),
         model,
-        _outcome(history, steering, found.id),
+        outcome,
         deleted,
-        _of_having(history.effects.get(found.id), deleted),
+        None if is_replaced else _of_having(history.effects.get(found.id), deleted),
         seeded_by=found.refinement,
         when="" if deleted else _fault_of(history, found),
         name=found.lesson if is_whole else "",
@@ -84,14 +101,17 @@ def sightings(
     task: Task, history: History, steering: Steering, model_of: Callable[[str], str], inherited: int = 0
 ) -> Iterator[Sighting]:
     """The run's mutations, but for those a guard stopped and those of the steps that a branch `inherited`."""
-    readings = _judge_readings(history)
+    readings, turned_down = _judge_readings(history), left_out(history, steering)
     rows = digest([row.id for row in task.splits.train[:ROWS_THAT_NAME_A_SPLIT]])
     for found in (candidate for step in history.steps[inherited:] for candidate in step.candidates):
         withdrawn = found.decision is not None and found.decision not in steering.ids
         model = history.model_of(found.id) or model_of(found.agent)
         if withdrawn or not (seen := sighting_of(history, steering, found, model)):
             continue
-        judged = _of_having(readings.get(found.id), seen.deleted)
+        is_of_format_1 = found.edit and found.edit.kind == "sentence"  # Its counts stay as they were stored.
+        if seen.outcome == "adopted" and found.id in turned_down and not is_of_format_1:
+            seen = replace(seen, outcome="accepted")
+        judged = None if seen.outcome == "replaced" else _of_having(readings.get(found.id), seen.deleted)
         trial = digest(rows, seen.model, task.options.seed, found.id, wording_of(found.text), length=8)
         yield replace(seen, judged=judged, trial=trial if seen.effect or judged else "")
 
@@ -147,11 +167,11 @@ def _only_in(text: str, other: str) -> str:
 
 
 def _fault_of(history: History, found: Candidate) -> str:
-    """As the blamer put it when the mutation was written. What a person typed about a fault stays in its run."""
-    fault = None if found.fault is None else history.faults.get(found.fault)
+    """As the blamer first put it. What a person typed about a fault stays in its run."""
+    fault = None if found.fault is None else history.first_found.get(found.fault)
     if not fault or fault.decision is not None:
         return found.lesson.partition(" -> ")[0]
-    text = one_line(fault.text if found.blame is None else history.blames[found.blame].text)
+    text = one_line(fault.text)
     return text if len(text) <= MOST_WHEN_CHARACTERS else found.lesson.partition(" -> ")[0]
 
 
@@ -172,5 +192,7 @@ def _outcome(history: History, steering: Steering, candidate: int) -> Outcome:
     status = steering.status(history, candidate)
     if status == "accepted":
         return "adopted" if candidate in history.adopted else "accepted"
+    if status == "edited":
+        return "replaced"
     # A veto also holds for other mutations of the same wording, but is one person's word and counts once.
     return "vetoed" if status == "vetoed" and candidate in steering.verdicts else "pending"

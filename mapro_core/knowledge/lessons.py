@@ -66,11 +66,13 @@ class Lesson:
 
     @cached_property
     def wordings(self) -> dict[str, int]:
-        """Each text grouped here and how often it was seen, the most seen first."""
+        """Each text grouped here and how often it was seen, the most seen first, and any that was edited away last."""
         texts = (*self.entry.wordings, *(each.sighting.text for each in self.seen), self.entry.text)
         spellings = {wording_of(text): text for text in texts}
         counts = Counter(wording_of(each.sighting.text) for each in self.seen)
-        return {spellings[key]: counts[key] for key in sorted(spellings, key=lambda key: (-counts[key], key))}
+        replaced = _replaced(self.seen)
+        order = sorted(spellings, key=lambda key: (key in replaced, -counts[key], key))
+        return {spellings[key]: counts[key] for key in order}
 
     @property
     def other_wordings(self) -> list[str]:
@@ -97,7 +99,7 @@ def lessons_of(base: Base) -> dict[str, Lesson]:
             lists[wording_of(sighting.text)].append(Seen(run, harvest, sighting))
     lessons = {key: Lesson(base.entries[key], tuple(seen)) for key, seen in of_entry.items()}
     for seen in of_group:
-        text = seen[0].sighting.text if len(seen) == 1 else commonest(e.sighting.text for e in _preferably_real(seen))
+        text = seen[0].sighting.text if len(seen) == 1 else _leading_text(_preferably_real(seen))
         earlier_id = min((each.sighting.group for each in seen if each.sighting.group), default="")
         key = base.free_id(earlier_id or id_of(text), lessons)
         lessons[key] = Lesson(suggestion(key, text, seen), tuple(seen))
@@ -146,6 +148,19 @@ def most_like(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
 
     own = words_of(lesson)
     return sorted(ranked(other for other in lessons if other.entry.id != lesson.entry.id), key=shared, reverse=True)
+
+
+def _replaced(seen: Iterable[Seen]) -> set[str]:
+    """The wordings that a person edited away."""
+    return {wording_of(each.sighting.text) for each in seen if each.sighting.outcome == "replaced"}
+
+
+def _leading_text(seen: Sequence[Seen]) -> str:
+    """The commonest. If a person edited one away, the commonest of the others, and if possible an accepted one."""
+    replaced = _replaced(seen)
+    others = [each for each in seen if wording_of(each.sighting.text) not in replaced]
+    accepted = [each for each in others if replaced and each.sighting.outcome in ("accepted", "adopted")]
+    return commonest(each.sighting.text for each in accepted or others or seen)
 
 
 def _preferably_real(seen: Sequence[Seen]) -> Sequence[Seen]:

@@ -13,7 +13,8 @@ from mapro_core.search.records import Estimate
 
 Status = Literal["suggested", "approved", "retired", "merged", "withdrawn"]
 Place = Literal["first", "middle", "last"]
-Outcome = Literal["pending", "accepted", "adopted", "vetoed"]
+Outcome = Literal["pending", "accepted", "adopted", "vetoed", "replaced"]
+"""A mutation is "replaced" by the version of a person who edits it."""
 
 MOST_CHARACTERS = 2400  # as many as the mutator may add for one fault
 MOST_WHEN_CHARACTERS = 400

@@ -14,6 +14,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.models.calls import Request, Role
 from mapro_core.models.cost import CHARACTERS_PER_TOKEN, Bill, Cost, summed, tokens_in
 from mapro_core.models.roster import Roster
+from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.history import History
 from mapro_core.search.steps import Blamed, Mutated, Scored
@@ -65,6 +66,11 @@ def measure(rollouts: Iterable[Rollout]) -> Measured | None:
     mean = summed(rollout.cost for rollout in scored) * (1 / len(scored))
     cost = Cost(max(rollout.cost.calls for rollout in scored), mean.tokens, mean.dollars)
     return Measured(len(scored), cost, max(rollout.most for rollout in scored))
+
+
+def guessed_replies(pipeline: Pipeline, tokens: int = GUESSED_REPLY_TOKENS) -> dict[str, int]:
+    """By agent, the length of a reply that has not been measured."""
+    return {agent.name: min(agent.max_tokens or tokens, tokens) for agent in pipeline.agents}
 
 
 def times(cost: Cost, within: Cost) -> int:
@@ -194,7 +200,7 @@ class Budget:
     def _guessed_rollout(self) -> Cost:
         pipeline = self.task.pipeline
         row = round(fmean(tokens_in("".join(row.texts)) for row in self.task.splits.train[:100]))
-        reply = {agent.name: min(agent.max_tokens or self.reply_tokens, self.reply_tokens) for agent in pipeline.agents}
+        reply = guessed_replies(pipeline, self.reply_tokens)
 
         def turn(name: str) -> Cost:
             read = tokens_in(pipeline.prompts[name]) + row + sum(reply[parent] for parent in pipeline.parents(name))

@@ -116,13 +116,19 @@ def answers_to(history: History, fault: Fault) -> list[Candidate]:
     return [candidate for candidate in history.candidates if fault.id in candidate.answers]
 
 
+def credited_faults(history: History, mutation: int) -> tuple[int, ...]:
+    """The faults that it answers. A recast gets no credit for a stated one that no row has shown."""
+    found = history.candidates[mutation]
+    return tuple(fault for fault in found.answers if fault == found.fault or history.faults[fault].rows)
+
+
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     """By fault, for prompts that hold these mutations. A row that was later put down to something else is left out."""
     places, failing, seen = standing(history), failing_rows(history), looks(history)
     last_blamed = doubted_rows(history)
     for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
         last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
-    answered = {fault for mutation in held for fault in history.candidates[mutation].answers}
+    answered = {fault for mutation in held for fault in credited_faults(history, mutation)}
     unpromoted = history.held(history.incumbent) - set(held)
     lacking = {fault for mutation in unpromoted for fault in history.candidates[mutation].answers}
 
@@ -136,10 +142,13 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
                 for row in fault.rows
                 if row in places and fixes & history.held(history.training[places[row]].prompts)
             ]
-            return "fixed" if len(set(left) & set(retried)) <= MOST_STILL_FAILING * len(retried) else "partly fixed"
+            if len(set(left) & set(retried)) <= MOST_STILL_FAILING * len(retried):
+                return "fixed"
+            return "open" if all(row in failing for row in fault.rows) else "partly fixed"
         if fault.rows and run and not left and fault.id not in lacking and held:
             return "fixed"  # by another fault's mutation
-        return "given up" if left and all(seen[row] >= MOST_LOOKS for row in left) else "open"
+        is_new = history.first_found[fault.id].round == history.round
+        return "given up" if left and not is_new and all(seen[row] >= MOST_LOOKS for row in left) else "open"
 
     return {fault.id: status(fault) for fault in history.faults.values()}
 

@@ -88,6 +88,7 @@ class History:
         self.training: dict[int, Trial] = {}  # by place in `trials`
         self.results: dict[tuple[Split, PromptSet], dict[str, Trial]] = {}
         self.faults: dict[int, Fault] = {}
+        self.first_found: dict[int, Fault] = {}  # for people: later texts are the blamer's notes on what was tried
         self.blames: list[Blame] = []
         self.demonstrations: dict[str, Demonstrations] = {}
         self.evidence: dict[int, Evidence] = {}
@@ -292,6 +293,7 @@ class History:
             self.demonstrations.update(step.demonstrations)
         if isinstance(step, Blamed | Mutated | Tried | Reviewed):
             self.faults.update((f.id, fault_without(f, outdated) if outdated else f) for f in step.faults)
+            self.first_found.update((f.id, f) for f in step.faults if f.id not in self.first_found)
         if isinstance(step, Blamed | Reviewed):
             self.blames += (b if b.trial in self.training else replace(b, trial=None) for b in step.blames)
         if isinstance(step, Tried | Stopped):

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from mapro_core.execution.rollout import Rollout
+from mapro_core.search.faults import credited_faults
 from mapro_core.search.history import History
-from mapro_core.search.records import Comparison, Trial
+from mapro_core.search.records import Check, Comparison, Trial
 from mapro_core.search.steering import Steering
 from mapro_core.search.steps import Checked, Reviewed, Selected, Tried
 
@@ -53,6 +54,53 @@ def champion_of(history: History, steering: Steering) -> Champion:
     return Champion(prompts, held, None if outdated else history.test, outdated, is_checked, adopted - held, models)
 
 
+def unconfirmed(history: History) -> dict[int, Check | None]:
+    """The adopted mutations that the champion lacks, each with the latest check, which turned it down.
+
+    Once the run has ended, those that no check saw are here too. One that a better champion replaced is not.
+    """
+    checks = (event.check for event in history.events(Checked) if event.check.outcome != "open")
+    latest = {mutation: check for check in checks for mutation in history.held(check.challenger)}
+    lacking = sorted(history.adopted - history.held(history.champion))
+    return {m: latest.get(m) for m in lacking if (latest[m].outcome != "promoted" if m in latest else history.finished)}
+
+
+def left_out(history: History, steering: Steering) -> dict[int, str]:
+    """Why the champion lacks each unconfirmed mutation that a person has neither pinned nor turned down."""
+    champion = champion_of(history, steering)
+
+    def reason(mutation: int, check: Check | None) -> str:
+        is_in_play = mutation in champion.unpromoted
+        if check is None and is_in_play:
+            return "The run ended before a check on validation rows."
+        if check is None:
+            return "The search went on to other prompts before a check on validation rows."
+        more = " The search goes on from those prompts, to check them again."
+        return _why_not_promoted(check) + (more if is_in_play and not history.stopped else "")
+
+    return {
+        mutation: reason(mutation, check)
+        for mutation, check in unconfirmed(history).items()
+        if mutation not in champion.mutations and steering.permits(history, mutation)
+    }
+
+
+def mutations_in_force(history: History, steering: Steering) -> frozenset[int]:
+    """What pages go by: the champion's, and while the run goes on, adopted ones that no check has turned down."""
+    applied = steering.applied(history, history.champion if history.finished else history.incumbent)
+    return frozenset(mutation for _, parts in applied for mutation in parts).difference(left_out(history, steering))
+
+
+def _why_not_promoted(check: Check) -> str:
+    if check.before is None or check.after is None:
+        return "No validation row could be scored."
+    rows = f"{check.rows} validation row{'' if check.rows == 1 else 's'}"
+    scores = f"On {rows}, the new prompts scored {check.after:.0%} and the champion {check.before:.0%}"
+    if check.after > check.before:
+        return f"{scores}: too small a lead to rely on."
+    return f"{scores}: {'a tie, and only a gain counts' if check.after == check.before else 'a loss'}."
+
+
 def rises(history: History) -> tuple[Rise, ...]:
     def effect(mutation: int) -> float:
         return history.effects[mutation].mean if mutation in history.effects else 0.0
@@ -61,7 +109,7 @@ def rises(history: History) -> tuple[Rise, ...]:
     for place, step in enumerate(history.steps):
         if isinstance(step, Selected) and step.incumbent:
             added = sorted(history.held(step.incumbent) - history.held(incumbent), key=lambda m: (-effect(m), m))
-            faults = dict.fromkeys(fault for mutation in added for fault in history.candidates[mutation].answers)
+            faults = dict.fromkeys(fault for mutation in added for fault in credited_faults(history, mutation))
             if added:
                 found.append(Rise(step.round, place, step.selection.progress, tuple(added), tuple(faults)))
         if isinstance(step, Selected | Reviewed):

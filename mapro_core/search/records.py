@@ -134,11 +134,17 @@ class Evidence:
     aim: tuple[str, ...] = ()
     share: float = 0.0
 
-    def __str__(self) -> str:
+    @property
+    def counts(self) -> str:
         fixes = [f"fixes {len(self.fixed)} of {len(self.failing)}"] if self.failing else []
         breaks = [f"breaks {len(self.broken)} of {len(self.passing)}"] if self.passing else []
-        together = [f"{len(self.unexplained)} broke with other mutations in place"] if self.unexplained else []
-        return ", ".join([*fixes, *breaks, *together]) or "could not be tried"
+        return ", ".join([*fixes, *breaks]) or "could not be tried"
+
+    def __str__(self) -> str:
+        if not self.unexplained:
+            return self.counts
+        rows = "1 more row" if len(self.unexplained) == 1 else f"{len(self.unexplained)} more rows"
+        return f"{self.counts} ({rows} broke in a trial of several mutations, cause unknown)"
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def test_a_first_fix_has_several_wordings_and_may_be_vague_or_too_broad():
 
 def test_a_wording_that_was_tried_vetoed_or_warned_against_is_not_repeated():
     first, second, third, shortest = SARCASM.fixes
-    tried, vetoes = [f"add “{first}”: dropped"], [(f"add “{second}”", "")]
+    tried, vetoes = [f"add “{first}”: dropped"], {"reader": [(f"add “{second}”", "")]}
     assert wordings(tried, vetoes=vetoes) == {third}
     assert wordings(tried, vetoes=vetoes, avoid=[third]) == {shortest}
     assert wordings(tried, vetoes=vetoes, avoid=[third, shortest]) == set()

@@ -4,6 +4,7 @@ import pytest
 
 from benchmarks.estimate import prepared, replying_in
 from mapro_core.errors import MaproError
+from mapro_core.pipeline.formats.write import source_of
 from mapro_core.runs.setting_up import tryouts
 from mapro_core.runs.setting_up.estimate import outlook
 from mapro_core.runs.setting_up.tryouts import check_model, try_rows
@@ -49,3 +50,11 @@ def test_testing_a_silent_model_gives_up_soon(tmp_path, monkeypatch):
         workspace, setup, _ = prepared(tmp_path, server, faults=4, cap=5.0)
         with pytest.raises(MaproError, match=r"no answer in 0\.2 s"):
             check_model(workspace, setup.models.default, ask=True)
+
+
+def test_the_guess_of_a_reply_that_is_named_keeps_within_its_agents_limit(tmp_path):
+    with ModelServer(replying_in(5)) as server:
+        workspace, setup, splits = prepared(tmp_path, server, faults=4, cap=4.0)
+    agents = tuple(replace(agent, max_tokens=6) for agent in setup.pipeline.agents)
+    short = replace(setup, source=source_of(replace(setup.pipeline, agents=agents)))
+    assert "guessed at 6 tokens" in outlook(short, splits, workspace.memory).basis

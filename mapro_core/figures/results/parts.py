@@ -22,7 +22,7 @@ def lost_sentences(before: str, after: str) -> list[str]:
 
 
 def prompt_changes(report: Report) -> str:
-    """A card for each prompt that changed, and one line for the rest."""
+    """Why accepted mutations are missing, a card for each prompt that changed, and one line for the rest."""
     colours = agent_colours(report.before)
     changed = [name for name in report.before if report.prompts[name] != report.before[name]]
     cards = [_prompt_change(name, report.before[name], report.prompts[name], colours[name]) for name in changed]
@@ -30,7 +30,7 @@ def prompt_changes(report: Report) -> str:
         cards.insert(0, f'<div class="part"><b>Models:</b> {escape(" ".join(moves))}</div>')
     if same := [name for name in report.before if name not in changed]:
         cards.append(f'<div class="part"><b>Unchanged:</b> {escape(", ".join(same))}</div>')
-    return "".join(cards)
+    return "".join([*(f'<div class="part">{escape(why)}</div>' for why in report.left_out), *cards])
 
 
 def fault_table(report: Report) -> str:

@@ -32,7 +32,8 @@ def html_report(run: Run, with_rows: bool = False) -> str:
     title = escape(found.name) + " (simulated)" * found.simulated
     figure = trajectory(run.history, simulated=found.simulated, quote_faults=with_rows)
     figure.update_layout(template="plotly_white")
-    notes = dict.fromkeys((*found.notes, *found.export_notes, *setback_lines(found, with_rows)))
+    on_export = (note for note in found.export_notes if note not in found.left_out)  # Those stand by the prompts.
+    notes = dict.fromkeys((*found.notes, *on_export, *setback_lines(found, with_rows)))
     details = breakdown_tables(run.setup.pipeline, found)
     body = [
         f'<h1>{title}</h1><p class="verdict">{escape(found.verdict)}</p>',

@@ -10,11 +10,12 @@ from typing import Any, Literal
 import plotly.graph_objects as go
 
 from mapro_core.figures.palette import AGENT_COLOURS, NEUTRAL
+from mapro_core.search.faults import credited_faults
 from mapro_core.search.history import History, Round
-from mapro_core.search.outcome import rises
+from mapro_core.search.outcome import rises, unconfirmed
 from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z, mean_band
-from mapro_core.search.steps import Event, Tried
+from mapro_core.search.steps import Blamed, Event, Tried
 
 Axis = Literal["round", "calls", "cost"]
 Trace = dict[str, Any]
@@ -41,13 +42,18 @@ class Point:
 
 
 def training_points(history: History, axis: Axis) -> list[Point]:
-    """The mean of each round's training rollouts, leaving out those on rows that were picked to try a mutation."""
+    """The mean of each round's training rollouts, as long as they are a fair sample.
+
+    Rows that were picked to try a mutation are not. Nor is any survey after faults were sought: it favours failures.
+    """
     points = []
     for turn in history.rounds:
         steps = (step for step in turn.steps if not (isinstance(step, Tried) and step.evidence))
         trials = (trial for step in steps for trial in step.trials if trial.split == "train")
         if scores := [trial.rollout.score for trial in trials if trial.rollout.score is not None]:
             points.append(Point(turn.number, _at(turn, axis), *mean_band(scores), f"{len(scores)} rollouts"))
+        if any(isinstance(step, Blamed) and (step.faults or step.read) for step in turn.steps):
+            break
     return points
 
 
@@ -118,13 +124,15 @@ def rise_labels(history: History, axis: Axis, quote_faults: bool = True) -> list
     """Plotly annotations. Each names the fault whose fix gained most, and has all of the round's faults on hover."""
     points = {point.round: point for point in (*predicted_points(history, axis), *validation_points(history, axis))}
     faults: dict[int, dict[int, None]] = {}
+    lacking = unconfirmed(history)
     for rise in rises(history):
         check = history.rounds[rise.round].check
-        if rise.faults and rise.round in points and not (check and check.outcome == "lost"):
-            faults.setdefault(rise.round, {}).update(dict.fromkeys(rise.faults))
+        fixed = [fault for m in rise.mutations if m not in lacking for fault in credited_faults(history, m)]
+        if fixed and rise.round in points and not (check and check.outcome == "lost"):
+            faults.setdefault(rise.round, {}).update(dict.fromkeys(fixed))
 
     def named(fault: int, width: int) -> str:
-        words = f": {history.faults[fault].text}" if quote_faults else ""
+        words = f": {history.first_found[fault].text}" if quote_faults else ""
         lines = textwrap.wrap(f"Fault {fault + 1}{words}", width, max_lines=2, placeholder="…")
         return "<br>".join(html.escape(line, quote=False) for line in lines)
 

@@ -8,6 +8,7 @@ from mapro_core.figures.palette import agent_colours
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
+from mapro_core.search.outcome import mutations_in_force
 from mapro_core.search.records import PROPOSED
 from mapro_core.search.steering import Steering
 
@@ -51,10 +52,12 @@ def finds_faults(history: History) -> bool:
 
 def blame_lines(history: History, steering: Steering, round: int) -> list[BlameLine]:
     """The open faults, a person's own and then the most rows first, and the fixed ones last."""
-    applied = steering.applied(history, history.champion if history.finished else history.incumbent)
-    status = statuses(history, {mutation for _, parts in applied for mutation in parts}) if history.faults else {}
+    status = statuses(history, mutations_in_force(history, steering)) if history.faults else {}
+    texts = {fault.id: fault.text for fault in history.first_found.values()}
     faults = [
-        BlameLine(fault.id + 1, fault.text, fault.agent, fault.accuser, fault.rows, status[fault.id], fault.decision)
+        BlameLine(
+            fault.id + 1, texts[fault.id], fault.agent, fault.accuser, fault.rows, status[fault.id], fault.decision
+        )
         for fault in history.faults.values()
         if (fault.rows if fault.decision is None else fault.decision in steering.ids)
     ]

@@ -86,11 +86,12 @@ class Cards:
 
     def _notes(self, card: Candidate) -> str:
         history = self.standings.history
-        answered = [history.faults[fault].text for fault in card.answers]
+        answered = [history.first_found[fault].text for fault in card.answers]
         answered += [] if card.blame is None else [history.blames[card.blame].text]
         others = [f"#{i} of {history.candidates[i].agent}" for i in history.halves(card.id)[1:]]
         notes = {
             "Stopped because": card.stopped,
+            "Not in the champion:": self.standings.why_left_out(card.id),
             "Answers faults": ", ".join(str(fault + 1) for fault in sorted(card.faults)),
             "Answers:": answered[0] if answered and not card.answers else "",
             "Why:": "" if card.why in answered else card.why,

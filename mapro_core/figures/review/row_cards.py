@@ -56,7 +56,7 @@ def rows_of_mutation(history: History, mutation: int) -> list[RowCard]:
     evidence, rollouts = history.evidence[mutation], rollouts_behind(history, mutation)
     kinds = {
         tag("✕ broken", "bad"): evidence.broken,
-        tag("broke with other mutations in place", "partly"): evidence.unexplained,
+        tag("broke in a trial of several mutations", "partly"): evidence.unexplained,
         tag("✓ fixed", "good"): evidence.fixed,
         tag("not fixed", "partly"): evidence.failing,
         tag("no worse"): evidence.passing,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from mapro_core.models.cost import tokens_in
 from mapro_core.search.history import History
+from mapro_core.search.outcome import left_out
 from mapro_core.search.records import PROPOSED, Candidate
 from mapro_core.search.steering import Decision, Steering
 
@@ -37,6 +38,24 @@ class Standings:
         """By the incumbent or the champion, with the person's pins and vetoes applied."""
         sets = (self.history.incumbent, self.history.champion)
         return frozenset(m for each in sets for _, parts in self.steering.applied(self.history, each) for m in parts)
+
+    @cached_property
+    def left_out(self) -> dict[int, str]:
+        return left_out(self.history, self.steering)
+
+    def why_left_out(self, card: int) -> str:
+        """Why the champion lacks an accepted card, once a check or the run's end has settled that."""
+        history, mutation = self.history, self.version(card)
+        if mutation is None or self.is_vetoed(card):
+            return ""
+        if mutation in self.left_out:
+            return self.left_out[mutation]
+        is_accepted = self.steering.accepted_by(history, mutation) in ("person", "author")
+        if not (history.finished and is_accepted) or mutation in self.held:
+            return ""
+        if self.is_dropped(card) or self._is_out(mutation):
+            return ""  # Its label says so.
+        return "The search chose other prompts." if mutation in history.evidence else "The run ended before its trial."
 
     def edit_of(self, card: int) -> Decision | None:
         verdict = self.steering.verdicts.get(card)
@@ -71,12 +90,14 @@ class Standings:
             return "↩ Rolled back" if mutation in history.adopted else "✕ Vetoed", "bad"
         if card in self.waiting:
             return "Waits for you", "waits"
-        if mutation in self.held:
+        if mutation in self.held and mutation not in self.left_out:
             return "✓ Adopted", "good"
         if self.is_dropped(card):
             return "Lost on validation rows" if mutation in history.refuted else "Tried and dropped", ""
         if mutation is not None and self._is_out(mutation):
             return "Out: banned, or built on a vetoed mutation", "bad"
+        if self.why_left_out(card):
+            return "Accepted, but not in the champion", "partly"
         if status == "edited":
             return "✎ Edited, then accepted", "good"
         if status == "accepted":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from html import escape
 from itertools import groupby
 
-from mapro_core.figures.blocks import Block, agent_name, button, counted, footer, remark, tag
+from mapro_core.figures.blocks import Block, agent_name, button, counted, footer, note, remark, tag
 from mapro_core.figures.diff import DELETED, INSERTED
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.review.cards import rolling_back
@@ -91,12 +91,14 @@ def _margin_note(standings: Standings, mutation: int, is_repeat: bool) -> str:
         return f"<small>Part of #{mutation}, above</small>"
     history = standings.history
     found = history.candidates[mutation]
-    faults = [f"<b>Fault {i + 1}</b> {escape(history.faults[i].text)}" for i in sorted(found.answers)]
+    faults = [f"<b>Fault {i + 1}</b> {escape(history.first_found[i].text)}" for i in sorted(found.answers)]
     why = escape(found.why if found.blame is None else history.blames[found.blame].text)
     answers = f"<p><b>#{mutation}</b> {faults[0] if faults else why}</p>"
     if len(faults) > 1:
         summary = f"<summary><b>#{mutation}</b> answers {len(faults)} faults</summary>"
         answers = f"<details>{summary}<p>{'<br>'.join(faults)}</p></details>"
+    if mutation in standings.left_out:
+        answers += note("Not in the champion:", standings.left_out[mutation])
     evidence = "not tried by itself"
     if mutation in history.evidence:
         evidence = button(str(history.evidence[mutation]), "evidence", mutation, style="link")

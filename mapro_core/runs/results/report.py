@@ -21,7 +21,7 @@ from mapro_core.runs.working import metering
 from mapro_core.runs.working.silent_advisers import latest_failures
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
-from mapro_core.search.outcome import Champion, champion_of
+from mapro_core.search.outcome import Champion, champion_of, left_out
 from mapro_core.search.records import Comparison, PromptSet
 from mapro_core.search.statistics import verdict
 from mapro_core.search.steering import Steering
@@ -87,6 +87,7 @@ class Report(PairedResult):
     notes: tuple[str, ...]
     export_notes: tuple[str, ...]
     frontier: Frontier | None = None  # of a run that chose among models
+    left_out: tuple[str, ...] = ()  # why the prompts lack mutations that were accepted
 
     @property
     def outdated(self) -> bool:
@@ -132,7 +133,7 @@ def report(run: Run) -> Report:
     ]
     if _went_on_under_a_new_rule(run.setup, history):
         notes.append(RESCORED)
-    found = frontier(run)
+    found, lacking = frontier(run), tuple(left_out_notes(history, steering))
     words = (
         verdict_for(run.setup, test) if test else OUTDATED if champion.outdated else _untested(run, history, champion)
     )
@@ -153,7 +154,8 @@ def report(run: Run) -> Report:
         faults=fault_lines(history, steering),
         verdict=f"{words} {found.cost_change}".rstrip() if found and test else words,
         notes=tuple(filter(None, notes)),
-        export_notes=(*_export_notes(run, history, champion), *_model_notes(found)),
+        export_notes=(*_export_notes(run, history, champion), *lacking, *_model_notes(found)),
+        left_out=lacking,
         frontier=found,
         tested=tested,
         breakdown_before=breakdown((change.before for change in tested), rows, run.setup.metric),
@@ -183,8 +185,18 @@ def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
     """The most rows first."""
     status = statuses(history, set(champion_of(history, steering).mutations))
     standing = (f for f in history.faults.values() if (f.rows if f.decision is None else f.decision in steering.ids))
-    lines = (FaultLine(fault.text, fault.agent, len(fault.rows), status[fault.id]) for fault in standing)
+    lines = (FaultLine(history.first_found[f.id].text, f.agent, len(f.rows), status[f.id]) for f in standing)
     return tuple(sorted(lines, key=lambda line: -line.rows))
+
+
+def left_out_notes(history: History, steering: Steering) -> list[str]:
+    """Of the mutations that a person accepted, or that the search still holds, those that the champion lacks."""
+    unpromoted = champion_of(history, steering).unpromoted
+    by_reason: dict[str, list[str]] = {}
+    for mutation, reason in left_out(history, steering).items():
+        if mutation in unpromoted or steering.accepted_by(history, mutation) in ("person", "author"):
+            by_reason.setdefault(reason, []).append(f"#{mutation} of {history.candidates[mutation].agent}")
+    return [f"Accepted, but not in these prompts: {', '.join(names)}. {reason}" for reason, names in by_reason.items()]
 
 
 def setup_notes(setup: Setup) -> list[str]:

@@ -15,12 +15,12 @@ from mapro_core.runs.setting_up.model_choices import check_choices, check_test_r
 from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.working.funds import LOST_SHARE, SMALL_CAP, funds
 from mapro_core.runs.working.services import Memory, executor_for, roster_for
-from mapro_core.search.budget import GUESSED_ADVICE_TOKENS, GUESSED_REPLY_TOKENS, Budget, Measured
+from mapro_core.search.budget import GUESSED_ADVICE_TOKENS, Budget, Measured, guessed_replies
 from mapro_core.search.forecast import Forecast, forecast, least_cost, useful_cost
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.statistics import detectable_gain
-from mapro_core.search.task import Options
+from mapro_core.search.task import Options, Task
 
 REPLY_SECONDS = 3.0
 PRACTICE_SECONDS = 0.002
@@ -109,7 +109,7 @@ def outlook(
         _refusal(caps, least_calls, least.dollars),
         caps,
         sized,
-        _basis(measured, bool(budget.task.mutable)) + (f" {REFERENCE}" if is_unscorable else ""),
+        _basis(measured, budget.task) + (f" {REFERENCE}" if is_unscorable else ""),
         _spread(plan),
         _warning(caps, useful_cost(method, budget).dollars) if measured else None,
     )
@@ -157,11 +157,14 @@ def _check_options(options: Options) -> None:
         raise InputError(f"The pool size is {options.pool_size}. Give a number from 2 to {MAX_CANDIDATES}.")
 
 
-def _basis(measured: Measured | None, has_advisers: bool) -> str:
+def _basis(measured: Measured | None, task: Task) -> str:
     if measured is None:
-        return f"Nothing is measured yet: each agent's reply is guessed at {GUESSED_REPLY_TOKENS} tokens."
+        guesses = guessed_replies(task.pipeline).values()
+        least, most = min(guesses), max(guesses)
+        tokens = most if least == most else f"{least} to {most}"
+        return f"Nothing is measured yet: each agent's reply is guessed at {tokens} tokens."
     basis = f"The agents' replies were measured on {measured.rollouts} of your rows"
-    if not has_advisers:
+    if not task.mutable:
         return f"{basis}."
     if measured.written:
         return f"{basis}, and so were those of the {' and the '.join(measured.written)}."

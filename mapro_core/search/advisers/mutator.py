@@ -1,7 +1,7 @@
 """The mutator: it writes anchored edits, several fixes in one call."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mapro_core.data.rows import Row
 from mapro_core.models.calls import Client, Request
@@ -62,14 +62,14 @@ class ShownFault:
 
 @dataclass(frozen=True)
 class MutationCase:
-    """`prompts` are the agent's own and its neighbours'. Faults are numbered from 1."""
+    """`prompts` are the agent's own and its neighbours', and `vetoes` are by agent. Faults are numbered from 1."""
 
     pipeline: Pipeline
     prompts: Mapping[str, str]
     agent: str
     faults: Sequence[ShownFault] = ()
     passed: Sequence[Row] = ()
-    vetoes: Sequence[tuple[str, str]] = ()
+    vetoes: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
     lessons: Sequence[Refinement] = ()
     avoid: Sequence[str] = ()
     model: str = ""
@@ -82,13 +82,20 @@ class MutationCase:
             ("model", self.model),
             *self._faults(),
             ("passed", lines(brief_row(0, row)[1:] for row in self.passed)),
-            ("vetoed", lines({"change": change, "reason": reason} for change, reason in self.vetoes)),
+            *self._vetoed(may_pair=name in ("mutate", "recast")),
             ("lessons", lines({"name": each.name, "when": each.when, "do": each.text} for each in self.lessons)),
             ("avoid", lines(self.avoid)),
             *more,
         ]
         form = NamedEdits if name == "mutate" else Edits
         return request_for("mutator", name, sheet, form, BASE_TOKENS + TOKENS_PER_FIX * fixes, draw)
+
+    def _vetoed(self, may_pair: bool) -> Iterator[Section]:
+        """A fix that may also edit a neighbour must know what was turned down there."""
+        neighbours = [name for name in self.prompts if may_pair and name != self.agent and self.vetoes.get(name)]
+        for name in (self.agent, *neighbours):
+            vetoes = lines({"change": change, "reason": reason} for change, reason in self.vetoes.get(name, ()))
+            yield "vetoed" if name == self.agent else f"vetoed:{name}", vetoes
 
     def _faults(self) -> Iterator[Section]:
         write = RolloutWriter(self.pipeline)

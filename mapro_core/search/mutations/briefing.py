@@ -12,16 +12,20 @@ MOST_LISTED = 8  # vetoes, or lessons of a kind
 
 
 def case_for(search: Search, parent: Candidate) -> MutationCase:
-    """The parent's prompt and its neighbours', and what people have turned down for it."""
-    history, pipeline, name = search.history, search.task.pipeline, parent.agent
+    """The parent's prompt and its neighbours', and what people have turned down for each."""
+    pipeline, name = search.task.pipeline, parent.agent
     prompts = {other: search.current(other).text for other in (*pipeline.parents(name), *pipeline.children(name))}
-    vetoes = [
+    prompts[name] = parent.text
+    vetoes = {agent: _vetoes(search, agent) for agent in prompts}
+    return MutationCase(pipeline, prompts, name, vetoes=vetoes, model=search.services.roster.model_name(name))
+
+
+def _vetoes(search: Search, agent: str) -> list[tuple[str, str]]:
+    return [
         (in_words(refusal.change), decision.text)
-        for refusal, decision in search.steering.refusals(history)
-        if refusal.agent == name and refusal.change.kind not in ("examples", "model")
-    ]
-    model = search.services.roster.model_name(name)
-    return MutationCase(pipeline, prompts | {name: parent.text}, name, vetoes=vetoes[-MOST_LISTED:], model=model)
+        for refusal, decision in search.steering.refusals(search.history)
+        if refusal.agent == agent and refusal.change.kind not in ("examples", "model")
+    ][-MOST_LISTED:]
 
 
 def in_words(mutation: Mutation) -> str:
@@ -38,10 +42,18 @@ def how_it_went(search: Search, candidate: Candidate) -> str:
         what = "the recast that is now in the prompt"
     if candidate.stopped:
         return f"{what}: refused, because {candidate.stopped}"
+    if search.steering.status(history, candidate.id) == "edited":
+        return f"{what}: a person rewrote it, and their version took its place"
+    if candidate.decision is not None and candidate.decision not in search.steering.ids:
+        return f"{what}: taken back by the person who wrote it"
     if not search.steering.permits(history, candidate.id):
         return f"{what}: vetoed"
     fate = "kept" if candidate.id in history.held(history.incumbent) else "dropped"
-    return f"{what}: {history.evidence.get(candidate.id, 'not tried')}, {fate}{_with_it(history, candidate)}"
+    evidence = history.evidence.get(candidate.id)
+    record = evidence.counts if evidence else "not tried"
+    if evidence and evidence.unexplained:
+        record += f", {len(evidence.unexplained)} broke with other mutations in place"
+    return f"{what}: {record}, {fate}{_with_it(history, candidate)}"
 
 
 def _with_it(history: History, candidate: Candidate) -> str:

@@ -135,8 +135,9 @@ class _Trying:
             self.before |= {row: scores[row] for row in rows if row in scores}
             self.failing = [row for row, score in self.before.items() if score < 1]
             for subject in idle:
-                subject.rows += [row for row in self.failing if row not in subject.rows][:SEARCH_ROWS]
-                subject.aim, subject.share = tuple(self.failing), len(self.failing) / max(1, len(self.before))
+                failing = self._reaching(subject.mutations, self.failing)
+                subject.rows += [row for row in failing if row not in subject.rows][:SEARCH_ROWS]
+                subject.aim, subject.share = tuple(failing), len(failing) / max(1, len(self.before))
             self._measure({subject: ([subject], subject.rows) for subject in idle})
 
     def _measure(self, plan: Mapping[_Subject, tuple[Sequence[_Subject], Sequence[str]]]) -> None:
@@ -230,16 +231,23 @@ class _Trying:
             rows = [row for row in aim if row in self.before][:ROWS_OF_A_RECAST]
             return _Subject(mutations, None, aim, len(aim) / len(rows_looked_at(history)), rows)
         is_in_prompt = shown if candidate.origin == "rows" else set()
-        others = [row for row in map(str, search.rng.permutation(self.failing)) if row not in is_in_prompt]
+        failing = self._reaching(mutations, self.failing) if fault and fault.decision else self.failing
+        others = [row for row in map(str, search.rng.permutation(failing)) if row not in is_in_prompt]
         stated = [row for row in fault.rows if row in self.before] if fault and fault.decision else []
         wording = [candidate.edit.new] if candidate.edit and search.task.options.targeted_trials else []
         alike = most_like([wording], {row: self.rows[row] for row in others}, ROWS_PER_FAULT if wording else 0)
         rows = list(dict.fromkeys((*stated, *alike, *others)))[:ROWS_WITH_NO_FAULT]
-        share = len(self.failing) / max(1, len(self.before))
-        subject = _Subject(mutations, None, tuple(self.failing), share, rows)
+        subject = _Subject(mutations, None, tuple(failing), len(failing) / max(1, len(self.before)), rows)
         subject.stated = fault if fault and fault.decision else None
         subject.is_unaimed_lesson = candidate.origin == "knowledge" and not fault
         return subject
+
+    def _reaching(self, mutations: Sequence[int], rows: Iterable[str]) -> list[str]:
+        """Without the rows that are routed past the mutations' agents, on which they can change nothing."""
+        history = self.search.history
+        agents = {history.candidates[mutation].agent for mutation in mutations}
+        ran = {row: trial.rollout.nodes for row, trial in standing_trials(history).items()}
+        return [row for row in rows if not ran.get(row) or agents & ran[row]]
 
     def _groups(self, subjects: Sequence[_Subject]) -> list[list[_Subject]]:
         """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""
@@ -254,6 +262,8 @@ class _Trying:
         history = self.search.history
         tried = {row for subject in group for row in subject.rows}
         others = sorted((row for row in self.before if row not in tried), key=lambda row: -self.before[row])
+        if group[0].stated:
+            others = self._reaching(group[0].mutations, others)
         perfect = sum(self.before[row] == 1 for row in others)
         good = {row: self.rows[row] for row in others[: max(perfect, PASSING_ROWS)] if self.before[row]}
         count = TIDY_ROWS if group[0].is_tidy else min(MOST_PASSING_ROWS, max(PASSING_ROWS, 2 * len(group)))
