@@ -1,6 +1,6 @@
 """What a whole run will take and could show, from what is known or guessed of its costs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mapro_core.models.cost import Cost
 from mapro_core.search.advisers.blamer import REPLY_TOKENS
@@ -13,6 +13,7 @@ OPENING_ROLLOUTS = 2
 MOVE_ROWS = 32  # on which each move to another model is tried
 LONG_SEARCH = 3  # times the usual rounds
 HELD_OUT_ROLLOUTS = 1.7  # a row: two prompt sets, which share the replies of the agents before the first change
+ADDED_TOKENS = 60  # that each call of a long search reads beyond the starting prompt. A real one added 35 to 85.
 SPENDABLE = 0.96  # of a cap that binds
 
 
@@ -37,15 +38,17 @@ def forecast(method: Method, budget: Budget) -> Forecast:
     def limited(rounds: int) -> int:
         return min(rounds, task.options.rounds or rounds)
 
-    def cost_of(rounds: int) -> Cost:
+    def cost_of(rounds: int, added_tokens: int = 0) -> Cost:
         cost = usual * limited(rounds) + held_out
+        cost += replace(budget.roster.expected("agent", added_tokens, 0), calls=0) * cost.calls
         return cost * min(1.0, spendable.calls / cost.calls, spendable.dollars / cost.dollars if cost.dollars else 1.0)
 
     wanted = limited(method.usual_rounds or affordable + 1)
     rounds = min(wanted, affordable)
     is_capped = times(usual * wanted + held_out, spendable) < 1
     cards = rounds * method.cards(task)
-    return Forecast(cost_of(wanted), rounds, cards, cost_of(1), cost_of(LONG_SEARCH * wanted), is_capped)
+    long = cost_of(LONG_SEARCH * wanted, ADDED_TOKENS if task.mutable and limited(2) > 1 else 0)
+    return Forecast(cost_of(wanted), rounds, cards, cost_of(1), long, is_capped)
 
 
 def _comparing_models(budget: Budget) -> Cost:

@@ -46,7 +46,8 @@ def _feedback_on(traces: Sequence[Trace], export: Export) -> list[list[Feedback]
     if not export.feedback:
         return [[] for _ in traces]
     trace_of = {span.id: span.trace for span in export.spans}
-    of_trace, of_span = defaultdict(list), defaultdict(list)
+    of_trace: defaultdict[str, list[int]] = defaultdict(list)
+    of_span: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for place, trace in enumerate(traces):
         of_trace[trace.id].append(place)
         for span in trace.judged_as_whole:
