@@ -121,7 +121,7 @@ def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app,
     path = tmp_path / "loop.dot"
     path.write_text(f'digraph "{MARKUP}" {{ node [prompt="{MARKUP}"] a -> b -> a; b -> "{MARKUP}" }}', encoding="utf-8")
     page.get_by_role("tab", name="Upload").click()
-    page.locator("input[type=file]").set_input_files(path)
+    page.locator("input[type=file][multiple]").set_input_files(path)
     page.get_by_role("button", name="Open the file").click()
     expect(page.locator(".edge.loop .label")).to_have_text("×2")  # noqa: RUF001
     expect(page.locator(".agent title").last).to_contain_text(MARKUP)
@@ -185,7 +185,7 @@ def test_pasted_text_is_refused_with_its_line_or_opened_and_the_form_wires_it(ap
 def give(page, files):
     page.get_by_role("tab", name="Upload").click()
     given = [{"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()]
-    page.locator("input[type=file]").set_input_files(given)
+    page.locator("input[type=file][multiple]").set_input_files(given)
 
 
 def test_typing_survives_a_new_name_a_refusal_another_tab_and_a_reload(app, blank):
