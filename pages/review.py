@@ -19,8 +19,8 @@ from pages.widgets.board import board
 from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
 from pages.widgets.review import rows as review_rows
-from pages.widgets.review.acts import notice, remembered, take
-from pages.widgets.session import current_run, go
+from pages.widgets.review.acts import notice, take, unfolded
+from pages.widgets.session import current_run, go, workspace
 from pages.widgets.text import refusal
 
 GRAPH_STYLE = """<style>
@@ -119,8 +119,8 @@ busy, seen, past, steering = shown.working, shown.revision, shown.history, shown
 lines = blame_lines(past, steering, shown_round(past))
 drawn = blame_graph(past.pipeline, lines)
 price = None if past.stopped else shown.price_of_trying()
-cards = Cards(Standings(past, steering), price, shown.undone_texts, remembered(shown, "saved"))
-listing = FaultList(cards, lines, shown_round(past), drawn.shapes, remembered(shown, "unfolded"))
+cards = Cards(Standings(past, steering), price, shown.undone_texts, workspace().knowledge.saved_from(shown))
+listing = FaultList(cards, lines, shown_round(past), drawn.shapes, unfolded(shown))
 left, right = st.columns([3.1, 1], gap="medium")
 with left.container(gap="xxsmall"):
     if review_rows.is_open(shown):

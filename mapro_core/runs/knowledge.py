@@ -10,7 +10,7 @@ from mapro_core.knowledge import curating, reach, sharing
 from mapro_core.knowledge.curating import Amendments
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
 from mapro_core.knowledge.fitting import most_promising, refinements_for
-from mapro_core.knowledge.harvest import cleared, sighting_of, sightings
+from mapro_core.knowledge.harvest import cleared, saved_mutations, sighting_of, sightings
 from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, most_like, ranked, suggestion
 from mapro_core.knowledge.reach import use_of
 from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
@@ -126,6 +126,10 @@ class KnowledgeBase:
         if same and (same.status, same.avoid) == ("approved", avoid):
             return same
         return self._write("save from a card", draft)
+
+    def saved_from(self, run: RunView) -> frozenset[int]:
+        """The run's mutations whose lesson is an approved entry."""
+        return saved_mutations(run.history, run.steering, self._store.load().entries.values())
 
     def write(self, **fields: Unpack[Amendments]) -> Entry:
         """Add an approved entry."""

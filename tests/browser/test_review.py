@@ -151,6 +151,9 @@ def test_a_fault_opens_its_rows_and_falls_and_its_fix_is_saved_and_rolled_back(a
     expect(page.locator(".fold + article")).to_contain_text("✓ Adopted")
     press(card(page, adopted), "Save to knowledge")
     expect(card(page, adopted)).to_contain_text("Saved to knowledge")
+    page.reload()
+    press(page.locator(".fold").first, "Show 1 mutation: adopted")
+    expect(card(page, adopted)).to_contain_text("Saved to knowledge")
     knowledge = run.workspace.knowledge
     assert knowledge.refinements_for(run.pipeline, True)
     knowledge.carry_out(knowledge.plan_undo())  # The workspace is shared with other tests.

@@ -26,9 +26,9 @@ def notice(run: Run) -> str:
     return str(st.session_state.get(f"notice-{run.id}", ""))
 
 
-def remembered(run: Run, name: str) -> frozenset[int]:
-    """The cards that this visitor has "saved" to the knowledge base, or the groups that they have "unfolded"."""
-    return frozenset(st.session_state.get(f"{name}-{run.id}", ()))
+def unfolded(run: Run) -> frozenset[int]:
+    """The groups of cards that this visitor has opened."""
+    return frozenset(st.session_state.get(f"unfolded-{run.id}", ()))
 
 
 def undo(run: Run, *decisions: int) -> str:
@@ -79,11 +79,10 @@ def _state(statement: Callable[..., Decision], run: Run, act: Act) -> None:
 
 def _save(run: Run, act: Act) -> None:
     workspace().knowledge.save_from(run, act.about[0])
-    st.session_state[f"saved-{run.id}"] = remembered(run, "saved") | set(act.about)
 
 
 def _unfold(run: Run, act: Act) -> None:
-    st.session_state[f"unfolded-{run.id}"] = remembered(run, "unfolded") ^ set(act.about)
+    st.session_state[f"unfolded-{run.id}"] = unfolded(run) ^ set(act.about)
 
 
 def _open_rows(run: Run, act: Act) -> None:
