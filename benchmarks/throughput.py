@@ -57,7 +57,7 @@ def gate(folder):
     for label in ("sent", "cached"):
         started = time.perf_counter()
         for number in range(calls):
-            client.ask(Request("agent", "You pass the ticket on.", f"MARK{number}X"))
+            client.ask(Request("agent", "You pass the ticket on.", f"MARK{number}X about billing"))
         print(f"Gate and store, {label}: {(time.perf_counter() - started) / calls * 1000:.2f} ms a call")
 
 
