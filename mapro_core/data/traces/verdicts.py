@@ -55,7 +55,7 @@ def _feedback_on(traces: Sequence[Trace], export: Export) -> list[list[Feedback]
     found: list[list[Feedback]] = [[] for _ in traces]
     for feedback in export.feedback:
         name = feedback.trace or trace_of.get(feedback.span, "")
-        for place in of_span.get((name, feedback.span)) or of_trace.get(name, ()):
+        for place in of_span.get((name, feedback.span)) or of_trace.get(name, []):
             found[place].append(feedback)
     return found
 
