@@ -13,12 +13,15 @@
   const ACTION = "[data-testid=stBaseButton-primary], [data-testid=stBaseButton-secondary]";
   const START_MS = 1500; // A field whose text starts no script holds up a click for this long.
   const LONGEST_MS = 10000;
+  const SETTLING_MS = 1500; // A new field may clear itself, or be drawn, this long after the script has ended.
   const UNSENT = "mapro-unsent-text";
 
   let typing = null; // The field with text that has not been sent, and what it held before.
   let sending = null; // Resolves once the page has been drawn from the text that was sent last.
   let pressed = null; // The control under a mouse button that went down while text was being sent.
   let focused = null;
+  let drawnAt = -Infinity; // When the script that the last text started came to its end.
+  let carried = null; // The text that was put into a new field, until that field has settled.
   let wasOnControl = false; // Whether the first click of a double click was.
   const held = new Set(); // The controls whose clicks are waiting.
 
@@ -76,6 +79,7 @@
     if (!hasChanged || field.closest("[data-testid=stForm]")) return;
     const drawn = pageDrawn().then(() => {
       if (sending === drawn) sending = null;
+      drawnAt = performance.now();
       showBusy();
     });
     sending = drawn;
@@ -117,11 +121,31 @@
     field.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  // A field that has only just been drawn goes back to its own value once, with no event.
+  function carry(field, text) {
+    const mine = { field, text, own: field.value };
+    carried = mine;
+    type(field, text);
+    const watch = setInterval(keepCarried, 20);
+    setTimeout(() => {
+      clearInterval(watch);
+      if (carried === mine) carried = null;
+    }, SETTLING_MS);
+  }
+
+  function keepCarried() {
+    if (!carried || typing?.field !== carried.field) return;
+    const { field, text, own } = carried;
+    if (field.value === own && text !== own) type(field, text);
+  }
+
   on("beforeinput", ({ target }) => {
+    keepCarried();
     if (isField(target) && typing?.field !== target) typing = { field: target, before: target.value };
   });
 
   on("input", ({ target }) => {
+    if (carried?.field === target) carried.text = target.value;
     if (typing?.field !== target || isSecret(target)) return;
     const unsent = { page: location.pathname, key: keyOf(target), before: typing.before, text: target.value };
     if (unsent.key) sessionStorage.setItem(UNSENT, JSON.stringify(unsent));
@@ -198,19 +222,20 @@
     if (!field || field.value !== unsent.before) return;
     const { text } = unsent;
     unsent = null;
-    type(field, text);
+    carry(field, text);
   }
 
   function restoreFocus() {
     const text = typing?.field === focused.node ? focused.node.value : null;
     const node = focused.find();
-    if (node && text !== null) type(node, text);
+    if (node && text !== null) carry(node, text);
     else node?.focus();
   }
 
   new MutationObserver(() => {
     if (unsent && typing) unsent = null;
     if (unsent) restoreUnsent();
-    if (sending && focused && !focused.node.isConnected && document.activeElement === document.body) restoreFocus();
+    const isRedrawn = sending || performance.now() - drawnAt < SETTLING_MS;
+    if (isRedrawn && focused && !focused.node.isConnected && document.activeElement === document.body) restoreFocus();
   }).observe(document.body, { childList: true, subtree: true });
 })();

@@ -70,3 +70,14 @@ def test_a_click_does_not_act_on_the_old_number_when_the_typed_one_is_out_of_ran
     type_into(form, "Cap", "7")
     slow_click(form, "Count")
     expect(acts(form)).to_have_text("Acts: ['counted']")
+
+
+def test_typing_survives_a_replaced_field_in_a_slow_browser_too(form):
+    form.context.new_cdp_session(form).send("Emulation.setCPUThrottlingRate", {"rate": 3})
+    for name in ("Ada", "Bo", "Cy"):
+        type_into(form, "Name", name)
+        form.keyboard.press("Tab")
+        form.keyboard.press("ControlOrMeta+a")
+        form.keyboard.type(f"typed for {name} while it is replaced", delay=10)
+        settle(form)
+        expect(form.get_by_label("Note")).to_have_value(f"typed for {name} while it is replaced")

@@ -139,6 +139,7 @@ def test_an_upload_is_edited_undone_and_downloaded_with_markup_staying_text(app,
         page.keyboard.press("Control+z")
     assert saved(page, app) == start
 
+    expect(textbox(page, "Name")).to_have_value(page.get_by_role("combobox", name="Agent").input_value())
     choose(page, "Agent", "a")
     expect(textbox(page, "Name")).to_have_value("a")
     enter(page, "Name", "b")

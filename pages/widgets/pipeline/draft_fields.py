@@ -29,8 +29,12 @@ def following(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, A
     key = f"form-{name}--{revision}"
 
     def changed() -> None:
-        states[name] = states[name][0], st.session_state[key]
-        save(st.session_state[key])
+        # A widget that has been replaced may still report. That says nothing of what its successor shows.
+        is_shown = states[name][0] == revision
+        if is_shown:
+            states[name] = revision, st.session_state[key]
+        if is_shown or st.session_state[key] != value:
+            save(st.session_state[key])
 
     return {"value": value, "key": key, "on_change": changed}
 
