@@ -97,6 +97,7 @@ def visit_every_page(page):
 def test_the_recorded_run_opens_on_every_page_and_is_not_called_simulated(app, page):
     page.goto(app.url())
     press(page, "Open the recorded run")
+    expect(page).to_have_url(re.compile("run="))  # Leaving the page sooner would show another test's run.
     visit_every_page(page)
     expect(page.get_by_text("Simulated")).to_have_count(0)
 
