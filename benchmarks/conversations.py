@@ -16,7 +16,7 @@ from mapro_core.data.rows import ChatTurn, make_row
 from mapro_core.data.splits import split
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 
 TURNS = 40

@@ -12,9 +12,9 @@ from mapro_core.data.read import read_rows
 from mapro_core.data.splits import split
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.read import read_pipeline
-from mapro_core.runs.setting_up.estimate import outlook
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.estimate import outlook
 from mapro_core.runs.setting_up.tryouts import try_rows
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from tests.model_server import MODEL, ModelServer
 from tests.reliability import scenario

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest, Sighting
-from mapro_core.search.lesson_names import tidy_name
+from mapro_core.search.refinement_names import tidy_name
 
 MUTATIONS = Path(__file__).with_name("grouping_mutations.jsonl")
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

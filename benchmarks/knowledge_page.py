@@ -18,8 +18,8 @@ from mapro_core.knowledge.export import to_yaml
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest, Sighting
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.lesson_names import tidy_name
 from mapro_core.search.records import Estimate
+from mapro_core.search.refinement_names import tidy_name
 from tests.browser.driving import IDLE, AppServer, launch, watched_context
 
 ROLES = {"reader": "first", "solver": "middle", "critic": "last"}

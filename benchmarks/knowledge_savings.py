@@ -28,7 +28,7 @@ from mapro_core.models.budget import Caps
 from mapro_core.search.history import History
 from mapro_core.search.refinements import Refinement
 from mapro_core.search.statistics import Z
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task
 
 WORLD = WORLDS["long_tail"]

@@ -21,9 +21,9 @@ from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.practice.script import Script, scripts, stock_edits
 from mapro_core.runs.run import Run
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
 
 SAMPLE = "review-verdict"

@@ -27,7 +27,7 @@ from mapro_core.models.calls import Request
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.run import Run
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models
+from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import AppServer, launch, press, settle, watched_context
 from tests.model_server import ModelServer

@@ -17,10 +17,10 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.executor import agent_calls
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import source_of
+from mapro_core.runs.estimate import Outlook
 from mapro_core.runs.setting_up.arguments import Arguments
-from mapro_core.runs.setting_up.estimate import Outlook
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.budget import TEST_SHARE
+from mapro_core.search.spending import TEST_SHARE
 
 TEAM_METHODS = ("direct", "tpe", "paper", "mapro")
 SYSTEMS = {

@@ -15,7 +15,7 @@ from mapro_core.data.rows import Splits
 from mapro_core.models.budget import Caps
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
-from mapro_core.runs.working.services import Memory
+from mapro_core.runs.services.live import Memory
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.task import Options
 from mapro_core.store.calls import StoredCache, StoredLedger

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from mapro_core.inference.solve import solve
     from mapro_core.runs.api import check, compare, confirm, evaluate, export, optimize, resume
     from mapro_core.runs.samples import sample
-    from mapro_core.runs.setting_up.setup import Model
+    from mapro_core.runs.setup import Model
     from mapro_core.runs.workspace import Workspace
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "MaproError": "errors",
-    "Model": "runs.setting_up.setup",
+    "Model": "runs.setup",
     "Workspace": "runs.workspace",
     "sample": "runs.samples",
     "solve": "inference.solve",

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import can_practise
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_CONCURRENCY, DEFAULT_COST
 from mapro_core.runs.values.pipelines import MAX_CANDIDATES
 from mapro_core.runs.values.steering import METHODS, Options, Review

@@ -10,11 +10,11 @@ from mapro_core.figures.results.report import dollars
 from mapro_core.figures.results.trajectory import AXES, trajectory
 from mapro_core.figures.stages import strip
 from mapro_core.runs.run import Run
+from mapro_core.runs.services import metering
+from mapro_core.runs.services.silent_advisers import run_warnings
 from mapro_core.runs.values.history import History
 from mapro_core.runs.values.models import total
 from mapro_core.runs.values.steering import METHODS
-from mapro_core.runs.working import metering
-from mapro_core.runs.working.silent_advisers import run_warnings
 from pages.widgets.charts import BARE, switch
 from pages.widgets.controls import controls
 from pages.widgets.session import current_run, go

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from mapro_core.cli.output import counted, spent, tell
 from mapro_core.errors import MaproError
-from mapro_core.runs.comparing.evaluation import OnRows
+from mapro_core.runs.estimate import expectation, expected_test_rows
 from mapro_core.runs.news import telling_trouble
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.estimate import expectation, expected_test_rows
+from mapro_core.runs.scoring.evaluation import OnRows
 from mapro_core.runs.values.history import (
     Blamed,
     Checked,

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from mapro_core.cli.output import brief, counted, show, show_table
 
 if TYPE_CHECKING:
-    from mapro_core.runs.comparing.evaluation import Evaluation
     from mapro_core.runs.results.details import PairedResult
+    from mapro_core.runs.scoring.evaluation import Evaluation
     from mapro_core.runs.values.metrics import Breakdown, Confusion
 
 LONGEST_TEXT = 200

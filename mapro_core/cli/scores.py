@@ -25,7 +25,7 @@ from mapro_core.errors import InputError, MaproError
 
 if TYPE_CHECKING:
     from mapro_core.runs.comparing.check import Check
-    from mapro_core.runs.comparing.evaluation import Evaluation
+    from mapro_core.runs.scoring.evaluation import Evaluation
 
 FAILURES_SHOWN = 5
 BROKEN_SHOWN = 20

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mapro_core.search.context import Method
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.steering import Review, Steering
+from mapro_core.search.steering.decisions import Review, Steering
 from mapro_core.search.steps import Stage
 
 ABOUT: dict[Stage, str] = {

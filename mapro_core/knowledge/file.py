@@ -28,8 +28,8 @@ from mapro_core.knowledge.records import (
 )
 from mapro_core.knowledge.sharing import Shared
 from mapro_core.pipeline.formats.native import known_fields
-from mapro_core.search.lesson_names import tidy_name
 from mapro_core.search.records import Estimate
+from mapro_core.search.refinement_names import tidy_name
 
 FORMAT = 2
 Form = TypeVar("Form", bound=BaseModel)

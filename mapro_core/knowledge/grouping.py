@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from mapro_core.knowledge.records import Base, Sighting, wording_of
-from mapro_core.search.lesson_names import Name, parsed
+from mapro_core.search.refinement_names import Name, parsed
 
 LEAST_SHARED = 0.5
 _NEGATIONS = frozenset(("no", "not", "never", "non", "without", "avoid", "omit", "drop", "skip", "t"))

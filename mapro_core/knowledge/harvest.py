@@ -26,7 +26,7 @@ from mapro_core.search.history import History
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.outcome import left_out
 from mapro_core.search.records import Candidate, Estimate, Evidence
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Task
 
 ROWS_THAT_NAME_A_SPLIT = 500

@@ -13,19 +13,19 @@ from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.runs.comparing import compare as contest
 from mapro_core.runs.comparing.check import Check, check_on, sides
 from mapro_core.runs.comparing.confirm import Fresh, compare_on
-from mapro_core.runs.comparing.evaluation import Evaluation, OnRows, evaluate_on
+from mapro_core.runs.estimate import outlook
 from mapro_core.runs.news import announce_tools, news
 from mapro_core.runs.results.exports import exported, placed_in
 from mapro_core.runs.results.report import Report, report
 from mapro_core.runs.run import Run
+from mapro_core.runs.scoring.evaluation import Evaluation, OnRows, evaluate_on
+from mapro_core.runs.services.live import loading_own_code
 from mapro_core.runs.setting_up.arguments import Arguments, Data, PathText, PipelineLike, Tools, rows_from
-from mapro_core.runs.setting_up.estimate import outlook
 from mapro_core.runs.setting_up.mending import mend
 from mapro_core.runs.setting_up.model_options import Casting
-from mapro_core.runs.setting_up.setup import Model
-from mapro_core.runs.working.services import loading_own_code
+from mapro_core.runs.setup import Model
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Review
+from mapro_core.search.steering.decisions import Review
 from mapro_core.search.steps import Step
 
 Home = str | Path | None

@@ -16,12 +16,12 @@ from mapro_core.pipeline.checks import check_pipeline
 from mapro_core.runs.results.agreement import run_grader_notes
 from mapro_core.runs.results.report import report
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.decisions.corrections import corrected_splits
-from mapro_core.search.decisions.inheritance import last_decision
+from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.steering import Decision, Review, Steering
+from mapro_core.search.steering.decisions import Decision, Review, Steering
+from mapro_core.search.steering.inheritance import last_decision
 from mapro_core.store.steps import StoredStep
 
 MAX_BYTES = 300_000_000

@@ -13,7 +13,7 @@ from mapro_core.search.faults import standing
 from mapro_core.search.history import History
 from mapro_core.search.mutations.guards import objection_to_person
 from mapro_core.search.mutations.written import candidate_for, parent_of
-from mapro_core.search.steering import Decision, DecisionKind, Steering
+from mapro_core.search.steering.decisions import Decision, DecisionKind, Steering
 
 LEAST_TRAINING_ROWS = 2
 MOST_NAMED = 3  # decisions in a sentence

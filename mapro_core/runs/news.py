@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from mapro_core.errors import MaproError
-from mapro_core.runs.setting_up.setup import Setup
-from mapro_core.runs.working.tools import tools_notice
+from mapro_core.runs.services.tools import tools_notice
+from mapro_core.runs.setup import Setup
 
 LOOK_SECONDS = 0.5
 REPEAT_SECONDS = 15.0  # How often trouble of the same kind is told again.

@@ -10,14 +10,14 @@ from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Cost, summed
 from mapro_core.pipeline.formats.write import export
 from mapro_core.runs.decisions import check_decision, check_rows
-from mapro_core.runs.setting_up.estimate import all_rows
-from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.estimate import all_rows
+from mapro_core.runs.services.live import roster_for
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.view import RunView
-from mapro_core.runs.working.services import roster_for
-from mapro_core.runs.working.worker import Until, Worker
-from mapro_core.search.decisions.inheritance import inherited_decisions, last_decision
-from mapro_core.search.stages.at_once import price
-from mapro_core.search.steering import Decision, Review
+from mapro_core.runs.worker import Until, Worker
+from mapro_core.search.stages.out_of_turn import price
+from mapro_core.search.steering.decisions import Decision, Review
+from mapro_core.search.steering.inheritance import inherited_decisions, last_decision
 from mapro_core.search.steps import Step
 
 

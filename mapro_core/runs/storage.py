@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from mapro_core.runs.working.services import Memory
+from mapro_core.runs.services.live import Memory
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore
 from mapro_core.store.leases import Leases

@@ -14,16 +14,16 @@ from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.runs.setting_up.estimate import all_rows
-from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.estimate import all_rows
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.storage import Storage
 from mapro_core.search.choice import Choice, choice_of
-from mapro_core.search.decisions.corrections import corrected_splits
+from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.faults import doubted_rows, standing_trials
 from mapro_core.search.history import History
 from mapro_core.search.loop import upcoming
 from mapro_core.search.outcome import Champion, Rise, champion_of, rises
-from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steps import Event, Stage
 from mapro_core.search.task import Task
 from mapro_core.store.calls import StoredLedger

@@ -10,16 +10,16 @@ from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.metrics.verdict import SCORING
+from mapro_core.runs.estimate import Outlook, all_rows, needs_reference, outlook
 from mapro_core.runs.knowledge import KnowledgeBase
 from mapro_core.runs.run import Run, check_review
-from mapro_core.runs.setting_up.estimate import Outlook, all_rows, needs_reference, outlook
-from mapro_core.runs.setting_up.reference_outputs import with_todays_outputs
-from mapro_core.runs.setting_up.setup import Model, Setup
+from mapro_core.runs.scoring.reference_outputs import with_todays_outputs
+from mapro_core.runs.services.live import check_reachable, check_tools, roster_for
+from mapro_core.runs.services.tools import tools_reference
+from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.storage import Storage
-from mapro_core.runs.working.services import check_reachable, check_tools, roster_for
-from mapro_core.runs.working.tools import tools_reference
-from mapro_core.search.decisions.inheritance import vetoes_of_withdrawn
-from mapro_core.search.steering import Review
+from mapro_core.search.steering.decisions import Review
+from mapro_core.search.steering.inheritance import vetoes_of_withdrawn
 from mapro_core.store.evaluations import erase_evaluation_replies
 from mapro_core.store.runs import RunRecord
 

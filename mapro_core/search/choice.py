@@ -11,7 +11,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.history import History
 from mapro_core.search.records import Constraints, PromptSet, Scores, Selection, Tables
 from mapro_core.search.reward_tables import Arrays, as_arrays
-from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steps import Selected
 
 

@@ -14,12 +14,12 @@ from mapro_core.models.calls import Client
 from mapro_core.models.cost import Bill, Cost, billing
 from mapro_core.models.moved import moved
 from mapro_core.models.roster import Roster
-from mapro_core.search.budget import Budget
 from mapro_core.search.history import History
 from mapro_core.search.prompts.soundness import breakage, erosion
 from mapro_core.search.prompts.structure import damage
 from mapro_core.search.records import Candidate, PromptSet, Split, Trial
-from mapro_core.search.steering import Steering
+from mapro_core.search.spending import Budget
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Stage, Step
 from mapro_core.search.task import Task
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from mapro_core.models.cost import Cost
 from mapro_core.search.advisers.blamer import REPLY_TOKENS
-from mapro_core.search.budget import GROWTH_MARGIN, LEAST_CHECK_ROWS, LEAST_TEST_ROWS, Budget, times
 from mapro_core.search.context import Method
+from mapro_core.search.spending import GROWTH_MARGIN, LEAST_CHECK_ROWS, LEAST_TEST_ROWS, Budget, times
 
 # With less than this a search may find a gain, but can hardly show it.
 USEFUL_TRAINING_ROLLOUTS, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS = 12, 5, 10

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.template import literal
-from mapro_core.search.decisions.corrections import changed_rows, evidence_without, fault_without
+from mapro_core.search.corrections import changed_rows, evidence_without, fault_without
 from mapro_core.search.prompts.replacements import difference, wording
 from mapro_core.search.prompts.weave import Weave
 from mapro_core.search.records import (

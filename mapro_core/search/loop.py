@@ -7,14 +7,14 @@ from itertools import count
 
 from mapro_core.models.cost import Bill, billing
 from mapro_core.models.moved import moved
-from mapro_core.search.budget import Budget, Funds
 from mapro_core.search.context import Method, Search, Services
-from mapro_core.search.decisions.corrections import corrected_splits
+from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.stages.at_once import answer_stated_faults, try_the_persons
+from mapro_core.search.spending import Budget, Funds
+from mapro_core.search.stages.out_of_turn import answer_stated_faults, try_the_persons
 from mapro_core.search.stages.review import take_decisions
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Stage, Step
 from mapro_core.search.task import Task
 

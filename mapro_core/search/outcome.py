@@ -6,7 +6,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.search.faults import credited_faults
 from mapro_core.search.history import History
 from mapro_core.search.records import Check, Comparison, Trial
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Checked, Reviewed, Selected, Tried
 
 

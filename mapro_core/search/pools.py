@@ -8,10 +8,10 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.context import Search
-from mapro_core.search.decisions.limits import past_the_limit
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.records import Pools
 from mapro_core.search.reward_tables import Array
+from mapro_core.search.steering.review_limits import past_the_limit
 
 SURE_FIXES = 2  # rows fixed, with none broken
 CLEARLY = 1.5  # standard deviations below nothing, at which a mutation that is already held is offered for removal

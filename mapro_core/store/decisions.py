@@ -8,7 +8,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 from mapro_core.errors import InputError
 from mapro_core.search.records import Mutation
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.store.database import Database
 from mapro_core.store.runs import RunStore
 

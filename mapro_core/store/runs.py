@@ -14,7 +14,7 @@ from typing import Any, TypedDict, Unpack
 from mapro_core.data.rows import Splits, row_from_json, row_to_json
 from mapro_core.errors import DamagedRunError, InputError, MaproError
 from mapro_core.models.budget import Caps
-from mapro_core.search.steering import Review
+from mapro_core.search.steering.decisions import Review
 from mapro_core.search.steps import Step
 from mapro_core.store.database import Database
 from mapro_core.store.long_texts import decode_step, encode_step, packed, unpacked

@@ -4,7 +4,7 @@ import streamlit as st
 
 from mapro_core.runs.run import Run
 from mapro_core.runs.samples import samples
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.values.history import Round
 from mapro_core.runs.values.rows import split
 from mapro_core.runs.values.steering import Options

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.browser.driving import enter, settle, slow_click
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from mapro_core.data.splits import split
 from mapro_core.models.prices import Price
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.task import Options
 from tests.browser.driving import enter, press

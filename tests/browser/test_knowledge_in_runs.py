@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.browser.driving import download, settle
 from tests.browser.test_knowledge import dismiss, press
 from tests.browser.test_review import card

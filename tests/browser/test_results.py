@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.browser.driving import settle, slow_click, type_into, upload
 from tests.browser.test_review import practice_run
 

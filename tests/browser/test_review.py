@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from mapro_core.data.splits import split
 from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
 from tests.browser.driving import double_click, settle, slow_click, type_into
 from tests.model_server import MODEL, ModelServer

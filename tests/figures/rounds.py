@@ -6,7 +6,7 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.history import History
 from mapro_core.search.records import Blame, Candidate, Estimate, Evidence, Fault, Mutation, Selection, Tables, Trial
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Blamed, Mutated, Selected, Surveyed, Tried
 
 PIPELINE = Pipeline("p", (Agent("a", "Read.\nWrite."), Agent("b", "Decide.\nReply.")), (("a", "b"),), "b")

@@ -8,7 +8,7 @@ from mapro_core.knowledge.lessons import holder_of, lessons_of
 from mapro_core.knowledge.records import Base, Entry, Harvest, Sighting
 from mapro_core.knowledge.sharing import absorb
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.search.task import Options
 
 BRIEF = "Be brief."

@@ -5,7 +5,7 @@ from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.knowledge.lessons import holder_of
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.refinements import objection_to_ruled_out
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.knowledge.bases import base_of, exported, harvest, practice_run, seen, take_in, undo
 from tests.knowledge.test_workspaces import PIPELINE, state_of
 

@@ -11,7 +11,7 @@ from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Estimate
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from tests.knowledge.bases import BRIEF, base_of, harvest, lesson, seen, written
 from tests.search.scripted import Scripted
 

@@ -6,7 +6,7 @@ from benchmarks.grouping import by_name, measure, mutations
 from mapro_core.knowledge.curating import merge
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.lesson_names import tidy_name
+from mapro_core.search.refinement_names import tidy_name
 from tests.knowledge.bases import base_of, harvest, imported, lesson, practice_run, seen
 
 REAL = mutations()

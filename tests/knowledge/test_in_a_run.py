@@ -10,7 +10,7 @@ from mapro_core.knowledge.harvest import sightings
 from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest
 from mapro_core.search.refinements import Refinement, states
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from tests.search.scripted import RULES, Scripted, rows_of, rule
 
 

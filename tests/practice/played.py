@@ -15,11 +15,11 @@ from mapro_core.models.roster import Roster
 from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.samples import sample
-from mapro_core.runs.working.funds import funds
+from mapro_core.runs.services.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task
 
 

@@ -14,7 +14,7 @@ from mapro_core.practice.provider import PracticeProvider
 from mapro_core.practice.script import SAMPLES, scripts
 from mapro_core.runs.samples import sample
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.practice.played import Played, champion
 
 CHAIN = sample("review-verdict")

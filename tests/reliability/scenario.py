@@ -15,7 +15,7 @@ from itertools import pairwise, product
 from mapro_core.data.read import read_rows
 from mapro_core.data.splits import split
 from mapro_core.pipeline.formats.read import read_pipeline
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.search.advisers.sheet import read_sheet
 from mapro_core.search.task import Options
 from tests.model_server import MODEL

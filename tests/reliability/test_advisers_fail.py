@@ -3,7 +3,7 @@
 import pytest
 
 from mapro_core.errors import MaproError
-from mapro_core.runs.working.silent_advisers import latest_failures
+from mapro_core.runs.services.silent_advisers import latest_failures
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.task import Options
 from tests.model_server import Answer, Status

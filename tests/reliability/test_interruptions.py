@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.store.leases import LeaseTakenError
 from tests.model_server import HANG, Status
 from tests.reliability.scenario import command, outcome, play

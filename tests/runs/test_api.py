@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import mapro_core
-from mapro_core.runs.working import metering
+from mapro_core.runs.services import metering
 from tests.runs.world import BETTER, answer, records, write_files
 
 PIPELINE = {

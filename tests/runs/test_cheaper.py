@@ -21,7 +21,7 @@ from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.champion import CheaperChallenge
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.model_server import ModelServer
 from tests.runs.world import records
 

@@ -29,10 +29,10 @@ from mapro_core.runs import archive
 from mapro_core.runs.decisions import corrected, set_aside, stated_fault, stated_rule
 from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.decisions.limits import MOST_IN_A_ROUND
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
+from mapro_core.search.steering.review_limits import MOST_IN_A_ROUND
 from mapro_core.search.steps import Selected
 from mapro_core.search.task import Options
 

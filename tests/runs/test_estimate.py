@@ -5,8 +5,8 @@ import pytest
 from benchmarks.estimate import prepared, replying_in
 from mapro_core.errors import MaproError
 from mapro_core.pipeline.formats.write import source_of
+from mapro_core.runs.estimate import outlook
 from mapro_core.runs.setting_up import tryouts
-from mapro_core.runs.setting_up.estimate import outlook
 from mapro_core.runs.setting_up.tryouts import check_model, try_rows
 from tests.model_server import HANG, Answer, ModelServer
 

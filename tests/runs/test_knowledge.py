@@ -6,7 +6,7 @@ from mapro_core.errors import InputError
 from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.knowledge.lessons import ranked
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.knowledge.bases import base_of, exported, harvest, practice_run, take_in, undo
 
 FILE = exported(base_of(r=harvest("Be brief.", "Be concise.", "Cite it.")))

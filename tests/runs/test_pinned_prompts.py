@@ -3,7 +3,7 @@
 import pytest
 
 from mapro_core.errors import InputError
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.runs.test_steered_runs import started
 
 

@@ -10,14 +10,14 @@ from mapro_core.models.calls import Request
 from mapro_core.models.gate import Gate
 from mapro_core.models.prices import Price
 from mapro_core.models.providers import connect
-from mapro_core.runs.comparing.evaluation import evaluate_on
 from mapro_core.runs.results.report import report
+from mapro_core.runs.scoring.evaluation import evaluate_on
+from mapro_core.runs.services.threads import Threads
 from mapro_core.runs.setting_up import tryouts
 from mapro_core.runs.setting_up.arguments import Arguments
-from mapro_core.runs.setting_up.setup import Model, Models
-from mapro_core.runs.working.threads import Threads
+from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from tests.model_server import DROP, HANG, Status
 from tests.runs.world import practice, script, write_files
 

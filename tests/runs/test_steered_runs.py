@@ -11,7 +11,7 @@ from mapro_core.errors import InputError
 from mapro_core.runs import archive
 from mapro_core.runs.decisions import corrected, said, set_aside, stated_fault, stated_rule
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
 from tests.runs.world import practice
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mapro_core.data.splits import split
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.search.task import Options
 
 BETTER = "You label the review. Answer in one word."

@@ -17,12 +17,12 @@ from mapro_core.models.ledger import MemoryCache
 from mapro_core.models.prices import Price
 from mapro_core.models.roster import Roster
 from mapro_core.pipeline.graph import Agent, Pipeline
-from mapro_core.runs.working.funds import funds
+from mapro_core.runs.services.funds import funds
 from mapro_core.search.advisers.sheet import instruction, read_sheet
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task
 
 RULES = {"refund": "billing", "parcel": "shipping", "login": "access", "invoice": "billing"}

@@ -9,7 +9,7 @@ import pytest
 from mapro_core.data.rows import make_row
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.faults import doubted_rows, failing_rows, looks
-from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steering.decisions import Decision, Steering
 from tests.search.scripted import Scripted, rule
 
 WRONG = make_row({"input": "train ticket about weather"}, "billing")

@@ -18,9 +18,9 @@ from mapro_core.runs.labelling.inputs import Inputs
 from mapro_core.runs.labelling.outputs import make_outputs
 from mapro_core.runs.labelling.sets import Subject, create_label_set
 from mapro_core.runs.samples import sample
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
 from tests.store.shown import shown_by_knowledge, shown_by_labels, shown_by_run, shown_by_turns
 

@@ -14,7 +14,7 @@ import pytest
 from mapro_core.runs import archive
 from mapro_core.runs.results.report import report
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 
 HERE = Path(__file__).parent
 EXPECTED = json.loads(gzip.decompress((HERE / "format-1-expected.json.gz").read_bytes()))

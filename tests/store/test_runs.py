@@ -12,7 +12,7 @@ from mapro_core.models.calls import Reply
 from mapro_core.models.cost import Cost
 from mapro_core.search.prompts.replacements import Replacement
 from mapro_core.search.records import Candidate, Estimate, Evidence, Mutation, Trial
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.steps import Reviewed, Scored, Stopped, Tried
 from mapro_core.store.calls import StoredCache, StoredLedger
 from mapro_core.store.database import Database

@@ -9,11 +9,11 @@ from benchmarks.arena.tables.table import Prompts, Table
 from mapro_core.data.rows import Row, Splits
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.gate import Gate
-from mapro_core.runs.working.funds import funds
+from mapro_core.runs.services.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task
 
 MOST_STEPS = 300  # A peer that only repeats cached calls would never reach its budget.

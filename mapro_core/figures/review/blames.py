@@ -10,7 +10,7 @@ from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
 from mapro_core.search.outcome import mutations_in_force
 from mapro_core.search.records import PROPOSED
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 
 MOST_DRAWN = 10
 MOST_IN_A_ROW = 3

@@ -24,7 +24,7 @@ from mapro_core.knowledge.harvest import lesson_of
 from mapro_core.models.cost import Cost
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate
-from mapro_core.search.steering import Decision, DecisionKind
+from mapro_core.search.steering.decisions import Decision, DecisionKind
 
 
 @dataclass(frozen=True)

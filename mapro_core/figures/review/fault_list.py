@@ -14,7 +14,7 @@ from mapro_core.figures.review.cards import Cards
 from mapro_core.search.faults import FaultStatus
 from mapro_core.search.history import History
 from mapro_core.search.records import PROPOSED, Candidate
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 
 STATUS_TAGS: dict[FaultStatus, tuple[str, str]] = {
     "open": ("open", "bad"),

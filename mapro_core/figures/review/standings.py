@@ -7,7 +7,7 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.search.history import History
 from mapro_core.search.outcome import left_out
 from mapro_core.search.records import PROPOSED, Candidate
-from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steering.decisions import Decision, Steering
 
 ACCEPTORS = {
     "person": "accepted by you",

@@ -8,7 +8,7 @@ from mapro_core.figures.candidates import compared_with, holdings, pairs_between
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.rewards.round import GONE, STEERS, Cell, RoundRewards, cell_name
 from mapro_core.search.records import Demonstrations, Example, HandoffJudgement, PoolJudgement
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 
 ORIGINS = {
     "start": "starting prompt",

@@ -7,7 +7,7 @@ from functools import cached_property
 from mapro_core.search.choice import Choice
 from mapro_core.search.history import History, Round
 from mapro_core.search.records import HandoffJudgement, PoolJudgement, Selection, Tables
-from mapro_core.search.steering import Decision, Steering
+from mapro_core.search.steering.decisions import Decision, Steering
 
 Cell = tuple[int, ...]
 """One candidate, or the two of a hand-off."""

@@ -18,13 +18,13 @@ from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.checks import wanted_columns
-from mapro_core.runs.comparing.evaluation import Evaluator, OnRows, check_metric
 from mapro_core.runs.comparing.losses import Finding, Scores, check_margin, decide, measure
 from mapro_core.runs.news import announce_tools, news
 from mapro_core.runs.results.details import PairedResult, RowChange, shares_of
 from mapro_core.runs.results.report import setup_notes
+from mapro_core.runs.scoring.evaluation import Evaluator, OnRows, check_metric
 from mapro_core.runs.setting_up.arguments import Arguments, PipelineLike, source_from
-from mapro_core.runs.setting_up.setup import Model, Models, Setup
+from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
 
 OLD, NEW = 0, 1  # The sides.

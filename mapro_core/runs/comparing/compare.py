@@ -10,7 +10,7 @@ from mapro_core.errors import InputError
 from mapro_core.execution.setbacks import setbacks
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.history import History
 from mapro_core.search.steps import Checked

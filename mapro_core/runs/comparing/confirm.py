@@ -14,14 +14,14 @@ from mapro_core.execution.scoring import raised_note
 from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.ledger import Spend
-from mapro_core.runs.comparing.evaluation import Evaluator, OnRows
+from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.news import announce_tools
 from mapro_core.runs.results.agreement import run_grader_notes
 from mapro_core.runs.results.details import PairedResult, RowChange, shares_of
 from mapro_core.runs.results.report import comparison_json, setup_notes, verdict_for
-from mapro_core.runs.results.scored_rows import count_opened, open_rows
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.estimate import all_rows
+from mapro_core.runs.scored_rows import count_opened, open_rows
+from mapro_core.runs.scoring.evaluation import Evaluator, OnRows
 from mapro_core.search.records import Comparison
 from mapro_core.search.statistics import compare
 

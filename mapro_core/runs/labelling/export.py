@@ -15,9 +15,9 @@ from mapro_core.execution.metrics.label import Label as LabelMetric
 from mapro_core.execution.metrics.number import is_one_number
 from mapro_core.execution.metrics.rubric import read_criteria
 from mapro_core.pipeline.formats.source import Source
+from mapro_core.runs.estimate import expectation
 from mapro_core.runs.labelling.sets import LabelSet
 from mapro_core.runs.samples import samples
-from mapro_core.runs.setting_up.estimate import expectation
 from mapro_core.runs.setting_up.run_draft import RunDraft
 
 FILE_NAME = "labels.jsonl"

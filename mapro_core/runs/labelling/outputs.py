@@ -10,14 +10,14 @@ from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.cost import Cost, summed, tokens_in
 from mapro_core.models.ledger import Spend
 from mapro_core.models.roster import Roster
-from mapro_core.runs.comparing.evaluation import Evaluator
+from mapro_core.runs.estimate import check_rows, dollars_text, guessed_budget
 from mapro_core.runs.labelling.sets import LabelSet
-from mapro_core.runs.setting_up.estimate import check_rows, dollars_text, guessed_budget
-from mapro_core.runs.setting_up.setup import Setup
+from mapro_core.runs.scoring.evaluation import Evaluator
+from mapro_core.runs.services.live import roster_for
 from mapro_core.runs.setting_up.tryouts import Watch, watched
-from mapro_core.runs.working.services import roster_for
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.budget import GUESSED_REPLY_TOKENS
+from mapro_core.search.spending import GUESSED_REPLY_TOKENS
 
 ROWS_PER_SLOT = 4  # Outputs are stored after so many rows for each call that may be out at once.
 MEASURED_ROWS = 20

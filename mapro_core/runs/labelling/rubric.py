@@ -20,13 +20,13 @@ from mapro_core.models.roster import Roster
 from mapro_core.runs.labelling.outputs import cost_words
 from mapro_core.runs.labelling.sets import LabelSet
 from mapro_core.runs.results.agreement import Agreement, grader_name
-from mapro_core.runs.setting_up.setup import Models, Setup
+from mapro_core.runs.services.live import check_reachable, roster_for
+from mapro_core.runs.services.threads import Threads
 from mapro_core.runs.setting_up.tryouts import Watch, watched
-from mapro_core.runs.working.services import check_reachable, roster_for
-from mapro_core.runs.working.threads import Threads
+from mapro_core.runs.setup import Models, Setup
 from mapro_core.search.advisers.asking import ask_twice
 from mapro_core.search.advisers.drafter import Criteria, drafting_request
-from mapro_core.search.budget import GUESSED_ADVICE_TOKENS
+from mapro_core.search.spending import GUESSED_ADVICE_TOKENS
 from mapro_core.store.calls import StoredCache
 from mapro_core.store.evaluations import EvaluationLedger
 

@@ -13,8 +13,8 @@ from mapro_core.data.labels import Mark, real_correction
 from mapro_core.errors import InputError
 from mapro_core.execution.rollout import Rollout
 from mapro_core.pipeline.formats.source import Source
+from mapro_core.runs.estimate import expectation
 from mapro_core.runs.labelling.inputs import Inputs
-from mapro_core.runs.setting_up.estimate import expectation
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.statistics import detectable_gain
 from mapro_core.store.labels import Glance, LabelStore

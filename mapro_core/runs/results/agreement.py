@@ -10,7 +10,7 @@ from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.catalog import rubric_checks
 from mapro_core.execution.metrics.rubric import read_criteria
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.setup import Model, Setup
+from mapro_core.runs.setup import Model, Setup
 from mapro_core.search.statistics import mean_band
 from mapro_core.store.database import Database
 from mapro_core.store.labels import LabelStore

@@ -14,17 +14,17 @@ from mapro_core.runs.results.agreement import run_grader_notes
 from mapro_core.runs.results.details import PairedResult, shares_of
 from mapro_core.runs.results.details import RowChange as RowChange
 from mapro_core.runs.results.frontier import Frontier, frontier, margin_claim, price_text
-from mapro_core.runs.results.scored_rows import count_opened
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.setup import Setup
-from mapro_core.runs.working import metering
-from mapro_core.runs.working.silent_advisers import latest_failures
+from mapro_core.runs.scored_rows import count_opened
+from mapro_core.runs.services import metering
+from mapro_core.runs.services.silent_advisers import latest_failures
+from mapro_core.runs.setup import Setup
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
 from mapro_core.search.outcome import Champion, champion_of, left_out
 from mapro_core.search.records import Comparison, PromptSet
 from mapro_core.search.statistics import verdict
-from mapro_core.search.steering import Steering
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Blamed
 
 SIMULATED = "Simulated: these numbers come from the practice model and say nothing about a real one."

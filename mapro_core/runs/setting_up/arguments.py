@@ -25,9 +25,9 @@ from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.news import news
+from mapro_core.runs.services.tools import MCP, tools_reference
 from mapro_core.runs.setting_up.model_options import Casting
-from mapro_core.runs.setting_up.setup import Model, Setup
-from mapro_core.runs.working.tools import MCP, tools_reference
+from mapro_core.runs.setup import Model, Setup
 from mapro_core.search.task import Options
 
 PathText = str | PathLike[str]

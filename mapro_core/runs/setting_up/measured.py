@@ -6,9 +6,9 @@ from pydantic import TypeAdapter
 
 from mapro_core.data.rows import Splits
 from mapro_core.runs.setting_up.run_draft import RunDraft
-from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import TRIED_ROWS
-from mapro_core.search.budget import Measured
+from mapro_core.runs.setup import Setup
+from mapro_core.search.spending import Measured
 
 PREFIX = "measured-"
 

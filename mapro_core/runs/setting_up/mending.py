@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from mapro_core.errors import InputError
+from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.run import Run
-from mapro_core.runs.setting_up.estimate import all_rows
-from mapro_core.runs.setting_up.setup import Model, Models
-from mapro_core.runs.working.services import check_reachable, roster_for
+from mapro_core.runs.services.live import check_reachable, roster_for
+from mapro_core.runs.setup import Model, Models
 
 
 def mend(run: Run, models: Models) -> None:

@@ -11,7 +11,7 @@ from mapro_core.models.calls import Effort, Role
 from mapro_core.models.prices import parse_price
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.runs.setting_up.setup import Model, Models
+from mapro_core.runs.setup import Model, Models
 
 Named = str | Sequence[str] | Mapping[str, str] | None
 """An option that is repeated as NAME=VALUE, or in Python a dict."""

@@ -21,20 +21,20 @@ from mapro_core.models.prices import Price
 from mapro_core.models.retries import Retries
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
-from mapro_core.runs.comparing.evaluation import Evaluator, check_metric
-from mapro_core.runs.setting_up.estimate import all_rows
-from mapro_core.runs.setting_up.practice_rows import with_sample_answers
-from mapro_core.runs.setting_up.setup import Model, Setup
-from mapro_core.runs.working.funds import funds
-from mapro_core.runs.working.silent_advisers import WatchedAdvisers, warnings_for
+from mapro_core.runs.estimate import all_rows
+from mapro_core.runs.scoring.evaluation import Evaluator, check_metric
+from mapro_core.runs.services.funds import funds
+from mapro_core.runs.services.practice_rows import with_sample_answers
+from mapro_core.runs.services.silent_advisers import WatchedAdvisers, warnings_for
+from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.budget import Budget, Measured, measure
+from mapro_core.search.advisers.usefulness import AdviserError
 from mapro_core.search.context import Search, Services
 from mapro_core.search.history import History
 from mapro_core.search.methods.mapro import MAPRO
 from mapro_core.search.records import Trial
-from mapro_core.search.stages.advised import AdviserError
-from mapro_core.search.steering import Steering
+from mapro_core.search.spending import Budget, Measured, measure
+from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Blamed, Stage, Surveyed
 from mapro_core.search.task import Task
 

@@ -7,7 +7,7 @@ from mapro_core.data.rows import Row
 from mapro_core.search.context import Search
 from mapro_core.search.methods.measured_only import baseline, drawn_rows, minibatch, run_sets, select_best
 from mapro_core.search.records import PromptSet
-from mapro_core.search.stages.paper_mutate import vary_incumbent
+from mapro_core.search.stages.paper.mutate import vary_incumbent
 from mapro_core.search.steps import Step
 
 

@@ -7,7 +7,7 @@ from mapro_core.search.advisers import mutator
 from mapro_core.search.context import Method, Search
 from mapro_core.search.methods.measured_only import baseline, minibatch, run_sets, select_best, training_means
 from mapro_core.search.records import PromptSet
-from mapro_core.search.stages.paper_mutate import Order, vary
+from mapro_core.search.stages.paper.mutate import Order, vary
 from mapro_core.search.steps import Mutated, Step
 
 POPULATION = 4

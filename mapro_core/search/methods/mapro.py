@@ -3,27 +3,27 @@
 from dataclasses import replace
 
 from mapro_core.models.cost import Cost
-from mapro_core.search.budget import Budget
+from mapro_core.search.advisers.usefulness import mutator_is_weak
 from mapro_core.search.context import Method, Search
-from mapro_core.search.decisions.limits import has_more_to_ask
 from mapro_core.search.faults import failing_rows, worth_examining
 from mapro_core.search.history import Round
 from mapro_core.search.mutations import tidy
 from mapro_core.search.pools import untried
-from mapro_core.search.stages.advised import mutator_is_weak
+from mapro_core.search.spending import Budget
 from mapro_core.search.stages.blame import blame
+from mapro_core.search.stages.blaming.complaints import with_complaints
+from mapro_core.search.stages.cheaper.margin import check_within_margin, is_mending, nothing_left_to_save
+from mapro_core.search.stages.cheaper.try_moves import try_moves
 from mapro_core.search.stages.check import check_by_evidence
-from mapro_core.search.stages.complaints import with_complaints
-from mapro_core.search.stages.consult import score_if_worth_it
-from mapro_core.search.stages.margin import check_within_margin, is_mending, nothing_left_to_save
-from mapro_core.search.stages.moving import try_moves
 from mapro_core.search.stages.mutate import due_faults, mutate, open_with_lessons, tidy_up
-from mapro_core.search.stages.race import race
+from mapro_core.search.stages.score_sparingly import score_if_worth_it
 from mapro_core.search.stages.select import select_by_belief
 from mapro_core.search.stages.stop import has_run_its_course, limit_reached, stop
 from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
 from mapro_core.search.stages.test import final_test
+from mapro_core.search.stages.trials.rival_prompts import race
 from mapro_core.search.stages.trying import try_mutations
+from mapro_core.search.steering.review_limits import has_more_to_ask
 from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
 
 PATIENCE = 3  # rounds in which the incumbent gains nothing

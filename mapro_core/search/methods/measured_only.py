@@ -7,12 +7,12 @@ import numpy as np
 
 from mapro_core.data.rows import Row
 from mapro_core.models.cost import Cost
-from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
 from mapro_core.search.records import PromptSet, Selection
 from mapro_core.search.reward_tables import as_tables
+from mapro_core.search.spending import Budget
 from mapro_core.search.stages.check import check_by_mean
-from mapro_core.search.stages.paper_blame import complain
+from mapro_core.search.stages.paper.blame import complain
 from mapro_core.search.stages.select import LEAST_REWARD, adopt, judged_tables
 from mapro_core.search.stages.stop import out_of_patience, stop
 from mapro_core.search.stages.survey import pilot

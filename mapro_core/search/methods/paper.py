@@ -1,12 +1,12 @@
 """MAPRO as published: judged rewards alone, and a validation pass every round."""
 
 from mapro_core.models.cost import Cost
-from mapro_core.search.budget import Budget
 from mapro_core.search.context import Method, Search
+from mapro_core.search.spending import Budget
 from mapro_core.search.stages.check import check_by_mean, pass_rows
-from mapro_core.search.stages.paper_blame import complain, complaints_cost
-from mapro_core.search.stages.paper_mutate import vary_incumbent
-from mapro_core.search.stages.paper_survey import BATCH, run_batch, run_random_sets
+from mapro_core.search.stages.paper.blame import complain, complaints_cost
+from mapro_core.search.stages.paper.mutate import vary_incumbent
+from mapro_core.search.stages.paper.survey import BATCH, run_batch, run_random_sets
 from mapro_core.search.stages.score import score_as_published, score_cost
 from mapro_core.search.stages.select import select_by_judge
 from mapro_core.search.stages.stop import out_of_patience, stop

@@ -11,7 +11,7 @@ from mapro_core.search.methods.measured_only import (
     select_best,
     training_means,
 )
-from mapro_core.search.stages.paper_mutate import vary_incumbent
+from mapro_core.search.stages.paper.mutate import vary_incumbent
 from mapro_core.search.steps import Step
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 
 from mapro_core.models.cost import tokens_in
 from mapro_core.models.moved import moved
-from mapro_core.search.budget import GUESSED_REPLY_TOKENS
 from mapro_core.search.context import Search
 from mapro_core.search.records import Candidate, Mutation
+from mapro_core.search.spending import GUESSED_REPLY_TOKENS
 
 
 def add_moves(search: Search) -> list[Candidate]:

@@ -7,12 +7,12 @@ from functools import cached_property
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, standing_trials
-from mapro_core.search.lesson_names import Name, parsed, stems
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
 from mapro_core.search.prompts.structure import place_for_rule
 from mapro_core.search.records import Fault, Mutation
+from mapro_core.search.refinement_names import Name, parsed, stems
 from mapro_core.search.refinements import Refinement, states
 
 MOST_WITHOUT_A_FAULT = 2  # in a round: each is tried by itself, which an irrelevant base would make dear

@@ -8,13 +8,13 @@ from mapro_core.search.advisers.mutator import Edit, MutationCase, NamedEdit, Sh
 from mapro_core.search.advisers.sheet import Section, instruction
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, most_like, standing_trials, texts_of
-from mapro_core.search.lesson_names import parsed, stems, tidy_name
 from mapro_core.search.mutations import pair, refinement
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
 from mapro_core.search.mutations.proposal import Proposal, from_edits, unchanged
 from mapro_core.search.records import Fault
+from mapro_core.search.refinement_names import parsed, stems, tidy_name
 from mapro_core.search.refinements import Refinement
 
 MOST_ADDED = 2400  # characters: a section with a few examples

@@ -6,7 +6,7 @@ from mapro_core.search.history import History
 from mapro_core.search.prompts.replacements import Replacement, difference
 from mapro_core.search.prompts.structure import place_for_rule
 from mapro_core.search.records import Candidate, Mutation
-from mapro_core.search.steering import Decision
+from mapro_core.search.steering.decisions import Decision
 
 
 def parent_of(history: History, decision: Decision) -> Candidate:

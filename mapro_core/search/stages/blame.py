@@ -7,12 +7,12 @@ from mapro_core.execution.rollout import Rollout
 from mapro_core.models.cost import tokens_in
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
+from mapro_core.search.advisers.usefulness import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing_trials, statuses, worth_examining
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
-from mapro_core.search.stages.advised import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
-from mapro_core.search.stages.reading import lookalikes, unread_rows
+from mapro_core.search.stages.blaming.unrun_rows import lookalikes, unread_rows
 from mapro_core.search.steps import Blamed
 
 MOST_FAILING = 25

@@ -8,10 +8,10 @@ from statistics import fmean
 from mapro_core.data.rows import Row
 from mapro_core.models.cost import Cost, summed
 from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.budget import Budget, times
 from mapro_core.search.champion import Challenge, Outcome
 from mapro_core.search.context import Search
 from mapro_core.search.records import Check, PromptSet, Split
+from mapro_core.search.spending import Budget, times
 from mapro_core.search.steps import Checked
 
 FIRST_LOOK_WINS = 2.5  # The first look takes the rows on which so many are expected.

@@ -5,14 +5,7 @@ from dataclasses import replace
 
 from mapro_core.models.cost import Cost
 from mapro_core.pipeline.tools import is_tool_node
-from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to
-from mapro_core.search.mutations import examples, recast, refinement, rule, tidy
-from mapro_core.search.mutations.briefing import copy_guard
-from mapro_core.search.mutations.proposal import Proposal, record, unchanged
-from mapro_core.search.pools import lasting
-from mapro_core.search.records import Fault
-from mapro_core.search.stages.advised import (
+from mapro_core.search.advisers.usefulness import (
     NO_ROOM,
     blamer_is_weak,
     expected_cost,
@@ -20,6 +13,13 @@ from mapro_core.search.stages.advised import (
     mutator_is_weak,
     pause_if_unanswered,
 )
+from mapro_core.search.context import Search
+from mapro_core.search.faults import answers_to
+from mapro_core.search.mutations import examples, recast, refinement, rule, tidy
+from mapro_core.search.mutations.briefing import copy_guard
+from mapro_core.search.mutations.proposal import Proposal, record, unchanged
+from mapro_core.search.pools import lasting
+from mapro_core.search.records import Fault
 from mapro_core.search.steps import Mutated
 
 MOST_OF_THE_MONEY = 0.6  # of what is left: the rest tries the mutations

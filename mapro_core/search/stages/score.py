@@ -12,10 +12,10 @@ from mapro_core.pipeline.conversations import as_lines
 from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.advisers.judge import HandoffCase, PoolCase, Ruling, judge_handoff, judge_pool
 from mapro_core.search.advisers.sheet import Section, about_pipeline, right_answer
-from mapro_core.search.budget import Budget
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, passes
 from mapro_core.search.records import Demonstrations, HandoffJudgement, PoolJudgement, Trial
+from mapro_core.search.spending import Budget
 from mapro_core.search.steps import Scored
 
 Judgement = PoolJudgement | HandoffJudgement

@@ -11,12 +11,12 @@ from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.belief.rewards import Effects, Layout, interplay
 from mapro_core.search.choice import choose
 from mapro_core.search.context import Search
-from mapro_core.search.decisions.limits import past_the_limit
 from mapro_core.search.history import Round
 from mapro_core.search.model_costs import with_model_prices
 from mapro_core.search.pools import bundled, on_offer, token_prices
 from mapro_core.search.records import Pools, PromptSet, Scores, Selection, Tables
 from mapro_core.search.reward_tables import Array, as_arrays, as_tables
+from mapro_core.search.steering.review_limits import past_the_limit
 from mapro_core.search.steps import Checked, Selected
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference

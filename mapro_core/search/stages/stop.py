@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.cost import Cost
-from mapro_core.search.budget import times
 from mapro_core.search.context import Search
-from mapro_core.search.decisions.limits import MOST_IN_A_RUN, has_more_to_ask, is_used_up
 from mapro_core.search.faults import failing_rows, standing
 from mapro_core.search.forecast import least_cost, useful_cost
+from mapro_core.search.spending import times
 from mapro_core.search.stages.survey import unconfirmed_rows
 from mapro_core.search.statistics import rows_for_margin
+from mapro_core.search.steering.review_limits import MOST_IN_A_RUN, has_more_to_ask, is_used_up
 from mapro_core.search.steps import Reviewed, Stopped
 
 PATIENCE = 3

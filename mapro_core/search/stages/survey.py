@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 
 from mapro_core.execution.scoring import check_own_code
-from mapro_core.search.budget import times
 from mapro_core.search.context import Search
 from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, standing_trials, worth_examining
-from mapro_core.search.stages.reading import unread_rows
+from mapro_core.search.spending import times
+from mapro_core.search.stages.blaming.unrun_rows import unread_rows
 from mapro_core.search.steps import Blamed, Surveyed
 
 PILOT_ROWS = 4  # enough to know what a rollout costs, before any size is fixed

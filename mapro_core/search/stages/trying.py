@@ -12,8 +12,8 @@ from mapro_core.search.context import Search
 from mapro_core.search.faults import in_turns, most_like, rows_looked_at, standing_trials, texts_of
 from mapro_core.search.pools import bundled, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
-from mapro_core.search.stages.luck import A_CHANGE, luck_rate, lucky_rows
-from mapro_core.search.stages.parting import culprits
+from mapro_core.search.stages.trials.breakage import culprits
+from mapro_core.search.stages.trials.reruns import A_CHANGE, luck_rate, lucky_rows
 from mapro_core.search.steps import Mutated, Tried
 
 FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...

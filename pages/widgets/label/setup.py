@@ -12,8 +12,8 @@ from mapro_core.runs.labelling.outputs import make_outputs, outputs_cost, output
 from mapro_core.runs.labelling.sets import Label, LabelSet, Subject, Tally, create_label_set
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setting_up.run_draft import KeptFile
-from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import can_practise
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.runs.values.pipelines import Pipeline
 from pages.widgets.form import Form, new_run_form, number_in

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mapro_core.runs.setting_up.model_choices import MOST_CHOICES
-from mapro_core.runs.setting_up.setup import SMALL_PRACTICE, Model, Models
+from mapro_core.runs.services.model_choices import MOST_CHOICES
+from mapro_core.runs.setup import SMALL_PRACTICE, Model, Models
 from pages.widgets.form import Form
 from pages.widgets.new_run.models import choose_model, unnamed
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.runs.setting_up.setup import Model
+from mapro_core.runs.setup import Model
 from mapro_core.runs.values.models import USUAL_KEYS, Price
 from pages.widgets.form import Form, number_in
 from pages.widgets.session import workspace

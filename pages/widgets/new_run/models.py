@@ -7,8 +7,8 @@ from typing import get_args
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mapro_core.runs.setting_up.setup import Model, Models
 from mapro_core.runs.setting_up.tryouts import check_model
+from mapro_core.runs.setup import Model, Models
 from mapro_core.runs.values.models import Effort, Role
 from pages.widgets.form import Form, new_run_form
 from pages.widgets.new_run.endpoint import choose_endpoint

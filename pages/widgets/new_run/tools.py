@@ -5,9 +5,9 @@ from typing import Any
 import streamlit as st
 
 from mapro_core.runs.samples import Sample
+from mapro_core.runs.services.tools import MCP
 from mapro_core.runs.values.pipelines import Pipeline
 from mapro_core.runs.values.tools import TIMEOUT_SECONDS, used_tools
-from mapro_core.runs.working.tools import MCP
 from pages.widgets.form import Form
 
 FILE_HELP = "The path of a Python file on this computer, with a function for each tool. It is imported at once."

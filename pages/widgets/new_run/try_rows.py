@@ -7,8 +7,8 @@ import streamlit as st
 from mapro_core.figures.blocks import counted
 from mapro_core.figures.results.report import dollars
 from mapro_core.runs.setting_up.measured import keep_measured
-from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import TriedRows, try_rows
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.rows import Splits, as_text, whole_text
 from pages.widgets.form import Form
 from pages.widgets.rollout import show_rollout

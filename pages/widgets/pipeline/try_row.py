@@ -7,8 +7,8 @@ import streamlit as st
 from mapro_core.figures.graph import agent_graph
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setting_up.planned_requests import agent_calls, check_inputs, planned_requests
-from mapro_core.runs.setting_up.setup import Setup
 from mapro_core.runs.setting_up.tryouts import Tryout, can_practise, try_row
+from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.metrics import SUMMARIES
 from mapro_core.runs.values.pipelines import Pipeline, Source, listed, wanted_columns
 from mapro_core.runs.values.rows import Row, as_text, make_row

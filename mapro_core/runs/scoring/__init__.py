@@ -1,0 +1,1 @@
+"""Scoring prompts on rows outside a search."""

@@ -1,0 +1,155 @@
+"""The worker that holds a run's lease, does its steps, and commits each one."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Literal
+
+from mapro_core.errors import MaproError
+from mapro_core.execution.scoring import check_own_code
+from mapro_core.models.budget import BudgetError
+from mapro_core.models.gate import Gate
+from mapro_core.models.halt import POLL_SECONDS, CancelledError
+from mapro_core.models.moved import moved
+from mapro_core.models.preflight import check_settings
+from mapro_core.runs.estimate import all_rows
+from mapro_core.runs.scored_rows import open_rows
+from mapro_core.runs.services.funds import funds, outage_loss
+from mapro_core.runs.services.live import executor_for, roster_for
+from mapro_core.runs.services.outage import pause_after_outage
+from mapro_core.runs.services.silent_advisers import WatchedAdvisers
+from mapro_core.runs.services.threads import Threads
+from mapro_core.runs.view import RunView
+from mapro_core.search.advisers.usefulness import AdviserError
+from mapro_core.search.context import Services
+from mapro_core.search.history import History
+from mapro_core.search.loop import advance, try_at_once
+from mapro_core.search.steps import Event, Stage, Step
+from mapro_core.store.calls import StoredCache
+from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
+
+Until = Literal["step", "review", "auto", "trial"]
+
+
+class Worker:
+    """Takes the lease when it is made, and gives it back when `work` ends."""
+
+    def __init__(self, run: RunView) -> None:
+        self._run, self._store = run, run.workspace.store
+        workspace, setup, rows = run.workspace, run.setup, all_rows(run.splits)
+        roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
+        with ExitStack() as held:
+            held.enter_context(workspace.leases.hold(run.id))
+            cache = StoredCache(workspace.database)
+            self._gate = Gate(roster, run.caps, cache=cache, ledger=run.ledger, concurrency=setup.concurrency)
+            self._threads = Threads(self._gate, setup.concurrency)
+            self._executor = executor_for(setup, rows, self._gate, workspace.memory, run.id, workspace.database)
+            paid = run.ledger.first_used(steps[-1].calls if (steps := run.history.steps) else 0)
+            self._advisers = WatchedAdvisers(self._gate)
+            self._services = Services(
+                self._executor, self._advisers, self._gate.roster, self._threads, paid, self._begin
+            )
+            # Only the lease says "working", so a worker that is killed leaves its run paused.
+            self._store.update(run.id, status="paused", cause="", control="")
+            self._held = held.pop_all()
+
+    def work(self, until: Until, on_step: Callable[[Step], None] | None = None) -> None:
+        """A spent cap, a pause and a stop end the work quietly. A failure is stored as the cause, and raised."""
+        run = self._run
+        with self._held:
+            watcher = threading.Thread(target=self._watch, daemon=True)
+            watcher.start()
+            try:
+                self._steps(until, on_step)
+            except BudgetError as error:
+                self._store.update(run.id, status="spent", cause=str(error))
+            except CancelledError:
+                self._store.update(run.id, status=self._store.record(run.id).control or "paused")
+            except Exception as error:
+                run.unstored_cause = str(error) if isinstance(error, MaproError) else f"{type(error).__name__}: {error}"
+                self._store.update(run.id, cause=run.unstored_cause)
+                raise
+            finally:
+                run.underway = None
+                self._threads.cancel()
+                watcher.join()
+
+    def _steps(self, until: Until, on_step: Callable[[Step], None] | None) -> None:
+        run = self._run
+        history = History(run.task.pipeline, run.history.steps)
+        check_settings(self._gate, self._executor.settings())
+        for model in run.setup.models.choices:
+            with moved(dict.fromkeys(run.task.models, model.spec)):
+                check_settings(self._gate, self._executor.settings())
+        while not history.finished:
+            if self._threads.cancelled.is_set():
+                raise CancelledError
+            self._gate.caps = run.caps
+            step = self._advance(history, until)
+            if step is None:
+                is_waiting = until != "trial" or run.steering.waiting(history.under(run.steering.answers))
+                self._store.update(run.id, status="review" if is_waiting else "paused")
+                return
+            if step.round > 1 and step.trials:  # By now a round of mutations has had its chance.
+                check_own_code([trial.rollout for trial in (*history.trials, *step.trials)], other_prompts_failed=True)
+            step = self._stamped(step, history)
+            self._commit(step, len(history.steps))
+            history.add(step)
+            if on_step:
+                on_step(step)
+            # Taking in decisions is no step to the person who pressed Step, and Finish outranks Step.
+            if until == "step" and step.stage != "review" and not run.record.finish:
+                if run.steering.waiting(history):
+                    self._store.update(run.id, status="review")
+                return
+
+    def _advance(self, history: History, until: Until) -> Step | None:
+        run, advisers = self._run, self._advisers
+        last = history.steps[-1] if history.steps else None
+        left = funds(self._gate.caps, last, outage_loss(history.steps).calls)
+        advisers.start_step()
+        try:
+            next_step = try_at_once if until == "trial" else advance
+            step = next_step(run.task, history, run.steering, self._services, left)
+            advisers.pause_if_failing(run.task, history)
+        except AdviserError:
+            advisers.forget_failures()
+            raise
+        if step is None:
+            return None
+        pause_after_outage(step, history.steps, run.caps, run.setup)
+        return replace(step, advisers=advisers.outcomes)
+
+    def _begin(self, number: int, stage: Stage) -> None:
+        self._run.underway = number, stage
+
+    def _stamped(self, step: Step, history: History) -> Step:
+        """A branch has a ledger of its own, but its totals go on from those of the steps it inherited."""
+        inherited = self._run.setup.inherited
+        base = history.steps[inherited - 1] if inherited else Event()
+        return replace(step, calls=self._gate.used, sent=base.sent + self._gate.sent, cost=base.cost + self._gate.cost)
+
+    def _commit(self, step: Step, position: int) -> None:
+        run = self._run
+        with run.workspace.database.transaction():
+            self._store.append(run.id, position, step)
+            if step.stage == "test":
+                open_rows(self._store, run.id, [run.rows[trial.rollout.row] for trial in step.trials])
+                self._store.update(run.id, status="finished")
+
+    def _watch(self) -> None:
+        """Pause and Stop arrive through the store, and trouble leaves by it, since a page may be another process's."""
+        run, troubles = self._run, TroubleStore(self._run.workspace.database)
+        trouble, due = None, 0.0
+        while not self._threads.cancelled.wait(POLL_SECONDS):
+            with suppress(MaproError):
+                if self._store.record(run.id).control:
+                    self._threads.cancel()
+                if time.monotonic() >= due and ((now := self._gate.trouble()) or trouble):
+                    troubles.note(run.id, now)
+                    trouble, due = now, time.monotonic() + NOTE_SECONDS
+        if trouble:
+            with suppress(MaproError):
+                troubles.note(run.id, None)

@@ -1,1 +1,0 @@
-"""What a person's decisions mean for a search."""

@@ -1,0 +1,1 @@
+"""What the blame stage reads beside the failing rollouts."""

@@ -1,0 +1,1 @@
+"""What the try stage does beyond running each mutation once."""
