@@ -127,7 +127,9 @@ def test_the_conversation_shown_is_a_row(mapro, tmp_path):
 
 def test_the_commands_for_traces_run(mapro, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    recording = (Path(__file__).parents[1] / "data" / "recorded" / "openai-spans.jsonl").read_text(encoding="utf-8")
+    recording = (Path(__file__).parents[1] / "data" / "traces" / "recorded" / "openai-spans.jsonl").read_text(
+        encoding="utf-8"
+    )
     copies = [
         re.sub(r'(?<=Id":")..', f"{n:02}", recording).replace("charged twice", f"charged {n} times") for n in range(12)
     ]
