@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-import anthropic
 import httpx2
 
 from mapro_core.errors import InputError
@@ -22,10 +21,10 @@ THOUGHTS = ("thinking", "redacted_thinking")
 
 
 class AnthropicProvider(RemoteProvider):
-    sdk = anthropic
+    sdk_name = "anthropic"
 
-    def _connect(self, **options: Any) -> anthropic.Anthropic:
-        return anthropic.Anthropic(**options, open_telemetry=False)
+    def _connect(self, **options: Any) -> Any:
+        return self.sdk.Anthropic(**options, open_telemetry=False)
 
     def _create(self, request: Request, settings: Settings, timeout: httpx2.Timeout) -> httpx2.Response:
         # Given as extras, the turns are sent without the SDK's slow walk through each.
@@ -87,10 +86,12 @@ class AnthropicProvider(RemoteProvider):
 
 def _schema(request: Request) -> dict[str, Any]:
     """Claude takes only part of JSON Schema. The SDK closes each object, and moves limits into the descriptions."""
+    from anthropic import transform_schema
+
     try:
         if _has_free_keys(request.schema):
             raise ValueError("it takes no object whose keys are free. List its properties, or make it a list of pairs.")
-        return anthropic.transform_schema(dict(request.schema or {}))
+        return transform_schema(dict(request.schema or {}))
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"Anthropic's API cannot take the schema of agent {request.agent}: {error}") from None
 

@@ -5,8 +5,8 @@ import threading
 from dataclasses import dataclass
 
 from mapro_core.errors import InputError
-from mapro_core.models.halt import POLL_SECONDS, Halt
 from mapro_core.models.ledger import Spend
+from mapro_core.models.stop_signal import POLL_SECONDS, StopSignal
 
 DEFAULT_CALLS = 2000
 DEFAULT_COST = 5.0
@@ -31,13 +31,15 @@ class Caps:
             raise InputError(f"The cap on cost is {self.cost}. Give a number of dollars above 0.")
 
 
-class Budget:
-    def __init__(self, caps: Caps, spent: Spend, halt: Halt) -> None:
+class SpendingLimit:
+    """Keeps concurrent calls within the caps: each reserves the most that it can cost, and then settles."""
+
+    def __init__(self, caps: Caps, spent: Spend, stop: StopSignal) -> None:
         self.caps = caps
         self.calls = spent.calls
         self.cost = spent.cost
         self._reserved: list[float] = []
-        self._halt = halt
+        self._stop = stop
         self._settled = threading.Condition()
 
     def reserve(self, most: float) -> None:
@@ -47,7 +49,7 @@ class Budget:
                 if not self._reserved:
                     raise BudgetError(shortfall)
                 self._settled.wait(POLL_SECONDS)
-                self._halt.check()
+                self._stop.check()
             self.calls += 1
             self._reserved.append(most)
 
@@ -55,7 +57,8 @@ class Budget:
         with self._settled:
             self._reserved.remove(most)
             self.cost += cost
-            self.calls -= not sent
+            if not sent:
+                self.calls -= 1
             self._settled.notify_all()
 
     def _shortfall(self, most: float) -> str | None:

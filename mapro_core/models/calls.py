@@ -1,6 +1,7 @@
 """One model call, its reply, and the interfaces on either side of the gate."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -73,6 +74,11 @@ class Request:
         return (*self.earlier, Message("user", self.user), *self.later)
 
     @property
+    def asker(self) -> str:
+        """For messages: such as "agent reader" or "the judge"."""
+        return f"agent {self.agent}" if self.agent else f"the {self.role}"
+
+    @property
     def text(self) -> str:
         """All that the model reads."""
         tools = [tool.name + tool.description + json.dumps(tool.parameters, default=dict) for tool in self.tools]
@@ -132,14 +138,14 @@ class TransientError(Exception):
 
     def __init__(
         self,
-        cause: str,
+        message: str,
         fate: Fate = "rejected",
         wait: float | None = None,
         *,
         billed: Reply | None = None,
         brief: str = "failing",
     ) -> None:
-        super().__init__(cause)
+        super().__init__(message)
         self.fate = fate
         self.wait = wait
         self.billed = billed
@@ -161,8 +167,22 @@ class Provider(Protocol):
         """Make one attempt. Raise TransientError to be retried, UnansweredError not to be, and MaproError to halt."""
 
 
+class Remote(ABC):
+    """A provider whose model is on a server, which may be down, reject a setting, or bill for hidden thinking."""
+
+    effort: str | None
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise MaproError if the server is down, or the address, key, headers or model are wrong. Costs nothing."""
+
+
 class Client(Protocol):
     """What the rest of the product calls. Safe to call from many threads."""
 
     def ask(self, request: Request) -> Reply:
         """Answer from the cache or the role's model. Only UnansweredError is for the caller to catch."""
+
+
+def model_name(provider: Provider) -> str:
+    return str(getattr(provider, "model", provider.identity))

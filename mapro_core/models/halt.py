@@ -1,46 +1,5 @@
-"""The signal that stops every thread in a gate, on a cancel or a fatal cause."""
+"""Moved to `stop_signal`."""
 
-import copy
-import threading
-from concurrent.futures import Future
-from typing import TypeVar
+from mapro_core.models.stop_signal import POLL_SECONDS
 
-from mapro_core.errors import MaproError
-
-POLL_SECONDS = 0.1
-
-Result = TypeVar("Result")
-
-
-class CancelledError(Exception):
-    """The gate was cancelled, by Ctrl-C, Pause or Stop."""
-
-
-class Halt:
-    def __init__(self) -> None:
-        self._event = threading.Event()
-        self._causes: list[Exception] = []
-
-    def set(self, cause: Exception) -> None:
-        """The first cause is the one that every thread raises."""
-        self._causes.append(cause)
-        self._event.set()
-
-    def check(self) -> None:
-        if self._event.is_set():
-            cause = self._causes[0]
-            # Each thread gets its own copy to add notes to. Another library's exception may not be copyable.
-            raise copy.copy(cause) if isinstance(cause, MaproError | CancelledError) else cause
-
-    def sleep(self, seconds: float) -> None:
-        self._event.wait(seconds)
-        self.check()
-
-    def result(self, future: Future[Result]) -> Result:
-        while True:
-            try:
-                future.exception(POLL_SECONDS)
-            except TimeoutError:
-                self.check()
-            else:
-                return future.result()
+__all__ = ["POLL_SECONDS"]

@@ -21,5 +21,5 @@ def moved(models: Mapping[str, str]) -> Iterator[None]:
         _moved.reset(outside)
 
 
-def moved_to(agent: str | None) -> str | None:
-    return _moved.get().get(agent or "")
+def moved_to(agent: str) -> str | None:
+    return _moved.get().get(agent)

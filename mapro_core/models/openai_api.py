@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import httpx2
-import openai
 
 from mapro_core.models.calls import Message, Reply, Request, Stop, ToolCall
 from mapro_core.models.remote import RemoteProvider, count
@@ -18,10 +17,10 @@ HANDED_BACK = ("reasoning_content", "reasoning_details")  # What thinking models
 
 
 class OpenAIProvider(RemoteProvider):
-    sdk = openai
+    sdk_name = "openai"
 
-    def _connect(self, **options: Any) -> openai.OpenAI:
-        return openai.OpenAI(**options)
+    def _connect(self, **options: Any) -> Any:
+        return self.sdk.OpenAI(**options)
 
     def _create(self, request: Request, settings: Settings, timeout: httpx2.Timeout) -> httpx2.Response:
         system = [{"role": "system", "content": request.system}] if request.system else []

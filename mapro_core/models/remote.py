@@ -5,17 +5,18 @@ import json
 import math
 import os
 import sys
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 import httpx2
 
 from mapro_core.errors import InputError, MaproError
 from mapro_core.models import failures
-from mapro_core.models.calls import Reply, Request, Role, TransientError, UnansweredError
+from mapro_core.models.calls import Remote, Reply, Request, Role, TransientError, UnansweredError
 from mapro_core.models.context import ServedContext
 from mapro_core.models.endpoint import Endpoint
 from mapro_core.models.prices import FREE, Price, listed_price
@@ -29,10 +30,10 @@ SECONDS_PER_TOKEN = 0.1
 OLLAMA_CONTEXT = 4096  # Its default.
 
 
-class RemoteProvider(ABC):
+class RemoteProvider(Remote):
     """A `Provider` over HTTP. Servers differ in the settings they take, so a default that one rejects is left out."""
 
-    sdk: Any
+    sdk_name: str
 
     def __init__(self, endpoint: Endpoint, effort: str | None = None) -> None:
         self.endpoint = endpoint
@@ -46,10 +47,23 @@ class RemoteProvider(ABC):
         self._timeout = _chosen_timeout()
         self._is_hosted = endpoint.usual and not endpoint.local
         self._served = ServedContext(endpoint.model, lambda: self._fetch_json("/api/ps"))
-        self._http = self.sdk.DefaultHttpxClient(
-            follow_redirects=False, trust_env=not endpoint.loopback, event_hooks={"request": [self._set_headers]}
+
+    @cached_property
+    def sdk(self) -> Any:
+        """Importing it takes up to a second, which a provider that is only asked for its price should not."""
+        return import_module(self.sdk_name)
+
+    @cached_property
+    def _http(self) -> Any:
+        hooks = {"request": [self._set_headers]}
+        return self.sdk.DefaultHttpxClient(
+            follow_redirects=False, trust_env=not self.endpoint.loopback, event_hooks=hooks
         )
-        self._client = self._connect(api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=self._http)
+
+    @cached_property
+    def _client(self) -> Any:
+        endpoint = self.endpoint
+        return self._connect(api_key=endpoint.key, base_url=endpoint.url, max_retries=0, http_client=self._http)
 
     @cached_property
     def price(self) -> Price | None:
@@ -112,9 +126,9 @@ class RemoteProvider(ABC):
             return ours
         theirs = {"max_tokens"} if ceiling else named(complaint, settings.theirs)
         if theirs and (request.role, request.agent) not in self._answered:
-            whose = f"agent {request.agent}" if request.agent else f"the {request.role}"
+            setting = " or ".join(sorted(theirs))
             raise InputError(
-                f"{self.endpoint.spec} does not take the {' or '.join(sorted(theirs))} of {whose} ({complaint}). "
+                f"{self.endpoint.spec} does not take the {setting} of {request.asker} ({complaint}). "
                 "Remove or change that setting, or use another model."
             )
         if "effort" in settings.ours and not self._answered:  # It is the default that the fewest servers know.
@@ -138,7 +152,6 @@ class RemoteProvider(ABC):
         return failure
 
     def check(self) -> None:
-        """Raise MaproError if the server is down, or the address, key, headers or model are wrong. Costs nothing."""
         try:
             response = self._client.models.with_raw_response.retrieve(self.model, timeout=CHECK_SECONDS).http_response
         except self.sdk.APIConnectionError as error:

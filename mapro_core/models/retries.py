@@ -33,7 +33,10 @@ class Retries:
             attempts = self.billed_attempts
         elif failure.fate == "unsent":
             attempts = self.unsent_attempts
-        return state.attempt_number >= attempts or (failure.wait or 0) > self.longest_asked
+        return state.attempt_number >= attempts or self.is_too_long(failure.wait)
+
+    def is_too_long(self, asked_wait: float | None) -> bool:
+        return asked_wait is not None and asked_wait > self.longest_asked
 
 
 def failure_of(state: RetryCallState) -> TransientError:

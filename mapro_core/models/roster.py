@@ -37,11 +37,15 @@ class Roster:
         return tuple(provider.identity for provider in self.providers if self.price(provider) is None)
 
     def provider(self, request: Request) -> Provider:
-        if request.role == "agent" and (spec := moved_to(request.agent)):
-            return self.choices[spec]
-        if request.role == "agent" and request.agent is not None and request.agent in self.agents:
-            return self.agents[request.agent]
-        return self.roles.get(request.role, self.default)
+        return self.playing(request.role, request.agent)
+
+    def playing(self, role: Role, agent: str | None = None) -> Provider:
+        if role == "agent" and agent is not None:
+            if spec := moved_to(agent):
+                return self.choices[spec]
+            if agent in self.agents:
+                return self.agents[agent]
+        return self.roles.get(role, self.default)
 
     def price(self, provider: Provider) -> Price | None:
         return self.prices.get(provider.identity) or getattr(provider, "price", None)
@@ -57,15 +61,14 @@ class Roster:
 
     def expected(self, role: Role, read: int, written: int, agent: str | None = None) -> Cost:
         """The cost of one call that reads and writes so many tokens."""
-        provider = self.provider(Request(role, "", "", agent=agent))
-        return self.cost(provider, Reply("", input_tokens=read, output_tokens=written))
+        return self.cost(self.playing(role, agent), Reply("", input_tokens=read, output_tokens=written))
 
     def model_name(self, agent: str) -> str:
         """Without its address, since advisers are told it."""
-        return str(getattr(self.provider(Request("agent", "", "", agent=agent)), "model", ""))
+        return str(getattr(self.playing("agent", agent), "model", ""))
 
     def context(self, role: Role) -> int:
-        return getattr(self.provider(Request(role, "", "")), "context", None) or USUAL_CONTEXT
+        return getattr(self.playing(role), "context", None) or USUAL_CONTEXT
 
     def caps(self, calls: int | None = None, cost: float | None = None) -> Caps:
         """The caps with their defaults. A cap on cost is refused unless every price is known."""

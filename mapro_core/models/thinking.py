@@ -31,8 +31,7 @@ def split_thinking(text: str, asked: str = "") -> tuple[str, str]:
     Some servers write the opening <think> themselves, so that only its end shows. Any other tag is the prompt's own
     format, and part of the answer, if the request that was `asked` mentions it.
     """
-    thoughts = []
-    place = 0
+    thoughts, place = [], 0
     while opening := _OPENING.match(text, place):
         tag = next(tag for tag in _TAGS if tag.casefold() == opening[1].casefold())
         if tag != "<think>" and opening[1] in asked:
@@ -43,6 +42,11 @@ def split_thinking(text: str, asked: str = "") -> tuple[str, str]:
         place = closing.end()
     if thoughts:
         return "\n\n".join(thoughts), text[place:]
+    return _split_at_closing_tag(text, asked)
+
+
+def _split_at_closing_tag(text: str, asked: str) -> tuple[str, str]:
+    """For a text that opens with no tag: the thinking ends at </think>, and may begin after a first line."""
     thought, closed, rest = text.partition("</think>")
     if not closed or closed in asked or text.lstrip().startswith(_DATA) or "```" in thought.partition("<think>")[0]:
         return "", text
@@ -87,14 +91,24 @@ def lacked_room(reply: Reply, room: int) -> bool:
 
 def held_to_limit(reply: Reply, request: Request) -> Reply:
     """An agent's answer may not spill into the room that its thinking left unused."""
-    tokens = answer_tokens(reply)
-    if request.role != "agent" or reply.tool_calls or reply.stop == "refused" or tokens <= request.max_tokens:
+    tokens, limit = answer_tokens(reply), request.max_tokens - request.room
+    if request.role != "agent" or reply.tool_calls or reply.stop == "refused" or tokens <= limit:
         return reply
-    return replace(reply, text=reply.text[: len(reply.text) * request.max_tokens // tokens], stop="cut off")
+    return replace(reply, text=reply.text[: len(reply.text) * limit // tokens], stop="cut off")
 
 
-def with_room(request: Request, room: int) -> Request:
-    return replace(request, max_tokens=request.max_tokens + room, room=room) if room else request
+def room_needed(provider: Provider, request: Request, reply: Reply) -> int:
+    """The room that this reply took. It is the same whether the reply was sent for or cached."""
+    foreseen = _foreseen(provider, request)
+    if not has_thought(reply):
+        return foreseen
+    thought_long = reply.stop == "done" and reply.output_tokens - answer_tokens(reply) > USUAL_ROOM
+    return max(foreseen, LARGE_ROOM if thought_long else USUAL_ROOM)
+
+
+def next_room(room: int) -> int | None:
+    """What to try when so much was too little."""
+    return next((more for more in (USUAL_ROOM, LARGE_ROOM) if more > room), None)
 
 
 class Rooms:
@@ -122,18 +136,10 @@ class Rooms:
     def first(self, provider: Provider, request: Request) -> int:
         return max(_foreseen(provider, request), self._needed.get((provider.identity, request.role), 0))
 
-    def after(self, room: int) -> int | None:
-        """What to try when so much was too little."""
-        return next((more for more in (USUAL_ROOM, LARGE_ROOM) if more > room), None)
-
-    def learn(self, provider: Provider, request: Request, reply: Reply) -> int:
-        """Return the room that this reply needed, which is the same whether it was sent for or cached."""
-        if not has_thought(reply):
-            return _foreseen(provider, request)
-        thought_long = reply.stop == "done" and reply.output_tokens - answer_tokens(reply) > USUAL_ROOM
-        needed = LARGE_ROOM if thought_long else USUAL_ROOM
-        self._needed[provider.identity, request.role] = max(needed, self.first(provider, request))
-        return max(needed, _foreseen(provider, request))
+    def learn(self, provider: Provider, request: Request, reply: Reply) -> None:
+        if has_thought(reply):
+            needed = max(room_needed(provider, request, reply), self.first(provider, request))
+            self._needed[provider.identity, request.role] = needed
 
 
 def _foreseen(provider: Provider, request: Request) -> int:
@@ -142,4 +148,6 @@ def _foreseen(provider: Provider, request: Request) -> int:
         return LARGE_ROOM
     # An adviser's request is long, so finding out by sending it twice would be dear.
     is_likely = request.role != "agent" and getattr(provider, "likely_thinks", False)
-    return USUAL_ROOM if effort in ("low", "medium") or (is_likely and effort is None) else 0
+    if effort in ("low", "medium") or (is_likely and effort is None):
+        return USUAL_ROOM
+    return 0

@@ -14,8 +14,8 @@ from mapro_core.execution.functions import is_reference
 from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.calls import Role
+from mapro_core.models.concurrency import DEFAULT_CONCURRENCY
 from mapro_core.models.cost import Cost
-from mapro_core.models.gate import DEFAULT_CONCURRENCY
 from mapro_core.models.ledger import Spend
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.source import Source

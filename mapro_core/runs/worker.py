@@ -5,22 +5,23 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from mapro_core.errors import MaproError
 from mapro_core.execution.scoring import check_own_code
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
-from mapro_core.models.halt import POLL_SECONDS, CancelledError
 from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
+from mapro_core.models.stop_signal import POLL_SECONDS, CancelledError
 from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.scored_rows import open_rows
 from mapro_core.runs.services.funds import funds, outage_loss
 from mapro_core.runs.services.live import executor_for, roster_for
 from mapro_core.runs.services.outage import pause_after_outage
 from mapro_core.runs.services.silent_advisers import WatchedAdvisers
-from mapro_core.runs.services.threads import Threads
+from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.view import RunView
 from mapro_core.search.advisers.usefulness import AdviserError
 from mapro_core.search.context import Services
@@ -44,13 +45,12 @@ class Worker:
             held.enter_context(workspace.leases.hold(run.id))
             cache = StoredCache(workspace.database)
             self._gate = Gate(roster, run.caps, cache=cache, ledger=run.ledger, concurrency=setup.concurrency)
-            self._threads = Threads(self._gate, setup.concurrency)
             self._executor = executor_for(setup, rows, self._gate, workspace.memory, run.id, workspace.database)
-            paid = run.ledger.first_used(steps[-1].calls if (steps := run.history.steps) else 0)
+            steps = run.history.steps
+            paid = run.ledger.first_used(steps[-1].calls if steps else 0)
             self._advisers = WatchedAdvisers(self._gate)
-            self._services = Services(
-                self._executor, self._advisers, self._gate.roster, self._threads, paid, self._begin
-            )
+            each = partial(map_in_threads, self._gate)
+            self._services = Services(self._executor, self._advisers, self._gate.roster, each, paid, self._begin)
             # Only the lease says "working", so a worker that is killed leaves its run paused.
             self._store.update(run.id, status="paused", cause="", control="")
             self._held = held.pop_all()
@@ -59,7 +59,8 @@ class Worker:
         """A spent cap, a pause and a stop end the work quietly. A failure is stored as the cause, and raised."""
         run = self._run
         with self._held:
-            watcher = threading.Thread(target=self._watch, daemon=True)
+            ended = threading.Event()
+            watcher = threading.Thread(target=self._watch, args=(ended,), daemon=True)
             watcher.start()
             try:
                 self._steps(until, on_step)
@@ -73,7 +74,8 @@ class Worker:
                 raise
             finally:
                 run.underway = None
-                self._threads.cancel()
+                self._gate.cancel()
+                ended.set()
                 watcher.join()
 
     def _steps(self, until: Until, on_step: Callable[[Step], None] | None) -> None:
@@ -84,8 +86,7 @@ class Worker:
             with moved(dict.fromkeys(run.task.models, model.spec)):
                 check_settings(self._gate, self._executor.settings())
         while not history.finished:
-            if self._threads.cancelled.is_set():
-                raise CancelledError
+            self._gate.check()
             self._gate.caps = run.caps
             step = self._advance(history, until)
             if step is None:
@@ -139,14 +140,14 @@ class Worker:
                 open_rows(self._store, run.id, [run.rows[trial.rollout.row] for trial in step.trials])
                 self._store.update(run.id, status="finished")
 
-    def _watch(self) -> None:
+    def _watch(self, ended: threading.Event) -> None:
         """Pause and Stop arrive through the store, and trouble leaves by it, since a page may be another process's."""
         run, troubles = self._run, TroubleStore(self._run.workspace.database)
         trouble, due = None, 0.0
-        while not self._threads.cancelled.wait(POLL_SECONDS):
+        while not ended.wait(POLL_SECONDS):
             with suppress(MaproError):
                 if self._store.record(run.id).control:
-                    self._threads.cancel()
+                    self._gate.cancel()
                 if time.monotonic() >= due and ((now := self._gate.trouble()) or trouble):
                     troubles.note(run.id, now)
                     trouble, due = now, time.monotonic() + NOTE_SECONDS

@@ -9,14 +9,14 @@ from mapro_core.errors import MaproError
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Message, Reply, Request, TransientError, UnansweredError
+from mapro_core.models.concurrency import ConcurrencyLimit
 from mapro_core.models.cost import Bill, billing
 from mapro_core.models.gate import OUTAGE, Gate
-from mapro_core.models.halt import CancelledError, Halt
 from mapro_core.models.ledger import MemoryCache, MemoryLedger, Spend, total
 from mapro_core.models.prices import Price
 from mapro_core.models.retries import Retries
 from mapro_core.models.roster import Roster
-from mapro_core.models.slots import Slots
+from mapro_core.models.stop_signal import CancelledError, StopSignal
 from mapro_core.store.calls import StoredCache, StoredLedger
 from mapro_core.store.database import Database
 from mapro_core.store.runs import RunStore
@@ -252,10 +252,10 @@ def test_a_reply_that_arrives_after_its_run_was_deleted_is_not_kept(tmp_path):
 
 
 def test_concurrency_halves_once_per_overload_and_climbs_back():
-    slots = Slots(16, Halt())
-    for taken in [slots.take() for _ in range(16)]:
-        slots.free(taken, struggled=True)
-    assert slots.limit == 8
+    calls = ConcurrencyLimit(16, StopSignal())
+    for acquired_at in [calls.acquire() for _ in range(16)]:
+        calls.release(acquired_at, overloaded=True)
+    assert calls.limit == 8
     for _ in range(120):
-        slots.free(slots.take())
-    assert slots.limit == 16
+        calls.release(calls.acquire())
+    assert calls.limit == 16

@@ -11,13 +11,13 @@ from mapro_core.models import trouble
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.calls import Message, Request, UnansweredError
 from mapro_core.models.gate import Gate
-from mapro_core.models.halt import CancelledError
 from mapro_core.models.ledger import total
 from mapro_core.models.preflight import check_settings
 from mapro_core.models.prices import Price
 from mapro_core.models.providers import connect
 from mapro_core.models.retries import Retries
 from mapro_core.models.roster import Roster
+from mapro_core.models.stop_signal import CancelledError
 from tests.model_server import HANG, MODEL, Answer, ModelServer, Status, completion
 from tests.played_providers import claude, ollama, vllm, within_limit
 

@@ -12,7 +12,7 @@ from mapro_core.models.prices import Price
 from mapro_core.models.providers import connect
 from mapro_core.runs.results.report import report
 from mapro_core.runs.scoring.evaluation import evaluate_on
-from mapro_core.runs.services.threads import Threads
+from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.setting_up import tryouts
 from mapro_core.runs.setting_up.arguments import Arguments
 from mapro_core.runs.setup import Model, Models
@@ -239,16 +239,15 @@ def test_rows_of_a_deleted_run_are_erased(workspace):
 
 def test_a_failure_inside_nested_work_keeps_its_cause(server):
     gate = Gate(connect("openai:test-model", server.base_url()))
-    each = Threads(gate, 2)
     server.script = lambda call: HANG
 
     def work(number):
         if number == 0:
             return gate.ask(Request("agent", "", "Wait."))
-        return each(lambda _: 1 / 0, [0])
+        return map_in_threads(gate, lambda _: 1 / 0, [0])
 
     with pytest.raises(ZeroDivisionError):
-        each(work, [0, 1])
+        map_in_threads(gate, work, [0, 1])
 
 
 def test_a_branch_keeps_a_rollback_that_was_made_after_the_end(workspace):

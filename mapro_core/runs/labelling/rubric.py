@@ -21,7 +21,7 @@ from mapro_core.runs.labelling.outputs import cost_words
 from mapro_core.runs.labelling.sets import LabelSet
 from mapro_core.runs.results.agreement import Agreement, grader_name
 from mapro_core.runs.services.live import check_reachable, roster_for
-from mapro_core.runs.services.threads import Threads
+from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.setting_up.tryouts import Watch, watched
 from mapro_core.runs.setup import Models, Setup
 from mapro_core.search.advisers.asking import ask_twice
@@ -104,7 +104,7 @@ class RubricWork:
         if not self.held_out:
             raise InputError("No marked row is held out from the draft. Mark more rows: about half of them are.")
         gate = self._gate(self.held_out)
-        metric, each = rubric(list(criteria), gate), Threads(gate, self.setup.concurrency)
+        metric = rubric(list(criteria), gate)
 
         def grade(label: Label) -> Verdict:
             try:
@@ -112,7 +112,7 @@ class RubricWork:
             except (UnansweredError, BudgetError) as error:
                 return Verdict(None, str(error))
 
-        verdicts = watched(gate, lambda: each(grade, self.held_out), watch)
+        verdicts = watched(gate, lambda: map_in_threads(gate, grade, self.held_out), watch)
         graded = [pair for pair in zip(self.held_out, verdicts, strict=True) if pair[1].score is not None]
         if not graded:
             raise MaproError(f"No row could be graded. {verdicts[0].feedback}")

@@ -34,7 +34,7 @@ from mapro_core.runs.results.details import (
 )
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.services.live import check_reachable, executor_for, roster_for
-from mapro_core.runs.services.threads import Threads
+from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.storage import Storage
 from mapro_core.search.statistics import mean_band
@@ -124,7 +124,6 @@ class Evaluator:
         cache, ledger = StoredCache(storage.database), EvaluationLedger(storage.database)
         self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
         self.executor = executor_for(setup, rows, self.gate, storage.memory, database=storage.database)
-        self._each = Threads(self.gate, setup.concurrency)
         self._unchecked_settings = self.executor.settings()
         check_reachable(roster)
         if isinstance(self.executor, PipelineExecutor):
@@ -170,7 +169,7 @@ class Evaluator:
         while len(done) < len(rows):
             fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
             with telling_trouble(self.gate.trouble):
-                batch = self._each(play, rows[len(done) : len(done) + fitting])
+                batch = map_in_threads(self.gate, play, rows[len(done) : len(done) + fitting])
             done += filter(None, takewhile(bool, batch))
             if None in batch:
                 break

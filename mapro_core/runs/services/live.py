@@ -14,7 +14,7 @@ from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.metrics.verdict import Metric, Verdict
 from mapro_core.execution.own_code import OwnCodeExecutor
-from mapro_core.models.calls import Provider, Role
+from mapro_core.models.calls import Provider, Remote, Role
 from mapro_core.models.gate import Gate
 from mapro_core.models.providers import connect
 from mapro_core.models.roster import Roster
@@ -82,8 +82,8 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
 def check_reachable(roster: Roster) -> None:
     """Find a wrong key, a wrong model name or a server that is down, free of charge."""
     for provider in roster.providers:
-        if check := getattr(provider, "check", None):
-            check()
+        if isinstance(provider, Remote):
+            provider.check()
 
 
 def check_tools(setup: Setup, memory: Memory) -> None:

@@ -18,7 +18,7 @@ from mapro_core.models.cache_key import cache_key
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.cost import Cost, charge
 from mapro_core.models.gate import Gate
-from mapro_core.models.halt import CancelledError
+from mapro_core.models.stop_signal import CancelledError
 from mapro_core.pipeline.graph import Pipeline
 
 WHOLE_PIPELINE = ""  # No agent can have this name.

@@ -3,7 +3,6 @@
 from itertools import takewhile
 
 from mapro_core.errors import InputError
-from mapro_core.models.calls import Request
 from mapro_core.models.roster import Roster
 from mapro_core.runs.setup import Setup
 from mapro_core.search.spending import Budget
@@ -33,10 +32,7 @@ def check_choices(setup: Setup, roster: Roster, reaches_the_agents: bool) -> Non
             "Your function calls its models by itself, so no agent can be moved to another. "
             "Have it take the client as its third argument, and make its calls through that."
         )
-    todays = {
-        setup.models.playing("agent", agent).spec: roster.provider(Request("agent", "", "", agent=agent))
-        for agent in setup.moves
-    }
+    todays = {setup.models.playing("agent", agent).spec: roster.playing("agent", agent) for agent in setup.moves}
     for spec, provider in {**todays, **roster.choices}.items():
         if not ((price := roster.price(provider)) and price.input + price.output):
             raise InputError(

@@ -19,7 +19,7 @@ from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.tools.toolbox import TIMEOUT_SECONDS
 from mapro_core.files import EncodingError
 from mapro_core.models.budget import DEFAULT_CALLS
-from mapro_core.models.gate import DEFAULT_CONCURRENCY
+from mapro_core.models.concurrency import DEFAULT_CONCURRENCY
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.formats.source import Source

@@ -2,8 +2,8 @@
 
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.models.calls import Effort, Role
+from mapro_core.models.concurrency import DEFAULT_CONCURRENCY
 from mapro_core.models.endpoint import USUAL_KEYS
-from mapro_core.models.gate import DEFAULT_CONCURRENCY
 from mapro_core.models.ledger import total
 from mapro_core.models.prices import Price
 
