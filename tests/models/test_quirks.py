@@ -119,6 +119,22 @@ def test_a_request_that_the_server_cut_to_fit_is_unscored(server, api, context, 
     assert cause_of(gate, Request("agent", "rule" * (context + 100), "u")) == "context"
 
 
+@pytest.mark.parametrize("earlier", [1900, 2300])
+def test_a_whole_request_that_happens_to_have_a_usual_size_is_answered(server, earlier):
+    server.script = lambda call: Answer("positive", input_tokens=len(call.system) // 5)
+    gate = gate_at(server)
+    for tokens in (earlier, 2048):
+        assert gate.ask(Request("agent", "rules" * tokens, "u")).text == "positive"
+
+
+def test_a_count_that_stays_at_a_usual_size_as_requests_grow_shows_a_cut(server):
+    server.script = lambda call: Answer("positive", input_tokens=min(2048, len(call.system) // 4))
+    gate = gate_at(server)
+    gate.ask(Request("agent", "rule" * 300, " " * 400))  # Some text has fewer tokens than it seems to.
+    gate.ask(Request("agent", "rule" * 2048, "u"))
+    assert cause_of(gate, Request("agent", "rule" * 2200, "u")) == "context"
+
+
 def test_a_conversation_that_may_have_lost_a_turn_is_unscored_and_a_hopeless_request_is_not_sent(server):
     server.script = lambda call: Answer("positive", input_tokens=3500)
     server.pages["/api/ps"] = {"models": [{"name": MODEL, "context_length": 4096}]}
