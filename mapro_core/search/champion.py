@@ -19,8 +19,8 @@ UNLIKELY = 0.25  # on the last row, to give a challenger up
 CLEAR_LOSS = 2.0  # standard errors on validation rows, which no promise from training rows outweighs
 CLEAR_SAVING = 0.1  # of the cost of a rollout
 CARRIED_OVER = 0.7  # the part of a gain on training rows that is expected on other rows
-CARRY_DOUBT = 0.35
-LEAST_DOUBT = 0.02
+CARRY_DOUBT = 0.35  # the standard deviation of that part
+LEAST_DOUBT = 0.02  # in score, however well the training rows were measured
 IMAGINED_SPREAD = 0.5  # Added to the sum of squares, so that a few equal scores cannot look certain.
 
 
@@ -52,7 +52,7 @@ class Challenge:
     @property
     def outcome(self) -> Outcome | None:
         """None asks for more rows."""
-        gain = round(math.fsum(self.gains), 9)
+        gain = round(math.fsum(self.gains), 9)  # Fractional scores that cancel out are a tie.
         if gain > 0 and self.probability >= self._enough:
             return "promoted"
         if gain >= 0 and self.is_last and self.saving >= CLEAR_SAVING and not self.against_start:

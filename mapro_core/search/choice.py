@@ -57,7 +57,8 @@ class Choice:
             else:
                 edges[source, target][row, column] = value
         for name, pool in pools.items():
-            allowed = np.array([i in pinned if pinned.intersection(pool) else i not in excluded for i in pool])
+            choosable = pinned.intersection(pool) or set(pool) - excluded
+            allowed = np.array([i in choosable for i in pool])
             if allowed.any():
                 kept = nodes[name] * allowed
                 nodes[name] = kept if kept.any() else allowed.astype(float)
@@ -121,7 +122,9 @@ def _recalled(history: History, steering: Steering, round: int, selection: Selec
     pinned = tuple(choice.pinned.intersection(selection.chosen))
     while True:
         constraints = replace(choice.constraints, pinned=pinned, excluded=tuple(sorted(excluded)))
-        if not (rivals := set(replace(choice, constraints=constraints).chosen) - {*selection.chosen, *excluded}):
+        winners = replace(choice, constraints=constraints).chosen
+        rivals = set(winners) - {*selection.chosen, *excluded}
+        if not rivals:
             return constraints
         excluded |= rivals
 
@@ -132,7 +135,8 @@ def _with_stand_ins(history: History, steering: Steering, selection: Selection) 
     for (name, pool), chosen in zip(selection.pools.items(), selection.chosen, strict=True):
         if name in pins or not any(steering.allows(history, i) for i in pool):
             stand_in = _nearest_allowed(history, steering, pins.get(name, chosen))
-            added.update({} if stand_in in pool else {name: stand_in})
+            if stand_in not in pool:
+                added[name] = stand_in
     if not added:
         return selection
 

@@ -1,7 +1,7 @@
 """What a stage works with: the task, the state so far, the services, and the money."""
 
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, TypeVar
@@ -109,7 +109,7 @@ class Search:
         return tuple(i for i in dict.fromkeys(candidates) if self.steering.allows(self.history, i))
 
     def put_forward(self, also: Iterable[int] = ()) -> tuple[int, ...]:
-        """The candidates that a person's override or undo keeps in the pools, or whose trial they made void."""
+        """The candidates that a person's override or undo keeps in the pools, or whose evidence they made void."""
         history = self.history
         overridden = (i for cell in self.steering.overrides for i in cell)
         to_retry = sorted(history.to_retry - history.held(history.incumbent))
@@ -122,12 +122,13 @@ class Search:
     def bundle(self, root: int, mutations: Iterable[int]) -> int:
         """The candidate that holds as many of these mutations as go together. It is made if there is none."""
         history, wanted = self.history, tuple(sorted(set(mutations)))
-        parts = wanted if history.holding(root, wanted) is not None else history.weave(root).combined(wanted)
+        parts = wanted if history.holding(root, wanted) is not None else history.versions(root).combined(wanted)
         if (known := history.holding(root, parts)) is not None:
             return known
         agent = history.candidates[root].agent
-        parent = current.id if history.roots[(current := self.current(agent)).id] == root else root
-        text = history.weave(root).text(parts)
+        current = self.current(agent).id
+        parent = current if history.roots[current] == root else root
+        text = history.versions(root).text(parts)
         history.add_candidate(
             Candidate(len(history.candidates), agent, text, "bundle", self.round, parent, parts=parts)
         )
@@ -135,34 +136,37 @@ class Search:
 
     def sound_bundle(self, root: int, held: Collection[int], added: Iterable[int]) -> int:
         """Mutations that each pass the guards may not do so together, so any that would spoil the text is left out."""
-        weave, own = self.history.weave(root), self.history.candidates[root].text
-        parts = weave.combined(held)
-        before = weave.text(parts)
+        versions, own = self.history.versions(root), self.history.candidates[root].text
+        parts = versions.combined(held)
+        before = versions.text(parts)
         for mutation in sorted(set(added)):
-            if not set(self.history.twins(mutation)).isdisjoint(weave.in_force(parts)):
+            if not set(self.history.twins(mutation)).isdisjoint(versions.in_force(parts)):
                 continue
-            more = weave.combined((*parts, mutation))
-            after = weave.text(more)
-            is_persons = self.history.candidates[mutation].origin == "person"
-            harm = None if is_persons else damage(before, after) or erosion(own, weave.kept(parts), weave.kept(more))
-            if not (harm or breakage(before, after)):
+            more = versions.combined((*parts, mutation))
+            after = versions.text(more)
+            harm = breakage(before, after)
+            if self.history.candidates[mutation].origin != "person":
+                harm = harm or damage(before, after) or erosion(own, versions.kept(parts), versions.kept(more))
+            if not harm:
                 parts, before = more, after
         return self.bundle(root, parts)
 
     def with_mutations(self, mutations: Collection[int]) -> PromptSet:
         """The incumbent with these mutations added. One that stands on another whole prompt brings that in."""
-        history, prompts = self.history, list(self.history.incumbent)
-        for at, name in enumerate(history.pipeline.names):
-            if own := [m for m in mutations if history.candidates[m].agent == name]:
-                root = history.roots[own[0]]
-                held = history.parts[prompts[at]] if history.roots[prompts[at]] == root else ()
-                if len(own) == 1 and (history.parts[own[0]][:-1] == held or self._is_whole_text(own[0])):
-                    prompts[at] = (
-                        own[0] if self.allowed(own) else self.bundle(*self.steering.surviving(history, own[0]))
-                    )
-                else:
-                    prompts[at] = self.sound_bundle(root, held, (m for m in own if history.roots[m] == root))
+        history, prompts = self.history, []
+        for name, current in zip(history.pipeline.names, history.incumbent, strict=True):
+            own = [m for m in mutations if history.candidates[m].agent == name]
+            prompts.append(self._candidate_with(current, own) if own else current)
         return tuple(prompts)
+
+    def _candidate_with(self, current: int, mutations: Sequence[int]) -> int:
+        history, first = self.history, mutations[0]
+        root = history.roots[first]
+        held = history.parts[current] if history.roots[current] == root else ()
+        was_made_for_current = history.parts[first][:-1] == held
+        if len(mutations) == 1 and (was_made_for_current or self._is_whole_text(first)):
+            return first if self.allowed([first]) else self.bundle(*self.steering.surviving(history, first))
+        return self.sound_bundle(root, held, (m for m in mutations if history.roots[m] == root))
 
     def _is_whole_text(self, mutation: int) -> bool:
         """A prompt that a person wrote is tried just as they wrote it. Their rule or edit joins the incumbent."""

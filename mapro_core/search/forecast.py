@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from mapro_core.models.cost import Cost
 from mapro_core.search.advisers.blamer import REPLY_TOKENS
 from mapro_core.search.context import Method
-from mapro_core.search.spending import GROWTH_MARGIN, LEAST_CHECK_ROWS, LEAST_TEST_ROWS, Budget, times
+from mapro_core.search.spending import GROWTH_MARGIN, LEAST_CHECKS, USEFUL_CHECKS, Budget, times
 
-# With less than this a search may find a gain, but can hardly show it.
-USEFUL_TRAINING_ROLLOUTS, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS = 12, 5, 10
+USEFUL_TRAINING_ROLLOUTS = 12  # Fewer seldom show one fault twice.
 OPENING_ROLLOUTS = 2
 MOVE_ROWS = 32  # on which each move to another model is tried
 LONG_SEARCH = 3  # times the usual rounds
@@ -41,18 +40,20 @@ def forecast(method: Method, budget: Budget) -> Forecast:
     def cost_of(rounds: int, added_tokens: int = 0) -> Cost:
         cost = usual * limited(rounds) + held_out
         cost += replace(budget.roster.expected("agent", added_tokens, 0), calls=0) * cost.calls
-        return cost * min(1.0, spendable.calls / cost.calls, spendable.dollars / cost.dollars if cost.dollars else 1.0)
+        share_of_dollars = spendable.dollars / cost.dollars if cost.dollars else 1.0
+        return cost * min(1.0, spendable.calls / cost.calls, share_of_dollars)
 
     wanted = limited(method.usual_rounds or affordable + 1)
     rounds = min(wanted, affordable)
     is_capped = times(usual * wanted + held_out, spendable) < 1
     cards = rounds * method.cards(task)
-    long = cost_of(LONG_SEARCH * wanted, ADDED_TOKENS if task.mutable and limited(2) > 1 else 0)
+    prompts_grow = bool(task.mutable) and task.options.rounds != 1
+    long = cost_of(LONG_SEARCH * wanted, ADDED_TOKENS if prompts_grow else 0)
     return Forecast(cost_of(wanted), rounds, cards, cost_of(1), long, is_capped)
 
 
 def _comparing_models(budget: Budget) -> Cost:
-    """The moves' trials, which share about half of their calls, and a check of a margin on all validation rows."""
+    """The moves' rollouts, which share about half of their calls, and a check of a margin on all validation rows."""
     task = budget.task
     sets = sum(map(len, task.models.values())) + len(set().union(*task.models.values()))
     checked = 0 if task.options.margin is None else len(task.validation_rows)
@@ -61,21 +62,15 @@ def _comparing_models(budget: Budget) -> Cost:
 
 def least_cost(method: Method, budget: Budget) -> Cost:
     """The opening, the smallest round and the smallest final checks."""
-    return method.least_round(budget) + budget.rollout * (
-        OPENING_ROLLOUTS + _checks(budget, LEAST_CHECK_ROWS, LEAST_TEST_ROWS)
-    )
+    rollouts = OPENING_ROLLOUTS + 2 * LEAST_CHECKS.within(budget.task).rows
+    return method.least_round(budget) + budget.rollout * rollouts
 
 
 def useful_cost(method: Method, budget: Budget) -> Cost:
     """One round that can learn something, and a test that can show it."""
     training = min(USEFUL_TRAINING_ROLLOUTS, len(budget.task.train_rows))
     search = method.least_round(budget) + budget.rollout * training
-    checks = budget.rollout * _checks(budget, USEFUL_CHECK_ROWS, USEFUL_TEST_ROWS)
+    checks = budget.rollout * (2 * USEFUL_CHECKS.within(budget.task).rows)
     # The money for the checks is still there while an adviser's call is in flight.
     in_flight = [budget.set_aside_for(stage, REPLY_TOKENS) for stage in ("blame", "mutate") if budget.task.mutable]
     return (search + max([checks, *in_flight], key=lambda cost: cost.dollars)) * GROWTH_MARGIN + budget.headroom
-
-
-def _checks(budget: Budget, check_rows: int, test_rows: int) -> int:
-    task = budget.task
-    return 2 * (min(check_rows, len(task.validation_rows)) + min(test_rows, len(task.test_rows)))

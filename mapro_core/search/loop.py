@@ -1,104 +1,62 @@
-"""The loop of the paper's Algorithm 1, one stored step at a time. A method lists its stages, in `methods/`."""
+"""The loop of the paper's Algorithm 1, one stored step at a time.
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from functools import partial
+    start from the user's prompts
+    repeat, each line a file in `stages/`:
+        survey   run the incumbent on training rows
+        blame    group the failures into faults, and follow each upstream
+        mutate   write a mutation for each fault (10)
+        try      run each mutation on its fault's rows
+        score    have the judge score pools (4) and hand-offs (5)
+        select   choose the next incumbent by max-product (6 to 8), once a person has reviewed it
+        check    make it the champion if it gains on validation rows
+        stop     when nothing is left that is worth its cost (11)
+    check once more, and test the champion on held-out rows
+
+That is the order of the default method. Each file in `methods/` lists the stages of one.
+
+A kind of mutation is a file in `mutations/`, called from `stages/mutate.py`. The search sees only scores and replies:
+a metric is a file in `execution/metrics/`, named in its `catalog.py`, and a provider is a file in `models/`.
+"""
+
+from collections.abc import Iterator
 from itertools import count
 
-from mapro_core.models.cost import Bill, billing
-from mapro_core.models.moved import moved
-from mapro_core.search.context import Method, Search, Services
-from mapro_core.search.corrections import corrected_splits
+from mapro_core.search.agenda import rest_of_round
+from mapro_core.search.at_once import try_at_once as try_at_once
+from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.spending import Budget, Funds
-from mapro_core.search.stages.out_of_turn import answer_stated_faults, try_the_persons
+from mapro_core.search.spending import Funds
+from mapro_core.search.stage_runner import StageRunner
 from mapro_core.search.stages.review import take_decisions
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Stage, Step
 from mapro_core.search.task import Task
 
-ADVISED: tuple[Stage, ...] = ("blame", "mutate", "score")
-ADVISERS = ("blamer", "mutator", "judge")
-
 
 def advance(task: Task, history: History, steering: Steering, services: Services, funds: Funds) -> Step | None:
-    """Do the next step. None means that a person must first decide the mutations that are waiting."""
+    """Do the next stage that has work to do. None means that a person must first decide the mutations that wait."""
     method, history = METHODS[task.options.method], history.under(steering.answers)
-    do = partial(_do, task, history, steering, services, funds)
-    if step := do(history.round, "review", take_decisions):
+    runner = StageRunner(task, method, history, steering, services, funds)
+    if step := runner.run(history.round, "review", take_decisions):
         return step
     if steering.waiting(history):
         return None
-    agenda = _agenda(method, history, steering)
-    return next(step for number, stage in agenda if (step := do(number, stage, method.stages[stage])))
-
-
-def try_at_once(task: Task, history: History, steering: Steering, services: Services, funds: Funds) -> Step | None:
-    """Do the next step towards evidence for what a person has stated or written. None means that none is left."""
-    history = history.under(steering.answers)
-    do = partial(_do, task, history, steering, services, funds, history.round)
-    step = do("review", take_decisions)
-    if step or history.stopped:
-        return step
-    step = do("mutate", answer_stated_faults) or do("try", try_the_persons)
-    return step and replace(step, at_once=True)
+    steps = (runner.run(number, stage, method.stages[stage]) for number, stage in _to_come(task, history, steering))
+    return next(step for step in steps if step)
 
 
 def upcoming(task: Task, history: History, steering: Steering) -> Stage:
-    if steering.waiting(history):
-        return "review"
-    return next(_agenda(METHODS[task.options.method], history, steering))[1]
+    _, stage = next(_to_come(task, history, steering))
+    return "review" if steering.waiting(history) else stage
 
 
-def _do(
-    task: Task,
-    history: History,
-    steering: Steering,
-    services: Services,
-    funds: Funds,
-    number: int,
-    stage: Stage,
-    work: Callable[[Search], Step | None],
-) -> Step | None:
-    """Run one stage on a draft of the history, and fill in what every step holds."""
-    services.begin(number, stage)
-    if history.corrections:
-        task = replace(task, splits=corrected_splits(task.splits, history.corrections))
-    draft, bill = history.draft(), Bill(services.paid)
-    budget = Budget(task, draft, services.roster, funds, bill)
-    search = Search(task, METHODS[task.options.method], draft, steering, services, budget, number, stage)
-    with billing(bill), moved(history.models(history.incumbent)):
-        step = work(search.training_only() if stage in ADVISED else search)
-    if step is None:
-        return None
-    services.paid.update(bill.items)
-    return replace(
-        step,
-        round=number,
-        candidates=tuple(draft.candidates[len(history.candidates) :]),
-        trials=tuple(draft.trials[len(history.trials) :]),
-        advice=bill.of_roles(ADVISERS),
-        worth=history.steps[-1].worth + bill.total if history.steps else bill.total,
-        corrections=history.corrections,
-    )
-
-
-def _agenda(method: Method, history: History, steering: Steering) -> Iterator[tuple[int, Stage]]:
-    """The stages still to come, each with its round."""
-    last = history.last_in_turn
+def _to_come(task: Task, history: History, steering: Steering) -> Iterator[tuple[int, Stage]]:
+    """Each stage with its round: the rest of this round, and then whole rounds until one stops the search."""
+    method, last = METHODS[task.options.method], history.last_scheduled
     now = last.round if last else 0
-    if history.stopped:
-        if last and last.stage == "stop":
-            yield now, "check"
-        yield now, "test"
-    stages = method.opening if now == 0 and (not last or last.stage in method.opening) else method.round
-    if history.asks:  # The person may have edited a mutation, which is tried before it is chosen.
-        stages = stages[stages.index("try" if "try" in stages else "select") :]
-    elif last:
-        stages = stages[stages.index(last.stage) + 1 :]
-    if steering.finish:  # What the person has accepted is adopted first.
-        yield from ((now, stage) for stage in stages if history.asks and stage == "select")
-        yield now, "stop"
-    yield from ((now, stage) for stage in stages)
-    yield from ((number, stage) for number in count(now + 1) for stage in method.round)
+    for stage in rest_of_round(method, history, steering):
+        yield now, stage
+    for number in count(now + 1):
+        for stage in method.round:
+            yield number, stage

@@ -62,7 +62,8 @@ def allowance(search: Search) -> float:
         return 0.0
     tried = (step for step in search.history.events(Tried) if step.round)
     mended = {step.round for step in tried if any(found.worked for found in step.evidence.values())}
-    return ALLOWANCES[min(search.round - len(mended), len(ALLOWANCES) - 1)]
+    fruitless_rounds = search.round - len(mended)
+    return ALLOWANCES[min(fruitless_rounds, len(ALLOWANCES) - 1)]
 
 
 def with_model_prices(search: Search, view: View, pools: Pools, prices: Mapping[str, Array]) -> Mapping[str, Array]:
@@ -87,13 +88,13 @@ def offers(search: Search, view: View, pools: Pools, prices: Mapping[str, Array]
     saving over the next, then for the two cheapest, and so on.
     """
     costs = ModelCosts(search)
-    rungs = range(max(map(len, search.task.models.values())))
+    most_moves = max(map(len, search.task.models.values()))
     tables = {}
     for name, pool in pools.items():
-        ladder, own = sorted(costs.shares[name].values()), np.array([*map(costs.of, pool)])
-        floors = [ladder[min(rung, len(ladder) - 1)] for rung in rungs]
-        tables[name] = np.array([prices[name] - rate * own.clip(floor) for floor in floors for rate in RATES])
-    believed = np.tile(view.mean, (len(rungs) * len(RATES), 1))
+        ascending, own = sorted(costs.shares[name].values()), np.array([*map(costs.of, pool)])
+        least_counted = [ascending[min(place, len(ascending) - 1)] for place in range(most_moves)]
+        tables[name] = np.array([prices[name] - rate * own.clip(least) for least in least_counted for rate in RATES])
+    believed = np.tile(view.mean, (most_moves * len(RATES), 1))
     found: dict[PromptSet, Offer] = {}
     for at, prompts in enumerate(Layout(view.terms, pools).effects(believed, tables).best_sets()):
         if prompts not in found:

@@ -7,7 +7,8 @@ from mapro_core.search.faults import credited_faults
 from mapro_core.search.history import History
 from mapro_core.search.records import Check, Comparison, Trial
 from mapro_core.search.steering.decisions import Steering
-from mapro_core.search.steps import Checked, Reviewed, Selected, Tried
+from mapro_core.search.steps import Checked, Selected, Tried
+from mapro_core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,7 @@ class Rise:
 
 def champion_of(history: History, steering: Steering) -> Champion:
     prompts = steering.prompts(history, history.champion)
-    held, adopted = (
-        frozenset(mutation for _, parts in steering.applied(history, prompt_set) for mutation in parts)
-        for prompt_set in (history.champion, history.incumbent)
-    )
+    held, adopted = steering.held(history, history.champion), steering.held(history, history.incumbent)
     models = {history.candidates[m].agent: model for m in sorted(held) if (model := history.model_under([m]))}
     outdated = history.test is not None and history.as_run(history.test.prompts) != (prompts, models)
     is_checked = history.as_run(history.champion) == (prompts, models)
@@ -62,7 +60,11 @@ def unconfirmed(history: History) -> dict[int, Check | None]:
     checks = (event.check for event in history.events(Checked) if event.check.outcome != "open")
     latest = {mutation: check for check in checks for mutation in history.held(check.challenger)}
     lacking = sorted(history.adopted - history.held(history.champion))
-    return {m: latest.get(m) for m in lacking if (latest[m].outcome != "promoted" if m in latest else history.finished)}
+
+    def is_unconfirmed(mutation: int) -> bool:
+        return latest[mutation].outcome != "promoted" if mutation in latest else history.finished
+
+    return {mutation: latest.get(mutation) for mutation in filter(is_unconfirmed, lacking)}
 
 
 def left_out(history: History, steering: Steering) -> dict[int, str]:
@@ -87,14 +89,14 @@ def left_out(history: History, steering: Steering) -> dict[int, str]:
 
 def mutations_in_force(history: History, steering: Steering) -> frozenset[int]:
     """What pages go by: the champion's, and while the run goes on, adopted ones that no check has turned down."""
-    applied = steering.applied(history, history.champion if history.finished else history.incumbent)
-    return frozenset(mutation for _, parts in applied for mutation in parts).difference(left_out(history, steering))
+    held = steering.held(history, history.current)
+    return held.difference(left_out(history, steering))
 
 
 def _why_not_promoted(check: Check) -> str:
     if check.before is None or check.after is None:
         return "No validation row could be scored."
-    rows = f"{check.rows} validation row{'' if check.rows == 1 else 's'}"
+    rows = counted(check.rows, "validation row")
     scores = f"On {rows}, the new prompts scored {check.after:.0%} and the champion {check.before:.0%}"
     if check.after > check.before:
         return f"{scores}: too small a lead to rely on."
@@ -102,22 +104,14 @@ def _why_not_promoted(check: Check) -> str:
 
 
 def rises(history: History) -> tuple[Rise, ...]:
-    def effect(mutation: int) -> float:
-        return history.effects[mutation].mean if mutation in history.effects else 0.0
-
-    found, incumbent, champion = [], history.start, history.start
-    for place, step in enumerate(history.steps):
-        if isinstance(step, Selected) and step.incumbent:
-            added = sorted(history.held(step.incumbent) - history.held(incumbent), key=lambda m: (-effect(m), m))
-            faults = dict.fromkeys(fault for mutation in added for fault in credited_faults(history, mutation))
-            if added:
-                found.append(Rise(step.round, place, step.selection.progress, tuple(added), tuple(faults)))
-        if isinstance(step, Selected | Reviewed):
-            incumbent = step.incumbent or incumbent
-        if isinstance(step, Checked) and step.check.outcome == "promoted":
-            champion = step.check.challenger
-        if isinstance(step, Checked) and step.check.outcome == "lost":
-            incumbent = champion
+    found = []
+    for place, before in history.adopted_over.items():
+        step = history.steps[place]
+        assert isinstance(step, Selected) and step.incumbent
+        added = sorted(history.held(step.incumbent) - history.held(before), key=lambda m: (-history.effect(m), m))
+        faults = dict.fromkeys(fault for mutation in added for fault in credited_faults(history, mutation))
+        if added:
+            found.append(Rise(step.round, place, step.selection.progress, tuple(added), tuple(faults)))
     return tuple(found)
 
 

@@ -8,13 +8,14 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.context import Search
+from mapro_core.search.history import History
 from mapro_core.search.mutations.move import on_each_model
-from mapro_core.search.records import Pools
+from mapro_core.search.records import Evidence, Pools
 from mapro_core.search.reward_tables import Array
 from mapro_core.search.steering.review_limits import past_the_limit
 
 SURE_FIXES = 2  # rows fixed, with none broken
-CLEARLY = 1.5  # standard deviations below nothing, at which a mutation that is already held is offered for removal
+CLEAR_HARM = 1.5  # standard deviations below zero, at which a mutation that is already held is offered for removal
 
 
 def untried(search: Search) -> list[int]:
@@ -74,12 +75,15 @@ def bundled(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
     view = belief.view(search.rng, measured=True)
 
     def pool(name: str) -> tuple[int, ...]:
+        if name in pins:
+            return kept[name]
         found = dict.fromkeys(kept[name])
-        for bundle in () if name in pins else _bundles(search, view, name, offers[name]):
+        size = max(search.task.options.pool_size, len(found) + 1)  # There is always room for one bundle.
+        for bundle in _bundles(search, view, name, offers[name]):
             found.update(dict.fromkeys(search.allowed([bundle])))
-            if len(found) >= max(search.task.options.pool_size, len(kept[name]) + 1):
+            if len(found) >= size:
                 break
-        return tuple(found) if name in pins else on_each_model(search, tuple(found), offers[name])
+        return on_each_model(search, tuple(found), offers[name])
 
     return {name: pool(name) for name in offers}, belief
 
@@ -98,22 +102,31 @@ def _price(search: Search, before: int, after: int) -> float:
 
 
 def _bundles(search: Search, view: View, agent: str, offers: list[int]) -> Iterator[int]:
-    """The likeliest to be chosen come first: those worth their tokens, all, the surest, then each by itself."""
+    """The likeliest to be chosen come first: those worth their tokens, all, the surest, no pairs, each alone."""
     history, current = search.history, search.current(agent).id
     root, held = history.roots[current], history.parts[current]
     # A prompt that a person wrote also competes just as they wrote it.
     yield from search.allowed(m for m in offers if history.candidates[m].origin == "person")[-1:]
     offers = [m for m in offers if history.roots[m] == root and not history.candidates[m].is_move]
-    net = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
-    harmful = {m for m in held if (effect := view.effect(m)).mean < -CLEARLY * effect.sd and m in history.evidence}
-    harmful |= {m for m in held if m in history.to_retry and not history.evidence[m].worked}
-    worthwhile = [m for m in offers if net[m] > 0]
-    evidence = history.evidence
-    yield search.sound_bundle(root, [m for m in held if m not in harmful], worthwhile)
+    net_gain = {m: view.effect(m).mean - _price(search, history.candidates[m].parent or 0, m) for m in offers}
+    worthwhile = [m for m in offers if net_gain[m] > 0]
+    harmless = [m for m in held if not _is_harmful(history, view, m)]
+    yield search.sound_bundle(root, harmless, worthwhile)
     yield search.sound_bundle(root, held, offers)
-    yield search.sound_bundle(
-        root, held, (m for m in offers if len(evidence[m].fixed) >= SURE_FIXES and not evidence[m].broken)
-    )
+    yield search.sound_bundle(root, held, (m for m in offers if _is_sure(history.evidence[m])))
     yield search.sound_bundle(root, held, (m for m in worthwhile if history.candidates[m].pair is None))
-    for mutation in sorted(offers, key=lambda m: -net[m]):
+    for mutation in sorted(offers, key=lambda m: -net_gain[m]):
         yield search.sound_bundle(root, held, [mutation])
+
+
+def _is_sure(evidence: Evidence) -> bool:
+    return len(evidence.fixed) >= SURE_FIXES and not evidence.broken
+
+
+def _is_harmful(history: History, view: View, mutation: int) -> bool:
+    """It clearly lowers the score, or all that it fixed was rows that have since been corrected."""
+    if mutation not in history.evidence:
+        return False
+    effect = view.effect(mutation)
+    is_void = mutation in history.to_retry and not history.evidence[mutation].worked
+    return is_void or effect.mean < -CLEAR_HARM * effect.sd

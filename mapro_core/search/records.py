@@ -86,7 +86,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Trial:
-    """A `rerun` is a second rollout of the same prompts, which shows whether replies vary.
+    """One rollout of a prompt set in a search. A `rerun` is a second on the same row, to see if replies vary.
 
     A search among models notes the agents' `dollars` and `seconds`. The time is only for show: no step depends on it.
     """

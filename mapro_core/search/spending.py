@@ -23,7 +23,6 @@ from mapro_core.search.task import Task
 TEST_SHARE = 0.3  # Only the test can claim a gain, and on fewer rows it seldom does.
 CHECK_SHARE = 0.08
 ONLY_CHECK_SHARE = 0.3  # Fixed pools have no check before the last, and on too few rows it keeps the start.
-LEAST_TEST_ROWS, LEAST_CHECK_ROWS = 4, 2  # With fewer test rows, no result at all is reliable.
 MOST_CHECK_ROWS_SET_ASIDE = 24
 GROWTH_MARGIN = 1.15  # Prompts grow, so the last rollouts of a run cost more than those measured so far.
 RECENT_ROLLOUTS = 24
@@ -32,6 +31,9 @@ GUESSED_ADVICE_TOKENS = 300
 ADVICE_GROWTH = 2.0  # An adviser has more to say about a survey's failures than about one or two.
 GUESSED_ROWS_SHOWN: Mapping[str, int] = {Blamed.stage: 10, Mutated.stage: 6, Scored.stage: 3}
 INSTRUCTION_TOKENS = 400
+ROWS_FOR_A_GUESS = 100
+UNLIMITED = 10**9  # times that a cost fits where there is no cap
+ROUNDING = 1e-9
 ROLES: Mapping[str, Role] = {Blamed.stage: "blamer", Mutated.stage: "mutator", Scored.stage: "judge"}
 
 
@@ -41,6 +43,25 @@ class Funds:
 
     whole: Cost
     left: Cost
+
+
+@dataclass(frozen=True)
+class FinalChecks:
+    """The rows of the last check and of the test. Each is run with two prompt sets."""
+
+    check_rows: int
+    test_rows: int
+
+    @property
+    def rows(self) -> int:
+        return self.check_rows + self.test_rows
+
+    def within(self, task: Task) -> "FinalChecks":
+        return FinalChecks(min(self.check_rows, len(task.validation_rows)), min(self.test_rows, len(task.test_rows)))
+
+
+LEAST_CHECKS = FinalChecks(check_rows=2, test_rows=4)  # With fewer test rows, no result at all is reliable.
+USEFUL_CHECKS = FinalChecks(check_rows=5, test_rows=10)  # With fewer, a search may find a gain but can hardly show it.
 
 
 @dataclass(frozen=True)
@@ -76,7 +97,7 @@ def guessed_replies(pipeline: Pipeline, tokens: int = GUESSED_REPLY_TOKENS) -> d
 def times(cost: Cost, within: Cost) -> int:
     """How often the cost fits."""
     ratios = [have / need for have, need in ((within.calls, cost.calls), (within.dollars, cost.dollars)) if need > 0]
-    return max(0, math.floor(min(*ratios, 10**9, math.inf) + 1e-9))
+    return max(0, math.floor(min([*ratios, UNLIMITED]) + ROUNDING))
 
 
 @dataclass(frozen=True)
@@ -141,10 +162,22 @@ class Budget:
         return self.funds.left - self.bill.total - self.headroom
 
     @property
+    def final_checks(self) -> FinalChecks:
+        """The rows that they can count on, from their shares of the caps. They take more if money is left."""
+        pair, whole = self._pair, self.funds.whole
+        check_share = CHECK_SHARE if self.task.mutable else ONLY_CHECK_SHARE
+        check_rows = min(MOST_CHECK_ROWS_SET_ASIDE, times(pair, whole * check_share))
+        test_rows = times(pair, whole * TEST_SHARE)
+        wanted = FinalChecks(max(LEAST_CHECKS.check_rows, check_rows), max(LEAST_CHECKS.test_rows, test_rows))
+        return wanted.within(self.task)
+
+    @property
     def test_rows(self) -> int:
-        """The rows that the test can count on. It takes more if money is left."""
-        suited = times(self._pair, self.funds.whole * TEST_SHARE)
-        return min(len(self.task.test_rows), max(LEAST_TEST_ROWS, suited))
+        return self.final_checks.test_rows
+
+    @property
+    def check_rows(self) -> int:
+        return self.final_checks.check_rows
 
     def lacks_for_test(self, rows: int, share: float = 1.0) -> str | None:
         """The end of a sentence, if the test cannot count on so many rows. The funds are this share of the caps."""
@@ -157,20 +190,19 @@ class Budget:
         return f"the cap pays for about {self.test_rows}. Raise it ({cap}), or start with a wider margin."
 
     @property
-    def check_rows(self) -> int:
-        """The validation rows that the last check can count on."""
-        share = CHECK_SHARE if self.task.mutable else ONLY_CHECK_SHARE
-        suited = min(MOST_CHECK_ROWS_SET_ASIDE, times(self._pair, self.funds.whole * share))
-        return min(len(self.task.validation_rows), max(LEAST_CHECK_ROWS, suited))
-
-    @property
     def before_test(self) -> Cost:
         return self.left - self._pair * self.test_rows
 
     @property
     def for_last_check(self) -> Cost:
         """A check that stays in doubt leaves nothing to test, so it may take up to half of the test's money."""
-        return self.before_test + self._pair * min(self.test_rows // 2, max(0, self.test_rows - LEAST_TEST_ROWS))
+        above_the_least = max(0, self.test_rows - LEAST_CHECKS.test_rows)
+        return self.before_test + self._pair * min(self.test_rows // 2, above_the_least)
+
+    @property
+    def for_midway_check(self) -> Cost:
+        """The champion's half of such a check is what the last check would have had to pay for anyway."""
+        return self.spare + self.rollout * self.check_rows
 
     @property
     def spare(self) -> Cost:
@@ -199,7 +231,7 @@ class Budget:
     @cached_property
     def _guessed_rollout(self) -> Cost:
         pipeline = self.task.pipeline
-        row = round(fmean(tokens_in("".join(row.texts)) for row in self.task.splits.train[:100]))
+        row = round(fmean(tokens_in("".join(row.texts)) for row in self.task.splits.train[:ROWS_FOR_A_GUESS]))
         reply = guessed_replies(pipeline, self.reply_tokens)
 
         def turn(name: str) -> Cost:

@@ -2,27 +2,59 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, stdev
 
 from mapro_core.errors import InputError
-from mapro_core.search.records import Comparison, PromptSet, Scores
+from mapro_core.search.champion import Outcome
+from mapro_core.search.records import Check, Comparison, PromptSet
+from mapro_core.search.steps import Checked
+from mapro_core.wording import counted
 
-Z = 1.959964
+Z = 1.959964  # standard deviations on either side of a 95% interval
+LEAST_FIXED = 4  # rows, for an interval to clear zero even with no row broken
+BISECTIONS = 50
 ROWS_CHANGED = 0.2  # the share of rows whose result a typical edit flips, either way
 
 
+@dataclass(frozen=True)
+class Paired:
+    """Two prompt sets' scores on the same rows. None is unscored."""
+
+    before: Sequence[float | None]
+    after: Sequence[float | None]
+
+    @property
+    def scored(self) -> list[tuple[float, float]]:
+        """An unscored row says nothing about either set, so it is left out."""
+        return [(b, a) for b, a in zip(self.before, self.after, strict=True) if b is not None and a is not None]
+
+    @property
+    def gains(self) -> list[float]:
+        return [after - before for before, after in self.scored]
+
+    @property
+    def means(self) -> tuple[float, float]:
+        """Before and after, of which at least one row must have been scored."""
+        before, after = zip(*self.scored, strict=True)
+        return fmean(before), fmean(after)
+
+    def check(self, challenger: PromptSet, outcome: Outcome, probability: float | None = None) -> Checked:
+        before, after = self.means if self.scored else (None, None)
+        return Checked(check=Check(challenger, len(self.scored), before, after, outcome, probability))
+
+
 def compare(prompt_set: PromptSet, before: Sequence[float | None], after: Sequence[float | None]) -> Comparison | None:
-    """Pair the scores. The interval spans the worst and the best that the unscored rows could have been."""
-    pairs = [(b, a) for b, a in zip(before, after, strict=True) if b is not None and a is not None]
-    if not pairs:
+    """The interval spans the worst and the best that the unscored rows could have been."""
+    scores = Paired(before, after)
+    if not (rows := len(scores.scored)):
         return None
-    low = paired_interval(filled(before, 1.0), filled(after, 0.0))[0]
-    high = paired_interval(filled(before, 0.0), filled(after, 1.0))[1]
-    means = [math.fsum(side) / len(pairs) for side in zip(*pairs, strict=True)]
-    return Comparison(prompt_set, len(pairs), len(before) - len(pairs), means[0], means[1], (low, high))
+    low, _ = paired_interval(filled(before, 1.0), filled(after, 0.0))
+    _, high = paired_interval(filled(before, 0.0), filled(after, 1.0))
+    return Comparison(prompt_set, rows, len(before) - rows, *scores.means, (low, high))
 
 
-def filled(scores: Sequence[float | None] | Scores, value: float) -> list[float]:
+def filled(scores: Sequence[float | None], value: float) -> list[float]:
     return [value if score is None else score for score in scores]
 
 
@@ -47,7 +79,7 @@ def _lower_bound(gains: Sequence[float]) -> float:
 def _tango_upper(fixed: int, broken: int, rows: int) -> float:
     """The largest gain that Tango's (1998) score test does not reject, by bisection."""
     low, high = (fixed - broken) / rows, 1.0
-    for _ in range(50):
+    for _ in range(BISECTIONS):
         gain = (low + high) / 2
         b = -fixed - broken + (2 * rows - fixed + broken) * gain
         rate = (math.sqrt(max(0.0, b * b + 8 * rows * broken * gain * (1 - gain))) - b) / (4 * rows)
@@ -65,8 +97,8 @@ def mean_band(scores: Sequence[float]) -> tuple[float, float, float]:
 
 
 def detectable_gain(rows: int) -> float | None:
-    """The smallest measured gain whose interval would clear zero. Even with no row broken it takes four fixed."""
-    return max(4 / rows, Z * math.sqrt(ROWS_CHANGED / rows)) if rows >= 4 else None
+    """The smallest measured gain whose interval would clear zero."""
+    return max(LEAST_FIXED / rows, Z * math.sqrt(ROWS_CHANGED / rows)) if rows >= LEAST_FIXED else None
 
 
 def rows_for_margin(margin: float) -> int:
@@ -80,17 +112,20 @@ def verdict(comparison: Comparison, claim: str | None = None) -> str:
     """`claim` stands in place of what is said of a gain or a loss."""
     low, high = comparison.interval
     if low == high == 0:
-        return (
-            f"No reliable gain: the starting prompts stand, and score {comparison.before:.0%} on {_rows(comparison)}."
-        )
+        rows = _rows(comparison, "held-out row")
+        return f"No reliable gain: the starting prompts stand, and score {comparison.before:.0%} on {rows}."
     claim = claim or ("A reliable gain" if low > 0 else "A reliable loss" if high < 0 else "No reliable gain")
+    return f"{claim}: {change_text(comparison)}."
+
+
+def change_text(comparison: Comparison, row: str = "held-out row") -> str:
+    low, high = comparison.interval
     return (
-        f"{claim}: from {comparison.before:.0%} to {comparison.after:.0%} on {_rows(comparison)} "
-        f"(95% interval for the change: {100 * low:+.1f} to {100 * high:+.1f} points)."
+        f"from {comparison.before:.0%} to {comparison.after:.0%} on {_rows(comparison, row)} "
+        f"(95% interval for the change: {100 * low:+.1f} to {100 * high:+.1f} points)"
     )
 
 
-def _rows(comparison: Comparison) -> str:
-    return f"{comparison.rows} held-out rows" + (
-        f", with {comparison.unscored} unscored" if comparison.unscored else ""
-    )
+def _rows(comparison: Comparison, row: str) -> str:
+    unscored = f", with {comparison.unscored:,} unscored" if comparison.unscored else ""
+    return counted(comparison.rows, row) + unscored

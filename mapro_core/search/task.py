@@ -86,7 +86,7 @@ class Task:
 
     def pool_sizes(self, fresh: int) -> dict[str, int]:
         """The pools of a first round with so many mutations an agent."""
-        return {name: 1 + len(given) + fresh * (name in self.mutable) for name, given in self.given.items()}
+        return {name: 1 + len(given) + (fresh if name in self.mutable else 0) for name, given in self.given.items()}
 
 
 def _distinct(rows: tuple[Row, ...], count: int) -> tuple[Row, ...]:

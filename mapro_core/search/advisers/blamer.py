@@ -16,6 +16,7 @@ MOST_FAULTS = 16
 MOST_CAUSES = 3  # of one row: a weak model lists every row under every fault
 PASSING_SHOWN_WHOLE = 1  # One shows what good replies look like. The others only mark where a fault ends.
 REPLY_TOKENS = 2400
+COMPLAINTS_TOKENS, TOKENS_PER_COMPLAINT = 100, 150
 
 Played = tuple[Row, Rollout]
 
@@ -120,15 +121,17 @@ def complain(
     client: Client, pipeline: Pipeline, prompts: Mapping[str, str], agent: str, failed: Played, held: Sequence[str]
 ) -> dict[str, str]:
     """What the agent holds against each parent, given what is `held` against itself: the paper's local feedback."""
-    parents = [parent for parent in pipeline.parents(agent) if parent != agent and failed[1].turn(parent)]
+    row, rollout = failed
+    parents = [parent for parent in pipeline.parents(agent) if parent != agent and rollout.turn(parent)]
     sheet = [
         *about_pipeline(pipeline, {name: prompts[name] for name in (*parents, agent)}),
-        ("failed", line(RolloutWriter(pipeline)(1, *failed))),
+        ("failed", line(RolloutWriter(pipeline)(1, row, rollout))),
         ("you", agent),
         ("senders", lines(parents)),
         ("held_against_you", lines(held)),
     ]
-    request = request_for("blamer", "complain", sheet, Complaints, 100 + 150 * len(parents))
+    tokens = COMPLAINTS_TOKENS + TOKENS_PER_COMPLAINT * len(parents)
+    request = request_for("blamer", "complain", sheet, Complaints, tokens)
     form = ask_twice(client, request, Complaints).form
     found = form.complaints if form else ()
     return {each.agent: each.complaint.strip() for each in found if each.agent in parents and each.complaint.strip()}
@@ -139,6 +142,7 @@ def _all_unsound(diagnosis: Diagnosis, case: BlameCase) -> bool:
 
 
 def _sound(diagnosis: Diagnosis, case: BlameCase) -> list[FoundFault]:
+    """The faults whose agent may be blamed, each with those of its rows that exist and have room for another cause."""
     room, sound = Counter(dict.fromkeys(case.blamable, MOST_CAUSES)), []
     agents = {name.casefold(): name for name in case.editable} | {name: name for name in case.editable}
     for found in diagnosis.faults:

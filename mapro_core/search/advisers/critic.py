@@ -10,6 +10,8 @@ from mapro_core.search.advisers.sheet import Section, line
 from mapro_core.search.prompts.replacements import AnchorError, anchored, apply, in_order
 from mapro_core.search.records import Demonstrations, Scores
 
+EDIT_TOKENS, SORTING_TOKENS = 400, 150  # the limits of the two replies
+
 
 class Sorting(Form):
     good: list[str]
@@ -19,9 +21,11 @@ class Sorting(Form):
 def degrade(client: Client, context: Sequence[Section], agent: str, prompt: str) -> str | None:
     """A plausible but worse version of a prompt that worked."""
     sheet = [*context, (f"prompt:{agent}", prompt), ("edit", agent)]
-    form = ask(client, request_for("critic", "degrade", sheet, Edits, 400), Edits).form
+    form = ask(client, request_for("critic", "degrade", sheet, Edits, EDIT_TOKENS), Edits).form
+    if form is None:
+        return None
     try:
-        worse = apply(prompt, in_order(anchored(prompt, e.find, e.put, e.text) for e in (form.edits if form else ())))
+        worse = apply(prompt, in_order(anchored(prompt, edit.find, edit.put, edit.text) for edit in form.edits))
     except AnchorError:
         return None
     return worse if worse.strip() and worse != prompt else None
@@ -45,6 +49,8 @@ def criticise(
         ("rewards", line(dict(zip(names, scores, strict=True)))),
         ("result", f"With C1 the pipeline scored {result:.0%} on a batch of training rows."),
     ]
-    form = ask(client, request_for("critic", "criticise", sheet, Sorting, 150), Sorting).form
-    good, bad = (set(form.good), set(form.bad)) if form else (set[str](), set[str]())
-    return {place: name in good for place, name in enumerate(names) if name in good ^ bad}
+    form = ask(client, request_for("critic", "criticise", sheet, Sorting, SORTING_TOKENS), Sorting).form
+    if form is None:
+        return {}
+    on_one_side = set(form.good) ^ set(form.bad)
+    return {place: name in form.good for place, name in enumerate(names) if name in on_one_side}

@@ -5,7 +5,18 @@ import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from mapro_core.models.calls import Client, Reply, Request, UnansweredError
 from mapro_core.search.advisers.asking import Fields, fields_of
@@ -16,6 +27,45 @@ Schema = dict[str, Any]
 
 SCORE: Schema = {"type": "number"}
 REASON: Schema = {"type": "string"}
+# The limit of a reply, in tokens: its frame, and then by candidate of a pool, or by message and cell of a hand-off.
+FRAME_TOKENS, CANDIDATE_TOKENS, MESSAGE_TOKENS, CELL_TOKENS = 60, 60, 50, 12
+
+
+def _number_or_none(value: object, as_number: ValidatorFunctionWrapHandler) -> float | None:
+    try:
+        number: float = as_number(str(value))  # By way of text, so that `true` is no score.
+    except ValidationError:
+        return None
+    return None if math.isnan(number) else number
+
+
+Score = Annotated[float | None, WrapValidator(_number_or_none)]
+
+
+class Entry(BaseModel):
+    """What a reply says of one candidate or message. A field that cannot be read does not spoil the others.
+
+    A candidate has a `score`, and a message has one under the name of each candidate.
+    """
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
+    __pydantic_extra__: dict[str, Score] = Field(init=False)
+
+    reason: str = ""
+    score: Score = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_score(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"score": value}
+
+    @field_validator("reason", mode="before")
+    @classmethod
+    def _only_text(cls, value: object) -> str:
+        return value.strip() if isinstance(value, str) else ""
+
+    def score_of(self, candidate: str) -> float | None:
+        return self.__pydantic_extra__.get(candidate.lower())
 
 
 @dataclass(frozen=True)
@@ -76,10 +126,11 @@ def judge_pool(client: Client, case: PoolCase) -> Ruling:
 
     def read(fields: Fields) -> Rulings:
         entries = [_entry(fields, names[order.index(i)]) for i in range(len(order))]
-        (scores,) = _on_scale([[entry.get("score") for entry in entries]])
-        return (Ruling(scores, tuple(map(_reason, entries))),)
+        (scores,) = _on_scale([[entry.score for entry in entries]])
+        return (Ruling(scores, tuple(entry.reason for entry in entries)),)
 
-    return _rule(client, _request("judge_pool", sheet, form, 60 + 60 * len(names)), read)[0]
+    tokens = FRAME_TOKENS + CANDIDATE_TOKENS * len(names)
+    return _ask_for_scores(client, _request("judge_pool", sheet, form, tokens), read)[0]
 
 
 def judge_handoff(client: Client, case: HandoffCase) -> Rulings:
@@ -98,10 +149,11 @@ def judge_handoff(client: Client, case: HandoffCase) -> Rulings:
 
     def read(fields: Fields) -> Rulings:
         entries = [_entry(fields, messages[outputs.index(output)]) for output in case.outputs]
-        table = _on_scale([[entry.get(names[order.index(i)].lower()) for i in range(len(order))] for entry in entries])
-        return tuple(Ruling(scores, (_reason(entry),)) for scores, entry in zip(table, entries, strict=True))
+        table = _on_scale([[entry.score_of(names[order.index(i)]) for i in range(len(order))] for entry in entries])
+        return tuple(Ruling(scores, (entry.reason,)) for scores, entry in zip(table, entries, strict=True))
 
-    return _rule(client, _request("judge_handoff", sheet, form, 60 + (50 + 12 * len(names)) * len(messages)), read)
+    tokens = FRAME_TOKENS + (MESSAGE_TOKENS + CELL_TOKENS * len(names)) * len(messages)
+    return _ask_for_scores(client, _request("judge_handoff", sheet, form, tokens), read)
 
 
 def keys(letter: str, count: int) -> list[str]:
@@ -131,7 +183,7 @@ def _request(name: str, sheet: Iterable[Section], form: Schema, tokens: int) -> 
     return Request("judge", instruction(name), write_sheet(sheet), tokens, schema=form)
 
 
-def _rule(client: Client, request: Request, read: Callable[[Fields], Rulings]) -> Rulings:
+def _ask_for_scores(client: Client, request: Request, read: Callable[[Fields], Rulings]) -> Rulings:
     """Ask once more if a score is missing, and keep the fuller reply: scores of two replies are not comparable."""
 
     def ask(request: Request) -> Reply | None:
@@ -153,6 +205,7 @@ def _rule(client: Client, request: Request, read: Callable[[Fields], Rulings]) -
 
 
 def _record(fields: Mapping[str, Schema]) -> Schema:
+    """The schema has a field for each candidate or message, so it is made for each request."""
     return {"type": "object", "properties": dict(fields), "required": list(fields), "additionalProperties": False}
 
 
@@ -160,28 +213,12 @@ def _shuffled(count: int, seed: int) -> list[int]:
     return random.Random(seed).sample(range(count), count)
 
 
-def _entry(fields: Fields, key: str) -> Fields:
-    """The record under a candidate's or message's name. A bare number there is its score."""
-    value = fields.get(key.lower())
-    return value if isinstance(value, dict) else {"score": value}
+def _entry(fields: Fields, name: str) -> Entry:
+    return Entry.model_validate(fields.get(name.lower()))
 
 
-def _reason(entry: Fields) -> str:
-    reason = entry.get("reason")
-    return reason.strip() if isinstance(reason, str) else ""
-
-
-def _on_scale(table: Sequence[Sequence[object]]) -> list[Scores]:
+def _on_scale(table: Sequence[Sequence[float | None]]) -> list[Scores]:
     """One number outside [0, 1] voids the table: beside a 9, a 1 may be the best score or the worst."""
-    numbers = [tuple(_number(value) for value in row) for row in table]
-    if all(0 <= number <= 1 for row in numbers for number in row if number is not None):
-        return numbers
-    return [(None,) * len(row) for row in numbers]
-
-
-def _number(value: object) -> float | None:
-    try:
-        number = float(str(value))
-    except ValueError:
-        return None
-    return None if math.isnan(number) else number
+    if all(0 <= score <= 1 for row in table for score in row if score is not None):
+        return [tuple(row) for row in table]
+    return [(None,) * len(row) for row in table]

@@ -11,7 +11,7 @@ from mapro_core.search.steps import Blamed, Mutated
 USUAL_REPLY = 0.25  # of a request's limit
 CONTEXT_MARGIN = 1.25  # Tokens are only guessed, and JSON takes more of them than prose.
 NO_ROOM = "the request did not fit its context or the money left"
-STRIKES = 2  # rounds in a row
+USELESS_ROUNDS = 2  # in a row, after which an adviser is no longer asked
 
 
 class AdviserError(MaproError):
@@ -46,14 +46,17 @@ def pause_if_unanswered(role: str, trouble: str | None) -> None:
 def blamer_is_weak(history: History) -> bool:
     """Its replies were of no use in its first round, or in its latest few. One cut-off may have been mended since."""
     troubles = [event.trouble for event in history.events(Blamed) if event.shown and event.trouble != NO_ROOM]
-    return troubles not in ([], [CUT_OFF]) and all(troubles[-STRIKES:])
+    if not troubles or troubles == [CUT_OFF]:
+        return False
+    return all(troubles[-USELESS_ROUNDS:])
 
 
 def mutator_is_weak(history: History) -> bool:
-    """It has had its rounds, and nothing that it wrote in any of them worked."""
-    rounds = [[c for c in event.candidates if c.origin == "mutator"] for event in history.events(Mutated)]
-    written = [candidate.id for candidates in rounds for candidate in candidates]
-    worked = any(history.evidence[i].worked for i in written if i in history.evidence)
-    awaiting = any(not history.candidates[i].stopped and i not in history.evidence for i in written)
-    was_run = any(i in history.evidence for i in written)
-    return sum(map(bool, rounds)) >= STRIKES + was_run and not worked and not awaiting
+    """Nothing that it wrote in its rounds has worked. It gets one more round if any of that passed the guards."""
+    written = [c for event in history.events(Mutated) for c in event.candidates if c.origin == "mutator"]
+    rounds = sum(any(c.origin == "mutator" for c in event.candidates) for event in history.events(Mutated))
+    tried = [history.evidence[c.id] for c in written if c.id in history.evidence]
+    has_untried = any(not c.stopped and c.id not in history.evidence for c in written)
+    if has_untried or any(evidence.worked for evidence in tried):
+        return False
+    return rounds >= (USELESS_ROUNDS + 1 if tried else USELESS_ROUNDS)

@@ -9,6 +9,8 @@ from mapro_core.search.reward_tables import Array
 from mapro_core.search.steps import Scored
 
 UNJUDGED = Estimate(0.0, 1.0)
+IMAGINED_OPINION = 0.05  # the square of one more opinion, so that the typical size is never zero
+LEAST_SCORE, MOST_SCORE = 0.02, 0.98  # 0 and 1 have no log-odds.
 
 
 def in_force(history: History, candidate: int) -> tuple[int, ...]:
@@ -17,7 +19,7 @@ def in_force(history: History, candidate: int) -> tuple[int, ...]:
     removes = any(edit.old for mutation in parts[1:] if (edit := history.candidates[mutation].edit))
     if not removes:
         return parts
-    showing = history.weave(history.roots[candidate]).in_force(parts)
+    showing = history.versions(history.roots[candidate]).in_force(parts)
     return tuple(mutation for mutation in parts if mutation in showing or history.candidates[mutation].is_move)
 
 
@@ -46,12 +48,12 @@ def updated_opinions(history: History, step: Scored) -> dict[int, Estimate]:
 def typical_opinion(history: History) -> float:
     """The size of the judge's opinions, by which a timid judge and a bold one are made to count alike."""
     opinions = np.array([opinion.mean for opinion in history.opinions.values()])
-    return float(np.sqrt((opinions @ opinions + 0.05) / (opinions.size + 1)))
+    return float(np.sqrt((opinions @ opinions + IMAGINED_OPINION) / (opinions.size + 1)))
 
 
 def log_odds(scores: Scores | tuple[Scores, ...]) -> Array:
     """Judges crowd their scores near the ends of the scale; log-odds spread them out. Unscored is NaN."""
-    clipped = np.array(scores, dtype=float).clip(0.02, 0.98)
+    clipped = np.array(scores, dtype=float).clip(LEAST_SCORE, MOST_SCORE)
     return np.asarray(np.log(clipped / (1 - clipped)))
 
 
@@ -67,7 +69,7 @@ def _overall(judgement: PoolJudgement, handoffs: tuple[HandoffJudgement, ...]) -
     total, scored = centred(judgement.scores), ~np.isnan(log_odds(judgement.scores))
     for handoff in handoffs:
         if judgement.agent in (handoff.source, handoff.target):
-            axis = int(judgement.agent == handoff.source)
+            axis = 1 if judgement.agent == handoff.source else 0  # Each row is one of the sender's candidates.
             total += centred(handoff.scores).mean(axis=axis)
             scored |= ~np.isnan(log_odds(handoff.scores)).all(axis=axis)
     return np.where(scored, total, np.nan)

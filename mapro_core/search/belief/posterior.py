@@ -93,25 +93,27 @@ class Belief:
 
     @_on_one_thread
     def __init__(self, task: Task, history: History, pools: Pools, asked: Sequence[PromptSet] = ()) -> None:
-        trials = [trial for trial in history.training.values() if trial.rollout.score is not None]
-        first = constants.FIRST_KEPT_WITH_MODELS if task.models else constants.FIRST_KEPT
-        if len(trials) > first + constants.LATEST_KEPT:
-            trials = trials[:first] + trials[-constants.LATEST_KEPT :]
+        trials = _trials_to_fit(task, history)
         sets = dict.fromkeys([history.start, history.incumbent, *asked, *(trial.prompts for trial in trials)])
-        self.terms = terms = Terms(task, history, sets, pools)
+        self.terms = Terms(task, history, sets, pools)
         self.rollouts = len(trials)
         scores = np.array([trial.rollout.score for trial in trials], dtype=float)
         self.variance = _variance(scores)
 
-        anywhere, aimed, reach = self._active(trials)
+        self._fits = self._fit_grid(trials, scores)
+        self._log_weights = np.array([fit.log_evidence for fit in self._fits]) + np.log(constants.TRUST_PRIOR)
+
+    def _fit_grid(self, trials: Sequence[Trial], scores: Array) -> list[_Fit]:
+        """A fit for each likeness of rollouts and each scale."""
+        terms = self.terms
+        anywhere, aimed, self._reach = self._active(trials)
+        self._share = np.array([term.share for term in terms.all])
         sizes = np.array([term.size for term in terms.all])
-        share = np.array([term.share for term in terms.all])
         # The hidden effects: each term's on any row, each term's on its aim, the mutator's, and the level.
         ones = np.ones((len(trials), 1))
         self._features = scipy.sparse.csr_array(
             scipy.sparse.hstack([anywhere, aimed, aimed.sum(axis=1)[:, None], ones])
         )
-        self._reach, self._share = reach, share
         count = len(terms.all)
         fixed_spread = np.array([*[constants.AIMED_SD] * count, constants.MUTATOR_SD, constants.LEVEL_SD])
         fixed_mean = np.array([*[0.0] * count, constants.AIMED_MEAN, constants.LEVEL_MEAN])
@@ -119,7 +121,7 @@ class Belief:
 
         general = _outer(anywhere @ scipy.sparse.diags_array(sizes) if count else anywhere)
         fixed = _outer(self._features[:, count:] @ scipy.sparse.diags_array(fixed_spread))
-        self._fits = []
+        fits = []
         for noise, scale in product(self._noises(trials, general), SCALES):
             spread = np.concatenate([scale * sizes, fixed_spread])
             priors = np.hstack([scale * leaning.reshape(len(TRUSTS), count), np.tile(fixed_mean, (len(TRUSTS), 1))])
@@ -128,9 +130,8 @@ class Belief:
             solved = scipy.linalg.cho_solve((factor, True), residuals, check_finite=False)
             evidence = -0.5 * (residuals * solved).sum(axis=0) - np.log(factor.diagonal()).sum()
             hidden = priors + spread**2 * (self._features.T @ solved).T
-            self._fits.append(_Fit(spread, noise, factor, self._overall(hidden), evidence))
-        log_evidence = np.array([fit.log_evidence for fit in self._fits])
-        self._log_weights = log_evidence + np.log(constants.TRUST_PRIOR)
+            fits.append(_Fit(spread, noise, factor, self._overall(hidden), evidence))
+        return fits
 
     @_on_one_thread
     def view(self, rng: np.random.Generator, measured: bool = False, draws: int = constants.DRAWS) -> View:
@@ -142,9 +143,8 @@ class Belief:
         for at in sorted(set(fits.tolist())):
             fit, count = self._fits[at], int((fits == at).sum())
             hidden = fit.spread * rng.standard_normal((count, len(fit.spread)))
-            noise = scipy.linalg.cholesky(fit.noise, lower=True, check_finite=False) @ rng.standard_normal(
-                (self.rollouts, count)
-            )
+            noise_factor = scipy.linalg.cholesky(fit.noise, lower=True, check_finite=False)
+            noise = noise_factor @ rng.standard_normal((self.rollouts, count))
             solved = scipy.linalg.cho_solve((fit.factor, True), self._features @ hidden.T + noise, check_finite=False)
             hidden -= fit.spread**2 * (self._features.T @ solved).T
             drawn[fits == at] = fit.means[trusts[fits == at]] + self._overall(hidden)
@@ -201,6 +201,12 @@ class Belief:
             noise[first, second] += same_prompts * after_change**distance
             noises.append(self.variance * noise)
         return noises
+
+
+def _trials_to_fit(task: Task, history: History) -> list[Trial]:
+    trials = [trial for trial in history.training.values() if trial.rollout.score is not None]
+    first = constants.FIRST_KEPT_WITH_MODELS if task.models else constants.FIRST_KEPT
+    return trials[:first] + trials[first:][-constants.LATEST_KEPT :]
 
 
 def _outer(features: "scipy.sparse.csr_array") -> Array:

@@ -105,12 +105,16 @@ class Terms:
         evidence = history.evidence.get(self._tried.get(history.changes[mutation], mutation))
         if evidence and found.fault is not None:
             size = constants.SIDE_EFFECT
+        elif found.edit and found.edit.kind in ("variant", "recast"):
+            size = constants.WHOLE_PROMPT
         else:
-            size = constants.WHOLE_PROMPT if found.edit and found.edit.kind in ("variant", "recast") else 1.0
-        broken = len(evidence.broken) / max(constants.LEAST_PASSING_ROWS, len(evidence.passing)) if evidence else 0.0
-        size, expected = size + constants.BREAKING * broken, constants.BREAKING_HARM * broken
-        aim, share = (frozenset(evidence.aim), evidence.share) if evidence else (frozenset[str](), 0.0)
-        return self._number(key, Term(agents, size, expected, size * self._opinion(mutation), aim, share))
+            size = 1.0
+        if evidence is None:
+            return self._number(key, Term(agents, size, judged=size * self._opinion(mutation)))
+        broken = len(evidence.broken) / max(constants.LEAST_PASSING_ROWS, len(evidence.passing))
+        size += constants.BREAKING * broken
+        expected, judged = constants.BREAKING_HARM * broken, size * self._opinion(mutation)
+        return self._number(key, Term(agents, size, expected, judged, frozenset(evidence.aim), evidence.share))
 
     def matrix(self, lines: Sequence[Sequence[int]]) -> "scipy.sparse.csr_array":
         """A row for each list of terms, with a one for each."""

@@ -10,6 +10,8 @@ from mapro_core.search.records import PromptSet
 from mapro_core.search.stages.paper.mutate import vary_incumbent
 from mapro_core.search.steps import Step
 
+JUST_ABOVE = 1e-6
+
 
 def _variations(search: Search) -> list[PromptSet]:
     """The incumbent, then each set that differs from it in one agent."""
@@ -18,19 +20,25 @@ def _variations(search: Search) -> list[PromptSet]:
 
 
 def _rows(search: Search) -> list[Row]:
+    """Those of this round's try stage, whichever stage asks."""
     return drawn_rows(replace(search, stage="try"))
 
 
 def _select(search: Search) -> Step:
-    means = {}
+    """Each agent takes its best candidate. That set has not been run, so it is put just above the best that has."""
+    base, rows, means = search.history.incumbent, _rows(search), {}
     for prompts in _variations(search):
         scores = search.history.scores("train", prompts)
-        means[prompts] = fmean([scores[row.id] for row in _rows(search) if row.id in scores] or [0])
-    base = search.history.incumbent
-    together = tuple(
-        max((s for s in means if s == base or s[at] != base[at]), key=means.__getitem__)[at] for at in range(len(base))
-    )
-    return select_best(search, {**means, together: min(1.0, max(means.values()) + 1e-6)} if together != base else means)
+        means[prompts] = fmean([scores[row.id] for row in rows if row.id in scores] or [0])
+
+    def best_candidate(at: int) -> int:
+        rivals = (prompts for prompts in means if prompts == base or prompts[at] != base[at])
+        return max(rivals, key=means.__getitem__)[at]
+
+    together = tuple(map(best_candidate, range(len(base))))
+    if together != base:
+        means[together] = min(1.0, max(means.values()) + JUST_ABOVE)
+    return select_best(search, means)
 
 
 DIRECT = baseline(

@@ -26,6 +26,7 @@ def _population(search: Search) -> list[PromptSet]:
 
 
 def _tournament(search: Search, population: list[PromptSet]) -> PromptSet:
+    """The fitter of two, drawn at random."""
     return population[int(search.rng.integers(len(population), size=2).min())]
 
 
@@ -33,10 +34,10 @@ def _breed(search: Search, parent: PromptSet, strategy: Callable[[int], str]) ->
     """Mutate every agent of the parent. A pool ends with the parent's candidate and then the child's."""
     history, population = search.history, _population(search)
     free = [(at, name) for at, name in enumerate(history.pipeline.names) if name in search.editable]
-    kept = {
-        name: (*(i for i in (*(s[at] for s in population), history.incumbent[at]) if i != parent[at]), parent[at])
-        for at, name in free
-    }
+    kept = {}
+    for at, name in free:
+        others = (prompts[at] for prompts in (*population, history.incumbent) if prompts[at] != parent[at])
+        kept[name] = (*others, parent[at])
     return vary(search, [Order(parent[at], strategy=strategy(at)) for at, _ in free], kept)
 
 

@@ -12,7 +12,8 @@ ROWS_SAMPLED = 500
 SHARED_BY = 3  # What so many rows hold is the task's own wording, and nobody's in particular.
 LONG_PASSAGE = 45  # letters: about ten words in a row
 SHORTEST_ROW = 16  # letters: a shorter row is a mere term, which a rule may need
-MOST_OF_A_ROW = 0.85
+MOST_OF_A_ROW = 0.85  # So much of a short row is a copy too.
+SHORTEST_ANSWER = 4  # letters: a shorter one turns up in rules by chance
 WIDE_LETTER = 3  # A Chinese, Japanese or Korean character says about as much as three letters.
 
 _DETAIL = re.compile(
@@ -111,7 +112,7 @@ def _shared_passages(new: str, whole: str) -> Iterator[str]:
 
 def _stands_in(answer: str, text: str) -> bool:
     """A single plain word is left alone: "often" may be a row's answer, and a rule may still use the word."""
-    is_telling = _length(_letters(answer)) > 3 and not (answer.islower() and answer.isalpha())
+    is_telling = _length(_letters(answer)) >= SHORTEST_ANSWER and not (answer.islower() and answer.isalpha())
     return is_telling and bool(re.search(rf"(?<![A-Za-z\d]){re.escape(answer)}(?![A-Za-z\d])", text))
 
 

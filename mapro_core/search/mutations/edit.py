@@ -1,6 +1,6 @@
 """The mutations of `paper` and the baselines: rival small edits (10), and rewordings for a first pool (3.1)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mapro_core.models.cost import tokens_in
@@ -9,7 +9,7 @@ from mapro_core.search.context import Search
 from mapro_core.search.mutations.briefing import case_for
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
-from mapro_core.search.mutations.proposal import Proposal, change, from_edits, unchanged
+from mapro_core.search.mutations.proposal import Proposal, change, from_edits, objections_to, unchanged
 from mapro_core.search.prompts.replacements import difference
 from mapro_core.search.records import Blame, Candidate, Mutation
 
@@ -38,10 +38,7 @@ def small_edits(
         )
         return replace(found, blame=own[0].id if own else None)
 
-    def objections(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, str]:
-        return {number: reason for number, edits in fixes.items() if (reason := proposal(edits).stopped)}
-
-    fixes = write_fixes(search.services.client, request, range(1, count + 1), objections)
+    fixes = write_fixes(search.services.client, request, range(1, count + 1), objections_to(proposal))
     if fixes.trouble:
         return [unchanged(parent, "edit", fixes.trouble)]
     return _without_twins([proposal(edits) for _, edits in sorted(fixes.edits.items())])

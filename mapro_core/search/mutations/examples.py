@@ -1,7 +1,9 @@
 """Examples: training rows, or turns of passing rollouts, chosen to cover faults. They need no adviser."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
@@ -17,8 +19,14 @@ from mapro_core.search.records import Fault, Mutation, Trial
 
 MOST_EXAMPLES = 8
 MOST_TOKENS = 800
-Example = tuple[str, str, str]
-"""A row, what the agent read, and what it should write."""
+
+
+class Example(NamedTuple):
+    """What the agent read on a row, and what it should write."""
+
+    row: str
+    input: str
+    output: str
 
 
 def propose(search: Search, agent: str, faults: Sequence[Fault]) -> tuple[Proposal, tuple[str, ...]] | None:
@@ -28,19 +36,19 @@ def propose(search: Search, agent: str, faults: Sequence[Fault]) -> tuple[Propos
     parent = search.current(agent)
     chosen: list[Example] = []
     for example in _examples(search, agent, faults):
-        is_new = example[1] not in parent.text and all(example[1] != other[1] for other in chosen)
+        is_new = example.input not in parent.text and all(example.input != other.input for other in chosen)
         fits = tokens_in("".join(map(_written, (*chosen, example)))) <= MOST_TOKENS
-        if is_new and fits and example[2].strip() and len(chosen) < MOST_EXAMPLES:
+        if is_new and fits and example.output.strip() and len(chosen) < MOST_EXAMPLES:
             chosen.append(example)
     if not chosen:
         return None
     block = Replacement(len(parent.text.rstrip()), "", "".join(map(_written, chosen)))
     proposal = Proposal(
-        (change(search.history, parent, Mutation("examples", (block,)), "rows"),),
+        (change(search.history, parent, Mutation("examples", (block,))),),
         "rows",
         f"{len(chosen)} training rows that cover the open faults.",
     )
-    return guarded(search, proposal), tuple(row for row, _, _ in chosen)
+    return guarded(search, proposal), tuple(example.row for example in chosen)
 
 
 def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[Example]:
@@ -50,17 +58,17 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
     passing = {row: rows[row] for row in turns if not fails(trials[row])}
     alike = mixed(most_like([texts_of(rows, fault.rows) for fault in faults], passing, len(passing)), rows)
     if agent not in search.task.pipeline.outputs or not _answers_bare(search, agent, [trials[row] for row in passing]):
-        yield from ((row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
+        yield from (Example(row, turns[row].input, turns[row].output) for row in alike if turns[row].stop == "done")
         return
-    # A passing row after each turn of the faults keeps the answers mixed, and half of a fault's rows are left to try.
-    halves = [[row for row in fault.rows if row in turns][: (len(fault.rows) + 1) // 2] for fault in faults]
+    # Passing rows among those of the faults keep the answers mixed, and half of a fault's rows are left to try.
+    halves = [[row for row in fault.rows if row in turns][: math.ceil(len(fault.rows) / 2)] for fault in faults]
     for row in in_turns([*halves, alike[:MOST_EXAMPLES]]):
         if rows[row].target is not None:
-            yield row, turns[row].input, answers(rows[row].target)[0]
+            yield Example(row, turns[row].input, answers(rows[row].target)[0])
 
 
 def mixed(ranked: Sequence[str], rows: Mapping[str, Row]) -> list[str]:
-    """The expected answers take turns. A block of examples with one answer teaches a small model to always give it."""
+    """The expected answers alternate. A block of examples with one answer teaches a small model to always give it."""
     by_answer: dict[str, list[str]] = defaultdict(list)
     for row in ranked:
         by_answer[str(rows[row].target).casefold()].append(row)
@@ -75,5 +83,4 @@ def _answers_bare(search: Search, agent: str, passing: Sequence[Trial]) -> bool:
 
 def _written(example: Example) -> str:
     """No words of ours, so that it suits a prompt in any language."""
-    _, read, wrote = example
-    return literal(f"\n\n{read.strip()}\n=> {wrote.strip()}")
+    return literal(f"\n\n{example.input.strip()}\n=> {example.output.strip()}")

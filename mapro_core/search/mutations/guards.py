@@ -10,34 +10,43 @@ from mapro_core.search.prompts.soundness import breakage, erosion
 from mapro_core.search.prompts.structure import damage
 from mapro_core.search.refinements import objection_to_ruled_out
 
-MOST_TRIALS = 2
+MOST_TRIES = 2  # of one change, on different prompts
 
 
 def objection_to_person(history: History, parent: int, text: str) -> str | None:
+    """The guards that hold even for what a person writes."""
     before = history.candidates[parent]
     return "the agent is locked" if history.pipeline.agent(before.agent).locked else breakage(before.text, text)
 
 
 def guarded(search: Search, proposal: Proposal) -> Proposal:
     """With the first objection that any of its changes meets."""
-    for change in () if proposal.stopped else proposal.changes:
-        parent = change.parent
-        proposal = proposal.stopped_by(
-            ("it changes nothing" if change.text.split() == parent.text.split() else None)
-            or objection_to_person(search.history, parent.id, change.text)
-            or damage(parent.text, change.text)
-            or _objection_to_vetoed(search, change)
-            or objection_to_ruled_out(search.task.refinements, parent.agent, parent.text, change.text)
-        )
-    is_repeat = not proposal.stopped and all(_was_tried(search.history, change) for change in proposal.changes)
+    if proposal.stopped:
+        return proposal
+    for change in proposal.changes:
+        if objection := _objection(search, change):
+            return proposal.stopped_by(objection)
+    is_repeat = all(_was_tried(search.history, change) for change in proposal.changes)
     return proposal.stopped_by("it repeats an earlier mutation" if is_repeat else None)
+
+
+def _objection(search: Search, change: Change) -> str | None:
+    parent = change.parent
+    if change.text.split() == parent.text.split():
+        return "it changes nothing"
+    return (
+        objection_to_person(search.history, parent.id, change.text)
+        or damage(parent.text, change.text)
+        or _objection_to_vetoed(search, change)
+        or objection_to_ruled_out(search.task.refinements, parent.agent, parent.text, change.text)
+    )
 
 
 def objection_to_rewrite(history: History, changes: Iterable[Change], most_added: int) -> str | None:
     """A person must be able to read a mutation, and to recognise their prompt after it."""
     for change in (change for change in changes if change.mutation.replacements):
         root, parts = history.roots[change.parent.id], history.parts[change.parent.id]
-        if reason := erosion(history.candidates[root].text, history.weave(root).kept(parts), change.kept):
+        if reason := erosion(history.candidates[root].text, history.versions(root).kept(parts), change.kept):
             return reason
         if len(change.mutation.new) > most_added:
             return f"it adds {len(change.mutation.new):,} characters, and the most is {most_added:,}"
@@ -56,13 +65,13 @@ def _objection_to_vetoed(search: Search, change: Change) -> str | None:
 
 
 def _was_tried(history: History, change: Change) -> bool:
-    """A mutation that did no harm gets a second trial on a later prompt, where another fault may no longer hide it."""
+    """A mutation that did no harm is tried once more on a later prompt, where another fault may no longer hide it."""
     twins = _twins(history, change)
-    trials = {twin: history.evidence[twin] for twin in twins if twin in history.evidence}
-    # A trial in which no row could be scored settles nothing.
-    unsettled = {twin for twin, evidence in trials.items() if not evidence.failing + evidence.passing}
+    tries = {twin: history.evidence[twin] for twin in twins if twin in history.evidence}
+    # A try in which no row could be scored settles nothing.
+    unsettled = {twin for twin, evidence in tries.items() if not (evidence.failing or evidence.passing)}
     on_this_prompt = any(history.candidates[t].parent == change.parent.id and t not in unsettled for t in twins)
-    return on_this_prompt or len(trials) >= MOST_TRIALS or any(evidence.broken for evidence in trials.values())
+    return on_this_prompt or len(tries) >= MOST_TRIES or any(evidence.broken for evidence in tries.values())
 
 
 def _twins(history: History, change: Change) -> list[int]:

@@ -1,6 +1,6 @@
 """A mutation on its way from whoever wrote it into the history."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mapro_core.search.advisers.mutator import Edit
@@ -42,7 +42,7 @@ class Proposal:
 
 
 def change(history: History, parent: Candidate, mutation: Mutation, origin: Origin = "mutator") -> Change:
-    return Change(parent, mutation, *history.mutated(parent.id, mutation, origin))
+    return Change(parent, mutation, *history.mutated(parent.id, mutation))
 
 
 def unchanged(parent: Candidate, kind: MutationKind, reason: str) -> Proposal:
@@ -62,6 +62,13 @@ def from_edits(history: History, kind: MutationKind, edits: Sequence[tuple[Candi
             replacements = (at_end_of_list(parent.text, replacements[0]),)
         changes.append(change(history, parent, Mutation(kind, replacements)))
     return Proposal(tuple(changes))
+
+
+def objections_to(
+    propose: Callable[[Sequence[Edit]], Proposal],
+) -> Callable[[Mapping[int, Sequence[Edit]]], dict[int, str]]:
+    """For the mutator's retry: by fix, why the guards stop the proposal that its edits make."""
+    return lambda fixes: {number: reason for number, edits in fixes.items() if (reason := propose(edits).stopped)}
 
 
 def record(search: Search, proposal: Proposal) -> list[int]:

@@ -3,7 +3,7 @@
 A small model may ignore rules that are right, and each added sentence then makes that worse.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mapro_core.search.advisers.mutator import Edit, write_fixes
@@ -12,7 +12,7 @@ from mapro_core.search.context import Search
 from mapro_core.search.mutations import rule
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.mutations.copying import CopyGuard
-from mapro_core.search.mutations.proposal import Proposal, unchanged
+from mapro_core.search.mutations.proposal import Proposal, objections_to, unchanged
 from mapro_core.search.records import Candidate, Fault
 from mapro_core.search.steps import Blamed
 
@@ -48,10 +48,7 @@ def propose(search: Search, order: rule.Order, copying: CopyGuard) -> Proposal:
         changes = tuple(replace(change, mutation=replace(change.mutation, kind="recast")) for change in found.changes)
         return replace(found, changes=changes)
 
-    def objections(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, str]:
-        return {1: reason} if fixes and (reason := proposal(fixes[1]).stopped) else {}
-
-    fixes = write_fixes(search.services.client, order.request, [1], objections)
+    fixes = write_fixes(search.services.client, order.request, [1], objections_to(proposal))
     nothing = unchanged(search.current(order.agent), "recast", fixes.trouble or "the mutator saw nothing to recast")
     found = proposal(fixes.edits[1]) if fixes.edits else nothing
     return replace(found, why=WHY, faults=tuple(fault.id for fault in order.faults))

@@ -59,7 +59,7 @@ def orders_by_size(
     ) -> Order:
         shown, told = list(passed), []
         for fault in faults:
-            # A row is kept back where there is one, so that the trial can tell a rule from a patch for what was shown.
+            # A row is kept back where there is one, so that trying can tell a rule from a patch for what was shown.
             examples = [row for row in fault.rows if row in failing][: min(per_fault, max(1, len(fault.rows) - 1))]
             tried = [
                 how_it_went(search, earlier)

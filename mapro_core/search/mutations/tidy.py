@@ -1,6 +1,6 @@
 """Tidying: merge and shorten what the search added, since every token is paid for on every later call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mapro_core.models.calls import Request
@@ -13,7 +13,7 @@ from mapro_core.search.history import History
 from mapro_core.search.mutations.briefing import case_for
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.mutations.guards import guarded
-from mapro_core.search.mutations.proposal import Change, Proposal, from_edits, unchanged
+from mapro_core.search.mutations.proposal import Change, Proposal, from_edits, objections_to, unchanged
 
 WHY = "It shortens what the search added."
 LEAST_MUTATIONS = 4
@@ -53,10 +53,7 @@ def propose(search: Search, agent: str, request: Request, copying: CopyGuard) ->
         (change,) = found.changes
         return found.stopped_by(_objection(search, change) or copying.objection(parent.text, change.mutation.new))
 
-    def objections(fixes: Mapping[int, Sequence[Edit]]) -> dict[int, str]:
-        return {1: reason} if fixes and (reason := proposal(fixes[1]).stopped) else {}
-
-    fixes = write_fixes(search.services.client, request, [1], objections)
+    fixes = write_fixes(search.services.client, request, [1], objections_to(proposal))
     if not fixes.edits:
         return left_alone(search, agent, fixes.trouble or "the mutator found little to shorten")
     found = replace(proposal(fixes.edits[1]), why=WHY)
@@ -73,7 +70,7 @@ def _added(search: Search, agent: str) -> dict[tuple[int, int], str]:
     history, current = search.history, search.current(agent)
     held = history.parts[current.id]
     rules = [mutation for mutation in held if history.candidates[mutation].origin == "mutator"]
-    spans = history.weave(history.roots[current.id]).added(held, rules)
+    spans = history.versions(history.roots[current.id]).added(held, rules)
     return {(start, end): current.text[start:end] for start, end in spans}
 
 

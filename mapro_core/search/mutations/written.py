@@ -22,12 +22,10 @@ def candidate_for(history: History, decision: Decision, round: int) -> Candidate
         mutation = Mutation("rule", (Replacement(place, "", opening + decision.text.strip()),))
     else:
         mutation = Mutation("written", difference(parent.text, decision.text))
-    text, _ = history.mutated(parent.id, mutation, "person")
+    text, _ = history.mutated(parent.id, mutation)
     written = Candidate(
         len(history.candidates), base.agent, text, "person", round, parent.id, mutation, decision=decision.id
     )
-    return (
-        replace(written, blame=base.blame, fault=base.fault, faults=base.faults, pair=base.pair)
-        if decision.kind == "edit"
-        else written
-    )
+    if decision.kind == "edit":
+        return replace(written, blame=base.blame, fault=base.fault, faults=base.faults, pair=base.pair)
+    return written

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from itertools import pairwise
 
 from mapro_core.search.prompts.replacements import Replacement, line_end
@@ -23,7 +22,7 @@ def damage(before: str, after: str) -> str | None:
     for name in sorted(now):
         if now[name] != was.get(name, (0, 0)) and now[name] != (0, 0) and f"</{name}>" in before + after:
             return f"it leaves the tag <{name}> unbalanced"
-    if len(_FENCE.findall(after)) % 2 > len(_FENCE.findall(before)) % 2:
+    if _has_open_fence(after) and not _has_open_fence(before):
         return "it leaves a code fence open"
     (parsed, broken), (still_parsed, now_broken) = _json_objects(before), _json_objects(after)
     if still_parsed < parsed and (now_broken > broken or _braces(after) != _braces(before)):
@@ -69,7 +68,12 @@ def place_for_rule(text: str) -> tuple[int, str]:
     return len(body), "\n" if "\n" in body else " "
 
 
+def _has_open_fence(text: str) -> bool:
+    return len(_FENCE.findall(text)) % 2 == 1
+
+
 def _repeated_numbers(text: str) -> int:
+    """Markdown lets every item of a list be numbered 1, so that is no repeat."""
     lists = (_NUMBERED.findall(found[0]) for found in _LIST.finditer(text))
     return sum(a == b != "1" for numbers in lists for a, b in pairwise(numbers))
 
@@ -90,18 +94,18 @@ def _unmatched_tags(text: str) -> dict[str, tuple[int, int]]:
 
 def _json_objects(text: str) -> tuple[int, int]:
     """How many objects parse, and how many that open like one do not."""
-    counts, position = Counter[bool](), 0
+    parsed = broken = position = 0
     while opening := _OBJECT_OPENING.search(text, position):
         try:
             position = json.JSONDecoder().raw_decode(text, opening.start())[1]
         except (ValueError, RecursionError):
-            counts[False] += 1
+            broken += 1
             depth, position = 1, opening.end()
             while depth and (brace := re.compile("[{}]").search(text, position)):
                 depth, position = depth + (1 if brace[0] == "{" else -1), brace.end()
         else:
-            counts[True] += 1
-    return counts[True], counts[False]
+            parsed += 1
+    return parsed, broken
 
 
 def _braces(text: str) -> int:

@@ -17,16 +17,15 @@ def take_decisions(search: Search) -> Reviewed | None:
     faults, blames = _stated_faults(search)
     written = _add_written(search, faults) if history.steps else [*_add_given(search), *add_moves(search)]
     displaced = _displaced(search)
-    is_news = displaced != history.displaced
-    chosen = _chosen_anew(search) if is_news else None
+    decisions_changed = displaced != history.displaced
+    chosen = _chosen_anew(search) if decisions_changed else None
     incumbent = search.steered(_following(search, chosen))
     returned = tuple(i for decision, its in history.displaced.items() if decision not in displaced for i in its)
-    pools = _pools_with(
-        search, (*(c.id for c in written), *incumbent, *_cleared(search), *search.put_forward(returned))
-    )
+    must_compete = (*(c.id for c in written), *incumbent, *_cleared(search), *search.put_forward(returned))
+    pools = _pools_with(search, must_compete)
     pooled = (*history.asks, *(i for pool in {**history.pools, **pools}.values() for i in pool))
     accepted = steering.undecided(history, pooled) if steering.review == "none" else ()
-    if not (is_news or pools or accepted or blames or incumbent != history.incumbent):
+    if not (decisions_changed or pools or accepted or blames or incumbent != history.incumbent):
         return None
     # Until it is judged itself, an edited mutation keeps the judge's opinion of the one that it replaces.
     replaced = {d.id: d.candidate for d in steering.verdicts.values() if d.candidate in history.opinions}
@@ -37,7 +36,7 @@ def take_decisions(search: Search) -> Reviewed | None:
         faults=faults,
         blames=blames,
         opinions={c.id: history.opinions[replaced[c.decision]] for c in written if c.decision in replaced},
-        displaced=displaced if is_news else None,
+        displaced=displaced if decisions_changed else None,
         returned=returned,
         chosen=chosen,
     )

@@ -21,15 +21,29 @@ from mapro_core.search.steps import Scored
 Judgement = PoolJudgement | HandoffJudgement
 
 
+@dataclass(frozen=True)
+class Manner:
+    """How a method uses the judge. With `whole_tables` a hand-off takes one call, and else one for each message."""
+
+    whole_tables: bool
+    prefers_failing_rows: bool
+    shows_answer: bool
+
+
+AS_PUBLISHED = Manner(whole_tables=False, prefers_failing_rows=False, shows_answer=False)
+IN_FEW_CALLS = Manner(whole_tables=True, prefers_failing_rows=True, shows_answer=True)
+
+
 def score_cost(budget: Budget, sizes: Mapping[str, int], whole_tables: bool) -> Cost:
     """For pools of these sizes. The calls allow for each judgement being asked for twice."""
     task = budget.task
-    probes = sum(size - 1 for size in sizes.values()) * min(1.0, task.probe_calls / max(1, len(sizes)))
+    share_of_rollout = min(1.0, task.probe_calls / max(1, len(sizes)))
+    probes = sum(size - 1 for size in sizes.values()) * share_of_rollout
     open_edges = [source for source, target in task.pipeline.handoffs if sizes[source] * sizes[target] > 1]
     tables = len(open_edges) if whole_tables else sum(sizes[source] for source in open_edges)
     judgements = sum(size > 1 for size in sizes.values()) + tables
     branches = {route.edge for route in task.pipeline.routes}  # A router is also probed on each branch's row.
-    probes += sum(sizes[source] - 1 for source, _ in branches) * min(1.0, task.probe_calls / max(1, len(sizes)))
+    probes += sum(sizes[source] - 1 for source, _ in branches) * share_of_rollout
     return budget.rollout * probes + (budget.advice("score") + Cost(calls=1)) * judgements
 
 
@@ -39,14 +53,14 @@ def gave_scores(judgements: Iterable[PoolJudgement]) -> bool:
 
 def score_as_published(search: Search) -> Scored | None:
     """The judge never sees the right answer, but a response that is known to be desirable, where there is one."""
-    if not (scoring := _Scoring.start(search, whole_tables=False, prefer_failing=False)):
+    if not (scoring := _Scoring.start(search, AS_PUBLISHED)):
         return None
     return scoring.finish([])
 
 
-def score_sparingly(search: Search) -> Scored | None:
-    """A hand-off takes one call, and a judge that has not just given scores is tried on one pool before the rest."""
-    if not (scoring := _Scoring.start(search, whole_tables=True, prefer_failing=True)):
+def score_in_few_calls(search: Search) -> Scored | None:
+    """A judge that has not just given scores is tried on one pool before the rest."""
+    if not (scoring := _Scoring.start(search, IN_FEW_CALLS)):
         return None
     last = search.history.last_judged
     if last and gave_scores(last.judgements.values()):
@@ -63,22 +77,19 @@ class _Scoring:
 
     search: Search
     rows: Mapping[str, Row]
-    whole_tables: bool
-    shows_answer: bool
+    manner: Manner
     seeds: dict[str, int]
     probes: dict[tuple[int, str], Turn | None] = field(default_factory=dict)
 
     @staticmethod
-    def start(search: Search, whole_tables: bool, prefer_failing: bool) -> "_Scoring | None":
+    def start(search: Search, manner: Manner) -> "_Scoring | None":
         sizes = {name: len(pool) for name, pool in search.pools.items()}
         seeds = {name: search.seed() for name, size in sizes.items() if size > 1}
-        if not (
-            search.task.options.judge
-            and seeds
-            and search.budget.affords(score_cost(search.budget, sizes, whole_tables))
-        ):
+        if not (search.task.options.judge and seeds):
             return None
-        return _Scoring(search, _probe_rows(search, prefer_failing), whole_tables, prefer_failing, seeds)
+        if not search.budget.affords(score_cost(search.budget, sizes, manner.whole_tables)):
+            return None
+        return _Scoring(search, _probe_rows(search, manner.prefers_failing_rows), manner, seeds)
 
     def finish(self, judged: Sequence[Judgement]) -> Scored:
         search, pools = self.search, self.search.pools
@@ -105,7 +116,8 @@ class _Scoring:
         known = history.results.get(("train", history.incumbent), {})
 
         def run(probe: tuple[int, str]) -> Turn | None:
-            candidate, row = history.candidates[probe[0]], self.search.task.train_rows[probe[1]]
+            candidate_id, row_id = probe
+            candidate, row = history.candidates[candidate_id], self.search.task.train_rows[row_id]
             if row.id in known and candidate.id in history.incumbent:
                 return next((turn for turn in known[row.id].rollout.turns if turn.used(candidate.agent)), None)
             others = (i for i in history.incumbent if history.candidates[i].agent != candidate.agent)
@@ -131,7 +143,7 @@ class _Scoring:
                 shown,
                 tuple(turn.transcript for turn in turns.values()),
                 next((turn.transcript for rollout in solved if (turn := rollout.turn(name))), ""),
-                right_answer(row) if self.shows_answer else "",
+                right_answer(row) if self.manner.shows_answer else "",
                 history.demonstrations.get(name, Demonstrations()),
                 seed,
             )
@@ -157,7 +169,7 @@ class _Scoring:
             )
             return judge_handoff(search.services.client, case)
 
-        groups = [list(outputs)] if self.whole_tables and outputs else [[i] for i in outputs]
+        groups = [list(outputs)] if self.manner.whole_tables and outputs else [[i] for i in outputs]
         rulings = dict(zip(outputs, (r for group in search.services.each(judge, groups) for r in group), strict=True))
         lines = [rulings.get(i, Ruling((None,) * len(below), ())) for i in above]
         reasons = tuple(" ".join(line.reasons) for line in lines)

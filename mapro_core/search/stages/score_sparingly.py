@@ -9,7 +9,7 @@ from mapro_core.search.belief.opinions import updated_opinions
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.belief.rewards import Layout
 from mapro_core.search.context import Search
-from mapro_core.search.stages.score import gave_scores, score_cost, score_sparingly
+from mapro_core.search.stages.score import gave_scores, score_cost, score_in_few_calls
 from mapro_core.search.stages.trying import ROWS_PER_FAULT
 from mapro_core.search.steps import Scored
 
@@ -27,7 +27,7 @@ def score_if_worth_it(search: Search) -> Scored | None:
         is_silent = last is not None and not gave_scores(last.judgements.values())
         if is_silent or _worth_in_rollouts(search) < cost.over(search.budget.rollout):
             return None
-    step = score_sparingly(search)
+    step = score_in_few_calls(search)
     return step and replace(step, opinions=updated_opinions(history, step))
 
 

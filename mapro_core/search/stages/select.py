@@ -21,7 +21,7 @@ from mapro_core.search.steps import Checked, Selected
 
 LEAST_REWARD = 0.01  # keeps a pool that the judge gave only zeros from erasing every other preference
 CONTRAST = 3  # The worst reward of a round is e to the minus this, so that the heatmaps use their whole scale.
-LEAST_RANGE = 0.01
+LEAST_RANGE = 0.01  # of effects, so that candidates that hardly differ are not drawn far apart
 
 
 def select_by_belief(search: Search) -> Selected | None:
@@ -29,7 +29,8 @@ def select_by_belief(search: Search) -> Selected | None:
     if not _has_news(search):
         return None
     pools, belief = bundled(search)
-    layout, combined, measured = Layout(belief.terms, pools), belief.view(search.rng), belief.view(search.rng, True)
+    layout = Layout(belief.terms, pools)
+    combined, measured = belief.view(search.rng), belief.view(search.rng, measured=True)
     judged = judged_interplay(search, belief, pools)
     prices = with_model_prices(search, combined, pools, token_prices(search, pools))
     combined_effects = layout.effects(combined.mean[None], prices, judged)
@@ -67,10 +68,8 @@ def _preferred(search: Search, selection: Selection) -> PromptSet:
         if favourite is None:
             preferred.append(current)
         else:
-            builds_on_it = {history.roots[favourite], *history.parts[favourite]} <= {
-                history.roots[best],
-                *history.parts[best],
-            }
+            is_same_prompt = history.roots[favourite] == history.roots[best]
+            builds_on_it = is_same_prompt and history.held([favourite]) <= history.held([best])
             preferred.append(best if builds_on_it else favourite)
     return tuple(preferred)
 

@@ -28,11 +28,11 @@ def stop(search: Search, own_rule: Rule) -> Stopped | None:
 
 
 def has_run_its_course(search: Search, own_rule: Rule) -> str | None:
-    return None if _owes_the_person_a_round(search) else nothing_to_fix(search) or own_rule(search)
+    return None if _decisions_need_a_round(search) else nothing_to_fix(search) or own_rule(search)
 
 
-def _owes_the_person_a_round(search: Search) -> bool:
-    """In this round they stated, wrote, corrected or undid something, or had more to review than there was room for."""
+def _decisions_need_a_round(search: Search) -> bool:
+    """In this round a person stated, wrote, corrected or undid something, or had too much to review."""
     history = search.history
     if has_more_to_ask(history, search.steering, search.round):
         return True
@@ -51,14 +51,11 @@ def limit_reached(search: Search) -> str | None:
         return "finished on request"
     if is_used_up(history, search.steering):
         return f"review limit reached: you were asked about {MOST_IN_A_RUN} mutations. Branch from here to go on"
-    if (
-        not (task.mutable or task.models)
-        and all(len(pool) == 1 for pool in search.pools.values())
-        and history.incumbent == history.start
-    ):
+    has_rivals = any(len(pool) > 1 for pool in search.pools.values()) or history.incumbent != history.start
+    if not (task.mutable or task.models or has_rivals):
         return "nothing to choose: no agent has a second candidate or may be edited"
     if not search.round:
-        _pause_if_too_poor(search)
+        _pause_if_cap_is_too_low(search)
     elif task.options.rounds is not None and search.round >= task.options.rounds:
         return f"round limit of {task.options.rounds} reached"
     elif not search.budget.affords(search.method.least_round(search.budget)):
@@ -91,7 +88,7 @@ def _idle(search: Search) -> str | None:
     return "stalled: nothing new to try" if search.round - max(busy, default=0) >= IDLE_ROUNDS else None
 
 
-def _pause_if_too_poor(search: Search) -> None:
+def _pause_if_cap_is_too_low(search: Search) -> None:
     """By now a few rollouts have been measured, and little has been spent."""
     budget = search.budget
     whole, rollout = budget.funds.whole, budget.rollout
@@ -101,8 +98,10 @@ def _pause_if_too_poor(search: Search) -> None:
             f"A rollout takes {rollout.calls:.0f} calls, so a cap of {whole.calls:,.0f} cannot buy one round and the "
             f"final checks. Raise the cap to {math.ceil(calls):,} calls or more."
         )
-    if (margin := search.task.options.margin) and (remedy := budget.lacks_for_test(rows := rows_for_margin(margin))):
-        raise BudgetError(f"The margin takes at least {rows} test rows, and {remedy}")
+    if margin := search.task.options.margin:
+        rows = rows_for_margin(margin)
+        if remedy := budget.lacks_for_test(rows):
+            raise BudgetError(f"The margin takes at least {rows} test rows, and {remedy}")
     if dollars > whole.dollars:
         raise BudgetError(
             f"A rollout costs about ${rollout.dollars:.2g}, so a cap of ${whole.dollars:g} buys about "

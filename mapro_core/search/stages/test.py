@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from mapro_core.search.context import Search
-from mapro_core.search.stages.check import Paired, affordable, paired
-from mapro_core.search.statistics import compare
+from mapro_core.search.held_out import affordable, paired
+from mapro_core.search.statistics import Paired, compare
 from mapro_core.search.steps import Tested
 
-FIRST_WAVE = 0.75  # of the rows that seem affordable, since held-out rollouts may cost more than training ones did
+WAVE_SHARE = 0.75  # of the rows that seem affordable, since held-out rollouts may cost more than training ones did
 
 
 def final_test(search: Search) -> Tested:
@@ -17,15 +17,19 @@ def final_test(search: Search) -> Tested:
     if history.as_run(champion) == history.as_run(start) and not search.task.options.always_test:
         return Tested()
 
-    def reach() -> int:
-        return affordable(search, (start, champion), rows, "test", search.budget.left)
+    def payable(share: float = 1.0) -> int:
+        """The rows that this share of the money left pays for, with those already run."""
+        return affordable(search, (start, champion), rows, "test", search.budget.left * share)
 
     result, done = Paired([], []), 0
-    while (possible := reach()) > done:
-        has_room = affordable(search, (start, champion), rows, "test", search.budget.left * FIRST_WAVE) == len(rows)
-        done = possible if has_room else done + max(1, round(FIRST_WAVE * (possible - done)))
+    while (possible := payable()) > done:
+        if payable(WAVE_SHARE) == len(rows):
+            done = possible
+        else:
+            done += max(1, round(WAVE_SHARE * (possible - done)))
         result = paired(search, start, champion, rows[:done], "test")
-    if len(result.scored) < done <= reach():
+    has_unscored = len(result.scored) < done
+    if has_unscored and done <= payable():
         result = paired(search, start, champion, rows[:done], "test")
     comparison = compare(champion, result.before, result.after)
     if comparison and champion == start:

@@ -165,7 +165,7 @@ class Steering:
         # A banned bundle may differ from its parent only by what it leaves out. Then the parent is what survives.
         for held in (history.parts[candidate], history.parts[root if found.parent is None else found.parent]):
             permitted = tuple(mutation for mutation in held if self.permits(history, mutation))
-            parts = held if permitted == held else history.weave(root).combined(permitted)
+            parts = held if permitted == held else history.versions(root).combined(permitted)
             if all((history.roots[banned], history.parts[banned]) != (root, parts) for banned in self.banned):
                 return root, parts
         return root, ()
@@ -198,12 +198,16 @@ class Steering:
         prompts = [self.surviving(history, i) for i in self._pinned_into(history, prompt_set)]
         return _without_lone_halves(history, prompts, history.held(self.pins(history).values()))
 
+    def held(self, history: History, prompt_set: PromptSet) -> frozenset[int]:
+        """The set's mutations with the decisions applied."""
+        return frozenset(mutation for _, parts in self.applied(history, prompt_set) for mutation in parts)
+
     def prompts(self, history: History, prompt_set: PromptSet) -> dict[str, str]:
         """The set's texts with the decisions applied."""
 
         def text(root: int, parts: tuple[int, ...]) -> str:
             known = history.holding(root, parts)
-            return history.weave(root).text(parts) if known is None else history.candidates[known].text
+            return history.versions(root).text(parts) if known is None else history.candidates[known].text
 
         applied = zip(history.pipeline.names, self.applied(history, prompt_set), strict=True)
         return {name: text(root, parts) for name, (root, parts) in applied}
@@ -260,5 +264,5 @@ def _without_lone_halves(history: History, prompts: list[Prompt], pinned: Collec
     lone = {m for m, pair in pairs.items() if pair is not None and halves[pair] == 1 and m not in pinned}
     if not lone:
         return prompts
-    rest = [(root, history.weave(root).combined(set(parts) - lone)) for root, parts in prompts]
+    rest = [(root, history.versions(root).combined(set(parts) - lone)) for root, parts in prompts]
     return _without_lone_halves(history, rest, pinned)

@@ -32,16 +32,17 @@ def past_the_limit(history: History, steering: Steering, round: int, ranked: Ite
     if steering.review == "none":
         return ()
     pending = [mutation for mutation in ranked if steering.status(history, mutation) == "pending"]
-    if steering.finish or steering.review == "all":
-        return tuple(pending) if steering.finish else ()
+    if steering.finish:
+        return tuple(pending)
+    if steering.review == "all":
+        return ()
     in_round, in_run = asked(history, steering, round), asked(history, steering)
     deferred = []
     for mutation in pending:
         undecided = (half for half in history.halves(mutation) if steering.status(history, half) == "pending")
         changes = {history.changes[half] for half in undecided}
-        if changes <= in_round or (
-            len(in_round | changes) <= MOST_IN_A_ROUND and len(in_run | changes) <= MOST_IN_A_RUN
-        ):
+        has_room = len(in_round | changes) <= MOST_IN_A_ROUND and len(in_run | changes) <= MOST_IN_A_RUN
+        if has_room or changes <= in_round:
             in_round, in_run = in_round | changes, in_run | changes
         else:
             deferred.append(mutation)

@@ -8,15 +8,16 @@ import numpy as np
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.champion import CLEAR_SAVING, CheaperChallenge
 from mapro_core.search.context import Search
+from mapro_core.search.held_out import growing_samples
 from mapro_core.search.model_costs import ModelCosts, Offer, allowance, offers
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.pools import on_offer
 from mapro_core.search.records import PromptSet
-from mapro_core.search.stages.check import affordable, check_by_evidence, paired
+from mapro_core.search.stages.check import check_by_evidence
 from mapro_core.search.steps import Checked
 
 MOST_AT_THE_END = 3  # challengers, since each is another chance to be fooled
-FIRST_LOOK = 16
+FIRST_SAMPLE, GROWTH = 16, 2  # validation rows, and from one sample to the next
 
 
 def check_within_margin(search: Search) -> Checked | None:
@@ -26,7 +27,8 @@ def check_within_margin(search: Search) -> Checked | None:
     promoted as in any search, for they give the test a better chance.
     """
     history, champion, step = search.history, search.champion, None
-    for offer in _challengers(search)[: MOST_AT_THE_END if history.stopped else 1]:
+    most = MOST_AT_THE_END if history.stopped else 1
+    for offer in _challengers(search)[:most]:
         step = _challenge(search, offer.prompts) or step
         if step and step.check.outcome == "promoted":
             return step
@@ -47,7 +49,8 @@ def is_mending(search: Search) -> bool:
 def nothing_left_to_save(search: Search) -> str | None:
     history, costs, champion = search.history, ModelCosts(search), search.champion
     own, todays = history.scores("validation", champion), history.scores("validation", history.start)
-    if costs.of_set(champion) <= costs.least and sum(own[row] - todays[row] for row in own if row in todays) >= 0:
+    gain = sum(own[row] - todays[row] for row in own if row in todays)
+    if costs.of_set(champion) <= costs.least and gain >= 0:
         return "nothing left to save: every agent is on its cheapest model"
     if not any(map(history.models, (history.incumbent, champion))) and not history.deferred:
         return "nothing left to save: no cheaper model came within reach of today's score"
@@ -83,17 +86,14 @@ def _was_settled(search: Search, prompts: PromptSet, checked: set[PromptSet]) ->
 
 def _challenge(search: Search, challenger: PromptSet) -> Checked | None:
     history, budget, rows = search.history, search.budget, search.task.validation_rows
-    money = budget.before_test if history.stopped else budget.spare + budget.rollout * budget.check_rows
-    rows = rows[: affordable(search, (history.start, challenger), rows, "validation", money)]
-    margin, size = search.task.options.margin or 0.0, FIRST_LOOK
-    while rows:
-        result = paired(search, history.start, challenger, rows[:size], "validation")
+    money = budget.before_test if history.stopped else budget.for_midway_check
+    margin = search.task.options.margin or 0.0
+    for result, is_last in growing_samples(search, (history.start, challenger), rows, money, FIRST_SAMPLE, GROWTH):
         if not (result.scored and _saves(search, challenger, search.champion)):
             return result.check(challenger, "kept")
-        challenge = CheaperChallenge(result.gains, margin, is_last=size >= len(rows))
+        challenge = CheaperChallenge(result.gains, margin, is_last)
         if outcome := challenge.outcome:
             return result.check(challenger, outcome, challenge.probability)
-        size *= 2
     return None
 
 

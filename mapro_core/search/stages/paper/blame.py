@@ -33,7 +33,8 @@ def complain(search: Search, downstream: bool = True) -> Blamed | None:
         held = [text for agent, accuser, text in found if agent == name and accuser]
         return blamer.complain(search.services.client, pipeline, prompts, name, failed, held)
 
-    for wave in _waves(pipeline) if downstream and search.budget.affords(complaints_cost(search.budget)) else ():
+    asks_agents = downstream and search.budget.affords(complaints_cost(search.budget))
+    for wave in _waves(pipeline) if asks_agents else ():
         accusers = [name for name in wave if _heard_another(pipeline, trial.rollout, name)]
         for accuser, complaints in zip(accusers, list(search.services.each(complaints_of, accusers)), strict=True):
             found += [(parent, accuser, text) for parent, text in complaints.items()]

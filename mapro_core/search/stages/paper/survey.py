@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 from mapro_core.data.rows import Row
 from mapro_core.search.advisers import critic
@@ -69,15 +70,17 @@ def _batch(search: Search) -> list[Row]:
 def _affordable(search: Search, agents: Iterable[str]) -> list[str]:
     """The agents for which the critic is wanted and can be paid."""
     options, budget = search.task.options, search.budget
-    return (
-        list(agents)[: times(budget.advice("score"), budget.spare)] if options.demonstrations and options.judge else []
-    )
+    if not (options.demonstrations and options.judge):
+        return []
+    return list(agents)[: times(budget.advice("score"), budget.spare)]
 
 
 def _with_findings(search: Search, findings: Iterable[list[Finding]]) -> dict[str, Demonstrations]:
     """Each agent keeps its newest few good and bad demonstrations."""
+    if not search.task.options.demonstrations:
+        return {}
     changed: dict[str, Demonstrations] = {}
-    for name, example, is_good in (f for its in findings for f in its if search.task.options.demonstrations):
+    for name, example, is_good in chain.from_iterable(findings):
         old = changed.get(name) or search.history.demonstrations.get(name, Demonstrations())
         good, bad = ([e for e in side if e.prompt != example.prompt] for side in (old.good, old.bad))
         (good if is_good else bad).append(example)

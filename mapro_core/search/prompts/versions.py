@@ -1,6 +1,6 @@
 """Every version of one prompt in one list of pieces, so that any mutations can be combined or taken out exactly.
 
-Each piece of text knows the mutation that added it and those that removed it, as in the weave of SCCS.
+Each piece of text knows the mutation that added it and those that removed it, as in the interleaved deltas of SCCS.
 """
 
 import re
@@ -15,18 +15,18 @@ _LAST_PARAGRAPH = re.compile(r"\n[ \t\r]*\n")
 
 @dataclass(frozen=True)
 class Piece:
-    """The starting text has no `added_by`. A piece that `counts` is the number of a list item that was added."""
+    """The starting text has no `added_by`. One that `is_number` numbers a list item that was added."""
 
     text: str
     added_by: int | None = None
     removed_by: frozenset[int] = frozenset()
-    counts: bool = False
+    is_number: bool = False
 
     def shows(self, held: Collection[int]) -> bool:
         return (self.added_by is None or self.added_by in held) and self.removed_by.isdisjoint(held)
 
 
-class Weave:
+class Versions:
     """Mutations are known by number, and are added oldest first.
 
     A mutation `needs` those whose text it changes, and `clashes` with those that change the same place unseen by it.
@@ -53,8 +53,8 @@ class Weave:
             if replacement.new:
                 self._pieces[last:last] = _pieces_of(replacement.new, mutation, renumber)
 
-    def copy(self) -> "Weave":
-        other = Weave("")
+    def copy(self) -> "Versions":
+        other = Versions("")
         other._pieces, other.needs, other.clashes = list(self._pieces), dict(self.needs), dict(self.clashes)
         return other
 
@@ -95,15 +95,15 @@ class Weave:
 
     def in_force(self, held: Collection[int]) -> tuple[int, ...]:
         """The mutations that still make a difference. One that was reworded does; one that was deleted does not."""
-        writing = {piece.added_by for piece in self._pieces if piece.shows(held) and piece.text.strip()}
+        showing = {piece.added_by for piece in self._pieces if piece.shows(held) and piece.text.strip()}
         cutting = {mutation for piece in self._pieces if piece.added_by is None for mutation in piece.removed_by}
-        wrote = {piece.added_by for piece in self._pieces}
-        standing = {mutation for mutation in held if mutation in writing or mutation in cutting}
-        for mutation in sorted(held, reverse=True):
-            if mutation in standing and mutation in wrote:
-                standing |= self.needs[mutation]
-        trimming = {mutation for mutation in held if mutation not in wrote and self.needs[mutation] & standing}
-        return tuple(sorted(standing | trimming))
+        added_text = {piece.added_by for piece in self._pieces}
+        effective = {mutation for mutation in held if mutation in showing or mutation in cutting}
+        for mutation in sorted(held, reverse=True):  # Text that was reworded lives on in its rewording.
+            if mutation in effective and mutation in added_text:
+                effective |= self.needs[mutation]
+        shortening = {mutation for mutation in held if mutation not in added_text and self.needs[mutation] & effective}
+        return tuple(sorted(effective | shortening))
 
     def _shown(self, held: Collection[int]) -> list[str]:
         """Each piece as it reads. An added list item takes the next number, whichever items were left out before it."""
@@ -112,7 +112,7 @@ class Weave:
             if not piece.shows(held):
                 shown.append("")
             else:
-                shown.append(_next_number("".join(shown), piece.text) if piece.counts else piece.text)
+                shown.append(_next_number("".join(shown), piece.text) if piece.is_number else piece.text)
         return shown
 
     def _cut(self, seen: Collection[int], offset: int) -> int:
@@ -121,7 +121,7 @@ class Weave:
             if offset < len(text):
                 if not offset:
                     return place
-                piece = replace(self._pieces[place], counts=False)
+                piece = replace(self._pieces[place], is_number=False)
                 self._pieces[place : place + 1] = replace(piece, text=text[:offset]), replace(piece, text=text[offset:])
                 return place + 1
             offset -= len(text)
@@ -161,7 +161,7 @@ class Weave:
 def _pieces_of(text: str, mutation: int, renumber: bool) -> list[Piece]:
     pieces, end = [], 0
     for item in _ITEM_NUMBER.finditer(text) if renumber else ():
-        pieces += [Piece(text[end : item.start(3)], mutation), Piece(item[3], mutation, counts=True)]
+        pieces += [Piece(text[end : item.start(3)], mutation), Piece(item[3], mutation, is_number=True)]
         end = item.end(3)
     return [piece for piece in (*pieces, Piece(text[end:], mutation)) if piece.text]
 
