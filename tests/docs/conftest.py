@@ -1,0 +1,3 @@
+from tests.cli.conftest import mapro, server
+
+__all__ = ["mapro", "server"]
