@@ -152,7 +152,7 @@ def _proposal(search: Search, lesson: Refinement, agent: str) -> Proposal:
     if "\n" in lesson.text:
         opening = "\n\n"
     mutation = Mutation("refinement", (Replacement(place, "", opening + lesson.text),))
-    changes = (change(search.history, parent, mutation, "knowledge"),)
+    changes = (change(search.history, parent, mutation),)
     return guarded(
         search, Proposal(changes, "knowledge", "An approved refinement fits this agent.", refinement=lesson.id)
     )

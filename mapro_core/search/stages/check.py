@@ -1,16 +1,14 @@
 """Check: the incumbent against the champion, on the same validation rows."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
 
 from mapro_core.data.rows import Row
-from mapro_core.models.cost import Cost, summed
+from mapro_core.models.cost import summed
 from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.champion import Challenge, Outcome
+from mapro_core.search.champion import Challenge
 from mapro_core.search.context import Search
-from mapro_core.search.records import Check, PromptSet, Split
+from mapro_core.search.held_out import affordable, growing_samples, paired
+from mapro_core.search.records import PromptSet
 from mapro_core.search.spending import Budget, times
 from mapro_core.search.steps import Checked
 
@@ -20,42 +18,6 @@ GROWTH = 1.5  # from one look to the next
 MOST_MIDWAY = 36
 VISIBLE_GAIN = 0.04  # A smaller one would hardly show on that many rows, so it waits for more to join it.
 PASS_SHARE, LEAST_PASS_ROWS = 0.04, 4  # of the budget, for a whole pass of one prompt set
-
-
-@dataclass(frozen=True)
-class Paired:
-    """Two sets' scores on the same rows. None is unscored."""
-
-    before: list[float | None]
-    after: list[float | None]
-
-    @property
-    def scored(self) -> list[tuple[float, float]]:
-        """An unscored row says nothing about either set, so it is left out."""
-        return [(b, a) for b, a in zip(self.before, self.after, strict=True) if b is not None and a is not None]
-
-    @property
-    def gains(self) -> list[float]:
-        return [after - before for before, after in self.scored]
-
-    def check(self, challenger: PromptSet, outcome: Outcome, probability: float | None = None) -> Checked:
-        before, after = map(fmean, zip(*self.scored, strict=True)) if self.scored else (None, None)
-        return Checked(check=Check(challenger, len(self.scored), before, after, outcome, probability))
-
-
-def paired(search: Search, first: PromptSet, second: PromptSet, rows: Sequence[Row], split: Split) -> Paired:
-    search.roll_out(((prompts, row) for row in rows for prompts in (first, second)), split)
-    return Paired(*([search.score(prompts, row.id, split) for row in rows] for prompts in (first, second)))
-
-
-def affordable(search: Search, sets: Sequence[PromptSet], rows: Sequence[Row], split: Split, money: Cost) -> int:
-    """On how many of the rows, from the first, all the sets can be paid for."""
-    rollouts = times(search.budget.rollout, money)
-    for count, row in enumerate(rows):
-        rollouts -= sum(search.score(prompts, row.id, split) is None for prompts in set(sets))
-        if rollouts < 0:
-            return count
-    return len(rows)
 
 
 def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
@@ -69,21 +31,16 @@ def check_by_evidence(search: Search, at_once: bool) -> Checked | None:
     expected = view.gain(champion, challenger)
     if not (is_final or at_once) and expected.mean < VISIBLE_GAIN:
         return None
-    rows = _in_turn(search) if is_final else _in_turn(search)[:MOST_MIDWAY]
-    budget = search.budget
-    # Midway, the champion's half is what the last check would have had to pay for anyway.
-    money = budget.for_last_check if is_final else budget.spare + budget.rollout * budget.check_rows
-    rows = rows[: affordable(search, (champion, challenger), rows, "validation", money)]
+    rows = _rotated_rows(search) if is_final else _rotated_rows(search)[:MOST_MIDWAY]
+    money = search.budget.for_last_check if is_final else search.budget.for_midway_check
     size = min(MOST_FIRST_LOOK, max(LEAST_FIRST_LOOK, math.ceil(FIRST_LOOK_WINS / max(expected.mean, VISIBLE_GAIN))))
-    while rows:
-        result = paired(search, champion, challenger, rows[:size], "validation")
+    for result, is_last in growing_samples(search, (champion, challenger), rows, money, size, GROWTH):
         if not result.scored:
             return result.check(challenger, "kept")
         saving = _saving(search, champion, challenger)
-        challenge = Challenge(result.gains, expected, saving, champion == history.start, size >= len(rows), is_final)
+        challenge = Challenge(result.gains, expected, saving, champion == history.start, is_last, is_final)
         if outcome := challenge.outcome:
             return result.check(challenger, outcome, challenge.probability)
-        size = math.ceil(GROWTH * size)
     return None
 
 
@@ -105,7 +62,7 @@ def pass_rows(budget: Budget) -> int:
     return min(len(budget.task.validation_rows), budget.task.options.validation_rows or suited)
 
 
-def _in_turn(search: Search) -> tuple[Row, ...]:
+def _rotated_rows(search: Search) -> tuple[Row, ...]:
     """A check that the champion survives moves the next on to other rows, since it may be lucky on the first."""
     rows = search.task.validation_rows
     survived = (event.check.rows for event in search.history.events(Checked) if event.check.outcome != "promoted")

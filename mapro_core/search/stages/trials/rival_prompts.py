@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import networkx as nx
-
 from mapro_core.data.rows import Row
 from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.belief.rewards import Layout
@@ -27,7 +25,8 @@ def race(search: Search) -> Tried | None:
     task, history = search.task, search.history
     pools = {name: pool if task.given[name] else (search.current(name).id,) for name, pool in search.pools.items()}
     rivals = sum(len(pool) - 1 for pool in pools.values())
-    if not rivals or bool(task.mutable) == bool(search.round):
+    is_due = search.round == 0 if task.mutable else search.round > 0
+    if not (rivals and is_due):
         return None
     size = max(WAVE, len(history.training) // (4 * WAVES_IN_A_ROUND))
     wanted = WAVES_IN_A_ROUND * size
@@ -62,6 +61,8 @@ class _RowChooser:
     """Puts each trial on the row where most of its upstream calls are already paid for, a few sets to a row."""
 
     def __init__(self, search: Search) -> None:
+        import networkx as nx  # It would cost every command 60 ms.
+
         pipeline = search.task.pipeline
         graph = nx.DiGraph(pipeline.handoffs)
         graph.add_nodes_from(pipeline.names)
