@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 import networkx as nx
 
 from mapro_core.data.identity import folded
-from mapro_core.data.table import as_text
 from mapro_core.execution.metrics.answer import json_in
 from mapro_core.execution.metrics.fields import MISSING, value_at
 from mapro_core.execution.metrics.label import Label
+from mapro_core.execution.metrics.verdict import value_text
 from mapro_core.execution.rollout import OUT_OF_TURNS, Rollout
 from mapro_core.pipeline.graph import END, Edge, Pipeline, Route
 
@@ -89,10 +89,8 @@ def _followed(pipeline: Pipeline, rollout: Rollout) -> Iterator[Edge]:
 def _field_is(fields: object, route: Route) -> bool:
     """A dot leads into a nested object, unless the name is a key as it stands."""
     name = route.field or ""
-    value = value_at(fields, (name,) if isinstance(fields, dict) and name in fields else tuple(name.split(".")))
+    is_key = isinstance(fields, dict) and name in fields
+    value = value_at(fields, (name,) if is_key else tuple(name.split(".")))
     if value is MISSING:
         return False
-    text = (
-        "null" if value is None else as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
-    )
-    return folded(text) == folded(route.value)
+    return folded("null" if value is None else value_text(value)) == folded(route.value)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -11,14 +11,16 @@ from mapro_core.execution.metrics.prose import HEDGE, bare, first_sentence, is_n
 from mapro_core.models.thinking import split_thinking
 
 MOST_JSON_TRIES = 20  # Each failed try costs time in proportion to the reply.
+HEDGE_REACH = 20  # characters: a "maybe" this soon after an answer is about that answer
 
-ANSWER_FIELDS = (
-    *("final_answer", "answer", "label", "category", "class", "classification"),
-    *("prediction", "verdict", "decision", "result", "output"),
-)
-_ASIDE_FIELD = re.compile(r"reason|explan|rationale|thought|think|justif|confiden|step|analysis|note")
+CERTAIN_FIELDS = ("final_answer", "answer", "label")
+LIKELY_FIELDS = ("category", "class", "classification", "prediction", "verdict", "decision", "result", "output")
+ANSWER_FIELDS = CERTAIN_FIELDS + LIKELY_FIELDS
+_REASON_FIELD = re.compile(r"reason|explan|rationale|thought|think|justif|confiden|step|analysis|note")
+_WORD_BREAK = re.compile(r"[ -]|(?<=[a-z])(?=[A-Z])")  # in a field's name, as in "final answer" and "finalAnswer"
 
 _ANSWER_WORDS = "answer|verdict|antwort|respuesta|réponse|resposta|risposta|ответ|उत्तर|الجواب|الإجابة"
+# What announces an answer: "Answer:" or "the answer is", the same in East Asian scripts, a heading, or GSM8K's "####".
 _MARK = re.compile(
     rf"""(?P<final>\bfinal[ _])?(?<!wrong[ ])(?<!incorrect[ ])(?<!your[ ])\b(?:{_ANSWER_WORDS})[*_"']{{0,3}}
         (?:[ ]?[:=] | (?:[ ]to[ ][^\n.:]{{1,80}}?)?[ ](?:is|ist|lautet|es|est|é|è|would[ ]be|should[ ]be)\b:?)
@@ -32,9 +34,10 @@ _REASON_HEADING = re.compile(
 )
 _TAGGED = re.compile(rf"<({'|'.join(ANSWER_FIELDS)})>([^<]*(?:<(?!/?\1>)[^<]*){{0,20}})</\1>", re.IGNORECASE)
 _BOX = re.compile(r"\\(?:boxed|fbox)\s?\{")
+_BRACE_OR_ESCAPE = re.compile(r"\\.|[{}]")
 _BETWEEN_BOXES = re.compile(r"(?:[\s$,;]|\\[()\[\]]|\band\b|\bor\b|\b\w(?:_\w)? ?=)*")
 BOLD = re.compile(r"\*\*([^*\n]{1,80})(?<!:)\*\*(?!:)")
-_REASON = re.compile(r",? (?:because|since|as|which|not|but)\b| [-\u2013\u2014(]", re.IGNORECASE)
+_START_OF_REASON = re.compile(r",? (?:because|since|as|which|not|but)\b| [-\u2013\u2014(]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,69 +45,44 @@ class Answer:
     """`text` is what the reply `is_marked` as its answer, or else all of it.
 
     `after` is what follows a marked line. `is_in_passing` says that the mark is only the words "the answer is".
+    `field_values` are those of a JSON reply in which no field is the answer for certain, without its reasons.
     """
 
     text: str
     is_marked: bool = False
     after: str = ""
     is_in_passing: bool = False
+    field_values: tuple[Any, ...] = ()
 
 
 def committed(reply: str) -> Answer:
     """A JSON field, else the last box or tag, else the last answer marked in words, else all but a closing reason."""
     text = without_thinking(reply)
-    if (field := _answer_field(text)) is not None:
-        return Answer(as_text(field), is_marked=True)
-    tagged = [content.strip() for _, content in _TAGGED.findall(text)]
-    if boxed := _boxed(text) or next(reversed(tagged), ""):
-        return Answer(boxed, is_marked=True)
-    marks = list(_MARK.finditer(text))
-    reason = _REASON_HEADING.search(text)
-    lead = text[: reason.start()].strip() if reason else text
-    firmest = [mark for mark in marks if mark["final"]] or [mark for mark in marks if mark.end() <= len(lead)] or marks
-    if mark := next(reversed(firmest), None):
-        rest = text[mark.end() :].lstrip(" *_")
-        first_line = rest.partition("\n")[0]
-        is_lead_in = not bare(first_line) or bare(first_line).endswith(":")
-        line, _, after = rest[len(first_line) :].strip().partition("\n\n") if is_lead_in else rest.partition("\n")
-        if bare(line):
-            return Answer(line.strip(), True, after, is_in_passing=not mark["final"] and mark[0][-1].isalpha())
-    return Answer(lead)
-
-
-def phrasings(reply: str) -> list[str]:
-    """Where an answer in free words ends is not certain, so these are its readings, the likeliest first."""
-    answer = committed(reply)
-    if answer.is_marked:
-        readings = [first_clause(answer.text), first_sentence(answer.text), answer.text]
+    parsed = json_in(text) if "{" in text else None
+    field = _answer_field(parsed, is_whole_reply=text.startswith(("{", "```")))
+    if field is not None:
+        answer = Answer(as_text(field), is_marked=True)
+    elif enclosed := _boxed(text) or _tagged(text):
+        answer = Answer(enclosed, is_marked=True)
     else:
-        bold = list(BOLD.finditer(answer.text))
-        is_answer = len(bold) == 1 and not is_negated(answer.text, *bold[0].span()) and not _hedges(answer.text)
-        readings = [bold[0][1], answer.text] if is_answer else [answer.text]
-    return [*readings, without_thinking(reply)]
+        answer = _marked_in_words(text)
+    return replace(answer, field_values=_field_values(parsed))
+
+
+def phrasings(answer: Answer) -> list[str]:
+    """Where an answer in free words ends is not certain, so these are its readings, the likeliest first."""
+    text = answer.text
+    if answer.is_marked:
+        sentence = first_sentence(text)
+        return [_first_clause(sentence), sentence, text]
+    bold = list(BOLD.finditer(text))
+    if len(bold) == 1 and not is_negated(text, *bold[0].span()) and not re.search(HEDGE, text):
+        return [bold[0][1], text]
+    return [text]
 
 
 def without_thinking(reply: str) -> str:
     return split_thinking(reply)[1].strip()
-
-
-def first_clause(text: str) -> str:
-    """The first sentence, up to any reason that it goes on to give. A doubt that it goes on to give stays."""
-    sentence = first_sentence(text)
-    clause = _REASON.split(sentence, maxsplit=1)[0]
-    return sentence if _hedges(sentence[len(clause) :][:20]) else clause
-
-
-def _hedges(text: str) -> bool:
-    return bool(re.search(HEDGE, text))
-
-
-def other_fields(reply: str) -> list[Any]:
-    """The values of a JSON reply that names no field as its answer for certain, less its reasons."""
-    value = json_in(reply) if "{" in reply else None
-    if not isinstance(value, dict) or {"answer", "final_answer", "label"} & {name.lower() for name in value}:
-        return []
-    return [held for name, held in value.items() if not _ASIDE_FIELD.search(name.lower())]
 
 
 def json_in(reply: str) -> Any:
@@ -117,28 +95,69 @@ def json_in(reply: str) -> Any:
             return decoder.decode(whole)
         except (ValueError, RecursionError):
             continue
-    found, place = None, 0
+    found, read_up_to = None, 0
     for opening in islice(re.finditer(r'\{\s*"', text), MOST_JSON_TRIES):
-        if opening.start() >= place:
+        if opening.start() >= read_up_to:
             try:
-                found, place = decoder.raw_decode(text, opening.start())
+                found, read_up_to = decoder.raw_decode(text, opening.start())
             except (ValueError, RecursionError):
                 break  # What follows may be only a part of this object.
     return found
 
 
-def _answer_field(text: str) -> Any:
-    """The field that is named as the answer, or else the only one that is not a reason or the like."""
-    value = json_in(text) if "{" in text else None
+def _first_clause(sentence: str) -> str:
+    """The sentence up to any reason that it goes on to give. A doubt that it goes on to give stays."""
+    clause = _START_OF_REASON.split(sentence, maxsplit=1)[0]
+    rest = sentence.removeprefix(clause)
+    return sentence if re.search(HEDGE, rest[:HEDGE_REACH]) else clause
+
+
+def _answer_field(parsed: Any, is_whole_reply: bool) -> Any:
+    """The field that is named as the answer. In a reply that is all JSON, the only one that is no reason will do."""
     found = None
-    while isinstance(value, dict):
-        fields = {re.sub(r"[ -]|(?<=[a-z])(?=[A-Z])", "_", name).lower(): held for name, held in value.items()}
-        others = [name for name in fields if not _ASIDE_FIELD.search(name)]
-        name = next((name for name in ANSWER_FIELDS if name in fields), others[0] if len(others) == 1 else None)
-        if name is None or (name not in ANSWER_FIELDS and not text.startswith(("{", "```"))):
+    while isinstance(parsed, dict):
+        fields = {_WORD_BREAK.sub("_", name).lower(): value for name, value in parsed.items()}
+        named = [name for name in ANSWER_FIELDS if name in fields]
+        others = [name for name in fields if not _REASON_FIELD.search(name)]
+        if named:
+            parsed = fields[named[0]]
+        elif is_whole_reply and len(others) == 1:
+            parsed = fields[others[0]]
+        else:
             break
-        found = value = "null" if fields[name] is None else fields[name]
+        found = "null" if parsed is None else parsed
     return found
+
+
+def _field_values(parsed: Any) -> tuple[Any, ...]:
+    if not isinstance(parsed, dict) or any(name.lower() in CERTAIN_FIELDS for name in parsed):
+        return ()
+    return tuple(value for name, value in parsed.items() if not _REASON_FIELD.search(name.lower()))
+
+
+def _marked_in_words(text: str) -> Answer:
+    """The last mark counts. A "final answer" comes before any other, and a mark inside a closing reason after."""
+    reason = _REASON_HEADING.search(text)
+    before_reason = text[: reason.start()].strip() if reason else text
+    marks = list(_MARK.finditer(text))
+    if not marks:
+        return Answer(before_reason)
+    final = [mark for mark in marks if mark["final"]]
+    outside_reason = [mark for mark in marks if mark.end() <= len(before_reason)]
+    mark = (final or outside_reason or marks)[-1]
+    line, _, after = text[mark.end() :].lstrip(" *_").partition("\n")
+    if not bare(line) or bare(line).endswith(":"):  # The answer is the paragraph below.
+        line, _, after = after.strip().partition("\n\n")
+    if not bare(line):
+        return Answer(before_reason)
+    ends_in_a_verb = mark[0][-1].isalpha()
+    return Answer(line.strip(), is_marked=True, after=after, is_in_passing=ends_in_a_verb and not mark["final"])
+
+
+def _tagged(text: str) -> str:
+    """What the last tag such as <answer> holds."""
+    contents = [content for _, content in _TAGGED.findall(text)]
+    return contents[-1].strip() if contents else ""
 
 
 def _boxed(text: str) -> str:
@@ -156,7 +175,7 @@ def _boxed(text: str) -> str:
 
 def _closing_brace(text: str, start: int, until: int) -> int | None:
     depth = 1
-    for brace in re.compile(r"\\.|[{}]").finditer(text, start, until):
+    for brace in _BRACE_OR_ESCAPE.finditer(text, start, until):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if not depth:
             return brace.start()

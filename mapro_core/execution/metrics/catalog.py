@@ -1,43 +1,53 @@
 """Make a metric from what the user typed: a name, a rubric, a list of checks, or a function."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution import functions
-from mapro_core.execution.metrics.code import Code, check_sandbox_suits, tests_of
-from mapro_core.execution.metrics.equivalence import Equivalence
-from mapro_core.execution.metrics.fields import fields, is_object
-from mapro_core.execution.metrics.label import Label
-from mapro_core.execution.metrics.number import is_one_number, number
+from mapro_core.execution.metrics.code import code_metric
+from mapro_core.execution.metrics.equivalence import math_metric
+from mapro_core.execution.metrics.fields import json_metric
+from mapro_core.execution.metrics.label import label_metric
+from mapro_core.execution.metrics.number import number_metric
 from mapro_core.execution.metrics.own_metric import own_metric
 from mapro_core.execution.metrics.rubric import rubric
-from mapro_core.execution.metrics.sets import Sets
-from mapro_core.execution.metrics.text import exact, f1
-from mapro_core.execution.metrics.verdict import Compare, Metric, check_targets
+from mapro_core.execution.metrics.sets import set_metric
+from mapro_core.execution.metrics.text import exact_metric, f1_metric
+from mapro_core.execution.metrics.verdict import Metric
 from mapro_core.execution.metrics.weighted import Check, read_checks, weighted
 from mapro_core.files import decode
 from mapro_core.models.calls import Client
 
-SUMMARIES = {
-    "exact": "The output's answer is the target, but for letter case, spacing, Markdown and quotes.",
-    "label": "The output commits to the right label and no other.",
-    "number": "The output commits to the right number.",
-    "set": "The overlap of the items that the output and the target list, in any order.",
-    "json": "The share of the target's fields that the output's JSON object has right.",
-    "f1": "The overlap of words between the output's answer and the target.",
-    "math": "The output's answer is mathematically equivalent to the target.",
-    "code": "The output is Python that passes the target's tests, in a sandbox.",
-    "rubric": "A model grades the output by your own criteria. It needs no target.",
+
+class BuiltIn(NamedTuple):
+    """`make` is given all rows, and refuses targets that it cannot use. The app and the command show `summary`."""
+
+    make: Callable[[Sequence[Row]], Metric]
+    summary: str
+
+
+# To add a metric, write its `make` in a file beside this one and list it here.
+METRICS = {
+    "exact": BuiltIn(exact_metric, "The answer is the target, but for letter case, spacing, Markdown and quotes."),
+    "label": BuiltIn(label_metric, "The output commits to the right label and no other."),
+    "number": BuiltIn(number_metric, "The output commits to the right number."),
+    "set": BuiltIn(set_metric, "The overlap of the items that the output and the target list, in any order."),
+    "json": BuiltIn(json_metric, "The share of the target's fields that the output's JSON object has right."),
+    "f1": BuiltIn(f1_metric, "The overlap of words between the output's answer and the target."),
+    "math": BuiltIn(math_metric, "The output's answer is mathematically equivalent to the target."),
+    "code": BuiltIn(code_metric, "The output is Python that passes the target's tests, in a sandbox."),
 }
-NAMES = tuple(SUMMARIES)
+SUMMARIES = {name: metric.summary for name, metric in METRICS.items()}
+SUMMARIES["rubric"] = "A model grades the output by your own criteria. It needs no target."
 
 Spec = str | functions.Function
 
 _RUBRIC = re.compile(r"rubric\s*:", re.IGNORECASE)
-_HAS_CHECKS = re.compile(r"[\n:\[]")
+_IS_YAML = re.compile(r"[\n:\[]|^- ")
 _CHECKS_FILE = re.compile(r".*\.(?:ya?ml|json)", re.IGNORECASE)
 
 
@@ -45,24 +55,20 @@ def make_metric(spec: Spec, rows: Sequence[Row], client: Client | None = None) -
     """`rows` are all rows of all splits: they give the labels, and their targets are checked here."""
     if not isinstance(spec, str):
         return own_metric(spec)
-    text = storable(spec)
-    if named := _RUBRIC.match(text):
-        return rubric(text[named.end() :], client)
-    if functions.is_reference(text):
-        return own_metric(functions.load(text))
-    if _HAS_CHECKS.search(text):
-        return weighted(read_checks(text), rows, lambda check, narrowed: _named(check, narrowed, client))
-    return _named(Check(metric=text), rows, client)
+    match _parsed(storable(spec)):
+        case Check() as check:
+            return _named(check, rows, client)
+        case list() as checks:
+            return weighted(checks, rows, lambda check, narrowed: _named(check, narrowed, client))
+        case reference:
+            return own_metric(functions.load(reference))
 
 
 def rubric_checks(spec: str) -> list[Check]:
     """The checks of a stored metric that a model grades."""
-    text = spec.strip()
-    if named := _RUBRIC.match(text):
-        return [Check(metric="rubric", criteria=text[named.end() :])]
-    if functions.is_reference(text) or not _HAS_CHECKS.search(text):
-        return []
-    return [check for check in read_checks(spec) if check.metric.lower() == "rubric"]
+    parsed = _parsed(spec)
+    checks = parsed if isinstance(parsed, list) else [parsed]
+    return [check for check in checks if isinstance(check, Check) and check.is_rubric]
 
 
 def storable(spec: Spec) -> str:
@@ -82,38 +88,23 @@ def storable(spec: Spec) -> str:
     return spec if "\n" in text else text
 
 
+def _parsed(spec: str) -> Check | list[Check] | str:
+    """A `storable` spec as one metric, a list of weighted checks, or the reference to a function."""
+    text = spec.strip()
+    if named := _RUBRIC.match(text):
+        return Check(metric="rubric", criteria=text[named.end() :])
+    if functions.is_reference(text):
+        return text
+    return read_checks(spec) if _IS_YAML.search(text) else Check(metric=text)
+
+
 def _named(check: Check, rows: Sequence[Row], client: Client | None) -> Metric:
-    name = check.metric.lower()
-    if name == "rubric":
+    if check.is_rubric:
         return rubric(check.criteria, client)
-    if name not in NAMES:
+    metric = METRICS.get(check.metric.lower())
+    if metric is None:
         raise InputError(
-            f"There is no metric {check.metric[:40]!r}. Choose from {', '.join(NAMES)}, "
+            f"There is no metric {check.metric[:40]!r}. Choose from {', '.join(SUMMARIES)}, "
             "or give a .yaml file of checks, or a function as file.py:name."
         )
-    if name == "number":
-        check_targets(name, rows, is_one_number, "one number as each target", "Correct it, or use the metric math.")
-        return Metric(name, lambda row, output, _turns: number(row, output))
-    compare = _comparison(name, rows)
-    return Metric(name, lambda row, output, _turns: compare(output, row.target))
-
-
-def _comparison(name: str, rows: Sequence[Row]) -> Compare:
-    if name == "code":
-        check_targets(name, rows, tests_of, "tests as each target", "Write them as lines that start with assert.")
-        check_sandbox_suits(row.target for row in rows)
-        return Code()
-    if name == "json":
-        check_targets(name, rows, is_object, "a JSON object as each target", 'Write it like {"team": "billing"}.')
-        return fields
-    if name == "set":
-        if all(row.target is None for row in rows):  # An empty cell among full ones is an empty set.
-            check_targets(name, rows)
-        check_targets(name, [row for row in rows if row.is_logged])
-        return Sets(row.target for row in rows)
-    check_targets(name, rows)
-    if name == "label":
-        return Label(row.target for row in rows)
-    if name == "math":
-        return Equivalence()
-    return f1 if name == "f1" else exact
+    return metric.make(rows)

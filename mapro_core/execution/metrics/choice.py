@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from mapro_core.data.table import as_text
-from mapro_core.execution.metrics.answer import BOLD, committed, other_fields, without_thinking
-from mapro_core.execution.metrics.prose import HEDGE, bare, sentences
+from mapro_core.execution.metrics.answer import BOLD, Answer, committed, without_thinking
+from mapro_core.execution.metrics.prose import HEDGE, NEAR, bare, before, first_sentence, last_sentence
 
 Value = TypeVar("Value", bound=Hashable)
 
 SHORT_WORDS = 3  # A marked answer this short, such as "cannot be determined", is not the start of some working.
-NEAR = 60  # The characters around a mention that can bear on it.
 
 _CONCLUDING = r"so|therefore|thus|hence|overall|in conclusion|in summary|on balance|wait|actually"
-_CONCLUSION = re.compile(rf"[* ]*(?:{_CONCLUDING})\b", re.IGNORECASE)
-_TURN = re.compile(rf"\b(?:{_CONCLUDING}|or rather)\b(?! (?:that|much|many|far)\b)", re.IGNORECASE)
-_OPENS = re.compile(r"""(?:\A|[.!?;:,\n。\uff01\uff1f\uff1a\uff0c(>\u2014]|\s[-\u2013]\s)[\s*_`"'#$-]*\Z""")
-_CLOSES = re.compile(r"""[ *_`"'$]*(?:\Z|[.!?;:,](?![^\s*])|[\n。\uff01\uff1f\uff1a\uff0c()<\u2014]|[-\u2013]\s)""")
+_OPENS_A_CONCLUSION = re.compile(rf"[* ]*(?:{_CONCLUDING})\b", re.IGNORECASE)
+_CONCLUDING_WORD = re.compile(rf"\b(?:{_CONCLUDING}|or rather)\b(?! (?:that|much|many|far)\b)", re.IGNORECASE)
+# Punctuation, a line break or an end of the text, with any Markdown between that and a mention.
+_BREAK_BEFORE = re.compile(r"""(?:\A|[.!?;:,\n。\uff01\uff1f\uff1a\uff0c(>\u2014]|\s[-\u2013]\s)[\s*_`"'#$-]*\Z""")
+_BREAK_AFTER = re.compile(
+    r"""[ *_`"'$]*(?:\Z|[.!?;:,](?![^\s*])|[\n。\uff01\uff1f\uff1a\uff0c()<\u2014]|[-\u2013]\s)"""
+)
+# What stands between two alternatives, as in "4 or maybe 5", "4 and 5" and "4, 5".
 _OR = re.compile(
     rf"""[^.!?\n]{{0,30}}[.]? ?(?:{HEDGE})(?! rather)(?: (?:an?|the|even|\w+ly))*[ *"'$]*""", re.IGNORECASE
 )
@@ -50,39 +53,26 @@ class Reader(Protocol[Value]):
 
 
 def values_of(reply: str, reader: Reader[Value]) -> list[Value]:
-    """More than one is a hedge."""
+    """The values that the reply commits to. More than one means that it hedges."""
     whole = without_thinking(reply)
     if (value := reader.alone(bare(whole))) is not None:
         return [value]
-    in_fields = {reader.alone(bare(as_text(held))) for held in other_fields(whole) if not isinstance(held, dict)}
-    if len(found := [value for value in in_fields if value is not None]) == 1:
-        return found
     answer = committed(reply)
-    if not answer.is_marked:
-        return _in_prose(answer.text, reader) or _in_prose(whole, reader)
-    if not answer.after and (value := reader.alone(bare(answer.text))) is not None:
-        return [value]
-    marked = f"{answer.text}\n{answer.after}"
-    opening, *more = sentences(answer.text)
-    if not (more and _CONCLUSION.match(more[-1])):  # Otherwise the mark only opens the working.
-        mentions = reader.mentions(marked)
-        first = [mention for mention in mentions if mention.start < marked.find(opening) + len(opening)]
-        if first:
-            return _with_alternatives(
-                marked, mentions, _in_bold(marked, first) or reader.likeliest(marked, first, True)
-            )
-        if len(opening.split()) <= SHORT_WORDS and not answer.is_in_passing:
-            return []
-    return _in_prose(marked, reader) or _opening_value(whole, reader)
+    in_fields = {reader.alone(bare(as_text(field))) for field in answer.field_values if not isinstance(field, dict)}
+    found = [value for value in in_fields if value is not None]
+    if len(found) == 1:
+        return found
+    if answer.is_marked:
+        return _in_marked_answer(answer, whole, reader)
+    found = _in_prose(answer.text, reader.mentions(answer.text), reader)
+    if found or answer.text == whole:
+        return found
+    return _in_prose(whole, reader.mentions(whole), reader)  # Its closing reason may name one.
 
 
 def is_set_off(text: str, mention: Mention[Value]) -> bool:
     """Whether it stands alone between punctuation, as in "Category: billing" or "Yes, it is"."""
-    return bool(_OPENS.search(before(text, mention)) and _CLOSES.match(text, mention.end))
-
-
-def before(text: str, mention: Mention[Value]) -> str:
-    return text[max(0, mention.start - NEAR) : mention.start]
+    return bool(_BREAK_AFTER.match(text, mention.end) and _BREAK_BEFORE.search(before(text, mention.start)))
 
 
 def agreeing(mentions: list[Mention[Value]]) -> list[Mention[Value]]:
@@ -90,50 +80,80 @@ def agreeing(mentions: list[Mention[Value]]) -> list[Mention[Value]]:
     return mentions if len({mention.value for mention in mentions}) == 1 else []
 
 
-def _in_prose(text: str, reader: Reader[Value]) -> list[Value]:
-    """What the last sentence concludes, else what is in bold, else what the reader finds likeliest."""
+def _in_marked_answer(answer: Answer, whole: str, reader: Reader[Value]) -> list[Value]:
+    """What the first sentence after the mark gives, unless the mark only opens some working."""
+    if not answer.after and (value := reader.alone(bare(answer.text))) is not None:
+        return [value]
+    text = f"{answer.text}\n{answer.after}"
     mentions = reader.mentions(text)
+    first, last = first_sentence(answer.text), last_sentence(answer.text)
+    concludes_later = last != first and _OPENS_A_CONCLUSION.match(last)
+    if not concludes_later:
+        end_of_first = text.find(first) + len(first)
+        in_first = [mention for mention in mentions if mention.start < end_of_first]
+        if in_first:
+            chosen = agreeing(_in_bold(text, in_first)) or reader.likeliest(text, in_first, is_marked=True)
+            return _with_alternatives(text, mentions, chosen)
+        if len(first.split()) <= SHORT_WORDS and not answer.is_in_passing:
+            return []
+    if mentions:
+        return _in_prose(text, mentions, reader)
+    # The mark is about something else, as in "No. The right answer is Paris".
+    return [mention.value for mention in reader.mentions(whole)[:1] if _opens(whole, mention)]
+
+
+def _in_prose(text: str, mentions: list[Mention[Value]], reader: Reader[Value]) -> list[Value]:
+    """What the last sentence concludes, else what is in bold, else what the reader finds likeliest."""
     if not mentions:
         return []
-    last = sentences(text)[-1]
-    turns = [turn.end() for turn in _TURN.finditer(last)]
-    concluding = []
-    has_chosen = bool(_in_bold(text, mentions)) or bool(_opening_value(text, reader))
-    if turns and (_CONCLUSION.match(last) or "or rather" in last or not has_chosen):
-        start = text.rfind(last) + turns[0]
-        concluding = [mention for mention in mentions if mention.start >= start and reader.can_conclude(text, mention)]
-    chosen = _in_bold(text, concluding) or (concluding and agreeing(reader.likeliest(text, concluding, False)))
-    return _with_alternatives(
-        text, mentions, chosen or _in_bold(text, mentions) or reader.likeliest(text, mentions, False)
-    )
+    bold = _in_bold(text, mentions)
+    start = _start_of_conclusion(text, has_answered=bool(agreeing(bold)) or _opens(text, mentions[0]))
+    concluding = [mention for mention in mentions if mention.start >= start and reader.can_conclude(text, mention)]
+    concluded = agreeing(list(set(bold).intersection(concluding)))
+    if concluding and not concluded:
+        concluded = agreeing(reader.likeliest(text, concluding, is_marked=False))
+    chosen = concluded or agreeing(bold) or reader.likeliest(text, mentions, is_marked=False)
+    return _with_alternatives(text, mentions, chosen)
+
+
+def _start_of_conclusion(text: str, has_answered: bool) -> int:
+    """The place after a word such as "so" in the last sentence, or the end of the text if there is none.
+
+    Once the text has answered, such a word overrules that only if it opens the sentence, or is "or rather".
+    """
+    last = last_sentence(text)
+    word = _CONCLUDING_WORD.search(last)
+    if word and (not has_answered or _OPENS_A_CONCLUSION.match(last) or "or rather" in last):
+        return text.rfind(last) + word.end()
+    return len(text)
 
 
 def _in_bold(text: str, mentions: list[Mention[Value]]) -> list[Mention[Value]]:
-    starts = {span.start(1) + len(span[1]) - len(span[1].lstrip("\"'$\\")): span.end(1) for span in BOLD.finditer(text)}
-    return agreeing([mention for mention in mentions if 0 <= starts.get(mention.start, -1) - mention.end <= 1])
+    """Those that fill a bold span, but for quotes or a currency sign before them and one character after."""
+    end_by_start = {span.end(1) - len(span[1].lstrip("\"'$\\")): span.end(1) for span in BOLD.finditer(text)}
+    return [mention for mention in mentions if end_by_start.get(mention.start) in (mention.end, mention.end + 1)]
 
 
-def _opening_value(text: str, reader: Reader[Value]) -> list[Value]:
-    """As in "No. The right answer is Paris", where the mark is about something else."""
-    first = reader.mentions(text)[:1]
-    return [mention.value for mention in first if not bare(text[: mention.start]) and is_set_off(text, mention)]
+def _opens(text: str, mention: Mention[Value]) -> bool:
+    return not bare(text[: mention.start]) and is_set_off(text, mention)
 
 
 def _with_alternatives(text: str, mentions: list[Mention[Value]], chosen: list[Mention[Value]]) -> list[Value]:
     """The chosen values, and those offered along with them, as in "4 or 5" and "yes, though it could be no"."""
-    runs: list[list[Mention[Value]]] = []
+    runs: list[list[Mention[Value]]] = []  # each of mentions that are alternatives to one another
     for mention in mentions:
         if runs and _is_alternative(text, runs[-1][-1], mention):
             runs[-1].append(mention)
         else:
             runs.append([mention])
     wanted = set(chosen)
-    return list(dict.fromkeys(mention.value for run in runs if wanted.intersection(run) for mention in run))
+    offered = (mention for run in runs if not wanted.isdisjoint(run) for mention in run)
+    return list(dict.fromkeys(mention.value for mention in offered))
 
 
 def _is_alternative(text: str, one: Mention[Value], other: Mention[Value]) -> bool:
     gap = text[one.end : other.start]
     if len(gap) > NEAR:
         return False
-    ends_there = _CLOSES.match(text, other.end) or text.startswith(" or ", other.end)
+    ends_there = _BREAK_AFTER.match(text, other.end) or text.startswith(" or ", other.end)
     return bool(_OR.fullmatch(gap) or _AND.fullmatch(gap) or (_NEXT_IN_LIST.fullmatch(gap) and ends_there))

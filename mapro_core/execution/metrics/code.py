@@ -4,14 +4,15 @@ import hashlib
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
-from mapro_core.execution.metrics.verdict import Verdict, answers, quoted
+from mapro_core.execution.metrics.verdict import Metric, Verdict, against_target, answers, check_targets, quoted
 from mapro_core.execution.programs import fault, python_blocks
 from mapro_core.execution.sandbox.program import PACKAGES, SECONDS, Program
 from mapro_core.execution.sandbox.run import run, sandbox_name
@@ -20,6 +21,8 @@ from mapro_core.models.thinking import split_thinking
 PASSED = Verdict(1.0, "The program passes every test.")
 
 _RUNS_SOMETHING = re.compile(r"^(?:(?:assert|for|while|with|try)\b|[\w.]+\()", re.MULTILINE)
+_IMPORTS_A_PACKAGE = re.compile(rf"^(?:import|from) (?:{'|'.join(PACKAGES)})\b", re.MULTILINE)
+_READS_INPUT = r"\binput\b|\bstdin\b|\bopen\(0"
 _MAIN_GUARD = re.compile(r"""^if __name__ *== *["']__main__["'] *:""", re.MULTILINE)
 
 
@@ -44,6 +47,12 @@ class Tests(BaseModel):
     stdout: tuple[str, ...] = ()
 
 
+def code_metric(rows: Sequence[Row]) -> Metric:
+    check_targets("code", rows, tests_of, "tests as each target", "Write them as lines that start with assert.")
+    _check_sandbox_suits(rows)
+    return against_target("code", Code())
+
+
 def tests_of(target: Any) -> Tests | None:
     """None if the target tests nothing, as with a test function that is never called: any program would pass it."""
     try:
@@ -52,14 +61,15 @@ def tests_of(target: Any) -> Tests | None:
         return None
     asserts = "assert" in tests.tests and _RUNS_SOMETHING.search(tests.tests)
     compares = tests.reference and tests.cases and tests.entry_point.isidentifier()
-    return tests if asserts or compares or 0 < len(tests.stdin) == len(tests.stdout) else None
+    has_streams = 0 < len(tests.stdin) == len(tests.stdout)
+    return tests if asserts or compares or has_streams else None
 
 
-def check_sandbox_suits(targets: Iterable[Any]) -> None:
+def _check_sandbox_suits(rows: Sequence[Row]) -> None:
     """Refuse rows of which not one could be scored on this machine."""
-    needs_package = re.compile(rf"^(?:import|from) (?:{'|'.join(PACKAGES)})\b", re.MULTILINE)
-    blocked = [(tests := tests_of(target)) and needs_package.search(tests.tests) for target in targets]
-    if blocked and all(blocked) and sandbox_name() != "bubblewrap":
+    all_tests = (tests_of(row.target) for row in rows)
+    all_need_a_package = all(tests and _IMPORTS_A_PACKAGE.search(tests.tests) for tests in all_tests)
+    if rows and all_need_a_package and sandbox_name() != "bubblewrap":
         raise InputError(
             "The rows' tests import a package such as numpy, which the portable sandbox lacks. "
             "Use Linux with bubblewrap installed, or tests in plain Python."
@@ -85,7 +95,7 @@ class Code:
 
     def _on_function(self, source: str, tests: Tests) -> Verdict:
         source = _MAIN_GUARD.sub("if False:", source)
-        is_body = tests.prelude and source.lstrip("\n")[:1] in (" ", "\t")
+        is_body = tests.prelude and source.lstrip("\n").startswith((" ", "\t"))
         program = (f"{tests.prelude}\n{source}",) if is_body else (tests.prelude, source)
         # The reference runs on the same clock as the program, so it brings its own share of time.
         seconds = self._seconds * (2 if tests.reference else 1)
@@ -106,10 +116,13 @@ class Code:
 def _source(output: str, tests: Tests) -> str:
     """The last block that looks like a solution, since a reply often ends with an example of its use."""
     blocks = python_blocks(output) or [output]
-    sign = r"\binput\b|\bstdin\b|\bopen\(0" if tests.stdin else rf"\bdef {re.escape(tests.entry_point)}"
-    solutions = [block for block in blocks if re.search(sign, block)]
+    sign_of_solution = _READS_INPUT if tests.stdin else rf"\bdef {re.escape(tests.entry_point)}"
+    solutions = [block for block in blocks if re.search(sign_of_solution, block)]
     source = (solutions or blocks)[-1]
-    return source if tests.prelude and not (solutions and tests.entry_point) else textwrap.dedent(source)
+    defines_the_function = solutions and tests.entry_point
+    if tests.prelude and not defines_the_function:
+        return source  # It may be the indented body of the prelude's function.
+    return textwrap.dedent(source)
 
 
 def _test_parts(tests: Tests) -> tuple[str, ...]:

@@ -1,29 +1,32 @@
 """The metric `math`: the output's final answer is equivalent to the target.
 
 Algebra on a model's text can take forever, and math-verify can time out only on a main thread. So it runs in a
-process of its own, this module as a script, which is killed when it overruns.
+process of its own, `algebra.py`, which is killed when it overruns.
 """
 
-import cmath
 import json
-import logging
 import re
 import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
+from mapro_core.data.rows import Row
 from mapro_core.errors import MaproError
-from mapro_core.execution.metrics.answer import committed, first_clause, phrasings
+from mapro_core.execution.metrics.answer import committed, phrasings
 from mapro_core.execution.metrics.numerals import SCALES
 from mapro_core.execution.metrics.prose import bare, is_negated
-from mapro_core.execution.metrics.verdict import Verdict, answers, quoted, right
+from mapro_core.execution.metrics.verdict import Metric, Verdict, against_target, answers, check_targets, quoted, right
 
 SECONDS = 10.0
-TINY = 1e-4  # math-verify rounds to six decimals, so below this it takes unequal numbers for equal.
 
 _HAS_DELIMITERS = re.compile(r"\$|\\[(\[]")
+_ENDS_WITH_A_PRICE = re.compile(r"\$\d[\d,.]*(?: |$)[^$]*\Z")  # Its dollar sign opens no formula.
+_WORDS_OR_DELIMITERS = re.compile(r"\n|\$|\\boxed|\\[(\[]|(?<![\\\w{])[A-Za-z]{2,}[ :]|\d [A-Za-z]{3,}|####")
+_ROOT = re.compile(r"(?:√ ?|\bsqrt(?=\())(?:\(([^()]*)\)|([\d.]*\d|[a-z]))")
+# A LaTeX command, a lone letter, a digit or a sign. A formula is a run of them.
 _TERM = r"(?:\\[a-z]+|(?<![A-Za-z'])[A-Za-z](?![A-Za-z'])|\d|[.,](?=\d)|[-+*/^=<>(){}\[\]%!])"
 _FORMULA = re.compile(rf"{_TERM}(?:(?:,? (?:and |or )?)?{_TERM})*+")
 _SIGNS = str.maketrans(
@@ -40,6 +43,11 @@ _SIGNS = str.maketrans(
 )
 
 
+def math_metric(rows: Sequence[Row]) -> Metric:
+    check_targets("math", rows)
+    return against_target("math", Equivalence())
+
+
 class Equivalence:
     def __init__(self, seconds: float = SECONDS) -> None:
         self._seconds = seconds
@@ -49,6 +57,19 @@ class Equivalence:
     def __call__(self, output: str, target: Any) -> Verdict:
         wanted = answers(target)
         answer = _answer_in(output)
+        said, right_answers = _as_latex(answer), [_as_latex(each) for each in wanted]
+        compared = self._compare(_boxed(said) if _is_formula(said) else said, list(map(_boxed, right_answers)))
+        if compared is None:
+            return Verdict(0.0, "The final answer is too large to work out; it should be in its simplest form.")
+        is_equal, found = compared
+        if is_equal or said in right_answers:
+            return right(found or answer)
+        if not found:
+            return Verdict(0.0, r"The output has no final answer that can be read; it should end with one in \boxed{}.")
+        return Verdict(0.0, f"The final answer reads as {quoted(found)}, but {quoted(wanted[0])} is right.", found)
+
+    def _compare(self, answer: str, right_answers: list[str]) -> tuple[bool, str] | None:
+        """Whether the answer is right and what it was read as, or None if the worker ran out of time or memory."""
         with self._lock:
             worker = self._worker = self._worker or self._start()
             assert worker.stdin and worker.stdout
@@ -56,25 +77,19 @@ class Equivalence:
             deadline.daemon = True
             deadline.start()
             try:
-                print(
-                    json.dumps([_as_latex(answer), [_as_latex(gold) for gold in wanted]]), file=worker.stdin, flush=True
-                )
-                equal, found = json.loads(worker.stdout.readline())
+                print(json.dumps([answer, right_answers]), file=worker.stdin, flush=True)
+                is_equal, found = json.loads(worker.stdout.readline())
             except (OSError, ValueError):
                 self._worker = None
                 _end(worker)
-                return Verdict(0.0, "The final answer is too large to work out; it should be in its simplest form.")
+                return None
             finally:
                 deadline.cancel()
-        if equal:
-            return right(found or answer)
-        if not found:
-            return Verdict(0.0, r"The output has no final answer that can be read; it should end with one in \boxed{}.")
-        return Verdict(0.0, f"The final answer reads as {quoted(found)}, but {quoted(wanted[0])} is right.", found)
+        return is_equal, found
 
     def _start(self) -> subprocess.Popen[str]:
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", f"{__package__}.algebra"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -92,11 +107,13 @@ def _answer_in(output: str) -> str:
     answer = committed(output)
     if answer.is_marked and "\\boxed" in output:
         return f"\\boxed{{{_as_latex(answer.text)}}}"
-    text = _as_latex(bare(first_clause(answer.text) if answer.is_marked else phrasings(output)[0]).replace("**", ""))
-    if _HAS_DELIMITERS.search(text) and not re.search(r"\$\d[\d,.]*(?: |$)[^$]*\Z", text):  # Not a price.
-        return text
-    if _is_formula(text):
-        return text
+    text = _as_latex(bare(phrasings(answer)[0]).replace("**", ""))
+    is_delimited = _HAS_DELIMITERS.search(text) and not _ENDS_WITH_A_PRICE.search(text)
+    return text if is_delimited or _is_formula(text) else _last_formula(text)
+
+
+def _last_formula(text: str) -> str:
+    """The last one that is not denied, with "x = 1 or x = 2" as "1, 2". A text that holds none stays as it is."""
     written = [found for found in _FORMULA.finditer(text) if re.search(r"[\d\\]", found[0])]
     formulas = [found[0].strip(" ,") for found in written if not is_negated(text, *found.span())]
     if not formulas:
@@ -107,10 +124,10 @@ def _answer_in(output: str) -> str:
 
 def _as_latex(text: str) -> str:
     """math-verify skips the signs that it does not know, and would read 2√2 as 2."""
-    rooted = re.sub(r"(?:√ ?|\bsqrt(?=\())(?:\(([^()]*)\)|([\d.]*\d|[a-z]))", r"\\sqrt{\1\2}", text)
+    text = _ROOT.sub(r"\\sqrt{\1\2}", text)
     for power, words in SCALES.items():
-        rooted = re.sub(rf"(?<=\d) ?(?:{words})\b", rf" \\times 10^{{{power}}}", rooted)
-    return re.sub(" +", " ", rooted.translate(_SIGNS))
+        text = re.sub(rf"(?<=\d) ?(?:{words})\b", rf" \\times 10^{{{power}}}", text)
+    return re.sub(" +", " ", text.translate(_SIGNS))
 
 
 def _end(worker: subprocess.Popen[str]) -> None:
@@ -119,49 +136,10 @@ def _end(worker: subprocess.Popen[str]) -> None:
         worker.communicate()
 
 
-def _serve() -> None:
-    import math_verify
-
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (2**31, resource.getrlimit(resource.RLIMIT_DATA)[1]))
-    logging.disable()
-    # The last box is the answer, even if a sentence with "answer" and another number follows it.
-    reading = [math_verify.LatexExtractionConfig(boxed_match_priority=0), math_verify.ExprExtractionConfig()]
-
-    def parse(text: str) -> Any:
-        return math_verify.parse(text, reading, parsing_timeout=None)
-
-    parse("$1$")
-    print("ready", flush=True)
-    for line in sys.stdin:
-        answer, wanted = json.loads(line)
-        said = parse(_boxed(answer) if _is_formula(answer) else answer)
-        golds = (parse(_boxed(gold)) for gold in wanted)
-        equal = answer in wanted or any(
-            math_verify.verify(gold, said, timeout_seconds=None) and not _differ_though_tiny(gold[0], said[0])
-            for gold in golds
-        )
-        print(json.dumps([equal, said[-1] if said and isinstance(said[-1], str) else ""]), flush=True)
-
-
-def _differ_though_tiny(gold: Any, said: Any) -> bool:
-    try:
-        sizes = [abs(complex(value.doit().evalf(30))) for value in (gold, said)]
-        return max(sizes) < TINY and not cmath.isclose(complex(gold.doit()), complex(said.doit()), rel_tol=1e-4)
-    except (AttributeError, TypeError, OverflowError):
-        return False  # It is no plain number.
-
-
 def _boxed(answer: str) -> str:
     return answer if "\\boxed" in answer else f"\\boxed{{{answer.strip('$')}}}"
 
 
 def _is_formula(text: str) -> bool:
     """Whether the text is only an answer, with no sentence or dollar signs around it."""
-    return not re.search(r"\n|\$|\\boxed|\\[(\[]|(?<![\\\w{])[A-Za-z]{2,}[ :]|\d [A-Za-z]{3,}|####", text)
-
-
-if __name__ == "__main__":
-    _serve()
+    return not _WORDS_OR_DELIMITERS.search(text)

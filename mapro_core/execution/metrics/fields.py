@@ -1,33 +1,49 @@
 """The metric `json`: the output is an object, scored field by field against the target's."""
 
-from collections.abc import Iterator
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from mapro_core.data.rows import Row
 from mapro_core.data.table import as_text, structured
 from mapro_core.execution.metrics.answer import json_in
-from mapro_core.execution.metrics.verdict import RIGHT, Verdict, quoted
+from mapro_core.execution.metrics.verdict import (
+    MOST_LISTED,
+    RIGHT,
+    Metric,
+    Verdict,
+    against_target,
+    check_targets,
+    quoted,
+)
 from mapro_core.execution.metrics.words import plain
 
 MISSING: Any = object()
-MOST_LISTED = 8
+
+
+def json_metric(rows: Sequence[Row]) -> Metric:
+    check_targets("json", rows, is_object, "a JSON object as each target", 'Write it like {"team": "billing"}.')
+    return against_target("json", _compare)
 
 
 def is_object(target: Any) -> bool:
     return isinstance(value := structured(target), dict) and bool(value)
 
 
-def fields(output: str, target: Any) -> Verdict:
+def _compare(output: str, target: Any) -> Verdict:
     """The share of the target's fields that are right. Those that only the output has, such as a reason, are free."""
     said = json_in(output)
     parts, faults = {}, []
     for path, wanted in _leaves(structured(target)):
         name, value = ".".join(path), value_at(said, path)
-        parts[name] = float(value is not MISSING and _same(value, wanted))
+        is_right = value is not MISSING and _same(value, wanted)
+        parts[name] = 1.0 if is_right else 0.0
         if value is MISSING:
             faults.append(f"{name} is missing, and should be {_shown(wanted)}")
-        elif not parts[name]:
+        elif not is_right:
             faults.append(f"{name} should be {_shown(wanted)}, but is {_shown(value)}")
     if not isinstance(said, dict):
         return Verdict(0.0, f"The output holds no JSON object. It needs the fields {', '.join(parts)}.", "", parts)
@@ -59,7 +75,7 @@ def _same(said: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict) and wanted:
         return all(_same(value_at(said, (str(key),)), held) for key, held in wanted.items())
     if isinstance(wanted, list):
-        return isinstance(said, list) and len(said) == len(wanted) and _pair_up(list(said), wanted)
+        return isinstance(said, list) and len(said) == len(wanted) and _same_in_any_order(said, wanted)
     if isinstance(said, str) and isinstance(wanted, str):
         return plain(said) == plain(wanted)
     # A number may be written as text, where the other side is a number: "007" is 7, but is not "7".
@@ -70,13 +86,20 @@ def _same(said: Any, wanted: Any) -> bool:
     return bool(said == wanted) and isinstance(said, bool) == isinstance(wanted, bool)
 
 
-def _pair_up(unpaired: list[Any], wanted: list[Any]) -> bool:
-    for item in wanted:
-        place = next((place for place, said in enumerate(unpaired) if _same(said, item)), None)
+def _same_in_any_order(said: list[Any], wanted: list[Any]) -> bool:
+    """Identical items pair up first. That is quick, and a looser match cannot take another item's only partner."""
+    unpaired = _without(said, wanted)
+    for item in _without(wanted, said):
+        place = next((place for place, other in enumerate(unpaired) if _same(other, item)), None)
         if place is None:
             return False
         del unpaired[place]
     return True
+
+
+def _without(items: list[Any], others: list[Any]) -> list[Any]:
+    left = Counter(map(json.dumps, items)) - Counter(map(json.dumps, others))
+    return [json.loads(item) for item in left.elements()]
 
 
 def _shown(value: Any) -> str:

@@ -4,9 +4,11 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from mapro_core.execution.metrics.words import folded, normal
 
+# The words for each power of ten.
 SCALES = {
     3: "thousand|千",
     4: "万|萬",
@@ -16,6 +18,7 @@ SCALES = {
     12: "trillions?",
 }
 
+# A sign; a LaTeX fraction, a mixed number, or digits with a power or a divisor; a scale; a root or pi; a percent sign.
 _NUMBER = re.compile(
     rf"""(?P<minus>(?<![a-z\d)\]}}])[-\u2013](?:\\?[$€£¥])? | (?<!\d[ ])\b(?:minus|negative)[ ])?
     (?: (?P<units>\d{{1,30}}[ ]?)?\\[dt]?frac\{{(?P<above>-?\d{{1,30}})\}}\{{(?P<below>\d{{1,30}})\}}
@@ -35,24 +38,33 @@ _NUMBER = re.compile(
 _THIN_SPACE = re.compile(r"(?<=\d)(?:\{,\}|,\\!|\\,|[\u00a0\u202f\u2009\u066c])(?=\d{3}(?!\d))")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_SUBSCRIPT = re.compile("[₀-₉]")
+_ROOT_WITH_NO_FACTOR = re.compile(r"(?<!\d)(?<!\d[ *])(?=\\sqrt|√)")
+_FRACTION_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
 _GROUPED = r"[1-9]\d{{0,2}}(?:{0}\d{{2,3}})*{0}\d{{3}}"  # In India the groups are of two, but for the last.
+
+
+class Amount(NamedTuple):
+    number: Fraction
+    is_percent: bool
 
 
 @dataclass(frozen=True)
 class Numeral:
     """`start` and `end` are places in the `tidied` text."""
 
-    value: Fraction
-    is_percent: bool
+    amount: Amount
     start: int
     end: int
 
 
 def tidied(text: str) -> str:
     """In lower case, and with one way to write digits, powers, fractions and thousands."""
-    text = _SUPERSCRIPT.sub(r"^\g<0>", _THIN_SPACE.sub("", re.sub("[₀-₉]", "", text)))
-    text = re.sub(r"(?<!\d)(?<!\d[ *])(?=\\sqrt|√)", "1", text)  # A root is read as a factor of the number before it.
-    text = folded(normal(re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)))
+    text = _SUBSCRIPT.sub("", text)
+    text = _THIN_SPACE.sub("", text)
+    text = _SUPERSCRIPT.sub(r"^\g<0>", text)
+    text = _ROOT_WITH_NO_FACTOR.sub("1", text)  # A root is read as a factor of the number before it.
+    text = folded(normal(_FRACTION_AFTER_DIGIT.sub(" ", text)))
     text = text.replace("\u2044", "/").replace("\u066b", ".").replace("{,}", ",")
     return _SPACED_THOUSANDS.sub(lambda grouped: grouped[0].replace(" ", ""), text)
 
@@ -65,7 +77,7 @@ def numerals(text: str, decimal_comma: bool = False) -> list[Numeral]:
             value = _value(written, decimal_comma)
         except (ValueError, ZeroDivisionError):
             continue
-        found.append(Numeral(value, bool(written["percent"]), *written.span()))
+        found.append(Numeral(Amount(value, is_percent=bool(written["percent"])), *written.span()))
     return found
 
 
@@ -77,15 +89,20 @@ def _value(written: re.Match[str], decimal_comma: bool) -> Fraction:
         value = int(written["whole"]) + Fraction(int(written["top"]), int(written["bottom"]))
     else:
         value = _decimal(written["digits"].replace("'", ""), decimal_comma) ** int(written["raised"] or 1)
-        value *= Fraction(10) ** int(written["power"] or written["tens"] or 0) / int(written["over"] or 1)
-    value *= Fraction(10) ** _scale(written)
-    if written["root"] or written["pi"]:
-        value *= Fraction(math.sqrt(int(written["root"])) if written["root"] else math.pi)
+        if power := written["power"] or written["tens"]:
+            value *= Fraction(10) ** int(power)
+        if written["over"]:
+            value /= int(written["over"])
+    value *= 10 ** _scale(written)
+    if written["root"]:
+        value *= Fraction(math.sqrt(int(written["root"])))
+    if written["pi"]:
+        value *= Fraction(math.pi)
     return -value if written["minus"] else value
 
 
 def _scale(written: re.Match[str]) -> int:
-    """5k is thousands, and so is $5m millions, where 5m alone is metres."""
+    """The power of ten. 5k is thousands and $5m is millions, but 5m alone is metres."""
     if written["scale"]:
         return next(power for power, words in SCALES.items() if re.fullmatch(words, written["scale"]))
     if written["letter"] == "m":

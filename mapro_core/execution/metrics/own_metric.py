@@ -18,7 +18,8 @@ def own_metric(function: functions.Function) -> Metric:
     count = functions.takes(function, (2, 3, 4), "f(output, target), with inputs and turns after them if needed")
 
     def grade(row: Row, output: str, turns: Sequence[Turn]) -> Verdict:
-        result = functions.call(function, *(output, row.target, dict(row.inputs), turns)[:count])
+        arguments = (output, row.target, dict(row.inputs), turns)
+        result = functions.call(function, *arguments[:count])
         score, feedback = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
         if score is None:
             return Verdict(None, feedback or f"The function {name} returned None.")

@@ -17,6 +17,9 @@ from mapro_core.pipeline.conversations import whole_text
 
 ATTEMPTS = 2
 MAX_CRITERIA = 12
+LONGEST_REASON = 200  # characters
+
+_LIST_MARKER = re.compile(r"^(?:[-*]|\d+[.)])\s+")
 
 
 class Finding(BaseModel):
@@ -37,7 +40,7 @@ def read_criteria(text: str | list[str]) -> tuple[str, ...]:
     """`text` has one on each line, or between semicolons."""
     if isinstance(text, str):
         text = text.splitlines() if "\n" in text.strip() else text.split(";")
-    criteria = tuple(filter(None, (re.sub(r"^(?:[-*]|\d+[.)])\s+", "", part.strip()) for part in text)))
+    criteria = tuple(filter(None, (_LIST_MARKER.sub("", part.strip()) for part in text)))
     if not 0 < len(criteria) <= MAX_CRITERIA:
         raise InputError(
             f"The metric rubric needs 1 to {MAX_CRITERIA} criteria, and has {len(criteria)}. "
@@ -80,11 +83,11 @@ def _findings(reply: str) -> dict[str, Finding]:
 
 
 def _verdict(criteria: dict[str, str], findings: dict[str, Finding]) -> Verdict:
-    missed = [
-        f"{quoted(criterion)} ({' '.join(findings[number].reason.split())[:200].rstrip('.') or 'no reason given'})"
-        for number, criterion in criteria.items()
-        if not findings[number].met
-    ]
+    missed = []
+    for number, criterion in criteria.items():
+        if not findings[number].met:
+            reason = " ".join(findings[number].reason.split())[:LONGEST_REASON].rstrip(".")
+            missed.append(f"{quoted(criterion)} ({reason or 'no reason given'})")
     feedback = f"The output does not meet {' or '.join(missed)}." if missed else "The output meets every criterion."
-    parts = {criterion: float(findings[number].met) for number, criterion in criteria.items()}
+    parts = {criterion: 1.0 if findings[number].met else 0.0 for number, criterion in criteria.items()}
     return Verdict(1 - len(missed) / len(criteria), feedback, parts=parts)

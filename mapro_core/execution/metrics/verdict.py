@@ -43,6 +43,11 @@ Compare = Callable[[str, Any], Verdict]
 """Grades an output against a row's target."""
 
 RIGHT = Verdict(1.0, "The output is right.")
+MOST_LISTED = 8  # labels, numbers or fields in one piece of feedback
+
+
+def against_target(name: str, compare: Compare) -> Metric:
+    return Metric(name, lambda row, output, _turns: compare(output, row.target))
 
 
 def right(answer: str) -> Verdict:
@@ -52,7 +57,13 @@ def right(answer: str) -> Verdict:
 def answers(target: Any) -> tuple[str, ...]:
     """A target's right answers as text. A list holds several, of which any one will do."""
     items = target if isinstance(target, (list, tuple)) else [target]
-    return tuple(as_text(int(item) if isinstance(item, float) and item.is_integer() else item) for item in items)
+    return tuple(map(value_text, items))
+
+
+def value_text(value: Any) -> str:
+    """A value from JSON or a spreadsheet as a reply would write it, so that 51.0 is "51"."""
+    is_whole = isinstance(value, float) and value.is_integer()
+    return as_text(int(value) if is_whole else value)
 
 
 def quoted(text: str, limit: int = 80) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -13,7 +12,7 @@ from mapro_core.data.table import as_text, structured
 from mapro_core.errors import InputError
 from mapro_core.execution.metrics.answer import json_in
 from mapro_core.execution.metrics.fields import MISSING, value_at
-from mapro_core.execution.metrics.verdict import Metric, Verdict, answers, quoted, right
+from mapro_core.execution.metrics.verdict import Metric, Verdict, quoted, right, value_text
 from mapro_core.execution.rollout import Turn
 
 
@@ -28,6 +27,10 @@ class Check(BaseModel):
     field: str | None = None
     target: str | None = None
     criteria: str | list[str] = ""
+
+    @property
+    def is_rubric(self) -> bool:
+        return self.metric.lower() == "rubric"
 
     @property
     def subject(self) -> str:
@@ -62,8 +65,7 @@ def read_checks(text: str) -> list[Check]:
 def weighted(checks: Sequence[Check], rows: Sequence[Row], make: Callable[[Check, Sequence[Row]], Metric]) -> Metric:
     """A check on an agent that did not run is left out of the mean, and one that is unscored leaves the row so."""
     metrics = [make(check, _graded_rows(check, rows)) for check in checks]
-    repeated = [name for name, count in Counter(check.name for check in checks).items() if count > 1]
-    names = [f"{check.name} ({n})" if check.name in repeated else check.name for n, check in enumerate(checks, 1)]
+    names = _distinct_names(checks)
 
     def grade(row: Row, output: str, turns: Sequence[Turn]) -> Verdict:
         outputs = {None: output} | {turn.agent: turn.output for turn in turns}
@@ -75,7 +77,8 @@ def weighted(checks: Sequence[Check], rows: Sequence[Row], make: Callable[[Check
             verdict = _grade(check, metric, row, outputs[check.agent])
             if verdict.score is None:
                 return verdict
-            earned, total = earned + check.weight * verdict.score, total + check.weight
+            earned += check.weight * verdict.score
+            total += check.weight
             parts[name] = verdict.score
             if verdict.answer is not None:
                 read.append(f"{name} = {verdict.answer}")
@@ -83,12 +86,16 @@ def weighted(checks: Sequence[Check], rows: Sequence[Row], make: Callable[[Check
                 faults.append(f"In {check.subject}: {verdict.feedback}")
         if not total:
             return Verdict(None, "None of the agents that the checks grade ran on this row.")
-        return Verdict(
-            earned / total, " ".join(faults) or "The output passes every check.", "; ".join(read) or None, parts
-        )
+        feedback = " ".join(faults) or "The output passes every check."
+        return Verdict(earned / total, feedback, "; ".join(read) or None, parts)
 
     agents = tuple(check.agent for check in checks if check.agent)
     return Metric("checks", grade, sum(metric.calls for metric in metrics), agents)
+
+
+def _distinct_names(checks: Sequence[Check]) -> list[str]:
+    uses = Counter(check.name for check in checks)
+    return [check.name if uses[check.name] == 1 else f"{check.name} ({n})" for n, check in enumerate(checks, 1)]
 
 
 def _grade(check: Check, metric: Metric, row: Row, output: str) -> Verdict:
@@ -98,34 +105,38 @@ def _grade(check: Check, metric: Metric, row: Row, output: str) -> Verdict:
     value = value_at(json_in(output), tuple(check.field.split(".")))
     if value is MISSING:
         return Verdict(0.0, f"The output must be a JSON object with the field {check.field}.")
-    if _wanted(check, row) is None and row.target is not None and check.metric != "rubric":
+    if _should_be_null(check, row, narrowed):
         return right("null") if value is None else Verdict(0.0, "It should be null.", as_text(value))
     if value is None:
         return Verdict(0.0, f"It is null, but should be {quoted(as_text(narrowed.target))}.", "null")
-    return metric(narrowed, as_text(value) if isinstance(value, list) else answers(value)[0])
+    return metric(narrowed, value_text(value))
 
 
-def _wanted(check: Check, row: Row) -> Any:
-    """The part of the row's target that this check compares with."""
+def _narrowed(check: Check, row: Row) -> Row:
+    """The row with only the part of its target that this check compares with."""
     target = structured(row.target) if isinstance(row.target, str) and row.target.startswith("{") else row.target
-    path = check.target or (check.field if isinstance(target, dict) and check.metric != "rubric" else None)
+    path = check.target
+    if not path and isinstance(target, dict) and not check.is_rubric:
+        path = check.field
     if not path:
-        return row.target
+        return row
     part = value_at(target, tuple(path.split(".")))
     if part is MISSING:
         place = f" of {row.place}" if row.place else ""
         raise InputError(
             f"The target{place}, {quoted(as_text(row.target))}, has no {path}. Add it, or correct the check."
         )
-    # A list inside a structured target is the field's value, not a choice of right answers.
-    return as_text(part) if isinstance(part, list) and check.field else part
+    if isinstance(part, list) and check.field:
+        part = as_text(part)  # It is the field's value, not a choice of right answers.
+    return replace(row, target=part)
 
 
-def _narrowed(check: Check, row: Row) -> Row:
-    return replace(row, target=_wanted(check, row))
+def _should_be_null(check: Check, row: Row, narrowed: Row) -> bool:
+    """Whether the row has a target, and that says null for the check's field."""
+    return bool(check.field) and not check.is_rubric and row.target is not None and narrowed.target is None
 
 
 def _graded_rows(check: Check, rows: Sequence[Row]) -> list[Row]:
     """A field that should be null is compared by no metric, so it need not suit this one."""
-    narrowed = ((row, _narrowed(check, row)) for row in rows)
-    return [part for row, part in narrowed if not (check.field and part.target is None and row.target is not None)]
+    pairs = ((row, _narrowed(check, row)) for row in rows)
+    return [narrowed for row, narrowed in pairs if not _should_be_null(check, row, narrowed)]
