@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapro_core.data.rows import Row, digest
 from mapro_core.errors import InputError
@@ -14,23 +14,22 @@ from mapro_core.execution.loopback.call import Call
 from mapro_core.execution.loopback.openai_form import read_messages
 from mapro_core.execution.loopback.prompts import with_candidates
 from mapro_core.execution.loopback.server import Loopback
-from mapro_core.execution.rollout import REDRAW, ToolUse, Turn
+from mapro_core.execution.rollout import ToolUse, Turn
 from mapro_core.execution.tools.python_tools import PythonTools
 from mapro_core.execution.tools.toolbox import Toolbox
-from mapro_core.execution.turns import agent_request, take_turn, turn_of, wants_tools
+from mapro_core.execution.turns import agent_request, redraw_offset, take_turn, turn_of, wants_tools
 from mapro_core.models.calls import Client, Message, Reply, Request, ToolCall
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.conversations import whole_text
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.requests import row_text
 from mapro_core.pipeline.template import fill, placeholder_name
-from mapro_core.pipeline.tools import tool_node
 
 Tools = Mapping[str, functions.Function] | Iterable[functions.Function]
 
 
 @dataclass(frozen=True)
-class Means:
+class Shared:
     """What the clients of all rows share."""
 
     pipeline: Pipeline
@@ -39,19 +38,26 @@ class Means:
     loopback: Loopback
 
 
+class _OpenTurn(NamedTuple):
+    """A turn that waits for the code to hand back its tools' results: its place in `turns`, and its last reply."""
+
+    place: int
+    reply: Reply
+
+
 class AgentClient:
-    def __init__(self, means: Means, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> None:
+    def __init__(self, shared: Shared, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()) -> None:
         self.redrawn = redrawn
         self.turns: list[Turn] = []
         self.errors: list[Exception] = []
         self._context = copy_context()  # The function may ask from threads of its own, which must share the bill.
-        self._means = means
+        self._shared = shared
         self._prompts = prompts
         self._row = row
         self._lock = threading.Lock()
         self._asked: Counter[tuple[str | None, str, tuple[Message, ...]]] = Counter()
         self._url: str | None = None
-        self._awaiting: dict[tuple[str, str], tuple[int, Reply]] = {}
+        self._open_turns: dict[tuple[str, str | None], _OpenTurn] = {}  # by agent and a tool call's id
 
     @property
     def messages(self) -> list[dict[str, str]]:
@@ -63,7 +69,7 @@ class AgentClient:
     def base_url(self) -> str:
         """For the OpenAI or the Anthropic SDK, or anything built on them. It works until the function returns."""
         with self._lock:
-            self._url = self._url or self._means.loopback.open(self)
+            self._url = self._url or self._shared.loopback.open(self)
             return self._url
 
     def ask(
@@ -74,30 +80,26 @@ class AgentClient:
         The system message is its prompt with the constants filled, unless you give one made from that. `tools` are
         functions, in place of those that the pipeline file gives the agent.
         """
-        check_known(self._means.pipeline, agent)
+        check_known(self._shared.pipeline, agent)
         call = self._call(agent, text, system)
-        toolbox, names = self._means.toolbox, self._means.pipeline.agent(agent).tools
+        toolbox, names = self._shared.toolbox, self._shared.pipeline.agent(agent).tools
         if tools is not None:
             given = tools if isinstance(tools, Mapping) else {functions.name_of(tool): tool for tool in tools}
-            toolbox = toolbox.lent(PythonTools(given, "your function"), digest([self._row.id, agent]))
+            toolbox = toolbox.with_source(PythonTools(given, "your function"), digest([self._row.id, agent]))
             names = tuple(given)
         request = self._request(agent, replace(call, tools=toolbox.specs(names, self._prompts)))
-        turn = self._through_gate(take_turn, self._means.client, request, toolbox)
+        turn = self._through_gate(take_turn, self._shared.client, request, toolbox)
         with self._lock:
             self.turns.append(turn)
         return str(turn.output)
 
     def answer(self, call: Call) -> Reply:
         """Answer a call to `base_url`. The calls by which the code hands back its tools' results make one turn."""
-        agent, call = with_candidates(self._means.pipeline, self._prompts, call)
+        agent, call = with_candidates(self._shared.pipeline, self._prompts, call)
         request = self._request(agent, replace(call, messages=tuple(self._as_sent(agent, m) for m in call.messages)))
-        reply = _as_asked(call, self._through_gate(self._means.client.ask, request))
+        reply = _as_asked(call, self._through_gate(self._shared.client.ask, request))
         turn = turn_of(request, [reply], _uses(request.later))
-        with self._lock:
-            waiting = self._awaiting.get((agent, request.later[-1].call_id)) if request.later else None
-            place = waiting[0] if waiting else len(self.turns)
-            self.turns[place : place + 1] = [turn]
-            self._awaiting.update(((agent, made.id), (place, reply)) for made in reply.tool_calls)
+        self._record(turn, reply, answered_call=request.later[-1].call_id if request.later else None)
         if call.forced and reply.stop == "done":
             made = ToolCall(f"call_{digest([agent, reply.text])}", call.forced.name, reply.text)
             return replace(reply, text="", tool_calls=(made,))
@@ -108,11 +110,23 @@ class AgentClient:
 
     def close(self) -> None:
         if self._url:
-            self._means.loopback.close(self._url)
+            self._shared.loopback.close(self._url)
+
+    def _record(self, turn: Turn, reply: Reply, answered_call: str | None) -> None:
+        """A request that hands back a tool's result replaces the turn that called the tool."""
+        with self._lock:
+            if open_turn := self._open_turns.get((turn.agent, answered_call)):
+                place = open_turn.place
+                self.turns[place] = turn
+            else:
+                place = len(self.turns)
+                self.turns.append(turn)
+            for made in reply.tool_calls:
+                self._open_turns[turn.agent, made.id] = _OpenTurn(place, reply)
 
     def _call(self, agent: str, text: str | Sequence[dict[str, Any]], system: str | None) -> Call:
         """A system message among the messages may hold the starting prompt, which gives way to the one being tried."""
-        pipeline = self._means.pipeline
+        pipeline = self._shared.pipeline
         listed_system, messages = self._read(text)
         if system is not None:
             return Call(system, messages)
@@ -134,12 +148,13 @@ class AgentClient:
 
     def _request(self, agent: str, call: Call) -> Request:
         """The same request a second time in one rollout gets a reply of its own."""
-        request = call.request(agent_request(self._means.pipeline.agent(agent), "", ""))
+        request = call.request(agent_request(self._shared.pipeline.agent(agent), "", ""))
         key = agent, request.system, request.messages
-        is_redrawn = any(node in self.redrawn for node in (agent, *(tool_node(tool.name) for tool in call.tools)))
+        offset = redraw_offset(agent, (tool.name for tool in call.tools), self.redrawn)
         with self._lock:
+            times_before = self._asked[key]
             self._asked[key] += 1
-            return replace(request, draw=self._asked[key] - 1 + (REDRAW if is_redrawn else 0))
+        return replace(request, draw=times_before + offset)
 
     def _through_gate(self, work: Callable[..., Any], *arguments: object) -> Any:
         try:
@@ -150,9 +165,9 @@ class AgentClient:
 
     def _as_sent(self, agent: str, message: Message) -> Message:
         """A model that thinks between tool calls needs its turn back whole, and the code was not given all of it."""
-        waiting = self._awaiting.get((agent, message.tool_calls[0].id)) if message.tool_calls else None
-        if waiting and [made.name for made in waiting[1].tool_calls] == [made.name for made in message.tool_calls]:
-            return replace(message, native=waiting[1].native)
+        open_turn = self._open_turns.get((agent, message.tool_calls[0].id)) if message.tool_calls else None
+        if open_turn and _names(open_turn.reply.tool_calls) == _names(message.tool_calls):
+            return replace(message, native=open_turn.reply.native)
         return message
 
 
@@ -162,6 +177,10 @@ def check_known(pipeline: Pipeline, agent: str) -> None:
             f"Your function names {agent!r}, which is not an agent of the pipeline. "
             + suggestion(str(agent), pipeline.names)
         )
+
+
+def _names(calls: Iterable[ToolCall]) -> list[str]:
+    return [call.name for call in calls]
 
 
 def _as_asked(call: Call, reply: Reply) -> Reply:

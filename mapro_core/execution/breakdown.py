@@ -63,5 +63,6 @@ def _confusion(rollouts: list[Rollout], rows: Iterable[Row]) -> tuple[Confusion,
         if rollout.score == 1:
             cells[read, read] += 1
         else:
-            cells[labels.spelling(answers(targets[rollout.row])[0]), SEVERAL_LABELS if SEVERAL in read else read] += 1
+            expected = labels.spelling(answers(targets[rollout.row])[0])
+            cells[expected, SEVERAL_LABELS if SEVERAL in read else read] += 1
     return tuple(Confusion(expected, read, rows) for (expected, read), rows in sorted(cells.items()))

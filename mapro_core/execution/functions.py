@@ -24,7 +24,7 @@ Function = Callable[..., Any]
 
 _REFERENCE = re.compile(r"(?P<place>.+\.py|[\w.]+):(?P<name>[^\W\d]\w*)")
 _UNSAVED = "unsaved"
-LONGEST_QUOTE = 500
+LONGEST_QUOTE = 500  # characters of an error's own message
 
 
 class UnreadableError(InputError):
@@ -41,11 +41,11 @@ def reference(function: Function | str) -> str:
         place, name = _parts(function)
         return f"{Path(place).expanduser().resolve()}:{name}" if place.endswith(".py") else function
     name = getattr(function, "__name__", "")
-    space = getattr(inspect.unwrap(function), "__globals__", {})
-    if space.get(name) is not function or not Path(space.get("__file__", "")).is_file():
+    module_globals = getattr(inspect.unwrap(function), "__globals__", {})
+    if module_globals.get(name) is not function or not Path(module_globals.get("__file__", "")).is_file():
         return f"{_UNSAVED}:{name if name.isidentifier() else 'function'}"
-    in_package = space.get("__package__") and space["__name__"] != "__main__"
-    return f"{space['__name__'] if in_package else Path(space['__file__']).resolve()}:{name}"
+    in_package = module_globals.get("__package__") and module_globals["__name__"] != "__main__"
+    return f"{module_globals['__name__'] if in_package else Path(module_globals['__file__']).resolve()}:{name}"
 
 
 def load(function: Function | str) -> Function:
@@ -83,7 +83,7 @@ def load_file(file: str) -> tuple[ModuleType, str]:
 
 def call(function: Function, *arguments: Any) -> Any:
     """Call a plain or an async function. A fault of its own becomes an InputError that says where it happened."""
-    with _reporting(f"The function {name_of(function)}", parses=True):
+    with _reporting(f"The function {name_of(function)}", reads_replies=True):
         result = function(*arguments)
         return asyncio.run(result) if inspect.iscoroutine(result) else result
 
@@ -99,6 +99,13 @@ def takes(function: Function, counts: tuple[int, ...], form: str) -> int:
 
 def name_of(function: Function) -> str:
     return getattr(function, "__name__", type(function).__name__)
+
+
+def first_error(error: BaseException) -> BaseException:
+    """The tasks of async code raise their errors in groups."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error
 
 
 def _parts(text: str) -> tuple[str, str]:
@@ -123,19 +130,17 @@ def _import_file(path: Path) -> ModuleType:
 
 
 @contextmanager
-def _reporting(what: str, parses: bool = False) -> Iterator[None]:
+def _reporting(what: str, reads_replies: bool = False) -> Iterator[None]:
     try:
         yield
     except (MaproError, UnansweredError):
         raise
     except (Exception, SystemExit) as raised:
-        error: BaseException = raised
-        while isinstance(error, BaseExceptionGroup):  # from the tasks of async code
-            error = error.exceptions[0]
+        error = first_error(raised)
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
         own = [frame for frame in frames if not frame.filename.startswith(("<", sys.prefix, sys.base_prefix))]
-        where = "".join(f" at {frame.filename}, line {frame.lineno}" for frame in own[-1:])
+        where = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
         message = f"{what} raised {type(error).__name__}{where}: {str(error)[:LONGEST_QUOTE].rstrip('.')}."
-        if parses and may_come_from_a_reply(error):
+        if reads_replies and may_come_from_a_reply(error):
             raise UnreadableError(message) from error
         raise InputError(f"{message} Correct it and go on.") from error

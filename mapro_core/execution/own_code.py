@@ -7,7 +7,7 @@ from typing import Any
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.execution import functions
-from mapro_core.execution.agent_client import AgentClient, Means, check_known
+from mapro_core.execution.agent_client import AgentClient, Shared, check_known
 from mapro_core.execution.executor import agent_calls
 from mapro_core.execution.loopback.server import Loopback
 from mapro_core.execution.metrics.verdict import Metric
@@ -36,7 +36,7 @@ class OwnCodeExecutor:
         check_graded_agents(metric, pipeline)
         self._pipeline = pipeline
         self._metric = metric
-        self._means = Means(pipeline, client, toolbox or Toolbox(pipeline), Loopback())
+        self._shared = Shared(pipeline, client, toolbox or Toolbox(pipeline), Loopback())
         self._function = functions.load(function)
         self._arguments = functions.takes(self._function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)")
         self.uses_client = self._arguments == 3
@@ -51,42 +51,45 @@ class OwnCodeExecutor:
         return [agent_request(agent, "", "") for agent in self._pipeline.agents if agent.prompt and self.uses_client]
 
     def probe(self, prompts: Mapping[str, str], row: Row, agent: str) -> Turn | None:
-        return next((turn for turn in self._played(prompts, row)[0] if turn.used(agent)), None)
+        turns, _ = self._turns_and_output(prompts, row)
+        return next((turn for turn in turns if turn.used(agent)), None)
 
     def _rollout(self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str]) -> Rollout:
-        turns, outcome = self._played(prompts, row, redrawn)
+        turns, outcome = self._turns_and_output(prompts, row, redrawn)
         if isinstance(outcome, functions.UnreadableError):
             return unreadable(row, turns, outcome)
         if isinstance(outcome, Exception):
             return unscored(row, (), outcome)
         return scored(self._metric, row, turns, outcome)
 
-    def _played(
+    def _turns_and_output(
         self, prompts: Mapping[str, str], row: Row, redrawn: Collection[str] = ()
     ) -> tuple[tuple[Turn, ...], str | Exception]:
         """The turns, as far as they got, and the output or what ended them early."""
         sent = {name: without_tags(text) for name, text in {**descriptions(self._pipeline), **prompts}.items()}
-        with closing(AgentClient(self._means, sent, row, redrawn)) as client:
+        with closing(AgentClient(self._shared, sent, row, redrawn)) as client:
             try:
-                return self._run(sent, row, client)
+                return self._call_function(sent, row, client)
             except (UnansweredError, functions.UnreadableError) as error:
                 return tuple(client.turns), error
 
-    def _run(self, prompts: Mapping[str, str], row: Row, client: AgentClient) -> tuple[tuple[Turn, ...], str]:
+    def _call_function(self, prompts: Mapping[str, str], row: Row, client: AgentClient) -> tuple[tuple[Turn, ...], str]:
         arguments = dict(prompts), dict(whole_inputs(row)), client
         try:
             result = functions.call(self._function, *arguments[: self._arguments])
         finally:
             # A pause or a spent budget must get through even if the function caught or wrapped it.
             if client.errors:
-                raise min(client.errors, key=lambda error: isinstance(error, UnansweredError))
+                stopping = [error for error in client.errors if not isinstance(error, UnansweredError)]
+                raise (stopping or client.errors)[0]
         if isinstance(result, str) and client.turns:
             return tuple(client.turns), result
         entries = list(result.items()) if isinstance(result, Mapping) else result
         if not isinstance(entries, (list, tuple)) or not entries:
             raise self._misshapen(result)
         turns = tuple(map(self._turn, entries))
-        return turns, next((turn for turn in reversed(turns) if turn.agent == self._pipeline.output), turns[-1]).output
+        final = next((turn for turn in reversed(turns) if turn.agent == self._pipeline.output), turns[-1])
+        return turns, final.output
 
     def _turn(self, entry: Any) -> Turn:
         match entry:

@@ -7,8 +7,10 @@ from functools import lru_cache
 from mapro_core.execution.sandbox.program import Outcome, Program
 from mapro_core.execution.sandbox.run import run
 
-HANDED_ON = 2000
+MOST_HANDED_ON = 2000
 """The most characters of a program's output that the next agent reads."""
+
+LONGEST_ERROR = 200  # characters
 
 _FENCE = re.compile(r"```[ \t]*+([\w+#-]*+)[^\n`]*+\n(.*?)(?:```[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 
@@ -32,8 +34,8 @@ def _observation(code: str) -> str:
     if outcome.status in ("failed", "timeout"):
         return f"The program {fault(outcome)}."
     printed = outcome.printed.strip()
-    if len(printed) > HANDED_ON:
-        printed = f"...{printed[-HANDED_ON:]}"
+    if len(printed) > MOST_HANDED_ON:
+        printed = f"...{printed[-MOST_HANDED_ON:]}"
     return f"The program printed:\n{printed}" if printed else "The program printed nothing."
 
 
@@ -43,5 +45,5 @@ def fault(outcome: Outcome) -> str:
         return "ran out of time"
     if outcome.status == "exited":
         return "exited before the tests had run"
-    error = " ".join(outcome.error.split()).removesuffix(":")[:200]
-    return f"failed with {error}" + (f" at `{outcome.line[:200]}`" if outcome.line else "")
+    error = " ".join(outcome.error.split()).removesuffix(":")[:LONGEST_ERROR]
+    return f"failed with {error}" + (f" at `{outcome.line[:LONGEST_ERROR]}`" if outcome.line else "")

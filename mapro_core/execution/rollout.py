@@ -18,7 +18,8 @@ LONG_TEXT = 10_000  # From so many characters on, a text is worth holding only o
 def _share_long_texts(record: object, *names: str) -> None:
     """A cached reply is a new copy in each rollout that asks for it. Interning leaves one."""
     for name in names:
-        if len(text := getattr(record, name) or "") >= LONG_TEXT and type(text) is str:
+        text = getattr(record, name)
+        if type(text) is str and len(text) >= LONG_TEXT:  # A subclass cannot be interned.
             object.__setattr__(record, name, sys.intern(text))
 
 
@@ -75,7 +76,7 @@ class Turn:
 class Rollout:
     """The turns of the agents that ran, and the metric's verdict. An unscored rollout has `error` and no score.
 
-    `cost` is that of the whole pass with nothing cached, and `most` what the gate set aside for its dearest call.
+    `cost` is that of the whole pass with nothing cached, and `most` what the gate set aside for its most costly call.
     `raised` is the error of the user's own code, where that is why the score is 0. `suspect` says that it looks more
     like a mistake in that code than like the reply's doing. `answer` is what the metric read from the output,
     `parts` the score by field or by check, and `cause` the kind of an `error`.

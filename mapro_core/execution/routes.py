@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-
-import networkx as nx
+from functools import cached_property
 
 from mapro_core.data.identity import folded
 from mapro_core.execution.metrics.answer import json_in
@@ -18,15 +17,12 @@ class Routing:
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._conditional = {route.edge for route in pipeline.routes}
-        senders = dict.fromkeys(route.source for route in pipeline.routes)
-        self._labels = {name: Label(r.value for r in pipeline.routes_from(name) if not r.otherwise) for name in senders}
-        forward = pipeline.graph.copy()
-        forward.remove_edges_from(pipeline.loop_edges)
-        self._below = {name: nx.descendants(forward, name) for name in senders}
-        branches = {target for _, target in self._conditional.intersection(forward.edges)}
-        self._on_a_branch = branches.union(*(nx.descendants(forward, name) for name in branches))
+        self._labels = {
+            sender: Label(route.value for route in pipeline.routes_from(sender) if not route.otherwise)
+            for sender in {route.source for route in pipeline.routes}
+        }
 
-    def held(self, sender: str, reply: str) -> tuple[Route, ...]:
+    def conditions_met(self, sender: str, reply: str) -> tuple[Route, ...]:
         """The sender's conditions that the reply meets, or else its `otherwise`."""
         routes = self._pipeline.routes_from(sender)
         conditions = [route for route in routes if not route.otherwise]
@@ -41,30 +37,47 @@ class Routing:
 
     def taken(self, rollout: Rollout) -> set[Edge]:
         """The hand-offs that the rollout took, and its ways to `END`."""
-        ending = (turn for turn in rollout.turns if (turn.agent, END) in self._conditional)
-        held = (route for turn in ending if turn.stop != OUT_OF_TURNS for route in self.held(turn.agent, turn.output))
-        ways_out = {route.edge for route in held if route.target == END}
-        return ways_out.union(rollout.handoffs or _followed(self._pipeline, rollout))
+        edges = set(rollout.handoffs or _followed(self._pipeline, rollout))
+        for turn in rollout.turns:
+            if (turn.agent, END) in self._conditional and turn.stop != OUT_OF_TURNS:
+                met = self.conditions_met(turn.agent, turn.output)
+                edges.update(route.edge for route in met if route.target == END)
+        return edges
 
-    def reaches(self, edge: Edge, held: Iterable[Route]) -> bool:
+    def reaches(self, edge: Edge, met: Iterable[Route]) -> bool:
         """Whether a reply that met these conditions is handed over."""
-        return edge not in self._conditional or any(route.edge == edge for route in held)
+        return edge not in self._conditional or any(route.edge == edge for route in met)
 
-    def starts(self, agent: str, news: Mapping[str, bool | None]) -> bool:
-        """`news` says of each parent whether its hand-off reached the agent, or is None if it did not run.
+    def starts(self, agent: str, reached: Mapping[str, bool | None]) -> bool:
+        """`reached` says of each parent whether its hand-off reached the agent, or is None if it did not run.
 
         Where a condition leads to the agent, a plain hand-off starts it only if it came another way round from the
         router. Otherwise an agent that feeds every branch would start them all, and the conditions would mean nothing.
         """
-        routers = [parent for parent in news if (parent, agent) in self._conditional]
-        arrived = [parent for parent, reached in news.items() if reached]
-        if not routers or any(news[router] for router in routers):
+        routers = [parent for parent in reached if (parent, agent) in self._conditional]
+        arrived = [parent for parent in reached if reached[parent]]
+        if not routers or any(reached[router] for router in routers):
             return bool(arrived)
-        declined = [router for router in routers if news[router] is not None]
+        declined = [router for router in routers if reached[router] is not None]
         return any(
-            parent in self._on_a_branch and all(parent in self._below[router] for router in declined)
+            parent in self._on_a_branch and all(parent in self._downstream[router] for router in declined)
             for parent in arrived
         )
+
+    @cached_property
+    def _downstream(self) -> dict[str, set[str]]:
+        """The agents that each agent leads to, without going back round a loop."""
+        below: dict[str, set[str]] = {}
+        for name in reversed(self._pipeline.order):
+            children = [child for child in self._pipeline.children(name) if child in below]
+            below[name] = set(children).union(*(below[child] for child in children))
+        return below
+
+    @cached_property
+    def _on_a_branch(self) -> set[str]:
+        """The agents to which a condition leads forward, and all those downstream of them."""
+        first = {target for source, target in self._conditional if target in self._downstream[source]}
+        return first.union(*(self._downstream[name] for name in first))
 
 
 def branch_shares(pipeline: Pipeline, rollouts: Collection[Rollout]) -> dict[Edge, float]:

@@ -74,6 +74,6 @@ def check_own_code(rollouts: Sequence[Rollout], other_prompts_failed: bool = Fal
 
 def raised_note(rollouts: Iterable[Rollout]) -> list[str]:
     raised = [rollout.raised for rollout in rollouts if rollout.raised]
-    return (
-        [f"Your code raised an error on {len(raised)} of the rollouts, which scored 0. {raised[0]}"] if raised else []
-    )
+    if not raised:
+        return []
+    return [f"Your code raised an error on {len(raised)} of the rollouts, which scored 0. {raised[0]}"]

@@ -1,11 +1,14 @@
 """Count the refusals, cut-offs, failed tool calls and unscored rows behind a score, by cause and with the remedy."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from mapro_core.execution.rollout import OUT_OF_TURNS, Rollout
 
 LONGEST_TOOL_ERROR = 200  # characters; a tool may raise with a whole page
+# By cause: what happened to the rows, and the remedy.
 _WORDS = {
     "refused": (
         "refused",
@@ -52,34 +55,41 @@ class Setback:
         return " ".join(filter(None, [f"{rows} {self.what}{where}.", self.detail, self.remedy]))
 
 
+class _Incident(NamedTuple):
+    cause: str
+    agent: str = ""
+    message: str = ""
+
+
 def setbacks(rollouts: Iterable[Rollout]) -> list[Setback]:
     """The most frequent first."""
-    counts: dict[str, int] = {}
-    agents: dict[str, dict[str, None]] = {}
-    details: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    by_cause: dict[str, list[_Incident]] = defaultdict(list)
     for rollout in rollouts:
-        met = list(_met_by(rollout))
-        for cause in dict.fromkeys(cause for cause, _, _ in met):
-            counts[cause] = counts.get(cause, 0) + 1
-        for cause, agent, detail in met:
-            agents.setdefault(cause, {})[agent] = None
-            details[cause] = details.get(cause) or detail
-    return [
-        Setback(cause, count, *_WORDS[cause], tuple(filter(None, agents[cause])), details[cause])
-        for cause, count in sorted(counts.items(), key=lambda counted: -counted[1])
-    ]
+        incidents = list(_incidents(rollout))
+        for cause in dict.fromkeys(incident.cause for incident in incidents):
+            counts[cause] += 1
+        for incident in incidents:
+            by_cause[incident.cause].append(incident)
+    return [_setback(cause, count, by_cause[cause]) for cause, count in counts.most_common()]
 
 
-def _met_by(rollout: Rollout) -> Iterator[tuple[str, str, str]]:
-    """The cause, agent and message of each setback."""
+def _setback(cause: str, count: int, incidents: list[_Incident]) -> Setback:
+    what, remedy = _WORDS[cause]
+    agents = tuple(dict.fromkeys(incident.agent for incident in incidents if incident.agent))
+    detail = next((incident.message for incident in incidents if incident.message), "")
+    return Setback(cause, count, what, remedy, agents, detail)
+
+
+def _incidents(rollout: Rollout) -> Iterator[_Incident]:
     if rollout.score is None:
-        yield rollout.cause or "unknown", "", rollout.error or ""
+        yield _Incident(rollout.cause or "unknown", message=rollout.error or "")
     for turn in rollout.turns:
         for use in turn.tool_uses:
             if use.failed:
                 error = " ".join(use.result[:LONGEST_TOOL_ERROR].split()).rstrip(".")
-                yield "tool", turn.agent, f"{use.name} gave “{error}”."
+                yield _Incident("tool", turn.agent, f"{use.name} gave “{error}”.")
         if turn.stop in ("refused", "cut off", OUT_OF_TURNS):
-            yield turn.stop, turn.agent, turn.refusal
+            yield _Incident(turn.stop, turn.agent, turn.refusal)
         elif not turn.output.strip() and turn.input.strip():
-            yield "empty", turn.agent, ""
+            yield _Incident("empty", turn.agent)

@@ -1,10 +1,10 @@
 """One turn of an agent: its request, and the calls to tools that follow until it answers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from mapro_core.data.rows import ChatTurn
-from mapro_core.execution.rollout import OUT_OF_TURNS, ToolUse, Turn
+from mapro_core.execution.rollout import OUT_OF_TURNS, REDRAW, ToolUse, Turn
 from mapro_core.execution.tools.toolbox import Toolbox
 from mapro_core.models.calls import Client, Message, Reply, Request
 from mapro_core.pipeline.graph import Agent
@@ -29,10 +29,17 @@ def agent_request(agent: Agent, system: str, user: str, draw: int = 0, earlier: 
     )
 
 
+def redraw_offset(agent: str, tools: Iterable[str], redrawn: Collection[str]) -> int:
+    """What to add to a request's `draw`, so that it is sent again if the agent or one of its tools is `redrawn`."""
+    nodes = (agent, *map(tool_node, tools))
+    return REDRAW if any(node in redrawn for node in nodes) else 0
+
+
 def take_turn(client: Client, request: Request, toolbox: Toolbox) -> Turn:
     """Ask, and give the agent the result of each tool that it calls."""
     offered = [tool.name for tool in request.tools]
-    replies, uses = [client.ask(request)], list[ToolUse]()
+    replies = [client.ask(request)]
+    uses: list[ToolUse] = []
     while offered and wants_tools(reply := replies[-1]):
         if len(replies) > MOST_TOOL_TURNS:
             return replace(turn_of(request, replies, uses), stop=OUT_OF_TURNS)

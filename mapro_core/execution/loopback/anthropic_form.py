@@ -12,7 +12,8 @@ _NOT_TEXT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 
 
 def read_call(body: Json) -> Call:
-    choice, output = body.get("tool_choice") or {"type": "auto"}, body.get("output_config") or {}
+    choice = body.get("tool_choice") or {"type": "auto"}
+    output = body.get("output_config") or {}
     tools = tuple(map(_tool, body.get("tools") or ())) if choice["type"] != "none" else ()
     no_thinking = (body.get("thinking") or {}).get("type") == "disabled"
     return Call(
@@ -52,12 +53,11 @@ def events(call: Call, reply: Reply) -> Iterator[str]:
     yield _event("message_start", message=whole | {"content": [], "stop_reason": None})
     for index, block in enumerate(whole["content"]):
         if block["type"] == "text":
-            empty, delta = block | {"text": ""}, {"type": "text_delta", "text": block["text"]}
+            empty = block | {"text": ""}
+            delta = {"type": "text_delta", "text": block["text"]}
         else:
-            empty, delta = (
-                block | {"input": {}},
-                {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
-            )
+            empty = block | {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
         yield _event("content_block_start", index=index, content_block=empty)
         yield _event("content_block_delta", index=index, delta=delta)
         yield _event("content_block_stop", index=index)

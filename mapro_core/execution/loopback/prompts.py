@@ -11,14 +11,15 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.template import fill, placeholders
 from mapro_core.pipeline.tools import tool_node
 
-_MARK = "\0"
-_SYSTEM = -1
+_MARK = "\0"  # No prompt holds it, so it can stand around each placeholder.
+_SYSTEM = -1  # in place of the number of a message
 
 
 @dataclass(frozen=True)
 class _Found:
     """A prompt at `start:end` of a text. `size` counts the characters that are its own, and not a placeholder's."""
 
+    prompt: str
     start: int
     end: int
     size: int
@@ -31,28 +32,40 @@ def with_candidates(pipeline: Pipeline, prompts: Mapping[str, str], call: Call) 
     agents = [call.model] if is_named else [name for name, prompt in pipeline.prompts.items() if prompt]
     call = replace(call, tools=tuple(_described(tool, prompts) for tool in call.tools))
     for place, text in _texts(call):
-        found = {name: each for name in agents if (each := _either(prompts[name], pipeline.prompts[name], text))}
-        if not found:
-            continue
-        # One prompt may hold another, so the longest decides.
-        longest = max(each.size for each, _ in found.values())
-        agent, *rivals = (name for name, (each, _) in found.items() if each.size == longest)
-        if rivals:
-            raise InputError(
-                f"Your code sent a prompt that agents {agent!r} and {rivals[0]!r} share. Name the agent as the model."
-            )
-        at, is_candidate = found[agent]
-        if is_candidate:
-            return agent, call
-        written = {name: f"{{{name}}}" for name in placeholders(prompts[agent])} | dict(at.values)
-        return agent, _with_text(call, place, text[: at.start] + fill(prompts[agent], written).strip() + text[at.end :])
+        found = {}
+        for name in agents:
+            if either := _longer(_find(prompts[name], text), _find(pipeline.prompts[name], text)):
+                found[name] = either
+        if found:
+            agent = _owner(found)
+            if found[agent].prompt == prompts[agent]:
+                return agent, call
+            return agent, _with_text(call, place, _replaced(text, found[agent], prompts[agent]))
     if is_named:
         return call.model, call
+    _, first_text = next(_texts(call))
     raise InputError(
-        f"Your code made a call that holds no agent's prompt. It starts {quoted(next(_texts(call))[1] or '')}. "
+        f"Your code made a call that holds no agent's prompt. It starts {quoted(first_text)}. "
         "Copy that prompt into the pipeline file word for word, with a {placeholder} for what varies. "
         "Or take the prompt from `prompts`, and name the agent as the model."
     )
+
+
+def _owner(found: Mapping[str, _Found]) -> str:
+    """One prompt may hold another, so the longest decides."""
+    longest = max(each.size for each in found.values())
+    agent, *others = (name for name, each in found.items() if each.size == longest)
+    if others:
+        raise InputError(
+            f"Your code sent a prompt that agents {agent!r} and {others[0]!r} share. Name the agent as the model."
+        )
+    return agent
+
+
+def _replaced(text: str, found: _Found, candidate: str) -> str:
+    """The candidate's placeholders get what stood in those of the prompt that was found. Any others stay."""
+    values = {name: f"{{{name}}}" for name in placeholders(candidate)} | dict(found.values)
+    return text[: found.start] + fill(candidate, values).strip() + text[found.end :]
 
 
 def _texts(call: Call) -> Iterator[tuple[int, str]]:
@@ -60,7 +73,10 @@ def _texts(call: Call) -> Iterator[tuple[int, str]]:
     users = [(place, message.text) for place, message in enumerate(call.messages) if message.role == "user"]
     if call.system or not users:
         yield _SYSTEM, call.system
-    yield from dict(users[:1] + users[-1:]).items()
+    if users:
+        yield users[0]
+    if len(users) > 1:
+        yield users[-1]
 
 
 def _with_text(call: Call, place: int, text: str) -> Call:
@@ -75,17 +91,17 @@ def _described(tool: ToolSpec, prompts: Mapping[str, str]) -> ToolSpec:
     return replace(tool, description=prompts.get(tool_node(tool.name)) or tool.description)
 
 
-def _either(candidate: str, start: str, text: str) -> tuple[_Found, bool] | None:
-    """The longer of the two prompts that the text holds, and whether that is the candidate."""
-    found = [(each, prompt is candidate) for prompt in (candidate, start) if (each := _find(prompt, text))]
-    return max(found, key=lambda pair: pair[0].size, default=None)
+def _longer(candidate: _Found | None, start: _Found | None) -> _Found | None:
+    """On a tie it is the candidate."""
+    return max(filter(None, (candidate, start)), key=lambda found: found.size, default=None)
 
 
 def _find(prompt: str, text: str) -> _Found | None:
     """A placeholder stands for any text. One at either end of the prompt reaches to that end of the message."""
     marked = fill(prompt, {name: f"{_MARK}{name}{_MARK}" for name in placeholders(prompt)}).strip().split(_MARK)
     pieces, names = marked[::2], marked[1::2]
-    size, start = sum(map(len, pieces)), text.find(pieces[0])
+    size = sum(map(len, pieces))
+    start = text.find(pieces[0])
     if not size or start < 0:
         return None
     end, values = start + len(pieces[0]), {}
@@ -96,4 +112,4 @@ def _find(prompt: str, text: str) -> _Found | None:
             return None
         values[name] = text[end:at]
         end = at + len(piece)
-    return _Found(start, end, size, values)
+    return _Found(prompt, start, end, size, values)

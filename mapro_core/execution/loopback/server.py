@@ -17,6 +17,7 @@ from mapro_core.models.calls import Reply
 LARGEST_BODY = 32 * 2**20
 IDLE_SECONDS = 60
 _FORMS = {"chat/completions": openai_form, "messages": anthropic_form}
+_ONLY_CHAT = "Use client.base_url for chat.completions or messages, and for nothing else."
 
 
 class Caller(Protocol):
@@ -95,17 +96,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         """A framework may look for a list of models and go on without one, so this does not stop the work."""
-        self._refuse(404, "Use client.base_url for chat.completions or messages, and for nothing else.")
+        self._refuse(404, _ONLY_CHAT)
 
     def log_message(self, format: str, *args: Any) -> None:
         """The path is a secret."""
 
     def _answer(self, caller: Caller, path: str) -> tuple[str, str]:
         if path not in _FORMS:
-            raise unsupported(
-                f"a request to /{path[:60]}",
-                "Use client.base_url for chat.completions or messages, and for nothing else.",
-            )
+            raise unsupported(f"a request to /{path[:60]}", _ONLY_CHAT)
         length = self.headers.get("content-length", "")
         if not (length.isdecimal() and int(length) <= LARGEST_BODY):
             raise unsupported(f"a request of no stated length, or over {LARGEST_BODY // 2**20} MB", "Send less.")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -33,6 +34,8 @@ _REASON_HEADING = re.compile(
     r"(?<=\n)[\w* ]{0,12}\b(?:reason(?:ing)?|explanation|rationale|confidence)\**:", re.IGNORECASE
 )
 _TAGGED = re.compile(rf"<({'|'.join(ANSWER_FIELDS)})>([^<]*(?:<(?!/?\1>)[^<]*){{0,20}})</\1>", re.IGNORECASE)
+_FENCED_JSON = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
+_OBJECT_OPENING = re.compile(r'\{\s*"')
 _BOX = re.compile(r"\\(?:boxed|fbox)\s?\{")
 _BRACE_OR_ESCAPE = re.compile(r"\\.|[{}]")
 _BETWEEN_BOXES = re.compile(r"(?:[\s$,;]|\\[()\[\]]|\band\b|\bor\b|\b\w(?:_\w)? ?=)*")
@@ -89,20 +92,25 @@ def json_in(reply: str) -> Any:
     """The JSON that a reply is or fences, or else the last object amid its prose. None if there is none."""
     text = without_thinking(reply)
     decoder = json.JSONDecoder(strict=False)
-    fenced = re.findall(r"```(?:json)?(.*?)```", text, re.DOTALL | re.IGNORECASE)
+    fenced = _FENCED_JSON.findall(text)
     for whole in (text, *islice(reversed(fenced), MOST_JSON_TRIES)):
         try:
             return decoder.decode(whole)
         except (ValueError, RecursionError):
             continue
-    found, read_up_to = None, 0
-    for opening in islice(re.finditer(r'\{\s*"', text), MOST_JSON_TRIES):
-        if opening.start() >= read_up_to:
-            try:
-                found, read_up_to = decoder.raw_decode(text, opening.start())
-            except (ValueError, RecursionError):
-                break  # What follows may be only a part of this object.
-    return found
+    objects = list(json_objects(text, decoder))
+    return objects[-1] if objects else None
+
+
+def json_objects(text: str, decoder: json.JSONDecoder) -> Iterator[dict[str, Any]]:
+    """The outermost objects amid prose, up to the first that does not parse: what follows may be a part of that one."""
+    place = 0
+    while opening := _OBJECT_OPENING.search(text, place):
+        try:
+            found, place = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            return
+        yield found
 
 
 def _first_clause(sentence: str) -> str:

@@ -8,17 +8,24 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from mapro_core.execution.sandbox.program import MEMORY_BYTES, OUTPUT_BYTES, PACKAGES, Outcome, Program
+from mapro_core.execution.sandbox.program import (
+    MEMORY_BYTES,
+    OUTPUT_BYTES,
+    PACKAGES,
+    WALL_TIME_FACTOR,
+    Outcome,
+    Program,
+)
 from mapro_core.execution.sandbox.seccomp import call_filter
 
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-_KILLED = 128 + 9
+_KILLED = 128 + 9  # the exit status after SIGKILL, which the limit on processor time sends
 
 
 @cache
@@ -38,15 +45,13 @@ def run(program: Program) -> Outcome:
         "RLIMIT_CORE": 0,
     }
     folders = sorted({str(folder.parent) for folder in _package_folders()})
-    contents = (
-        marshal.dumps((list(program.parts), folders, limits)),
-        call_filter() or b"",
-        program.stdin.encode("utf-8", "replace"),
-        b"",
-        b"",
-    )
-    with ExitStack() as files:
-        job, calls, stdin, stdout, report = (files.enter_context(_file(content)) for content in contents)
+    with (
+        _file(marshal.dumps((list(program.parts), folders, limits))) as job,
+        _file(call_filter() or b"") as calls,
+        _file(program.stdin.encode("utf-8", "replace")) as stdin,
+        _file() as stdout,
+        _file() as report,
+    ):
         sandbox = ["bwrap", *_isolation(), "--seccomp", str(calls.fileno())]
         python = [str(Path(sys.executable).resolve()), "-S", "-B", "-P", "/inside.py"]
         try:
@@ -56,7 +61,7 @@ def run(program: Program) -> Outcome:
                 stdout=stdout,
                 stderr=subprocess.DEVNULL,
                 pass_fds=(job.fileno(), calls.fileno(), report.fileno()),
-                timeout=3 * program.seconds,  # For a program that sleeps; a busy one meets the processor limit.
+                timeout=WALL_TIME_FACTOR * program.seconds,
                 start_new_session=True,
             ).returncode
         except subprocess.TimeoutExpired:
@@ -65,7 +70,9 @@ def run(program: Program) -> Outcome:
 
 
 def _outcome(status: int, report: str, printed: str) -> Outcome:
-    ending, line, error, *_ = *report.split("\n", 2), "", ""
+    """`report` is what `inside.py` wrote: how the program ended, and for a failure its line and the error."""
+    ending, _, details = report.partition("\n")
+    line, _, error = details.partition("\n")
     if status == _KILLED:
         return Outcome("timeout", printed)
     if ending == "failed":
@@ -102,7 +109,7 @@ def _package_folders() -> list[Path]:
 
 
 @contextmanager
-def _file(content: bytes) -> Iterator[IO[bytes]]:
+def _file(content: bytes = b"") -> Iterator[IO[bytes]]:
     """Files rather than pipes: the limit on file size then caps the output, and nothing can block."""
     with tempfile.TemporaryFile() as file:
         file.write(content)

@@ -8,6 +8,8 @@ import os
 import sys
 from types import ModuleType
 
+LONGEST_QUOTE = 500  # characters
+
 
 def main(job_descriptor: int, report_descriptor: int) -> None:
     with os.fdopen(job_descriptor, "rb") as job:
@@ -27,7 +29,7 @@ def main(job_descriptor: int, report_descriptor: int) -> None:
             exec(compile(part, f"part {number}", "exec"), vars(program))
         sys.stdout.flush()
     except Exception as error:
-        report.write(f"failed\n{failing_line(error, parts)}\n{type(error).__name__}: {str(error)[:500]}")
+        report.write(f"failed\n{failing_line(error, parts)}\n{type(error).__name__}: {str(error)[:LONGEST_QUOTE]}")
     else:
         report.write("finished")
     report.flush()
@@ -39,12 +41,12 @@ def failing_line(error: Exception, parts: list[str]) -> str:
     trace = error.__traceback__
     while trace:
         if (source := trace.tb_frame.f_code.co_filename).startswith("part "):
-            places.append((int(source[5:]), trace.tb_lineno))
+            places.append((int(source.removeprefix("part ")), trace.tb_lineno))
         trace = trace.tb_next
     if not places:
         return ""
     part, line = max(reversed(places), key=lambda place: place[0])
-    return "".join(parts[part].split("\n")[line - 1 : line]).strip()[:500]
+    return "".join(parts[part].split("\n")[line - 1 : line]).strip()[:LONGEST_QUOTE]
 
 
 if __name__ == "__main__":

@@ -9,7 +9,14 @@ import warnings
 
 import pydantic_monty
 
-from mapro_core.execution.sandbox.program import MEMORY_BYTES, OUTPUT_BYTES, PACKAGES, Outcome, Program
+from mapro_core.execution.sandbox.program import (
+    MEMORY_BYTES,
+    OUTPUT_BYTES,
+    PACKAGES,
+    WALL_TIME_FACTOR,
+    Outcome,
+    Program,
+)
 
 DEEP_RECURSION = 1_000_000  # For a program that raises the limit. It is 1,000 otherwise, as in full Python.
 
@@ -63,7 +70,7 @@ def run(program: Program) -> Outcome:
         limits["max_recursion_depth"] = DEEP_RECURSION
     writes_files = any(map(_WRITES_FILES.search, program.parts))
     with (
-        pydantic_monty.Monty(request_timeout=3 * program.seconds) as pool,
+        pydantic_monty.Monty(request_timeout=WALL_TIME_FACTOR * program.seconds) as pool,
         pool.checkout(limits=limits, os_policy={"sleep": "zero"}) as session,
     ):
         session.feed_run(_STREAMS, inputs={"_given": _encodable(program.stdin)})
@@ -94,9 +101,8 @@ def _outcome(error: BaseException, source: str, printed: str, writes_files: bool
         return Outcome("exited", printed)
     message = f"{type(error).__name__}: {str(error)[:500]}"
     lacks_scratch_folder = writes_files and isinstance(error, PermissionError) and _SCRATCH.search(message)
-    return Outcome(
-        "unsupported" if lacks_scratch_folder or _is_shortcoming(error, source) else "failed", printed, message
-    )
+    is_unsupported = lacks_scratch_folder or _is_shortcoming(error, source)
+    return Outcome("unsupported" if is_unsupported else "failed", printed, message)
 
 
 def _is_shortcoming(error: BaseException, source: str) -> bool:
@@ -111,15 +117,21 @@ def _is_shortcoming(error: BaseException, source: str) -> bool:
     if isinstance(error, NameError):
         return hasattr(builtins, names[0])
     if isinstance(error, AttributeError):
-        owner = (vars(collections) | vars(builtins)).get(names[0]) or sys.modules.get(
-            names[0].rpartition(".")[0] or names[0]
-        )
-        return owner is not None and ("." in names[0] or hasattr(owner, names[-1]))
+        return _has_attribute(owner_name=names[0], attribute=names[-1])
     if isinstance(error, TypeError):
         return message == "'list' object is not an iterator"  # Monty's generator expressions are lists.
     if isinstance(error, NotImplementedError):
         return "NotImplementedError" not in source
     return isinstance(error, SyntaxError) and _is_python(source)
+
+
+def _has_attribute(owner_name: str, attribute: str) -> bool:
+    """Whether full Python has it. A class of a module, such as re.Match, is taken to have any."""
+    if "." in owner_name:
+        module, _, _ = owner_name.rpartition(".")
+        return module in sys.modules
+    owner = vars(builtins).get(owner_name) or vars(collections).get(owner_name) or sys.modules.get(owner_name)
+    return owner is not None and hasattr(owner, attribute)
 
 
 def _is_python(source: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal
 MEMORY_BYTES = 2**30
 OUTPUT_BYTES = 8 * 2**20
 SECONDS = 10.0
+WALL_TIME_FACTOR = 3  # A program that sleeps uses no processor time, so the clock has a limit too.
 
 PACKAGES = ("numpy", "scipy", "sympy", "mpmath")
 """What a program may import beside the standard library."""

@@ -7,7 +7,9 @@ from mapro_core.execution.sandbox import bubblewrap
 from mapro_core.execution.sandbox.program import Outcome, Program
 from mapro_core.models.calls import UnansweredError
 
-_processors = threading.BoundedSemaphore(min(os.cpu_count() or 1, 8))
+MOST_AT_ONCE = 8  # Each program may take a gigabyte of memory.
+
+_processors = threading.BoundedSemaphore(min(os.cpu_count() or 1, MOST_AT_ONCE))
 
 
 def sandbox_name() -> str:

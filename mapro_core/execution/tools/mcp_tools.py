@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from urllib.parse import urlsplit
 
 from mapro_core.errors import InputError, MaproError
-from mapro_core.execution.functions import LONGEST_QUOTE
+from mapro_core.execution.functions import LONGEST_QUOTE, first_error
 from mapro_core.execution.tools.source import ToolError
 from mapro_core.models.calls import ToolSpec
 
@@ -42,8 +42,7 @@ class McpTools:
 
     def __init__(self, server: str) -> None:
         self._server = server.strip()
-        # The rest of an address or a command may hold a secret.
-        self.name = f"the MCP server {urlsplit(self._server).hostname if is_url(server) else _command(server)[1][0]}"
+        self.name = f"the MCP server {_host_or_program(self._server)}"
         self._lock = threading.Lock()
         self._opened: _Connection | None = None
 
@@ -124,9 +123,9 @@ class _Connection:
                     await asyncio.Event().wait()
             except Exception as error:
                 log.seek(0)
-                last_words = log.read().strip().rpartition("\n")[2]
+                last_logged = log.read().strip().rpartition("\n")[2]
                 if not self.ready.done():
-                    self.ready.set_exception(RuntimeError(last_words) if last_words else error)
+                    self.ready.set_exception(RuntimeError(last_logged) if last_logged else error)
 
     async def _list_tools(self) -> None:
         cursor = None
@@ -154,6 +153,14 @@ def is_url(server: str) -> bool:
     return server.strip().lower().startswith(("http://", "https://"))
 
 
+def _host_or_program(server: str) -> str | None:
+    """The rest of an address or a command may hold a secret."""
+    if is_url(server):
+        return urlsplit(server).hostname
+    _, words = _command(server)
+    return words[0]
+
+
 def _command(server: str) -> tuple[Path, list[str]]:
     """The folder in which the server starts, and the words that start it. No shell runs them."""
     match _words(server):
@@ -174,6 +181,5 @@ def _words(command: str) -> list[str]:
 
 
 def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
+    error = first_error(error)
     return (str(error) or type(error).__name__)[:LONGEST_QUOTE].rstrip(".")

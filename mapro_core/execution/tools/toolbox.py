@@ -13,7 +13,7 @@ from mapro_core.errors import InputError
 from mapro_core.execution.rollout import ToolUse
 from mapro_core.execution.tools.source import ToolError, ToolSource
 from mapro_core.models.calls import ToolCall, ToolSpec
-from mapro_core.models.halt import POLL_SECONDS
+from mapro_core.models.stop_signal import POLL_SECONDS
 from mapro_core.pipeline.checks import listed, suggestion
 from mapro_core.pipeline.graph import Pipeline, Tool
 from mapro_core.pipeline.template import without_tags
@@ -37,7 +37,7 @@ class Results(Protocol):
 
 
 @dataclass(frozen=True)
-class _Supply:
+class _FoundTool:
     source: ToolSource
     spec: ToolSpec
 
@@ -61,24 +61,26 @@ class Toolbox:
         self._timeout = timeout
         self._check_halt = check_halt
         self._scope = ""
-        self._supplies: dict[str, _Supply] = {}
+        self._found: dict[str, _FoundTool] = {}
         self._lock = threading.Lock()
-        self._flights: dict[str, Future[Result]] = {}
+        self._calls: dict[str, Future[Result]] = {}  # finished or under way, by key
 
     def check(self) -> None:
         """Refuse a tool that no source has. This starts an MCP server, but calls no tool."""
         for tool in used_tools(self._pipeline):
-            self._supply(tool)
+            self._tool(tool)
 
-    def lent(self, source: ToolSource, scope: str) -> "Toolbox":
+    def with_source(self, source: ToolSource, scope: str) -> "Toolbox":
         """For tools that own code passes. They may hold the state of a row, so each `scope` has its own results."""
         other = copy.copy(self)
-        other._sources, other._scope, other._supplies = [source], scope, {}
+        other._sources = [source]
+        other._scope = scope
+        other._found = {}
         return other
 
     def specs(self, tools: Sequence[str], prompts: Mapping[str, str]) -> tuple[ToolSpec, ...]:
         """What a model is told of these tools, with the descriptions that are being tried."""
-        given = (self._supply(tool).spec for tool in tools)
+        given = (self._tool(tool).spec for tool in tools)
         return tuple(
             ToolSpec(spec.name, without_tags(prompts.get(tool_node(spec.name)) or spec.description), spec.parameters)
             for spec in given
@@ -93,12 +95,12 @@ class Toolbox:
         result = self._result(call.name, arguments)
         return ToolUse(call.name, call.arguments, result.text, result.failed)
 
-    def _supply(self, name: str) -> _Supply:
-        if name not in self._supplies:
-            self._supplies[name] = self._find(name)
-        return self._supplies[name]
+    def _tool(self, name: str) -> _FoundTool:
+        if name not in self._found:
+            self._found[name] = self._find(name)
+        return self._found[name]
 
-    def _find(self, name: str) -> _Supply:
+    def _find(self, name: str) -> _FoundTool:
         if not self._sources:
             raise InputError(
                 f"Nothing supplies the pipeline's tools ({listed(used_tools(self._pipeline))}). Give a Python file "
@@ -113,7 +115,7 @@ class Toolbox:
         tool = next((tool for tool in self._pipeline.tools if tool.name == name), Tool(name))
         description = tool.description or source.spec(name).description
         parameters = source.spec(name).parameters if tool.parameters is None else tool.parameters
-        return _Supply(source, ToolSpec(name, description, parameters))
+        return _FoundTool(source, ToolSpec(name, description, parameters))
 
     def _arguments(self, call: ToolCall, offered: Collection[str]) -> dict[str, Any]:
         if call.name not in offered:
@@ -125,7 +127,7 @@ class Toolbox:
         if not isinstance(arguments, dict):
             raise ToolError("The arguments are not a JSON object.")
         # A function may have keywords that the model was not meant to set, such as `dry_run`.
-        schema = self._supply(call.name).spec.parameters
+        schema = self._tool(call.name).spec.parameters
         if "properties" in schema and not schema.get("additionalProperties"):
             for name in arguments:
                 if name not in schema["properties"]:
@@ -134,34 +136,34 @@ class Toolbox:
 
     def _result(self, tool: str, arguments: dict[str, Any]) -> Result:
         """Rollouts that make the same call at the same time share it."""
-        source = self._supply(tool).source
+        source = self._tool(tool).source
         call = json.dumps([source.identity, self._scope, tool, arguments], sort_keys=True)
         key = hashlib.sha256(call.encode()).hexdigest()[:32]
         self._check_halt()
         with self._lock:
-            if key not in self._flights:
-                self._flights[key] = Future()
+            if key not in self._calls:
+                self._calls[key] = Future()
                 threading.Thread(target=self._fetch, args=(key, source, tool, arguments), daemon=True).start()
-            flight = self._flights[key]
-        while not wait([flight], POLL_SECONDS).done:
+            future = self._calls[key]
+        while not wait([future], POLL_SECONDS).done:
             self._check_halt()
-        return flight.result()
+        return future.result()
 
     def _fetch(self, key: str, source: ToolSource, tool: str, arguments: dict[str, Any]) -> None:
         """On a thread of its own, so that a result that arrives after a pause is still stored."""
-        flight = self._flights[key]
+        future = self._calls[key]
         try:
             result = self._results.get(key) if self._results else None
             if result is None:
-                result = self._in_time(source, tool, arguments)
+                result = self._call_within_limit(source, tool, arguments)
                 if self._results:
                     self._results.put(key, result, shared=source.identity is not None and not result.failed)
         except BaseException as error:
-            flight.set_exception(error)
+            future.set_exception(error)
         else:
-            flight.set_result(result)
+            future.set_result(result)
 
-    def _in_time(self, source: ToolSource, tool: str, arguments: dict[str, Any]) -> Result:
+    def _call_within_limit(self, source: ToolSource, tool: str, arguments: dict[str, Any]) -> Result:
         """Python cannot interrupt a function, so one that takes too long is left to end by itself."""
         outcome: Future[str] = Future()
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mapro_core.data.rows import make_row
 from mapro_core.errors import InputError
-from mapro_core.execution.metrics.catalog import make_metric, storable
+from mapro_core.execution.metrics.catalog import make_metric, rubric_checks, storable
 from mapro_core.execution.metrics.equivalence import Equivalence
 from mapro_core.execution.rollout import Turn
 from tests.execution.scripted import ROWS, ScriptedClient
@@ -137,6 +137,30 @@ def test_a_file_of_checks_is_stored_as_its_text(tmp_path):
     path.unlink()
     assert storable(stored) == stored
     assert grade(stored, "red car", "red bus").score == 0.25
+
+
+def test_a_file_with_one_check_still_reads_once_it_is_stored(tmp_path):
+    (path := tmp_path / "checks.yaml").write_text("- f1\n", encoding="utf-8")
+    assert grade(storable(str(path)), "red car", "red bus").score == 0.5
+
+
+@pytest.mark.parametrize(
+    ("spec", "criteria"),
+    [
+        ("Rubric: kind", [" kind"]),
+        ("- exact\n- {metric: Rubric, criteria: kind}", ["kind"]),
+        ("f1", []),
+        ("a.py:f", []),
+    ],
+)
+def test_the_rubrics_of_a_metric_are_found(spec, criteria):
+    assert [check.criteria for check in rubric_checks(spec)] == criteria
+
+
+def test_a_rubric_on_a_field_needs_no_such_field_in_the_target_however_it_is_spelt():
+    client = ScriptedClient(lambda _: '{"1": {"met": true}}')
+    spec = "[{metric: Rubric, field: note, criteria: kind}]"
+    assert grade(spec, '{"note": "Sorry."}', {"team": "billing"}, client=client).score == 1
 
 
 def test_a_rubric_needs_no_target_and_reports_the_criteria_missed():
