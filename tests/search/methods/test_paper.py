@@ -2,9 +2,16 @@
 
 from functools import cache
 
+import pytest
+
+from mapro_core.models.budget import Caps
+from mapro_core.search.methods.measured_only import training_means
+from mapro_core.search.mutations.briefing import copy_guard
+from mapro_core.search.mutations.edit import small_edits
+from mapro_core.search.refinements import Refinement
 from mapro_core.search.steps import Mutated, Surveyed
-from mapro_core.search.task import Refinement
 from tests.search.scripted import Scripted
+from tests.search.situations import add_rule, add_scores, search_of
 
 
 @cache
@@ -52,3 +59,35 @@ def test_it_takes_nothing_from_the_knowledge_base():
 
 def test_it_stops_when_three_checks_bring_no_gain():
     assert finished().history.stopped == "stalled: no gain on validation rows in 3 checks"
+
+
+def test_the_judge_is_shown_three_demonstrations_of_a_kind_at_most():
+    assert max(len(shown.good) for past in finished().history.rounds for shown in past.demonstrations.values()) == 3
+
+
+def test_a_given_prompt_stays_in_the_pool_until_a_selection_has_seen_it():
+    world = Scripted(method="paper", agents={"router": {"candidates": ("Route.",)}})
+    assert 2 in world.go(until="mutate").pools["router"]
+
+
+def test_a_small_budget_gets_fewer_mutations_so_that_a_whole_round_can_be_paid_for():
+    assert len(Scripted(method="paper", caps=Caps(70)).go(until="mutate").pools["router"]) < 5
+
+
+@pytest.mark.parametrize(
+    ("texts", "reason"),
+    [(["word " * 130], "and the most is 600"), (["Be kind."] * 2, "it repeats an earlier mutation")],
+)
+def test_an_edit_is_small_and_unlike_its_rivals(texts, reason):
+    world = Scripted(method="paper")
+    edits = [{"fix": n, "find": "Be fair.", "put": "below", "text": text} for n, text in enumerate(texts, 1)]
+    world.mutate_small = lambda *_: {"edits": edits}
+    search = search_of(world, "mutate")
+    assert reason in small_edits(search, search.current("router"), 2, "", 0, copy_guard(search))[-1].stopped
+
+
+def test_a_baseline_compares_only_sets_that_ran_a_whole_minibatch():
+    world = Scripted(method="tpe")
+    add_scores(world, (0, 1), [0.5] * 10)
+    add_scores(world, (0, add_rule(world.history, "Lucky.")), [1.0] * 2)
+    assert training_means(search_of(world)) == {(0, 1): 0.5}

@@ -51,3 +51,13 @@ def test_an_answer_is_stopped_only_where_rows_have_answers_of_their_own():
 
 def test_wording_that_many_rows_share_is_nobodys():
     assert objection("How do I pay my bill for month 1?", "“How do I pay my bill for month” is billing.") is None
+
+
+def test_a_row_of_a_word_or_two_is_a_term_that_a_rule_may_use():
+    assert objection("Lost card", "A lost card goes to care.") is None
+
+
+def test_a_detail_that_the_prompt_already_had_may_be_written_again():
+    shown = make_row({"input": "I wrote to help@example.org twice"}, "care")
+    guard = CopyGuard([shown], [*OTHERS, shown])
+    assert guard.objection("Our address is help@example.org.", "Mail to help@example.org is care.") is None
