@@ -12,7 +12,8 @@ sys.path.insert(0, str(FOLDER))
 
 from pages.widgets.text import show_fixable  # noqa: E402
 
-INPUT_ORDER = (FOLDER / "pages" / "widgets" / "input_order.js").read_text(encoding="utf-8")
+FRAME = FOLDER / "pages" / "widgets" / "frame"
+INPUT_ORDER = (FRAME / "input_order.js").read_text(encoding="utf-8")
 PAGES = {
     "pipeline": ("Pipeline", "account_tree"),
     "label": ("Label", "checklist"),
@@ -32,15 +33,15 @@ _importing.start()
 
 
 def main() -> None:
-    st.set_page_config(page_icon=FOLDER / "pages" / "widgets" / "icon.svg", layout="wide")
-    st.html(FOLDER / "pages" / "widgets" / "app.css")
+    st.set_page_config(page_icon=FRAME / "icon.svg", layout="wide")
+    st.html(FRAME / "app.css")
     with st.container(key="input-order"):
         st.html(f"<script>{INPUT_ORDER}</script>", unsafe_allow_javascript=True)
     pages = [
         st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:") for name, (title, icon) in PAGES.items()
     ]
     _importing.join()
-    from pages.widgets.trouble import trouble_banner  # It needs the core.
+    from pages.widgets.frame.trouble import trouble_banner  # It needs the core.
 
     page = st.navigation([st.Page("pages/home.py", title="MAPRO", default=True), *pages], position="top")
     trouble_banner(with_pauses=page.url_path != "run")

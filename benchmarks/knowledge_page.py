@@ -69,7 +69,7 @@ def time_page(home: Path) -> None:
             def search() -> None:
                 page.get_by_role("textbox", name="Search").fill("wechselkurse")
                 page.keyboard.press("Enter")
-                page.get_by_text("most promising of").wait_for(state="detached")
+                page.get_by_text("Search or sort to find").wait_for(state="detached")
                 page.wait_for_function(IDLE)
 
             page.goto(server.url("learn"))

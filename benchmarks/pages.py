@@ -74,8 +74,8 @@ def clicks(page: Page, reviewing: bool) -> Iterator[Click]:
         yield "Accept a card", page.get_by_role("button", name="Accept", exact=True).first, "article.accepted"
         yield "Undo", page.get_by_role("button", name="Undo last"), "article.pending"
     yield "Open Results", link("Results"), ".part"
-    yield "Open Run", link("Run"), "[class*=st-key-trajectory] .point"
-    yield "Switch the axis", page.get_by_role("radio", name="Model calls"), '.xtitle[data-unformatted^="Model calls"]'
+    yield "Open Run", link("Run"), ".plot .point"
+    yield "Switch the axis", page.get_by_role("radio", name="Model calls"), ".x-title"
 
 
 def clicks_on_faults(page: Page) -> Iterator[Click]:
@@ -143,7 +143,7 @@ def measure(page: Page, run: Run, repeats: int) -> None:
     try:
         began = time.perf_counter()
         page.goto(server.url("run", run=run.id))
-        page.locator(".scatterlayer .point").first.wait_for(state="attached")
+        page.locator(".plot .point").first.wait_for(state="attached")
         print(f"\n{agents} agents, {ROUNDS} rounds. A cold deep link took {time.perf_counter() - began:.1f} s.")
         idle = tour(page, repeats, partial(clicks, reviewing=True))
         page.goto(server.url("review", run=with_faults(run.workspace, agents).id))

@@ -1,12 +1,15 @@
 """The first screen: three ways in, and the runs of this workspace."""
 
 from datetime import datetime
+from html import escape
 
 import streamlit as st
 
 from mapro_core.errors import DamagedRunError
+from mapro_core.figures.table import row_opener, table
 from mapro_core.runs import archive
 from mapro_core.runs.samples import recorded
+from pages.widgets.board import board
 from pages.widgets.session import go, practice_button, workspace
 from pages.widgets.text import attempt, errors_shown, refusal, show
 
@@ -53,22 +56,30 @@ def runs() -> None:
     if not listed:
         show("None yet.", "muted")
         return
-    table = {
-        "Name": [summary.name for summary in listed],
-        "Status": [summary.status for summary in listed],
-        "Model": ["simulated" if summary.simulated else "real" for summary in listed],
-        "Method": [summary.method for summary in listed],
-        "Created": [f"{datetime.fromtimestamp(summary.created):%Y-%m-%d %H:%M}" for summary in listed],
-        "Run": [summary.id for summary in listed],
-    }
-    about, key = "The runs; click one to open it", f"runs-{len(listed)}"
-    event = st.dataframe(table, key=key, on_select="rerun", selection_mode="single-cell", alt=about)
-    for place, _ in event.selection.cells:
-        chosen = listed[place]
-        if chosen.status != "damaged":
-            go("results" if chosen.status == "finished" else "run", workspace().open(chosen.id))
-        show(str(DamagedRunError(chosen.id)), "error")
-        st.button("Delete this run", on_click=attempt, args=(workspace().delete, chosen.id))
+    rows = (
+        (
+            row_opener(summary.name, summary.id),
+            summary.status,
+            "simulated" if summary.simulated else "real",
+            escape(summary.method),
+            f"{datetime.fromtimestamp(summary.created):%Y-%m-%d %H:%M}",
+            escape(summary.id),
+        )
+        for summary in listed
+    )
+    runs_table = table(("Name", "Status", "Model", "Method", "Created", "Run"), rows, "listing")
+    board("runs", [("runs", runs_table)], lambda act: st.session_state.update(clicked_run=act.text), height="26rem")
+    if clicked := next((summary for summary in listed if summary.id == st.session_state.get("clicked_run")), None):
+        open_run(clicked.id, clicked.status)
+
+
+def open_run(run_id: str, status: str) -> None:
+    if status == "damaged":
+        show(str(DamagedRunError(run_id)), "error")
+        st.button("Delete this run", on_click=attempt, args=(workspace().delete, run_id))
+    else:
+        del st.session_state["clicked_run"]
+        go("results" if status == "finished" else "run", workspace().open(run_id))
 
 
 st.title("Optimize the prompts of a multi-agent pipeline, and stay in charge")

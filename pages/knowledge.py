@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from mapro_core.figures.knowledge import recurrence_chart
+from mapro_core.figures.knowledge.recurrence import recurrence_chart
+from mapro_core.figures.knowledge.tables import entry_list, sorted_by
 from mapro_core.runs.knowledge import Lesson, most_promising, ranked
+from pages.widgets.board import Act, board
+from pages.widgets.charts import show_charts
 from pages.widgets.knowledge import acts
 from pages.widgets.knowledge.entry import show_entry
 from pages.widgets.session import link, workspace
 from pages.widgets.text import refusal, show, simulated_badge
 
-MOST_LISTED = 500
+MOST_LISTED = 200
 FILTERS: dict[str, Callable[[Lesson], bool]] = {
     "Approved or recurring": lambda lesson: lesson.current,
     "Suggested": lambda lesson: lesson.current and lesson.entry.status == "suggested",
@@ -51,57 +54,24 @@ def narrowed(lessons: Sequence[Lesson]) -> list[Lesson]:
     return [lesson for lesson in lessons if FILTERS[name](lesson) and lesson.matches(query)]
 
 
-def chart(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> bool:
-    if not (figure := recurrence_chart(listed, simulated, chosen)):
+def chart_and_list(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> None:
+    def take(act: Act) -> None:
+        if act.name == "sort":
+            st.session_state["knowledge-sort"] = act.text
+        else:
+            acts.open_entry(act.text)
+
+    if chart := recurrence_chart(listed, simulated, chosen):
+        show_charts("knowledge-chart", [chart], acts.open_entry)
+    else:
         show("None of these has a measured effect yet. A run measures the mutations that it tries.", "muted")
-        return False
-
-    def clicked() -> None:
-        for point in st.session_state["knowledge-chart"].selection.points[:1]:
-            acts.open_entry(point["customdata"][0])
-
-    config = {"displayModeBar": False}
-    st.plotly_chart(figure, key="knowledge-chart", on_select=clicked, selection_mode="points", config=config)
-    return True
-
-
-def table(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None, rows_high: int) -> None:
-    shown = listed[:MOST_LISTED]
-    key = f"knowledge-table-{hash(tuple(lesson.entry.id for lesson in shown))}"
-
-    def clicked() -> None:
-        for row, _ in st.session_state[key].selection.cells:
-            acts.open_entry(shown[row].entry.id)
-
-    rows = [
-        {
-            "Refinement": ("▶ " if lesson is chosen else "") + lesson.entry.headline,
-            "Status": lesson.entry.status,
-            "Seen": evidence.recurrence,
-            "Fixed": evidence.fixed,
-            "Broke": evidence.broke,
-            "Effect": evidence.effect and 100 * evidence.effect.mean,
-        }
-        for lesson in shown
-        for evidence in [lesson.evidence(simulated)]
-    ]
-    columns = {
-        "Refinement": st.column_config.TextColumn(width=290),
-        "Fixed": st.column_config.NumberColumn(help="Failing rows that it fixed."),
-        "Broke": st.column_config.NumberColumn(help="Passing rows that it broke."),
-        "Effect": st.column_config.NumberColumn(width=95, format="%+.1f", help="In points of the score."),
-    }
-    st.dataframe(
-        rows,
-        height=35 * (min(rows_high, len(rows)) + 1) + 3,
-        column_config=columns,
-        placeholder="unmeasured",
-        key=key,
-        on_select=clicked,
-        selection_mode="single-cell",
-    )
+    column = st.session_state.get("knowledge-sort", "Entry")
+    shown = sorted_by(column, listed, simulated)[:MOST_LISTED]
+    blocks = [("entries", entry_list(shown, simulated, chosen, column))]
+    height = "max(14rem, 100vh - 490px)" if chart else "max(14rem, 100vh - 280px)"
+    board("knowledge-list", blocks, take, height=height, view=f"{column}-{len(listed)}")
     if len(listed) > len(shown):
-        st.caption(f"The {len(shown)} most promising of {len(listed):,}. Search to find the others.")
+        st.caption(f"The first {len(shown)} of {len(listed):,}. Search or sort to find the others.")
 
 
 def main() -> None:
@@ -112,9 +82,9 @@ def main() -> None:
     chosen = workspace().knowledge.find(asked) if asked else None
     if asked and not chosen:
         acts.open_entry()
-    refusal(
-        f"There is no entry “{asked}”. It may have been withdrawn. Choose one below." if asked and not chosen else ""
-    )
+        refusal(f"There is no entry “{asked}”. It may have been withdrawn. Choose one below.")
+    else:
+        refusal()
     acts.notices()
     if not lessons:
         show(
@@ -128,8 +98,7 @@ def main() -> None:
         if not asked:
             chosen = next(iter(listed), None)
         if listed:
-            charted = chart(listed, simulated, chosen)
-            table(listed, simulated, chosen, rows_high=7 if charted else 13)
+            chart_and_list(listed, simulated, chosen)
         else:
             show(f"Nothing here. Choose “Everything” and clear the search to see all {len(lessons):,}.", "info")
     if chosen:

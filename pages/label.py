@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
 from mapro_core.runs.labelling.export import Export, every_mark, fill_new_run, for_rubric, with_answers
 from mapro_core.runs.labelling.rubric import latest_agreement
 from mapro_core.runs.labelling.sets import LabelSet, Tally, label_set_names
+from mapro_core.wording import counted
 from pages.widgets.form import new_run_form
 from pages.widgets.label.marking import marking
 from pages.widgets.label.rubric import rubric_panel

@@ -6,6 +6,7 @@ from mapro_core.figures.lessons.catalog import Lesson, lessons, lettered, random
 from mapro_core.figures.lessons.export import exercises_zip, fits_on_paper, lesson_page
 from mapro_core.figures.lessons.work import MOST_AGENTS, SHAPES, growth, shaped
 from mapro_core.figures.messages.steps import Board, Story
+from pages.widgets.charts import show_charts
 from pages.widgets.pipeline.draft import draft_source
 from pages.widgets.session import link
 from pages.widgets.text import show
@@ -42,7 +43,7 @@ def work_board() -> tuple[Board, str, bool]:
         size = st.slider("Candidates each, K", 2, 10, 3, key="work-size", persist_state="session")
         chart = pick("Show", ["Growth", "Steps"], "work-view") == "Growth"
     if chart:
-        st.plotly_chart(growth(shape, agents, size), height=430, config={"displayModeBar": False})
+        show_charts("growth", [growth(shape, agents, size)])
     names, edges = shaped(shape, agents)
     return random_board(lettered(names, size), edges, 0), f"{shape} {agents} {size}", chart
 

@@ -10,7 +10,6 @@ from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_CONCURRENCY, DEFAULT_COST
 from mapro_core.runs.values.pipelines import MAX_CANDIDATES
 from mapro_core.runs.values.steering import METHODS, Options, Review
-from pages.widgets.controls import REVIEW_MODES
 from pages.widgets.form import Form, new_run_form, number_in
 from pages.widgets.new_run.cheaper import choose_cheaper
 from pages.widgets.new_run.data import choose_pipeline, choose_splits, preview
@@ -19,6 +18,7 @@ from pages.widgets.new_run.metric import choose_metric
 from pages.widgets.new_run.models import choose_models
 from pages.widgets.new_run.tools import choose_tools
 from pages.widgets.new_run.try_rows import try_button
+from pages.widgets.review_mode import REVIEW_MODES
 from pages.widgets.text import attempt, errors_shown, refusal, show
 
 EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
@@ -49,7 +49,15 @@ def choose_plan(form: Form) -> tuple[dict[str, Any], str]:
         always_judge = form.field(st.toggle, "Ask the judge in every round", "always-judge", False, help=ALWAYS_JUDGE)
         knowledge = form.field(st.toggle, "Use the knowledge base's approved entries", "knowledge", True)
     cost, rounds = number_in("Cap in dollars", cost, float), number_in("Most rounds", rounds, int)
-    options = Options(method, seed, rounds, mutations, pool_size, examples=examples, always_judge=always_judge)
+    options = Options(
+        method=method,
+        seed=seed,
+        rounds=rounds,
+        mutations=mutations,
+        pool_size=pool_size,
+        examples=examples,
+        always_judge=always_judge,
+    )
     plan = {"options": options, "max_calls": calls, "max_cost": cost, "concurrency": concurrency}
     return plan | {"knowledge": knowledge}, name
 

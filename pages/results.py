@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
+from mapro_core.figures.costs import dollars
 from mapro_core.figures.graph import agent_graph
 from mapro_core.figures.results.details import breakdown_tables, row_change, rows_by_outcome, setback_lines
 from mapro_core.figures.results.frontier import frontier_chart, frontier_table
-from mapro_core.figures.results.gauges import gain_chart
+from mapro_core.figures.results.gains import gain_chart
 from mapro_core.figures.results.parts import STYLE, fault_table, prompt_changes
-from mapro_core.figures.results.report import dollars
 from mapro_core.figures.results.trajectory import AXES, SCORES, runs_chart
 from mapro_core.runs.results.report import Report, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.values.rows import row_text
-from pages.widgets.charts import BARE, switch
+from mapro_core.wording import counted
+from pages.widgets.charts import show_charts, switch
 from pages.widgets.results import housekeeping
 from pages.widgets.results.fresh_rows import fresh_rows, scores
 from pages.widgets.session import current_run, link, workspace
@@ -42,7 +42,7 @@ def costs(run: Run, found: Report) -> None:
     if not (found.frontier and found.frontier.sets):
         show("No set has been measured on enough rows yet.", "muted")
         return
-    st.plotly_chart(frontier_chart(found.frontier, run.simulated), config=BARE)
+    show_charts("frontier", [frontier_chart(found.frontier, run.simulated)])
     st.html(frontier_table(found.frontier))
 
 
@@ -90,11 +90,11 @@ def other_runs(run: Run, found: Report) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Runs", names, [run.id], format_func=names.__getitem__, label_visibility="collapsed")
         score = switch("Score", {name: name for name in SCORES})
-        axis = switch("Along", AXES, "calls")
+        along = switch("Along", AXES, "calls")
     runs = {names[i]: workspace().open(i) for i in chosen}
     histories = {name: other.history for name, other in runs.items()}
     simulated_badge(any(other.simulated for other in runs.values()))
-    st.plotly_chart(runs_chart(histories, axis, score), config=BARE)
+    show_charts("runs-compared", [runs_chart(histories, along, score)])
     if tests := {name: test for name, other in runs.items() if (test := report(other).test)}:
         st.html(gain_chart(tests))
 

@@ -16,11 +16,11 @@ from mapro_core.runs.decisions import said, stated_fault, stated_rule
 from mapro_core.runs.run import Run
 from mapro_core.runs.values.history import History
 from pages.widgets.board import board
-from pages.widgets.controls import review_mode
 from pages.widgets.following import follow
 from pages.widgets.review import rows as review_rows
 from pages.widgets.review.acts import notice, take, unfolded
-from pages.widgets.session import current_run, go, workspace
+from pages.widgets.review_mode import review_mode
+from pages.widgets.session import current_run, leave_if_asked, workspace
 from pages.widgets.text import refusal
 
 GRAPH_STYLE = """<style>
@@ -113,8 +113,7 @@ def side(run: Run, history: History, graph: BlameGraph, revision: int) -> None:
 
 
 shown = current_run("Review")
-if leaving := st.session_state.pop("leaving-for", None):
-    go(leaving[0], shown if leaving[0] == "results" else None, **leaving[1])
+leave_if_asked()
 busy, seen, past, steering = shown.working, shown.revision, shown.history, shown.steering
 lines = blame_lines(past, steering, shown_round(past))
 drawn = blame_graph(past.pipeline, lines)

@@ -9,10 +9,10 @@ from mapro_core.figures.rewards.heatmaps import Heatmaps
 from mapro_core.figures.rewards.pool import pool_blocks, steering_blocks
 from mapro_core.figures.rewards.round import Cell, RoundRewards
 from mapro_core.runs.run import Run
-from pages.widgets import what_if
 from pages.widgets.board import Act, board
 from pages.widgets.following import follow
 from pages.widgets.review.acts import undo
+from pages.widgets.rewards import what_if
 from pages.widgets.session import current_round, current_run
 from pages.widgets.text import refusal, show
 

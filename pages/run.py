@@ -5,19 +5,20 @@ from html import escape
 
 import streamlit as st
 
-from mapro_core.figures.results.gauges import judge_gauge
-from mapro_core.figures.results.report import dollars
+from mapro_core.figures.costs import dollars
 from mapro_core.figures.results.trajectory import AXES, trajectory
-from mapro_core.figures.stages import strip
+from mapro_core.figures.run.judge_gauge import judge_gauge
+from mapro_core.figures.run.stages import strip
+from mapro_core.figures.table import text_table
 from mapro_core.runs.run import Run
 from mapro_core.runs.services import metering
 from mapro_core.runs.services.silent_advisers import run_warnings
 from mapro_core.runs.values.history import History
 from mapro_core.runs.values.models import total
 from mapro_core.runs.values.steering import METHODS
-from pages.widgets.charts import BARE, switch
-from pages.widgets.controls import controls
-from pages.widgets.session import current_run, go
+from pages.widgets.charts import show_charts, switch
+from pages.widgets.run.controls import controls
+from pages.widgets.session import current_run, go_after_callback, leave_if_asked
 from pages.widgets.text import refusal, show
 
 POLL_SECONDS = 0.7
@@ -47,14 +48,15 @@ def standing(run: Run, history: History, status: str) -> None:
 def chart(run: Run, history: History) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Bands are 95% intervals. Click a point to open its round.", width="stretch")
-        axis = switch("Along", AXES)
-    figure = trajectory(history, axis, run.simulated, height=460)
-    if not figure.data:
+        along = switch("Along", AXES)
+
+    def open_round(number: str) -> None:
+        go_after_callback("rewards" if history.rounds[int(number)].selection else "review", run, round=number)
+
+    if charts := trajectory(history, along, run.simulated):
+        show_charts(f"trajectory-{run.id}", charts, open_round)
+    else:
         show("The trajectory appears here once the first rows have run.", "info")
-        return
-    event = st.plotly_chart(figure, key=f"trajectory-{run.id}", on_select="rerun", selection_mode="points", config=BARE)
-    if clicked := [point["customdata"] for point in event.selection.points if "customdata" in point]:
-        go("rewards" if history.rounds[clicked[0]].selection else "review", run, round=clicked[0])
 
 
 def spending(run: Run) -> None:
@@ -65,11 +67,11 @@ def spending(run: Run) -> None:
     st.html(f"<b>{progress.calls:,} of {progress.max_calls:,} calls</b> · {cost}{cap}")
     share_of_dollars = progress.cost / progress.max_cost if progress.max_cost else 0
     st.progress(min(1.0, max(progress.calls / progress.max_calls, share_of_dollars)))
-    lines = "".join(
-        f"<tr><td>{role}<td>{spend.calls:,}<td>{spend.input_tokens + spend.output_tokens:,}<td>{dollars(spend)}"
+    rows = (
+        (role, f"{spend.calls:,}", f"{spend.input_tokens + spend.output_tokens:,}", dollars(spend))
         for role, spend in sorted(by_role.items(), key=lambda item: -item[1].calls)
     )
-    st.html(f'<table class="mapro-figures"><tr><th>Role<th>Calls<th>Tokens<th>Cost{lines}</table>')
+    st.html(text_table(("Role", "Calls", "Tokens", "Cost"), rows, "mapro-figures"))
     if inherited.calls:
         show(f"The caps also count the {inherited.calls:,.0f} calls that this branch took over.", "muted")
     if (cached := progress.calls - paid.calls - inherited.calls) > 0 and not run.working:
@@ -96,6 +98,7 @@ def judge(run: Run, history: History) -> None:
 
 
 def live(run: Run, drawn_as: str) -> None:
+    leave_if_asked()
     if run.status != drawn_as:
         st.rerun()  # The buttons change with the status, and polling ends with the work.
     history = run.history

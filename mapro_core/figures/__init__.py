@@ -1,1 +1,1 @@
-"""Plotly and Graphviz figures, made from plain values."""
+"""HTML and Graphviz figures from plain values. The files here serve several pages, and each folder one."""

@@ -79,10 +79,6 @@ def folded(summary: str, text: str) -> str:
     return f"<details><summary>{summary}</summary><p>{escape(text)}</p></details>"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _keyed(key: str, hint: str = "") -> str:
     if key:
         return f' data-key="{key}" title="Key: {key}"'

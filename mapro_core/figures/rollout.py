@@ -1,12 +1,11 @@
 """Rollouts of one row, alone or side by side: the row, the path, every turn, and the metric's verdict.
 
-All text is escaped. The HTML needs `STYLE`.
+All text is escaped. The HTML needs rollout.css.
 """
 
 from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import zip_longest
-from pathlib import Path
 
 from mapro_core.data.rows import ChatTurn, Row
 from mapro_core.data.table import as_text
@@ -18,7 +17,6 @@ from mapro_core.figures.palette import NEUTRAL, agent_colours
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.requests import row_text
 
-STYLE = Path(__file__).with_name("rollout.css").read_text(encoding="utf-8")
 LATEST_TURNS = 6  # of a conversation; those before them are folded away
 
 

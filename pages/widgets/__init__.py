@@ -1,1 +1,1 @@
-"""Widgets that the pages share."""
+"""The files here serve several pages. Each folder holds the parts of one."""

@@ -1,19 +1,18 @@
 // Shows blocks of HTML that Python has escaped, and sends back the acts that their buttons and forms name.
 // What is typed into a form is kept in the tab's session storage, until Python has taken it.
 
-const RESEND_MS = 1500;
-const IDLE = "[data-test-script-state=notRunning]"; // To resend while the script runs would start it again.
-
 export default function ({ parentElement, data: [data], setTriggerValue }) {
   const board = parentElement.querySelector(".board");
-  const state = (board.state ??= { drawn: new Map(), outbox: [], last: 0 });
+  const state = (board.state ??= { drawn: new Map(), outbox: new Outbox(board) });
+  const { outbox } = state;
   board.dataset.name = data.name;
   board.style.maxHeight = data.height;
 
   // A button that is replaced between press and release gets no click, so drawing waits for the release.
   function update() {
-    for (const act of state.outbox) if (act.id <= data.done && !data.refused.includes(act.id)) dropDraft(board, act);
-    state.outbox = state.outbox.filter((act) => act.id > data.done);
+    for (const taken of outbox.receive(data.done, setTriggerValue)) {
+      if (!data.refused.includes(taken.id)) dropDraft(board, taken);
+    }
     draw(board, state, data);
     state.seen = data.revision;
   }
@@ -26,22 +25,18 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   };
   if (!state.pressed) update();
 
-  // An act is resent until Python says it is done, because quick ones replace each other on the way.
-  const flush = () => state.outbox.length && setTriggerValue("acts", [...state.outbox]);
-  function send(act) {
-    state.last = Math.max(state.last + 1, data.done + 1, Date.now());
-    state.outbox.push({ text: "", row: "", typing: [], ...act, id: state.last, seen: state.seen });
-    flush();
-  }
+  const send = (sent) => outbox.send({ text: "", row: "", typing: [], ...sent, seen: state.seen });
 
   function act(control, form) {
     const block = blockOf(control);
     const name = control.dataset.act;
-    const about = numbers(`${(form ?? control).dataset.about} ${form?.querySelector("select")?.value ?? ""}`);
-    if (state.outbox.some((sent) => sent.name === name && sent.block === block.key && `${sent.about}` === `${about}`)) return;
+    const about = numbers(`${(form ?? control).dataset.about ?? ""} ${form?.querySelector("select")?.value ?? ""}`);
+    const typed = form ? { text: fieldOf(form).value, draft: draftName(board, form) } : { text: control.dataset.text ?? "" };
+    // A second press of the same button is dropped while the first is on its way.
+    const identity = [name, block.key, about, control.dataset.text].join("/");
+    if (outbox.acts.some((sent) => sent.identity === identity)) return;
     if (block.matches("article")) block.classList.add("busy");
-    const typed = form ? { text: fieldOf(form).value, draft: draftName(board, form) } : {};
-    send({ name, about, block: block.key, row: block.dataset.row ?? "", typing: cardsBeingTyped(board, form), ...typed });
+    send({ name, about, identity, row: block.dataset.row ?? "", typing: cardsBeingTyped(board, form), ...typed });
     if (block.matches(".pending") && ["accept", "veto", "edit"].includes(name)) neighbour(board, block, 1, ".pending")?.focus();
   }
 
@@ -60,22 +55,19 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   board.oninput = ({ target }) => keepDraft(board, target.form);
   board.onreset = ({ target }) => setTimeout(() => keepDraft(board, target));
   board.onkeydown = (event) => onKey(board, event);
-  board.onpointerover = board.onfocusin = ({ target }) => light(data.links, target.closest("[data-shapes]"));
-  board.onpointerleave = () => light(data.links, null);
+  board.onpointerover = board.onfocusin = ({ target }) => fadeGraph(data.links, target.closest("[data-shapes]"));
+  board.onpointerleave = () => fadeGraph(data.links, null);
 
   function onGraph({ target }) {
     const title = target.closest?.("g.node, g.edge")?.querySelector("title")?.textContent;
     if (title in data.links) send({ name: "fault", about: [data.links[title]] });
   }
-  state.forget?.();
+  state.stopListening?.();
   const listening = new AbortController();
-  const resending = setInterval(() => document.querySelector(IDLE) && flush(), RESEND_MS);
   const listeners = { click: onGraph, pointerup: release, pointercancel: release };
   for (const [type, listener] of Object.entries(listeners)) document.addEventListener(type, listener, listening);
-  return (state.forget = () => {
-    listening.abort();
-    clearInterval(resending);
-  });
+  state.stopListening = () => listening.abort();
+  return state.stopListening;
 }
 
 const blockOf = (element) => element.closest(".board > *");
@@ -89,8 +81,8 @@ function draw(board, state, { blocks, view }) {
   let refocus;
   for (const [key, html] of blocks) {
     const old = state.drawn.get(key);
-    const element = old?.html === html ? old.element : made(board, key, html, old?.element);
-    if (!state.outbox.length) element.classList.remove("busy");
+    const element = old?.html === html ? old.element : blockElement(board, key, html, old?.element);
+    if (!state.outbox.acts.length) element.classList.remove("busy");
     if (old?.element.contains(active)) refocus = old.element === element ? active : counterpart(active, element);
     drawn.set(key, { html, element });
   }
@@ -106,7 +98,7 @@ function draw(board, state, { blocks, view }) {
   state.view = view;
 }
 
-function made(board, key, html, old) {
+function blockElement(board, key, html, old) {
   const element = document.createRange().createContextualFragment(html).firstChild;
   element.key = key;
   const folds = element.querySelectorAll("details");
@@ -122,11 +114,13 @@ function made(board, key, html, old) {
   return element;
 }
 
+// Where the focus goes in a block that has been redrawn.
 function counterpart(active, block) {
   const form = active.form && block.querySelector(`form[data-name="${active.form.dataset.name}"]:not([hidden])`);
   if (form && typeof active.selectionStart === "number") fieldOf(form).setSelectionRange(active.selectionStart, active.selectionEnd);
-  const sameButton = active.dataset.act && block.matches("nav") && block.querySelector(`[data-act="${active.dataset.act}"]`);
-  return form ? fieldOf(form) : block.querySelector(".inspected") || sameButton || block;
+  if (form) return fieldOf(form);
+  const sameButton = block.matches("nav") ? block.querySelector(`[data-act="${active.dataset.act}"]`) : null;
+  return block.querySelector(".inspected") ?? sameButton ?? block;
 }
 
 function draftName(board, form, key = blockOf(form).key) {
@@ -140,7 +134,7 @@ function keepDraft(board, form) {
   else sessionStorage.removeItem(draftName(board, form));
 }
 
-// Unless more has been typed since it was sent.
+// Forget the text of an act that Python has taken, unless more has been typed since it was sent.
 function dropDraft(board, act) {
   if (!act.draft || JSON.parse(sessionStorage.getItem(act.draft))?.text !== act.text) return;
   sessionStorage.removeItem(act.draft);
@@ -180,7 +174,7 @@ function reveal(board, block) {
 }
 
 // Fade the shapes of the page's graph that have nothing to do with this block.
-function light(links, block) {
+function fadeGraph(links, block) {
   if (!Object.keys(links).length) return;
   const own = block?.dataset.shapes.split(" ");
   for (const shape of document.querySelectorAll("g.node, g.edge")) {

@@ -1,26 +1,23 @@
-"""A board of cards in one component: a round of 200 cards as Streamlit's own widgets would take seconds to draw."""
+"""Cards, charts and tables in one component: 200 cards as Streamlit's own widgets would take seconds to draw."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
 from mapro_core.errors import MaproError
-from mapro_core.figures import rollout
 from mapro_core.figures.blocks import Block
-from pages.widgets.text import attempt
+from mapro_core.figures.styles import style_sheets
+from pages.widgets.component import Component, Sent, sources
+from pages.widgets.text import keep_refusal
 
-_JS, *_STYLES = (
-    Path(__file__).with_name(name).read_text(encoding="utf-8")
-    for name in ("board.js", "board.css", "heatmaps.css", "review.css")
-)
+_CSS = style_sheets("blocks.css", "rewards/heatmaps.css", "review/review.css", "rollout.css", "chart.css", "table.css")
+_BOARD = Component("card_board", '<div class="board"></div>', _CSS, sources("board.js"))
 
 
 @dataclass(frozen=True)
 class Act:
-    """A press of a card's button. `seen` is the run's revision that the browser was showing.
+    """A press of a button. `text` is its form's field or its own `data-text`, and `seen` the revision that was on show.
 
     `row` is the row that the card shows, if any, and `typing` the other cards that hold text which is not yet sent.
     """
@@ -44,35 +41,23 @@ def board(
     links: Mapping[str, int] | None = None,
 ) -> None:
     """A new `view` scrolls to the top. `links` makes shapes of the page's graph, by title, send the act "fault"."""
+    refused: list[int] = st.session_state.setdefault(f"{key}-refused", [])
+
+    def take(sent: Sent) -> None:
+        try:
+            if on_act:
+                on_act(Act(sent["name"], sent["about"], sent["text"], sent["seen"], sent["row"], sent["typing"]))
+        except MaproError as error:
+            refused.append(sent["id"])  # The browser then keeps what was typed.
+            keep_refusal(error)
+
     data = {
         "name": key,
         "blocks": list(blocks),
         "revision": revision,
-        "done": st.session_state.get(f"{key}-done", 0),
-        "refused": st.session_state.get(f"{key}-refused", []),
+        "refused": refused,
         "height": height,
         "view": view,
         "links": links or {},
     }
-    component = st.components.v2.component(
-        "card_board", html='<div class="board"></div>', css="".join((*_STYLES, rollout.STYLE)), js=_JS
-    )
-    # In a list, since Streamlit looks through a dict for data frames, and takes most of a second to import pandas.
-    component(key=key, data=[data], on_acts_change=partial(_take_acts, key, on_act))
-
-
-def _take_acts(key: str, on_act: Callable[[Act], None] | None) -> None:
-    for sent in st.session_state[key].get("acts") or ():
-        if on_act and sent["id"] > st.session_state.get(f"{key}-done", 0):
-            st.session_state[f"{key}-done"] = sent["id"]
-            act = Act(sent["name"], sent["about"], sent["text"], sent["seen"], sent["row"], sent["typing"])
-            attempt(_take, key, sent["id"], partial(on_act, act))
-
-
-def _take(key: str, number: int, action: Callable[[], None]) -> None:
-    """The browser is told of a refusal, so that it keeps what was typed."""
-    try:
-        action()
-    except MaproError:
-        st.session_state.setdefault(f"{key}-refused", []).append(number)
-        raise
+    _BOARD.draw(key, data, take)

@@ -93,8 +93,20 @@ def go(page: str, run: Run | None = None, **query: object) -> None:
     st.switch_page(f"pages/{page}.py", query_params=_query(run, query))
 
 
+def go_after_callback(page: str, run: Run | None = None, **query: object) -> None:
+    """A callback cannot switch pages. The page that it belongs to does, in `leave_if_asked`."""
+    st.session_state["leaving-for"] = page, _query(run, query)
+
+
+def leave_if_asked() -> None:
+    if asked := st.session_state.pop("leaving-for", None):
+        page, query = asked
+        st.switch_page(f"pages/{page}.py", query_params=query)
+
+
 def _query(run: Run | None, query: dict[str, object]) -> dict[str, str]:
-    return {name: str(value) for name, value in (({"run": run.id} if run else {}) | query).items()}
+    texts = {name: str(value) for name, value in query.items()}
+    return {"run": run.id, **texts} if run else texts
 
 
 def _switch_run() -> None:

@@ -76,7 +76,11 @@ def attempt(action: Callable[..., object], *args: object, **options: object) -> 
     try:
         action(*args, **options)
     except MaproError as error:
-        st.session_state["refusal"] = str(error)
+        keep_refusal(error)
+
+
+def keep_refusal(error: MaproError) -> None:
+    st.session_state["refusal"] = str(error)
 
 
 def refusal(otherwise: str = "") -> None:

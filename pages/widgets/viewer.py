@@ -4,18 +4,11 @@ import streamlit as st
 
 from mapro_core.figures.messages.steps import Story, viewer_source
 from mapro_core.runs.values.networks import CLIQUE_LIMIT
+from pages.widgets.component import Component, Sent, sources
 from pages.widgets.text import show
 
-_MOUNT = """
-export default function ({ parentElement, data: [data], setTriggerValue }) {
-  const { story, ...options } = data;
-  const onEdit = data.teaching ? (edits) => setTriggerValue("edit", { board: data.board, edits }) : null;
-  const root = parentElement.querySelector(".viewer");
-  showStory(root, JSON.parse(story), { ...options, onEdit });
-  return () => root.stop?.();
-}
-"""
-_JS, _CSS = viewer_source("js") + _MOUNT, viewer_source("css")
+_JS = viewer_source("js") + sources("viewer.js")
+_VIEWER = Component("message_viewer", '<div class="viewer"></div>', viewer_source("css"), _JS)
 
 
 def edits_of(board: str) -> dict[str, float]:
@@ -36,13 +29,16 @@ def show_viewer(told: Story | None, topic: str, board: str, *, teaching: bool = 
             "info",
         )
         return
-    viewer = st.components.v2.component("message_viewer", html='<div class="viewer"></div>', css=_CSS, js=_JS)
-    data = {"story": told.to_json(), "topic": topic, "board": board, "teaching": teaching, "edits": edits_of(board)}
-    data["caveat"] = "Simulated" if simulated else None
-    # In a list, since Streamlit imports pandas to look through a dict.
-    viewer(key="viewer", data=[data], on_edit_change=_keep_edits)
+    data = {
+        "story": told.to_json(),
+        "topic": topic,
+        "board": board,
+        "teaching": teaching,
+        "edits": edits_of(board),
+        "caveat": "Simulated" if simulated else None,
+    }
+    _VIEWER.draw("viewer", data, _keep_edits)
 
 
-def _keep_edits() -> None:
-    if edit := st.session_state["viewer"].get("edit"):
-        st.session_state.setdefault("viewer-edits", {})[edit["board"]] = edit["edits"]
+def _keep_edits(sent: Sent) -> None:
+    st.session_state.setdefault("viewer-edits", {})[sent["board"]] = sent["edits"]

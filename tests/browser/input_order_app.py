@@ -7,7 +7,7 @@ import streamlit as st
 from mapro_core.errors import InputError
 from pages.widgets import text
 
-script = Path(text.__file__).with_name("input_order.js").read_text(encoding="utf-8")
+script = (Path(text.__file__).parent / "frame" / "input_order.js").read_text(encoding="utf-8")
 st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 acts = st.session_state.setdefault("acts", [])
 

@@ -42,9 +42,16 @@ def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_thir
     first, second, *_ = sorted(recurring, key=lambda each: "mixes praise" not in each.entry.when)  # in every run
     page.goto(fresh_app.url("knowledge"))
     expect(page.get_by_text("Simulated. ")).to_be_visible()
-    page.get_by_test_id("stDataFrame").first.hover(position={"x": 100, "y": 88})
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 88}, delay=50)
-    page.wait_for_url("**entry=*")
+    page.get_by_role("button", name="Seen", exact=True).click()
+    expect(page.locator("button.sorted")).to_have_text("Seen")
+    most_seen = page.locator(".opener").first
+    most_seen.click()
+    page.wait_for_url(f"**entry={most_seen.get_attribute('data-text')}")
+    assert len(base.find(most_seen.get_attribute("data-text")).seen) == len(recurring[0].seen)
+    point = page.locator(".plot .circle").last
+    opened = point.get_attribute("data-text")
+    point.dispatch_event("click")  # Another may lie on top of it.
+    expect(page.locator(".mapro-strong")).to_have_text(base.entry(opened).headline)
     page.get_by_role("textbox", name="Search").fill(first.entry.text)
     page.keyboard.press("Enter")
     settle(page)

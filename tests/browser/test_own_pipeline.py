@@ -37,9 +37,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
         expect(page.get_by_text("leave this open")).to_be_visible()
         choose(page, "Right answer", "right")
         expect(page.get_by_role("combobox", name="Provider")).to_have_value("Anthropic")  # Practice cannot play it.
-        page.get_by_test_id("stDataFrame").hover()
-        expect(page.get_by_role("button", name="Search")).to_be_visible()
-        expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()
+        expect(page.locator(".listing tbody tr")).to_have_count(20)
 
         page.get_by_role("heading", name="New run").scroll_into_view_if_needed()  # Scrolling closes an open list.
         settle(page)

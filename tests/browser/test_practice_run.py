@@ -70,7 +70,7 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     assert branch.name == "First try, from round 1"
 
     settle(page)
-    page.locator(".scatterlayer .point").nth(1).click(force=True)
+    page.locator(".plot .point").nth(1).click(force=True)
     page.wait_for_url("**/rewards?*round=1*")
     page.get_by_role("link", name="Results").click()
     press(page, "Delete")
@@ -83,7 +83,7 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
 
 def visit_every_page(page):
     shown = {
-        "Run": ".scatterlayer",
+        "Run": ".plot",
         "Rewards": "button.cell",
         "Messages": ".position",
         "Review": ".fault",

@@ -37,5 +37,5 @@ def test_no_verdict_stands_beside_other_rows_or_other_prompts(app, page):
     page.get_by_role("tab", name="Export").click()
     expect(page.get_by_text("These prompts have not been tested")).to_be_visible()
     page.get_by_role("tab", name="Compare runs").click()
-    expect(page.locator(".scatterlayer")).to_be_attached()
+    expect(page.locator(".plot")).to_be_attached()
     expect(page.locator(".gains")).to_have_count(0)

@@ -7,6 +7,7 @@ from html import escape
 from mapro_core.execution.breakdown import Confusion
 from mapro_core.execution.setbacks import setbacks
 from mapro_core.figures.rollout import rollout_html
+from mapro_core.figures.table import table
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.results.details import PairedResult, RowChange
 
@@ -21,9 +22,11 @@ def setback_lines(result: PairedResult, with_detail: bool = True) -> list[str]:
     champions = {found.cause: found.count for found in setbacks(change.after for change in result.tested)}
     lines = []
     for found in result.setbacks:
-        lines.append(f"Over all the prompts tried, {(found if with_detail else replace(found, detail='')).text}")
+        shown = found if with_detail else replace(found, detail="")
+        line = f"Over all the prompts tried, {shown.text}"
         if result.tested:
-            lines[-1] += f" With the champion: {champions.get(found.cause, 0)} of {len(result.tested)} held-out rows."
+            line += f" With the champion: {champions.get(found.cause, 0)} of {len(result.tested)} held-out rows."
+        lines.append(line)
     return lines
 
 
@@ -87,6 +90,4 @@ def _bar(share: float) -> str:
 
 def _table(title: str, head: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     """The cells are HTML."""
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in line)}</tr>" for line in lines)
-    heading = "".join(f"<th>{cell}</th>" for cell in head)
-    return f'<div class="part figures"><b>{title}</b><table><tr>{heading}</tr>{body}</table></div>'
+    return f'<div class="part figures"><b>{title}</b>{table(head, lines)}</div>'

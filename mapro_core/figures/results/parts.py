@@ -2,17 +2,17 @@
 
 from collections import Counter
 from html import escape
-from pathlib import Path
 
-from mapro_core.figures import rollout
 from mapro_core.figures.blocks import agent_name
 from mapro_core.figures.diff import change_in_place, unnumbered, word_diff
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.results.frontier import moves_text
+from mapro_core.figures.styles import style_sheets
+from mapro_core.figures.table import text_table
 from mapro_core.knowledge.sentences import sentences
 from mapro_core.runs.results.report import Report
 
-STYLE = f"<style>{Path(__file__).with_name('report.css').read_text(encoding='utf-8')}{rollout.STYLE}</style>"
+STYLE = f"<style>{style_sheets('results/report.css', 'rollout.css')}</style>"
 MOST_WORDS_SHOWN = 150  # Of a longer prompt, the changes are shown in place and the whole is folded away.
 
 
@@ -35,13 +35,11 @@ def prompt_changes(report: Report) -> str:
 
 def fault_table(report: Report) -> str:
     """The faults that the search found in training rows, and how each stands under the champion."""
-    lines = "".join(
-        f"<tr><td>{escape(fault.text)}</td><td>{escape(fault.agent)}</td><td>{fault.rows}</td>"
-        f"<td>{'✓ ' if fault.status == 'fixed' else ''}{fault.status}</td></tr>"
+    rows = (
+        (fault.text, fault.agent, str(fault.rows), "✓ fixed" if fault.status == "fixed" else fault.status)
         for fault in report.faults
     )
-    head = "<tr><th>Fault</th><th>Agent</th><th>Rows</th><th>Status</th></tr>"
-    return f'<div class="part figures faults"><table>{head}{lines}</table></div>'
+    return f'<div class="part figures faults">{text_table(("Fault", "Agent", "Rows", "Status"), rows)}</div>'
 
 
 def _prompt_change(name: str, before: str, after: str, colour: str) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from mapro_core.figures.blocks import Block, asking, button, counted, footer, reason_field, text_area
-from mapro_core.figures.review.cards import priced
+from mapro_core.figures.blocks import Block, asking, button, footer, reason_field, text_area
+from mapro_core.figures.costs import priced
 from mapro_core.figures.review.standings import Standings
 from mapro_core.models.cost import Cost
 from mapro_core.pipeline.graph import Pipeline
+from mapro_core.wording import counted
 
 VIEWS = ("faults", "prompts", "doubts")
 

@@ -4,18 +4,8 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from mapro_core.figures.blocks import (
-    Block,
-    agent_name,
-    asking,
-    button,
-    counted,
-    footer,
-    note,
-    reason_field,
-    tag,
-    text_area,
-)
+from mapro_core.figures.blocks import Block, agent_name, asking, button, footer, note, reason_field, tag, text_area
+from mapro_core.figures.costs import priced
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.review.passage import Passage, passage
@@ -25,6 +15,7 @@ from mapro_core.models.cost import Cost
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate
 from mapro_core.search.steering.decisions import Decision, DecisionKind
+from mapro_core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -166,14 +157,6 @@ class Cards:
 def rolling_back(mutation: int) -> tuple[str, str]:
     reason = reason_field("Mutations that build on it go too.")
     return asking("Roll back", mutation, field=reason, acts={"veto": "Roll it back"}, key="v")
-
-
-def priced(cost: Cost, bound: str = "about") -> str:
-    """In dollars, or in tokens where the models have no price."""
-    calls = f"{bound} {counted(round(cost.calls), 'call')}"
-    if not cost.dollars:
-        return f"{calls}, {cost.tokens:,.0f} tokens"
-    return f"{calls}, {'under $0.01' if cost.dollars < 0.01 else f'${cost.dollars:,.2f}'}"
 
 
 def decisions_on(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 
-from mapro_core.figures.blocks import Block, agent_name, button, counted, tag
+from mapro_core.figures.blocks import Block, agent_name, button, tag
 from mapro_core.figures.candidates import numbers
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.review.blames import BlameLine, finds_faults
@@ -15,6 +15,7 @@ from mapro_core.search.faults import FaultStatus
 from mapro_core.search.history import History
 from mapro_core.search.records import PROPOSED, Candidate
 from mapro_core.search.steering.decisions import Decision
+from mapro_core.wording import counted
 
 STATUS_TAGS: dict[FaultStatus, tuple[str, str]] = {
     "open": ("open", "bad"),

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from html import escape
 from itertools import groupby
 
-from mapro_core.figures.blocks import Block, agent_name, button, counted, footer, note, remark, tag
+from mapro_core.figures.blocks import Block, agent_name, button, footer, note, remark, tag
 from mapro_core.figures.diff import DELETED, INSERTED
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.review.cards import rolling_back
 from mapro_core.figures.review.standings import Standings
+from mapro_core.wording import counted
 
 
 @dataclass

@@ -1,22 +1,17 @@
-"""The heatmaps of a round: the agents' candidates, and a table per hand-off.
-
-They are HTML, each cell a button: Plotly took over half a second to redraw those of ten agents, and has no keys.
-"""
+"""The heatmaps of a round: the agents' candidates, and a table per hand-off. Each cell is a button."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from html import escape
-
-from plotly.colors import sample_colorscale
 
 from mapro_core.figures.blocks import Block
 from mapro_core.figures.candidates import hover, pairs_between
-from mapro_core.figures.palette import INK, SCORE_SCALE, agent_colours
+from mapro_core.figures.palette import INK, SCORE_SCALE, agent_colours, score_colour
 from mapro_core.figures.rewards.round import GONE, Cell, RoundRewards, cell_name
 from mapro_core.pipeline.graph import Edge
 
 MOST_HANDOFFS = 15
+MOST_COLUMNS = 7  # A hand-off's table with more takes the whole width.
 MOST_LABELLED = 11
 """With more agents than this, their numbers are shown on hover only."""
 
@@ -44,12 +39,14 @@ class Heatmaps:
         yield "legend", _legend()
         yield "nodes", self._nodes()
         if handoffs:
-            some = f" Of {len(handoffs)}, those of the inspected agent are shown." * (len(shown) < len(handoffs))
+            about = "The sender's candidates are the rows."
+            if len(shown) < len(handoffs):
+                about += f" Of {len(handoffs)}, those of the inspected agent are shown."
             if self.rewards.views[self.view][1]:
-                some += " All 1s: the two ends were not seen to interact."
+                about += " All 1s: the two ends were not seen to interact."
             if any(candidate.pair is not None for candidate in self.rewards.history.candidates):
-                some += " ⇄ marks both halves of a pair."
-            yield "handoffs", f"<h3>Hand-offs<small>The sender's candidates are the rows.{some}</small></h3>"
+                about += " ⇄ marks both halves of a pair."
+            yield "handoffs", f"<h3>Hand-offs<small>{about}</small></h3>"
         yield from ((f"handoff-{edge}", self._handoff(*edge)) for edge in shown)
 
     def _nodes(self) -> str:
@@ -60,19 +57,18 @@ class Heatmaps:
             f"{''.join(self._cell((i,), self._label(i, labelled)) for i in pools[name])}</div>"
             for name in pipeline.order
         )
-        return f'<section class="nodes{" narrow" * (not labelled)}">{"".join(columns)}</section>'
+        return f'<section class="{"nodes" if labelled else "nodes narrow"}">{"".join(columns)}</section>'
 
     def _handoff(self, source: str, target: str) -> str:
         above, below = (self.rewards.selection.pools[name] for name in (source, target))
         title = escape(f"{source} → {target}")
         head = "".join(f"<th>#{i}" for i in below)
-        lines = "".join(
-            f"<tr><th>#{a}{''.join(f'<td>{self._cell((a, b), self._value((a, b)))}' for b in below)}" for a in above
-        )
-        return (
-            f'<section class="handoff{" wide" * (len(below) > 7)}"><b title="{title}">{title}</b>'
-            f"<table><tr><td>{head}{lines}</table></section>"
-        )
+        lines = ""
+        for sender in above:
+            cells = [(sender, receiver) for receiver in below]
+            lines += f"<tr><th>#{sender}" + "".join(f"<td>{self._cell(cell, self._value(cell))}" for cell in cells)
+        kind = "handoff wide" if len(below) > MOST_COLUMNS else "handoff"
+        return f'<section class="{kind}"><b title="{title}">{title}</b><table><tr><td>{head}{lines}</table></section>'
 
     def _cell(self, cell: Cell, label: str) -> str:
         rewards, reward = self.rewards, self.rewards.reward(self.view, cell)
@@ -86,11 +82,13 @@ class Heatmaps:
             "inspected": cell == self.inspected,
         }
         classes = " ".join(state for state, holds in states.items() if holds)
-        about = f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}{', chosen' * chosen}"
+        about = f"{' → '.join(rewards.agents(cell))} {cell_name(cell)}: {reward}"
+        if chosen:
+            about += ", chosen"
         if is_gone:
             about += f"\n{GONE}"
         about = escape("\n".join((about, *self._contents(cell))))
-        style = "" if reward.value is None else _shade(round(reward.value, 2))
+        style = "" if reward.value is None else _shade(reward.value)
         return (
             f'<button class="cell {classes}" data-act="inspect" data-about="{" ".join(map(str, cell))}" '
             f'title="{about}" style="{style}">{label}</button>'
@@ -104,27 +102,32 @@ class Heatmaps:
 
     def _value(self, cell: Cell) -> str:
         value = self.rewards.reward(self.view, cell).value
-        overridden = self.view == "Combined" and cell in self.rewards.choice.overrides
-        pair = "⇄" if len(cell) == 2 and pairs_between(self.rewards.history, *cell) else ""
-        return ("n/a" if value is None else f"{value:.2f}{'*' * overridden}") + pair
+        text = "n/a" if value is None else f"{value:.2f}"
+        if value is not None and self.view == "Combined" and cell in self.rewards.choice.overrides:
+            text += "*"
+        if len(cell) == 2 and pairs_between(self.rewards.history, *cell):
+            text += "⇄"
+        return text
 
     def _label(self, i: int, labelled: bool) -> str:
         rewards, reward = self.rewards, self.rewards.reward(self.view, (i,))
-        mark = "✕" if i in rewards.choice.excluded else "◉" if i in rewards.choice.pinned else ""
+        mark = ""
+        if i in rewards.choice.excluded:
+            mark = "✕"
+        elif i in rewards.choice.pinned:
+            mark = "◉"
         if not labelled:
             return mark
         spread = "" if reward.spread is None else f" <small>±{reward.points}<i> points</i></small>"
         return f"<b>#{i} {mark}</b><span>{self._value((i,))}{spread}</span>"
 
 
-@cache
 def _shade(value: float) -> str:
-    return f"background:{sample_colorscale(SCORE_SCALE, value)[0]};color:{'white' if value < 0.5 else INK}"
+    return f"background:{score_colour(value)};color:{'white' if value < 0.5 else INK}"
 
 
-@cache
 def _legend() -> str:
-    scale = f"linear-gradient(90deg,{','.join(sample_colorscale(SCORE_SCALE, 9))})"
+    scale = f"linear-gradient(90deg,{','.join(SCORE_SCALE)})"
     return (
         f'<h3>Candidates<small class="legend end">0 <i style="width:5em;background:{scale}"></i> 1'
         ' <i class="chosen"></i> chosen <i class="displaced"></i> was chosen <i class="unscored"></i> unscored'

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 import streamlit as st
 
 from mapro_core.figures.diff import word_diff
-from mapro_core.runs.knowledge import Entry, Evidence, Lesson, Seen, Status, breakdown, use_of
+from mapro_core.figures.knowledge.tables import where_table, wordings_table
+from mapro_core.runs.knowledge import Entry, Evidence, Lesson, Seen, Status, use_of
+from pages.widgets.board import board
 from pages.widgets.knowledge import acts
 from pages.widgets.session import link, workspace
 from pages.widgets.text import Tone, attempt, show
 
-HEIGHT = 248
 MOST_MUTATIONS = 200
 VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
 
@@ -23,9 +24,8 @@ def show_entry(lesson: Lesson, simulated: bool) -> None:
     if entry.when:
         show(f"For the fault: {entry.when}")
     kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
-    show(
-        " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)]) + f"\n{_use(lesson)}", "muted"
-    )
+    facts = " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)])
+    show(f"{facts}\n{_use(lesson)}", "muted")
     _unknown_roles(entry)
     _buttons(lesson)
     if seen:
@@ -35,9 +35,15 @@ def show_entry(lesson: Lesson, simulated: bool) -> None:
     views = ("Where", "Wordings", "Mutations")
     view = st.segmented_control("Evidence", views, default=views[0], required=True, label_visibility="collapsed")
     if view == "Wordings":
-        st.dataframe([{"Wording": text, "Seen": n} for text, n in lesson.wordings.items()], height=HEIGHT)
+        _show_table("wordings", lesson, wordings_table(lesson))
+    elif seen and view == "Where":
+        _show_table("where", lesson, where_table(seen))
     elif seen:
-        (_where if view == "Where" else _mutations)(seen)
+        _mutations(seen)
+
+
+def _show_table(name: str, lesson: Lesson, html: str) -> None:
+    board("entry-evidence", [(name, html)], height="248px", view=f"{name}-{lesson.entry.id}")
 
 
 def _use(lesson: Lesson) -> str:
@@ -81,19 +87,6 @@ def _summary(evidence: Evidence, simulated: bool) -> None:
     tone: Tone = "success" if effect and effect.verdict == "helped" else "quote"
     lines = (f"{'Simulated. ' if simulated else ''}{said}", evidence.rows, evidence.counts)
     show("\n".join(filter(None, lines)), tone)
-
-
-def _where(seen: Sequence[Seen]) -> None:
-    rows = [
-        {
-            "With": f"{aspect} {name}",
-            "Seen": found.recurrence,
-            "Effect, 95% interval": str(found.effect or "not measured"),
-            "Verdict": found.effect.verdict if found.effect else "",
-        }
-        for aspect, name, found in breakdown(seen)
-    ]
-    st.dataframe(rows, height=HEIGHT if len(rows) > 6 else "content")
 
 
 def _mutations(seen: Sequence[Seen]) -> None:

@@ -1,10 +1,10 @@
 // One row at a time, marked from the keyboard. The browser moves on at once, and never waits for Python.
 //
-// As on a board, an act is resent until Python says that it is done. Until then it is in the tab's session storage,
-// with any text that is being typed, so a reload or a restart of the server loses neither.
+// The outbox is kept in the tab's session storage, with any text that is being typed, so a reload or a restart of the
+// server loses neither.
 
-const RESEND_MS = 1500;
 const STRIP_ROWS = 60;
+const COMPOSING_KEY_CODE = 229; // Safari sends the key that ends a composed character with `isComposing` off.
 const MARKS = { r: "right", w: "wrong", "-": "" };
 const LOOKS = { right: ["good", "✓"], wrong: ["bad", "✕"], "": ["", ""] };
 const OTHER_FIELDS = "input, textarea, select, [role=dialog], [role=listbox], [data-testid=stPopoverBody]";
@@ -14,25 +14,26 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   const part = (selector) => root.querySelector(selector);
   const [article, form] = [part("article"), part("form")];
   const isNew = !root.state;
-  const stored = { at: data.at, outbox: [], last: 0, typing: null, ...JSON.parse(sessionStorage.getItem(data.name)) };
-  const state = (root.state ??= stored);
-  const keep = () => sessionStorage.setItem(data.name, JSON.stringify(state));
+  if (isNew) {
+    const { acts, ...stored } = JSON.parse(sessionStorage.getItem(data.name)) ?? {};
+    root.state = { at: data.at, typing: null, ...stored };
+    root.outbox = new Outbox(root, acts);
+  }
+  const { state, outbox } = root;
+  const keep = () => sessionStorage.setItem(data.name, JSON.stringify({ ...state, acts: outbox.acts }));
   const ready = [...data.marks].flatMap((mark, place) => (mark in MARKS ? [place] : []));
 
   // What Python has of a row, under the acts that it has not yet taken.
   function rowAt(place) {
-    const acts = state.outbox.filter((act) => act.place === place).map((act) => act.fields);
+    const acts = outbox.acts.filter((act) => act.place === place).map((act) => act.fields);
     return Object.assign({ mark: MARKS[data.marks[place]] }, data.cards[place], ...acts);
   }
 
-  const flush = () => state.outbox.length && setTriggerValue("acts", [...state.outbox]);
   function send(fields, to = state.at) {
-    state.last = Math.max(state.last + 1, data.done + 1, Date.now());
-    state.outbox.push({ id: state.last, place: state.at, fields, to });
+    outbox.send({ place: state.at, fields, to });
     state.at = to;
     keep();
     draw();
-    flush();
   }
 
   const beside = (step) => ready[ready.indexOf(state.at) + step] ?? state.at;
@@ -41,11 +42,17 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     return ready.find((place) => place > state.at && isOpen(place)) ?? ready.find(isOpen) ?? state.at;
   }
 
-  // After the last row there is no row to mark, so that one key too many changes nothing.
   function mark(fields) {
-    const isLast = beside(1) === state.at;
-    state.ended = isLast;
+    state.ended = beside(1) === state.at;
     send(fields, beside(1));
+  }
+  // Once the last row is marked, one key too many changes nothing.
+  function markUnlessEnded(verdict) {
+    if (!state.ended) mark({ mark: verdict });
+  }
+  function unmark() {
+    state.ended = false;
+    send({ mark: "" });
   }
   function move(to) {
     state.ended = false;
@@ -85,11 +92,11 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
   }
 
   const keys = {
-    y: () => state.ended || mark({ mark: "right" }),
-    n: () => state.ended || mark({ mark: "wrong" }),
+    y: () => markUnlessEnded("right"),
+    n: () => markUnlessEnded("wrong"),
     c: () => openForm("correction"),
     m: () => openForm("comment"),
-    u: () => ((state.ended = false), send({ mark: "" })),
+    u: unmark,
     g: () => move(nextUnmarked()),
     t: () => part(".turns")?.toggleAttribute("open"),
     ArrowLeft: () => move(state.ended ? state.at : beside(-1)),
@@ -98,15 +105,15 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
 
   function draw() {
     const row = rowAt(state.at);
-    const unsaved = state.outbox.filter((act) => Object.keys(act.fields).length).length;
-    const end = state.ended ? " That was the last row: press ← to change it, or G for one with no mark." : "";
+    const unsaved = outbox.acts.filter((act) => Object.keys(act.fields).length).length;
+    const end = state.ended ? "That was the last row: press ← to change it, or G for one with no mark." : "";
     part(".where").textContent = `Row ${(state.at + 1).toLocaleString("en")}`;
     part(".mark").textContent = row.mark || "not marked";
     part(".mark").className = `tag mark ${LOOKS[row.mark][0]}`;
     part(".saved").textContent = unsaved ? `Saving ${unsaved}…` : "Saved";
     const said = { "Corrected to": row.mark === "wrong" && row.correction, Comment: row.comment };
     const lines = Object.entries(said).flatMap(([title, text]) => (text ? [`${title}: ${text}`] : []));
-    part(".remarks").textContent = [...lines, end.trim()].filter(Boolean).join("\n");
+    part(".remarks").textContent = [...lines, end].filter(Boolean).join("\n");
     const html = row.html ?? "<small>Loading…</small>";
     if (root.drawn !== html) {
       const wasOpen = part(".turns")?.open;
@@ -132,7 +139,7 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
 
   function onKey(event) {
     const [target] = event.composedPath();
-    if (event.isComposing || event.keyCode === 229) return;
+    if (event.isComposing || event.keyCode === COMPOSING_KEY_CODE) return;
     if (form.contains(target)) return onFormKey(event);
     const action = keys[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     const isArrow = event.key.startsWith("Arrow");
@@ -167,9 +174,15 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     const { place } = event.target.dataset;
     if (place) byPointer(() => move(Number(place)));
   };
-  form.onsubmit = (event) => (event.preventDefault(), saveForm());
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    saveForm();
+  };
   form.onreset = closeForm;
-  form.oninput = ({ target }) => ((state.typing[target.name] = target.value), keep());
+  form.oninput = ({ target }) => {
+    state.typing[target.name] = target.value;
+    keep();
+  };
   for (const field of form.querySelectorAll("textarea")) {
     // A correction starts as the output, selected, so that typing replaces it and an arrow key keeps it.
     field.onfocus = () => {
@@ -178,21 +191,18 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     };
   }
 
-  state.outbox = state.outbox.filter((act) => act.id > data.done);
+  outbox.receive(data.done, setTriggerValue);
   if (!ready.includes(state.at)) state.at = data.at;
   if (state.ended && beside(1) !== state.at) Object.assign(state, { ended: false, at: beside(1) });
   keep();
   draw();
   if (isNew && state.typing) showForm();
   else if (isNew) article.focus({ preventScroll: true });
-  if (!state.outbox.length && !data.cards[state.at]) send({});
-  else if (isNew) flush();
+  if (!outbox.acts.length && !data.cards[state.at]) send({});
+  else if (isNew) outbox.flush();
 
-  root.forget?.();
-  const resending = setInterval(flush, RESEND_MS);
+  root.stopListening?.();
   window.addEventListener("keydown", onKey, true);
-  return (root.forget = () => {
-    clearInterval(resending);
-    window.removeEventListener("keydown", onKey, true);
-  });
+  root.stopListening = () => window.removeEventListener("keydown", onKey, true);
+  return root.stopListening;
 }

@@ -1,23 +1,18 @@
 """The component in which outputs are marked from the keyboard."""
 
 from bisect import bisect_left
-from functools import partial
-from pathlib import Path
 
 import streamlit as st
 
-from mapro_core.figures import rollout
-from mapro_core.figures.label_cards import label_card
+from mapro_core.figures.label.cards import label_card
+from mapro_core.figures.styles import style_sheets
 from mapro_core.runs.labelling.sets import LabelSet, Tally
-from pages.widgets.text import attempt
+from pages.widgets.component import Component, Sent, sources
 
 ROWS_BEHIND, ROWS_AHEAD = 4, 12  # sent with the row that is shown, so that the next is there before its key is pressed
 
-_HTML, _JS, *_STYLES = (
-    (Path(__file__).parent / name).read_text(encoding="utf-8")
-    for name in ("marking.html", "marking.js", "../board.css", "marking.css")
-)
-_CSS = "".join((rollout.STYLE, *_STYLES))
+_CSS = style_sheets("rollout.css", "blocks.css") + sources("label/marking.css")
+_MARKING = Component("marking", sources("label/marking.html"), _CSS, sources("label/marking.js"))
 
 
 def marking(labels: LabelSet, tally: Tally) -> None:
@@ -37,17 +32,13 @@ def marking(labels: LabelSet, tally: Tally) -> None:
         }
         for label in labels.labels(places)
     }
+    # A letter for each row: r for right, w for wrong, a dash for no mark, and a space for no output.
     marks = "".join((row.mark or "-")[0] if row.has_output else " " for row in tally.glances)
-    data = {"name": key, "at": at, "marks": marks, "cards": cards, "done": st.session_state.get(f"{key}-done", 0)}
-    component = st.components.v2.component("marking", html=_HTML, css=_CSS, js=_JS)
-    # In a list, since Streamlit looks through a dict for data frames, and takes most of a second to import pandas.
-    component(key=key, data=[data], on_acts_change=partial(attempt, _take_acts, key, labels))
 
+    def take(sent: Sent) -> None:
+        """A mark that cannot be stored, as on a full disk, stays in the browser."""
+        if sent["fields"]:
+            labels.label(sent["place"], **sent["fields"])
+        st.session_state[f"{key}-at"] = sent["to"]
 
-def _take_acts(key: str, labels: LabelSet) -> None:
-    """An act that cannot be stored, as on a full disk, is not called done, so the browser keeps it."""
-    for act in st.session_state[key].get("acts") or ():
-        if act["id"] > st.session_state.get(f"{key}-done", 0):
-            if act["fields"]:
-                labels.label(act["place"], **act["fields"])
-            st.session_state[f"{key}-done"], st.session_state[f"{key}-at"] = act["id"], act["to"]
+    _MARKING.draw(key, {"name": key, "at": at, "marks": marks, "cards": cards}, take)

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
-from mapro_core.figures.label_cards import disagreement_card
+from mapro_core.figures.label.cards import disagreement_card
 from mapro_core.runs.labelling.rubric import RubricWork, latest_agreement
 from mapro_core.runs.labelling.sets import LabelSet, Tally
+from mapro_core.wording import counted
 from pages.widgets.board import board
 from pages.widgets.label.setup import choose_setup
 from pages.widgets.pipeline.draft_fields import following

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
-from mapro_core.figures.results.report import dollars
+from mapro_core.figures.costs import dollars
 from mapro_core.runs.labelling.inputs import Inputs, InputsFile, sample_inputs
 from mapro_core.runs.labelling.outputs import make_outputs, outputs_cost, outputs_evaluator
 from mapro_core.runs.labelling.sets import Label, LabelSet, Subject, Tally, create_label_set
@@ -16,6 +15,7 @@ from mapro_core.runs.setting_up.tryouts import can_practise
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.runs.values.pipelines import Pipeline
+from mapro_core.wording import counted
 from pages.widgets.form import Form, new_run_form, number_in
 from pages.widgets.new_run.data import choose_pipeline
 from pages.widgets.new_run.models import choose_models

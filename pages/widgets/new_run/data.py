@@ -5,13 +5,15 @@ from collections import Counter
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.figures.blocks import counted
 from mapro_core.figures.graph import agent_graph
+from mapro_core.figures.table import text_table
 from mapro_core.runs.files.pipelines import MAX_TOTAL_BYTES, parse_pipeline
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setting_up.pipeline_edits import arrange
 from mapro_core.runs.values.pipelines import Source, listed, wanted_columns
 from mapro_core.runs.values.rows import Row, Splits, as_text, split
+from mapro_core.wording import counted
+from pages.widgets.board import board
 from pages.widgets.form import Form
 from pages.widgets.new_run.rows import Upload, decoded, kept_rows
 from pages.widgets.pipeline.draft import draft_sample, draft_source, set_draft, unsaved_note
@@ -92,8 +94,8 @@ def preview(splits: Splits) -> None:
         shown["Earlier turns"] = [" ".join(f"{turn.role}: {turn.text}" for turn in row.earlier) for row in rows]
     shown |= {f"Input “{name}”": [row.inputs.get(name, "") for row in rows] for name in rows[0].inputs}
     shown["Right answer"] = [as_text(row.target) for row in rows]
-    cut = {name: [cell[:PREVIEW_CHARACTERS] for cell in cells] for name, cells in shown.items()}
-    st.dataframe(cut, height=178, alt="The first training rows")
+    cut = [[cell[:PREVIEW_CHARACTERS] for cell in row] for row in zip(*shown.values(), strict=True)]
+    board("first-rows", [("rows", text_table(shown, cut, "listing texts"))], height="178px")
 
 
 def _uploaded(form: Form) -> Source | None:

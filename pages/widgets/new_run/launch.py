@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mapro_core.runs.estimate import Outlook, dollars_text, outlook
+from mapro_core.runs.estimate import Outlook, outlook
 from mapro_core.runs.run import Run
 from mapro_core.runs.services.tools import tools_notice
 from mapro_core.runs.setting_up.measured import measured_for
@@ -13,6 +13,7 @@ from mapro_core.runs.setting_up.run_draft import RunDraft
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.rows import Splits
 from mapro_core.runs.values.steering import Review
+from mapro_core.wording import dollars_text
 from pages.widgets.new_run.models import reply_seconds
 from pages.widgets.session import go, workspace
 from pages.widgets.text import show, simulated_badge

@@ -4,12 +4,13 @@ from html import escape
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
-from mapro_core.figures.results.report import dollars
+from mapro_core.figures.costs import dollars
+from mapro_core.figures.table import table
 from mapro_core.runs.setting_up.measured import keep_measured
 from mapro_core.runs.setting_up.tryouts import TriedRows, try_rows
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.values.rows import Splits, as_text, whole_text
+from mapro_core.wording import counted
 from pages.widgets.form import Form
 from pages.widgets.rollout import show_rollout
 from pages.widgets.session import workspace
@@ -41,8 +42,8 @@ def _show(setup: Setup, tried: TriedRows) -> None:
         score = "Unscored" if rollout.score is None else f"{rollout.score:.2g}"
         why = rollout.error or rollout.feedback
         cells = (whole_text(row), rollout.output, rollout.answer or "", as_text(row.target), score, why)
-        lines.append("<tr>" + "".join(f'<td><div class="mapro-text">{escape(cell)}</div>' for cell in cells))
-    st.html(f'<table class="mapro-rows"><tr><th>{"<th>".join(HEADINGS)}{"".join(lines)}</table>')
+        lines.append([f'<div class="mapro-text">{escape(cell)}</div>' for cell in cells])
+    st.html(table(HEADINGS, lines, "mapro-rows"))
     for number, (row, rollout) in enumerate(pairs, 1):
         with st.expander(f"Every turn of row {number}"):
             show_rollout(setup.pipeline, rollout, row)

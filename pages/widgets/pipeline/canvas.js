@@ -1,16 +1,15 @@
 // The canvas's view and gestures. It is served joined to canvas_shapes.js.
 
 const FAR = 0.72;  // Below this zoom an agent shows only its name, in larger type.
-const ROUTED_EDGES = 400;
-const RETRY_MILLISECONDS = 4000;
+const LEAST_DRAG = 4;  // A pointer that moves fewer pixels than this has clicked.
+const ROUTED_EDGES = 400;  // With more, bending each around the agents would make dragging slow.
 
 class Canvas {
   constructor(root) {
     this.part = (selector) => root.querySelector(selector);
     this.svg = this.part("svg");
     this.view = { x: 0, y: 0, zoom: 1 };
-    this.pending = [];
-    this.lastId = 0;
+    this.outbox = new Outbox(this.svg);
     this.svg.onpointerdown = (event) => this.press(event);
     this.svg.onpointermove = (event) => this.drag(event);
     this.svg.onpointerup = (event) => this.release(event);
@@ -22,20 +21,27 @@ class Canvas {
       this.zoomBy(Math.exp(-event.deltaY / 600), this.onScreen(event));
     }, { passive: false });
     this.part(".tools").onclick = (event) => this.act(event.target.dataset.act);
-    new ResizeObserver(() => this.data && !this.steered && this.fit()).observe(this.svg);
-    document.fonts.ready.then(() => this.data && this.draw());
+    new ResizeObserver(() => {
+      if (this.data && !this.isViewMoved) this.fit();
+    }).observe(this.svg);
+    document.fonts.ready.then(() => {
+      if (this.data) this.draw();
+    });
   }
 
-  receive(data, trigger) {
-    this.trigger = trigger;
-    this.lastId = Math.max(this.lastId, data.done);
-    this.pending = this.pending.filter((edit) => edit.id > data.done);
-    this.part(".canvas").setAttribute("aria-busy", this.pending.length > 0);
-    if (this.data && this.pending.length) return;  // A newer state is on its way.
-    if (this.gesture) return void (this.held = data);
+  receive(data, setTriggerValue) {
+    this.outbox.receive(data.done, setTriggerValue);
+    const isBusy = this.outbox.acts.length > 0;
+    this.part(".canvas").setAttribute("aria-busy", isBusy);
+    if (isBusy) return;  // A newer state is on its way.
+    if (this.gesture) this.afterGesture = data;
+    else this.show(data);
+  }
+
+  show(data) {
     const before = this.data;
     this.data = structuredClone(data);
-    if (before && !this.sameEdges(before)) this.edge = null;
+    if (before && !this.sameEdges(before)) this.selectedEdge = null;
     const unseen = data.agents.filter((agent) => !before?.agents.some((old) => old.name === agent.name));
     this.draw();
     if (before?.fit !== data.fit || unseen.some((agent) => !this.inView(agent.at))) this.fit();
@@ -47,17 +53,9 @@ class Canvas {
   }
 
   send(edit) {
-    this.held = null;
-    this.pending.push({ ...edit, id: ++this.lastId });
+    this.afterGesture = null;
     this.part(".canvas").setAttribute("aria-busy", true);
-    this.deliver();
-  }
-
-  deliver() {
-    clearTimeout(this.retry);
-    if (!this.pending.length || !this.svg.isConnected) return;
-    this.trigger("edits", [...this.pending]);
-    this.retry = setTimeout(() => this.deliver(), RETRY_MILLISECONDS);
+    this.outbox.send(edit);
   }
 
   // Drawing
@@ -79,24 +77,24 @@ class Canvas {
     const places = new Map(agents.map((agent) => [agent.name, agent.at]));
     const obstacles = edges.length <= ROUTED_EDGES ? [...places.values()] : [];
     this.part(".edges").replaceChildren(...edges.map((edge, index) => edgeShape(edge, index, places, obstacles)));
-    this.mark();
+    this.highlight();
   }
 
-  mark(aimed) {
-    const name = this.edge == null ? this.data.selected : null;
+  highlight(aimed) {
+    const name = this.selectedEdge == null ? this.data.selected : null;
     for (const element of this.part(".agents").children) {
       element.classList.toggle("selected", element.dataset.name === name);
       element.classList.toggle("aimed", element.dataset.name === aimed);
     }
     [...this.part(".edges").children].forEach((element, index) => {
-      element.classList.toggle("selected", index === this.edge);
+      element.classList.toggle("selected", index === this.selectedEdge);
       element.classList.toggle("near", this.data.edges[index].ends.includes(name));
     });
   }
 
   // The view
 
-  look(view) {
+  setView(view) {
     const redraw = (view.zoom < FAR) !== (this.view.zoom < FAR);
     this.view = view;
     this.part(".world").setAttribute("transform", `translate(${view.x},${view.y}) scale(${view.zoom})`);
@@ -107,15 +105,15 @@ class Canvas {
   fit() {
     const { width, height } = this.svg.getBoundingClientRect(), box = this.part(".world").getBBox();
     if (!width) return;
-    this.steered = false;
+    this.isViewMoved = false;
     const zoom = box.width ? Math.min(1.2, (width - 36) / box.width, (height - 30) / box.height) : 1;
-    this.look({ zoom, x: width / 2 - (box.x + box.width / 2) * zoom, y: height / 2 - (box.y + box.height / 2) * zoom });
+    this.setView({ zoom, x: width / 2 - (box.x + box.width / 2) * zoom, y: height / 2 - (box.y + box.height / 2) * zoom });
   }
 
   zoomBy(factor, [x, y] = [this.svg.clientWidth / 2, this.svg.clientHeight / 2]) {
     const zoom = Math.max(0.1, Math.min(3, this.view.zoom * factor)), change = zoom / this.view.zoom;
-    this.steered = true;
-    this.look({ zoom, x: x - (x - this.view.x) * change, y: y - (y - this.view.y) * change });
+    this.isViewMoved = true;
+    this.setView({ zoom, x: x - (x - this.view.x) * change, y: y - (y - this.view.y) * change });
   }
 
   onScreen(event) {
@@ -150,51 +148,53 @@ class Canvas {
   press(event) {
     if (event.button) return;
     const agent = this.named(event.target.closest(".agent")?.dataset.name), edge = event.target.closest(".edge");
-    const kind = !agent ? "pan" : event.target.matches(".port") ? "wire" : "move";
+    let kind = "pan";
+    if (agent) kind = event.target.matches(".port") ? "wire" : "move";
     this.gesture = { kind, agent, start: this.onScreen(event), from: agent ? agent.at : [this.view.x, this.view.y] };
     this.svg.setPointerCapture(event.pointerId);
-    this.edge = edge ? Number(edge.dataset.index) : null;
+    this.selectedEdge = edge ? Number(edge.dataset.index) : null;
     if (kind === "move" && agent.name !== this.data.selected) {
       this.data.selected = agent.name;
       this.gesture.selects = true;
     }
-    this.mark();
+    this.highlight();
   }
 
   drag(event) {
     if (!this.gesture) return;
     const { kind, agent, start, from } = this.gesture;
     const [dx, dy] = this.onScreen(event).map((value, axis) => value - start[axis]);
-    if (!(this.gesture.moved ||= Math.hypot(dx, dy) > 4)) return;
+    if (Math.hypot(dx, dy) > LEAST_DRAG) this.gesture.moved = true;
+    if (!this.gesture.moved) return;
     if (kind === "pan") {
-      this.steered = true;
-      this.look({ zoom: this.view.zoom, x: from[0] + dx, y: from[1] + dy });
+      this.isViewMoved = true;
+      this.setView({ zoom: this.view.zoom, x: from[0] + dx, y: from[1] + dy });
     } else if (kind === "move") {
       this.place(agent, [from[0] + dx / this.view.zoom, from[1] + dy / this.view.zoom]);
     } else {
       const point = this.inWorld(event), aimed = this.agentAt(point);
-      this.gesture.left ||= aimed !== agent;
+      this.gesture.hasLeftAgent ||= aimed !== agent;
       this.part(".wire").setAttribute("d", `M${agent.at[0] + WIDTH / 2},${agent.at[1]} L${point}`);
-      this.mark(aimed?.name);
+      this.highlight(aimed?.name);
     }
   }
 
   release(event) {
     if (!this.gesture) return;
-    const { kind, agent, moved, left, selects } = this.gesture, point = this.inWorld(event), target = this.agentAt(point);
+    const { kind, agent, moved, hasLeftAgent, selects } = this.gesture, point = this.inWorld(event), target = this.agentAt(point);
     if (selects) this.send({ kind: "select", name: agent.name });
     if (kind === "move" && moved) this.send({ kind: "move", name: agent.name, at: agent.at });
-    if (kind === "wire" && left && target) this.send({ kind: "connect", ends: [agent.name, target.name] });
-    if (kind === "wire" && left && !target) this.send({ kind: "add", at: point, parent: agent.name });
+    if (kind === "wire" && hasLeftAgent && target) this.send({ kind: "connect", ends: [agent.name, target.name] });
+    if (kind === "wire" && hasLeftAgent && !target) this.send({ kind: "add", at: point, parent: agent.name });
     this.endGesture();
   }
 
   endGesture() {
-    const held = this.held;
-    this.gesture = this.held = null;
+    const waiting = this.afterGesture;
+    this.gesture = this.afterGesture = null;
     this.part(".wire").removeAttribute("d");
-    if (held) this.receive(held, this.trigger);
-    this.mark();
+    if (waiting) this.show(waiting);
+    this.highlight();
   }
 
   place(agent, at) {
@@ -206,7 +206,7 @@ class Canvas {
   doubleClick(event) {
     const point = this.inWorld(event), agent = this.agentAt(point);
     if (agent) this.rename(agent);
-    else if (this.edge != null) this.editCondition(this.edge);
+    else if (this.selectedEdge != null) this.editCondition(this.selectedEdge);
     else this.send({ kind: "add", at: point });
   }
 
@@ -243,11 +243,16 @@ class Canvas {
   key(event) {
     const agent = this.named(this.data.selected), key = event.key.toLowerCase();
     const step = { arrowleft: [-20, 0], arrowright: [20, 0], arrowup: [0, -20], arrowdown: [0, 20] }[key];
-    if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) this.act(event.shiftKey || key === "y" ? "redo" : "undo");
-    else if (key === "delete" || key === "backspace") event.repeat || this.act("remove");
-    else if (this.edge != null && (key === "f2" || key === "enter")) this.editCondition(this.edge);
-    else if (agent && (key === "f2" || key === "enter")) this.rename(agent);
-    else if (agent && step) {
+    const opensField = key === "f2" || key === "enter";
+    if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) {
+      this.act(event.shiftKey || key === "y" ? "redo" : "undo");
+    } else if (key === "delete" || key === "backspace") {
+      if (!event.repeat) this.act("remove");
+    } else if (opensField && this.selectedEdge != null) {
+      this.editCondition(this.selectedEdge);
+    } else if (opensField && agent) {
+      this.rename(agent);
+    } else if (step && agent) {
       this.place(agent, [agent.at[0] + step[0], agent.at[1] + step[1]]);
       this.send({ kind: "move", name: agent.name, at: agent.at });
     } else return;
@@ -257,7 +262,7 @@ class Canvas {
   act(name) {
     if (name === "fit") this.fit();
     else if (name === "in" || name === "out") this.zoomBy(name === "in" ? 1.25 : 0.8);
-    else if (name === "remove" && this.edge != null) this.send({ kind: "disconnect", ends: this.data.edges[this.edge].ends });
+    else if (name === "remove" && this.selectedEdge != null) this.send({ kind: "disconnect", ends: this.data.edges[this.selectedEdge].ends });
     else if (name === "remove") this.send({ kind: "remove", name: this.data.selected });
     else if (name) this.send({ kind: name });
   }

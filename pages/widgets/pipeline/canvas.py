@@ -1,20 +1,22 @@
 """The drawing canvas. Python owns the graph; the browser draws it and sends edits back."""
 
-from pathlib import Path
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from mapro_core.figures.palette import agent_colours
 from mapro_core.runs.setting_up.pipeline_edits import arrange, edits, typed
 from mapro_core.runs.values.pipelines import END, Agent, Pipeline
+from mapro_core.wording import counted
+from pages.widgets.component import Component, Sent, sources
 from pages.widgets.pipeline import draft
 from pages.widgets.text import attempt
 
-_FOLDER = Path(__file__).parent
-_HTML, _CSS, _SHAPES, _JS = (
-    (_FOLDER / name).read_text(encoding="utf-8")
-    for name in ("canvas.html", "canvas.css", "canvas_shapes.js", "canvas.js")
+_CANVAS = Component(
+    "pipeline_canvas",
+    html=sources("pipeline/canvas.html"),
+    css=sources("pipeline/canvas.css"),
+    js=sources("pipeline/canvas_shapes.js", "pipeline/canvas.js"),
 )
 
 
@@ -49,15 +51,12 @@ def canvas() -> None:
         "undo": bool(drafts.past),
         "redo": bool(drafts.undone),
         "fit": st.session_state.get("draft-fit", 0),
-        "done": st.session_state.get("canvas-done", 0),
     }
-    component = st.components.v2.component("pipeline_canvas", html=_HTML, css=_CSS, js=_SHAPES + _JS)
-    # Given a mapping, Streamlit imports pandas to see whether it is a table, which slows the first visit.
-    component(key="canvas", data=[data], on_edits_change=_apply_edits)
+    _CANVAS.draw("canvas", data, partial(attempt, _apply))
 
 
 def _badge(pipeline: Pipeline, agent: Agent) -> str:
-    tools = "1 tool" if len(agent.tools) == 1 else f"{len(agent.tools)} tools"
+    tools = counted(len(agent.tools), "tool")
     marks = {tools: bool(agent.tools), "output": agent.name == pipeline.output, "locked": agent.locked}
     return ", ".join(mark for mark, holds in marks.items() if holds)
 
@@ -66,15 +65,7 @@ def _about(agent: Agent) -> str:
     return agent.label or " ".join(agent.prompt[:300].split()) or "No prompt yet"
 
 
-def _apply_edits() -> None:
-    """The browser resends edits until it hears they are done, since quick ones would replace each other on the way."""
-    for edit in st.session_state["canvas"].get("edits") or ():
-        if edit["id"] > st.session_state.get("canvas-done", 0):
-            st.session_state["canvas-done"] = edit["id"]
-            attempt(_apply, edit)
-
-
-def _apply(edit: dict[str, Any]) -> None:
+def _apply(edit: Sent) -> None:
     drafts = draft.drafts()
     match edit:
         case {"kind": "select", "name": name}:

@@ -1,7 +1,7 @@
-// The SVG shapes of agents and hand-offs. Text is only ever set with textContent, so markup stays text.
+// The SVG shapes of agents and hand-offs. Text only ever goes in as text nodes, so markup stays text.
 
 const WIDTH = 152, HEIGHT = 48;
-const BENDS = [0, -90, 90, -150, 150, -230, 230];
+const BENDS = [0, -90, 90, -150, 150, -230, 230];  // How far a curve's control point may lie off the straight line.
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
 function shape(tag, attributes, ...children) {
@@ -49,6 +49,7 @@ function border([x, y], [towardX, towardY], gap) {
   return [x + dx * share, y + dy * share];
 }
 
+// The point at share `t` of a quadratic Bézier curve.
 function along([start, control, end], t) {
   return [0, 1].map((axis) => (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * control[axis] + t ** 2 * end[axis]);
 }

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
 from mapro_core.runs.setting_up.traces import draft_from
 from mapro_core.runs.values.pipelines import Source
+from mapro_core.wording import counted
 from pages.widgets.form import passing_form
 from pages.widgets.new_run.rows import decoded
 from pages.widgets.text import show

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from mapro_core.figures.costs import dollars
 from mapro_core.figures.results.details import breakdown_tables, setback_lines
-from mapro_core.figures.results.gauges import gain_chart
-from mapro_core.figures.results.report import dollars
+from mapro_core.figures.results.gains import gain_chart
 from mapro_core.runs.comparing.confirm import compare_on
 from mapro_core.runs.results.frontier import is_no_worse
 from mapro_core.runs.results.report import Report

@@ -13,7 +13,7 @@ from mapro_core.runs.decisions import corrected, said, set_aside, stated_fault, 
 from mapro_core.runs.run import Run
 from mapro_core.runs.values.steering import Decision, DecisionKind
 from pages.widgets.board import Act
-from pages.widgets.session import workspace
+from pages.widgets.session import go_after_callback, workspace
 
 
 def take(run: Run, act: Act) -> None:
@@ -99,11 +99,6 @@ def _view(_: Run, act: Act) -> None:
     st.query_params["view"] = VIEWS[act.about[0]]
 
 
-def _leave_for(page: str, **query: object) -> None:
-    """A callback cannot switch pages, so the page does it."""
-    st.session_state["leaving-for"] = page, query
-
-
 _ACTS: dict[str, Callable[[Run, Act], None]] = {
     "accept": partial(_decide, "accept"),
     "veto": partial(_decide, "veto"),
@@ -126,6 +121,6 @@ _ACTS: dict[str, Callable[[Run, Act], None]] = {
     "go-on": _go_on,
     "view": _view,
     "agent": lambda run, act: st.query_params.update(agent=run.history.pipeline.names[act.about[0]]),
-    "results": lambda run, act: _leave_for("results"),
-    "entry": lambda run, act: _leave_for("knowledge", entry=run.history.candidates[act.about[0]].refinement),
+    "results": lambda run, act: go_after_callback("results", run),
+    "entry": lambda run, act: go_after_callback("knowledge", entry=run.history.candidates[act.about[0]].refinement),
 }

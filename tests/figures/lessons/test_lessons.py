@@ -61,9 +61,9 @@ def test_work_grows_with_the_largest_clique():
         "Diamonds": 4 * 27 + 2 * 9 + 3,
         "Every pair": sum(3**n for n in range(1, 8)),
     }
-    brute, passing = growth("Every pair", 7, 3).data
-    assert "2,187" in brute.text
-    assert max(passing.x) == 13  # The solver's clique limit ends the line.
+    brute, passing = growth("Every pair", 7, 3).series
+    assert [point.label for point in brute.points if point.label] == ["2,187"]
+    assert passing.points[-1].x == 13  # The solver's clique limit ends the line.
 
 
 @pytest.mark.parametrize("key", GUIDED)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mapro_core.data.splits import split
+from mapro_core.figures.costs import dollars
 from mapro_core.figures.results.parts import lost_sentences
-from mapro_core.figures.results.report import dollars, html_report
+from mapro_core.figures.results.report import html_report
 from mapro_core.models.ledger import Spend
 from mapro_core.runs.results.report import report
 from mapro_core.runs.samples import sample
@@ -55,7 +56,7 @@ def test_a_renumbered_item_is_not_lost():
     [
         (Spend(3, unpriced=3), "unpriced"),
         (Spend(3, cost=1.5, unpriced=1), "over $1.50"),
-        (Spend(3, cost=0.004), "$0.004"),
+        (Spend(3, cost=0.004), "$0.0040"),
     ],
 )
 def test_an_unknown_price_is_never_shown_as_nothing_spent(spend, shown):

@@ -1,11 +1,13 @@
+import math
 import re
 from dataclasses import replace
 
 import pytest
 
 from mapro_core.execution.rollout import Rollout
-from mapro_core.figures.results.gauges import gain_chart, judge_gauge
+from mapro_core.figures.results.gains import gain_chart
 from mapro_core.figures.results.trajectory import runs_chart, trajectory
+from mapro_core.figures.run.judge_gauge import judge_gauge
 from mapro_core.models.cost import Cost
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search import steps
@@ -51,8 +53,9 @@ STEPS = [
 HISTORY = History(PIPELINE, STEPS)
 
 
-def lines(figure):
-    return {trace.name: (list(trace.x), list(trace.y)) for trace in figure.data if trace.name}
+def lines(charts):
+    drawn = [series for chart in charts for series in chart.series if series.points]
+    return {each.name: ([point.x for point in each.points], [point.y for point in each.points]) for each in drawn}
 
 
 @pytest.mark.parametrize(("axis", "first", "last"), [("round", 0, 1), ("calls", 3, 11), ("cost", 0, 0.5)])
@@ -61,7 +64,7 @@ def test_the_trajectory_leaves_out_unscored_rows_targeted_trials_and_the_final_t
         "Training": ([first], [0.5]),
         "Predicted": ([last], [0.9]),
         "Validation": ([first, last], [0.25, 0.75]),
-        "Judged joint score": ([last], [0.8]),
+        "Judged joint score": ([last], [math.log10(0.8)]),
     }
 
 
@@ -72,13 +75,14 @@ def test_a_round_with_no_steps_has_no_point_and_one_with_no_judge_has_no_judged_
 
 
 def test_every_point_names_its_round_and_no_band_leaves_the_scale():
-    figure = trajectory(HISTORY, "calls")
-    assert [list(trace.customdata) for trace in figure.data if trace.name] == [[0], [1], [0, 1], [1]]
-    assert all(0 <= y <= 1 for trace in figure.data for y in trace.y)
+    scores, judged = trajectory(HISTORY, "calls")
+    opened = [[point.opens for point in series.points] for series in (*scores.series, *judged.series)]
+    assert opened == [["0"], ["1"], ["0", "1"], ["1"]]
+    assert all(0 <= end <= 1 for series in scores.series for point in series.points for end in point.interval)
 
 
 def test_run_names_stay_text_and_an_interval_is_drawn_in_points():
-    assert list(lines(runs_chart({"<b>x</b>": HISTORY}))) == ["&lt;b&gt;x&lt;/b&gt;"]
+    assert "&lt;b&gt;x&lt;/b&gt;</span>" in runs_chart({"<b>x</b>": HISTORY}).html
     chart = gain_chart({"<b>x</b>": Comparison((1,), 20, 0, 0.5, 0.75, (-0.05, 0.5))})
     assert "&lt;b&gt;x&lt;/b&gt;" in chart
     assert "+25.0 points" in chart
@@ -93,12 +97,12 @@ def test_the_gauge_keeps_its_band_on_the_dial():
 def test_a_rise_names_the_faults_that_were_fixed_there_unless_it_was_lost():
     adopting = replace(rounds.ADOPTING[-1], selection=replace(rounds.SELECTION, predicted=Estimate(0.9, 0.1)))
     history = rounds.after([*rounds.ASKING, adopting])
-    (label,) = trajectory(history).layout.annotations
-    assert (label.x, label.y, label.text) == (1, 0.9, "Fault 2: It hedges.<br>and fault 1")
-    assert "It rambles." in label.hovertext
-    assert "It " not in str(trajectory(history, quote_faults=False).layout.annotations)
+    (label,) = trajectory(history)[0].callouts
+    assert (label.x, label.y, label.text) == (1, 0.9, "Fault 2: It hedges.\nand fault 1")
+    assert "It rambles." in label.hover
+    assert "It " not in trajectory(history, quote_faults=False)[0].html
     history.add(steps.Checked(round=1, check=Check(rounds.CHOSEN, 8, 0.5, 0.1, "lost")))
-    assert not trajectory(history).layout.annotations
+    assert not trajectory(history)[0].callouts
 
 
 @pytest.mark.parametrize(("second", "ticks"), [(0.34, ("0.31", "0.34")), (0.311, ("0.31",))])
@@ -111,4 +115,5 @@ def test_the_judged_axis_never_repeats_a_label(second, ticks):
             steps.Selected(round=number, selection=replace(SELECTION, judged_score=score)),
         )
     ]
-    assert trajectory(History(PIPELINE, [STEPS[0], *judged])).layout.yaxis2.ticktext == ticks
+    _, panel = trajectory(History(PIPELINE, [STEPS[0], *judged]))
+    assert tuple(panel.y.ticks.values()) == ticks

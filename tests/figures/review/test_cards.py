@@ -1,7 +1,8 @@
 from dataclasses import replace
 
+from mapro_core.figures.costs import priced
 from mapro_core.figures.review.blames import blame_lines
-from mapro_core.figures.review.cards import Cards, decisions_on, priced
+from mapro_core.figures.review.cards import Cards, decisions_on
 from mapro_core.figures.review.fault_list import FaultList
 from mapro_core.figures.review.standings import Standings
 from mapro_core.models.cost import Cost, tokens_in
@@ -73,7 +74,7 @@ def test_a_card_that_worked_carries_its_evidence_its_tokens_its_effect_and_the_p
 
 def test_an_unknown_price_is_given_in_tokens():
     assert priced(Cost(12.4, 3000)) == "about 12 calls, 3,000 tokens"
-    assert priced(Cost(1, 30, 0.001)) == "about 1 call, under $0.01"
+    assert priced(Cost(1, 30, 0.001)) == "about 1 call, $0.0010"
 
 
 def test_dropped_and_stopped_mutations_cannot_be_accepted():

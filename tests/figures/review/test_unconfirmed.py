@@ -68,7 +68,7 @@ def test_a_pin_puts_a_tied_mutation_in_the_champion():
 
 def test_surveys_that_favour_known_failures_are_not_plotted():
     history = after([*ADOPTED, steps.Surveyed(round=2, trials=trials(CHOSEN, w=0))])
-    assert [point.round for point in training_points(history, "round")] == [0, 1]
+    assert list(training_points(history, "round")) == [0, 1]
 
 
 def test_a_recast_does_not_fix_a_stated_rule_that_no_row_has_shown():
@@ -76,7 +76,7 @@ def test_a_recast_does_not_fix_a_stated_rule_that_no_row_has_shown():
     recast = steps.Mutated(round=1, candidates=(mutation(8, "b", "Decide now.\nReply.", "recast", faults=(2, 1)),))
     history = after([*ASKING, stated, recast, steps.Selected(round=1, selection=PREDICTING, incumbent=(0, 8))])
     assert statuses_on_review(history, steered(Decision("rule", 1, "Smile.")))[3] == "open"
-    assert [label["text"] for label in rise_labels(history, "round")] == ["Fault 2: It hedges."]
+    assert [label.text for label in rise_labels(history, "round")] == ["Fault 2: It hedges."]
 
 
 def test_a_fault_is_partly_fixed_only_if_one_of_its_rows_passes():

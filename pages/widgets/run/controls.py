@@ -4,21 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from mapro_core.figures.blocks import counted
 from mapro_core.runs.results.report import OUTDATED, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setting_up.mending import mend
-from mapro_core.runs.values.steering import Review
+from mapro_core.wording import counted
 from pages.widgets.form import passing_form
 from pages.widgets.new_run.models import edit_models
+from pages.widgets.review_mode import review_mode
 from pages.widgets.session import go
 from pages.widgets.text import attempt, errors_shown, show, verdict_box
-
-REVIEW_MODES: dict[Review, str] = {
-    "adopted": "Review the mutations that worked",
-    "all": "Review all, before they are run",
-    "none": "Review none",
-}
 
 
 def controls(run: Run, status: str) -> None:
@@ -73,20 +67,6 @@ def _start_buttons(run: Run, blocked: bool) -> None:
         on_click=partial(attempt, run.start, "auto"),
         disabled=blocked,
         help="Goes on by itself each time a review is complete. With Review none, it runs to the end.",
-    )
-
-
-def review_mode(run: Run) -> None:
-    key = f"review-mode-{run.id}"
-    st.session_state[key] = run.steering.review
-    st.selectbox(
-        "Review mode",
-        REVIEW_MODES,
-        format_func=REVIEW_MODES.__getitem__,
-        key=key,
-        on_change=partial(attempt, lambda: run.set_review(st.session_state[key])),
-        label_visibility="collapsed",
-        width=265,
     )
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mapro_core.figures.stages import strip
+from mapro_core.figures.run.stages import strip
 from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.records import Check
 from mapro_core.search.steps import Checked, Stopped

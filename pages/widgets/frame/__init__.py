@@ -1,0 +1,1 @@
+"""What the router puts around every page."""

@@ -1,0 +1,1 @@
+"""The Rewards page's parts."""
