@@ -68,7 +68,7 @@ def chart_and_list(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | N
     column = st.session_state.get("knowledge-sort", "Entry")
     shown = sorted_by(column, listed, simulated)[:MOST_LISTED]
     blocks = [("entries", entry_list(shown, simulated, chosen, column))]
-    height = "max(14rem, 100vh - 490px)" if chart else "max(14rem, 100vh - 280px)"
+    height = "max(14rem, 100vh - 465px)" if chart else "max(14rem, 100vh - 280px)"
     board("knowledge-list", blocks, take, height=height, view=f"{column}-{len(listed)}")
     if len(listed) > len(shown):
         st.caption(f"The first {len(shown)} of {len(listed):,}. Search or sort to find the others.")

@@ -35,27 +35,27 @@ def cells(shape: str, agents: int, size: int) -> int | None:
 
 def growth(shape: str, agents: int, size: int) -> Chart:
     """Both counts from 2 agents up, on a log axis, written out at `agents`."""
-
-    def points(work: Mapping[int, int], unit: str) -> list[Point]:
-        return [
-            Point(
-                n, math.log10(amount), f"{n} agents: {count(amount)} {unit}", label=count(amount) if n == agents else ""
-            )
-            for n, amount in work.items()
-        ]
-
     numbers = range(2, MOST_AGENTS + 1)
-    brute_force = points({n: size**n for n in numbers}, "sets")
-    passing = points({n: filled for n in numbers if (filled := cells(shape, n, size))}, "cells")
+    sets = {n: size**n for n in numbers}
+    filled = {n: found for n in numbers if (found := cells(shape, n, size))}
     series = [
-        Series("Brute force: sets to score", ORANGE, "square", brute_force, "dashed", size=7),
-        Series("Message passing: cells to fill", BLUE, "circle", passing, "solid", size=7),
+        Series("Brute force: sets to score", ORANGE, "square", _points(sets, "sets"), "dashed", size=7),
+        Series("Message passing: cells to fill", BLUE, "circle", _points(filled, "cells"), "solid", size=7),
     ]
-    callouts, last = [], passing[-1]
-    if last.x < MOST_AGENTS:
-        callouts.append(Callout(last.x, last.y, last.y / 2, "past the solver's limit from here"))
-    powers = axis_over("", [0, brute_force[-1].y], _power_of_ten, least_step=1)
+    top = math.log10(sets[MOST_AGENTS])
+    counts = [f"{agents} agents", f"{count(sets[agents])} sets"]
+    if agents in filled:
+        counts.append(f"{count(filled[agents])} cells")
+    callouts = [Callout(agents, 0, 0.9 * top, "\n".join(counts))]
+    if (last := max(filled)) < MOST_AGENTS:
+        height = math.log10(filled[last])
+        callouts.append(Callout(last, height, height / 2, "past the solver's limit from here"))
+    powers = axis_over("", [0, top], _power_of_ten, least_step=1)
     return Chart(axis_over("Agents", [0, MOST_AGENTS]), powers, series, height=360, callouts=callouts)
+
+
+def _points(work: Mapping[int, int], unit: str) -> list[Point]:
+    return [Point(n, math.log10(amount), f"{n} agents: {count(amount)} {unit}") for n, amount in work.items()]
 
 
 def _power_of_ten(exponent: float) -> str:

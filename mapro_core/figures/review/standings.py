@@ -36,8 +36,8 @@ class Standings:
     @cached_property
     def held(self) -> frozenset[int]:
         """By the incumbent or the champion, with the person's pins and vetoes applied."""
-        sets = (self.history.incumbent, self.history.champion)
-        return frozenset(m for each in sets for _, parts in self.steering.applied(self.history, each) for m in parts)
+        history, steering = self.history, self.steering
+        return steering.held(history, history.incumbent) | steering.held(history, history.champion)
 
     @cached_property
     def left_out(self) -> dict[int, str]:
@@ -118,4 +118,4 @@ class Standings:
         permitted = [m for m in history.parts[mutation] if self.steering.permits(history, m)]
         if len(permitted) == len(history.parts[mutation]):
             return False
-        return mutation not in history.weave(history.roots[mutation]).combined(permitted)
+        return mutation not in history.versions(history.roots[mutation]).combined(permitted)

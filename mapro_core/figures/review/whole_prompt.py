@@ -24,11 +24,11 @@ def prompts_under_review(standings: Standings) -> dict[str, tuple[int, tuple[int
     history, steering = standings.history, standings.steering
     versions = (standings.version(card) for card in (() if history.finished else history.asks))
     coming = [m for m in versions if m is not None and steering.permits(history, m) and not standings.is_dropped(m)]
-    applied = steering.applied(history, history.champion if history.finished else history.incumbent)
+    applied = steering.applied(history, history.current)
     prompts, pins = {}, steering.pins(history)
     for name, (root, parts) in zip(history.pipeline.names, applied, strict=True):
         own = [mutation for mutation in coming if history.roots[mutation] == root and name not in pins]
-        prompts[name] = root, history.weave(root).combined([*parts, *own]) if own else parts
+        prompts[name] = root, history.versions(root).combined([*parts, *own]) if own else parts
     return prompts
 
 
@@ -60,7 +60,7 @@ def prompt_blocks(standings: Standings, asked: str | None) -> Iterator[Block]:
 def _stretches(standings: Standings, root: int, mutations: Sequence[int]) -> tuple[list[Block], dict[int, str]]:
     """Neighbouring lines that the same mutations changed go together. Each mutation is explained at its first."""
     blocks, first_keys = [], dict[int, str]()
-    lines = _lines(standings.history.weave(root).marked(mutations))
+    lines = _lines(standings.history.versions(root).marked(mutations))
     for place, (own, stretch) in enumerate(groupby(lines, key=lambda line: tuple(line.mutations))):
         key = "-".join(map(str, ("lines", *own, place)))
         text = "\n".join(line.html for line in stretch)

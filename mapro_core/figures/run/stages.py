@@ -50,8 +50,8 @@ def strip(
     No other stage is marked as the next, since whether it has anything to do is known only when it starts.
     """
     number = max(0, len(history.rounds) - 1)
-    in_turn = [step for past in history.rounds[-1:] for step in past.steps if not step.at_once]
-    done = [step.stage for step in in_turn if step.stage != "review"]
+    scheduled = [step for past in history.rounds[-1:] for step in past.steps if not step.at_once]
+    done = [step.stage for step in scheduled if step.stage != "review"]
     now = underway[1] if underway and underway[1] in ABOUT and underway[1] != "review" else None
     if history.stopped:
         return Strip(number, _ending(history, upcoming, now))

@@ -61,9 +61,9 @@ def test_work_grows_with_the_largest_clique():
         "Diamonds": 4 * 27 + 2 * 9 + 3,
         "Every pair": sum(3**n for n in range(1, 8)),
     }
-    brute, passing = growth("Every pair", 7, 3).series
-    assert [point.label for point in brute.points if point.label] == ["2,187"]
-    assert passing.points[-1].x == 13  # The solver's clique limit ends the line.
+    chart = growth("Every pair", 7, 3)
+    assert chart.callouts[0].text == "7 agents\n2,187 sets\n3,279 cells"
+    assert chart.series[1].points[-1].x == 13  # The solver's clique limit ends the line.
 
 
 @pytest.mark.parametrize("key", GUIDED)
