@@ -12,7 +12,7 @@ from mapro_core.data.read import read_rows
 from mapro_core.data.splits import split
 from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.read import read_pipeline
-from mapro_core.runs.estimate import outlook
+from mapro_core.runs.estimate import estimate
 from mapro_core.runs.setting_up.tryouts import try_rows
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
@@ -47,9 +47,9 @@ def prepared(folder, server, faults, cap, rows=120):
 def case(tokens, cap, faults):
     with tempfile.TemporaryDirectory() as folder, ModelServer(replying_in(tokens)) as server:
         workspace, setup, splits = prepared(Path(folder), server, faults, cap)
-        guessed = outlook(setup, splits, workspace.memory)
+        guessed = estimate(setup, splits, workspace.memory)
         tried = try_rows(workspace, setup, splits)
-        expected = outlook(setup, splits, workspace.memory, measured=tried.measured)
+        expected = estimate(setup, splits, workspace.memory, measured=tried.measured)
         run = workspace.create(setup, splits, review="none")
         run.work()
         cost = tried.spend.cost + run.progress.cost

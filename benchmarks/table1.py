@@ -17,7 +17,7 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.executor import agent_calls
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import source_of
-from mapro_core.runs.estimate import Outlook
+from mapro_core.runs.estimate import Estimate
 from mapro_core.runs.setting_up.arguments import Arguments
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.spending import TEST_SHARE
@@ -46,11 +46,11 @@ class Cell:
     given: dict[str, Any]
     test_calls: int
     runs: int
-    outlook: Outlook
+    estimate: Estimate
 
     @property
     def budget(self) -> int:
-        return self.outlook.caps.calls
+        return self.estimate.caps.calls
 
     @property
     def calls(self) -> int:
@@ -58,7 +58,7 @@ class Cell:
 
     @property
     def cost(self) -> float:
-        return self.calls * (self.outlook.cost or 0) / self.outlook.calls
+        return self.calls * (self.estimate.cost or 0) / self.estimate.calls
 
 
 def system(name: str, answer_form: str, temperature: float | None) -> Source:
@@ -86,17 +86,17 @@ def plan(options: argparse.Namespace) -> Iterator[Cell]:
             given = {"pipeline": source, "data": division.train, "metric": benchmark.metric, **endpoint}
             given |= {"test_data": test, "rounds": options.rounds}
             test_calls = len(test) * agent_calls(source.pipeline)
-            outlook = forecast(given, SYSTEMS[kind] or ("paper",), math.ceil(2 * test_calls / TEST_SHARE) + 1)
-            yield Cell(name, kind, given, test_calls, len(SYSTEMS[kind]) * options.seeds, outlook)
+            estimate = forecast(given, SYSTEMS[kind] or ("paper",), math.ceil(2 * test_calls / TEST_SHARE) + 1)
+            yield Cell(name, kind, given, test_calls, len(SYSTEMS[kind]) * options.seeds, estimate)
 
 
-def forecast(given: dict[str, Any], methods: tuple[str, ...], budget: int) -> Outlook:
+def forecast(given: dict[str, Any], methods: tuple[str, ...], budget: int) -> Estimate:
     """At the least budget, from this one up, with which every method can run."""
     entries = [Arguments(**given, method=method, max_calls=budget, max_cost=UNLIMITED_DOLLARS) for method in methods]
     splits = entries[0].splits()
-    outlooks = [Workspace().forecast(entry.setup(), splits) for entry in entries]
-    least = max(outlook.least_calls for outlook in outlooks)
-    return outlooks[0] if least <= budget else forecast(given, methods, least)
+    estimates = [Workspace().forecast(entry.setup(), splits) for entry in entries]
+    least = max(estimate.least_calls for estimate in estimates)
+    return estimates[0] if least <= budget else forecast(given, methods, least)
 
 
 def run(cell: Cell, seeds: int, dollars_per_call: float | None) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from mapro_core.cli.options import Encoding, Force, Inputs, Json, PipelineFile, Target
-from mapro_core.cli.output import ROWS_SHOWN, brief, counted, show, show_file, show_json, show_table, tell
+from mapro_core.cli.output import ROWS_SHOWN, brief, show, show_file, show_json, show_table, tell
+from mapro_core.wording import counted
 
 if TYPE_CHECKING:
     from mapro_core.runs.samples import Sample

@@ -77,7 +77,8 @@ for command in (
     *(scores.evaluate, searches.optimize, searches.resume, searches.compare, scores.confirm, scores.check),
     *(stored.runs, stored.report, stored.export, stored.branch, stored.rename, stored.delete, stored.save),
 ):
-    app.command()(only_results_on_stdout()(command))
+    register, guard_stdout = app.command(), only_results_on_stdout()
+    register(guard_stdout(command))
 app.command("open")(stored.open_saved)
 app.add_typer(knowledge.app, name="knowledge")
 

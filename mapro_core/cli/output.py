@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from mapro_core.errors import MaproError
+from mapro_core.wording import counted, dollars_text
 
 ROWS_SHOWN = 10
 # Control characters but for tab and newline, and those that override the direction of text.
@@ -82,12 +83,8 @@ def check_writable(*paths: Path | None, force: bool) -> None:
     writing.check_writable(filter(None, paths), force=force)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def spent(calls: int, cost: float) -> str:
-    return counted(calls, "call") + (f", ${cost:.{2 if cost >= 0.1 else 4}f}" if cost else "")
+    return counted(calls, "call") + (f", {dollars_text(cost)}" if cost else "")
 
 
 def brief(text: str, width: int = 70) -> str:

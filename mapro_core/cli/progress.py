@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-from mapro_core.cli.output import counted, spent, tell
+from mapro_core.cli.output import spent, tell
 from mapro_core.errors import MaproError
 from mapro_core.runs.estimate import expectation, expected_test_rows
 from mapro_core.runs.news import telling_trouble
@@ -25,6 +25,7 @@ from mapro_core.runs.values.history import (
     Tested,
     Tried,
 )
+from mapro_core.wording import counted
 
 ROWS_EVERY_SECONDS = 2.0
 
@@ -40,9 +41,7 @@ def watch(run: Run) -> Iterator[Callable[[Step], None]]:
         tell(*setup.source.notes, *setup_notes(setup), expectation(expected_test_rows(setup, run.splits, caps)))
     try:
         with _live_count(run), telling_trouble(lambda: run.trouble):
-            yield lambda step: tell(
-                f"  round {step.round} {step.stage:7} {spent(step.sent, step.cost):>18}  {_news(step)}".rstrip()
-            )
+            yield _tell_step
     except (KeyboardInterrupt, MaproError) as error:
         error.add_note(f"Nothing paid for is lost. To go on: mapro resume {run.id}")
         raise
@@ -60,11 +59,16 @@ def count_rows() -> OnRows:
     return on_rows
 
 
-def _news(step: Step) -> str:
+def _tell_step(step: Step) -> None:
     scores = [trial.rollout.score for trial in step.trials if trial.rollout.score is not None]
-    unscored = len(step.trials) - len(scores)
-    news = _findings(step, scores) or (counted(len(scores), "rollout") if scores else "")
-    return ", ".join(filter(None, (news, f"{unscored} unscored" if unscored else "")))
+    news = []
+    if findings := _findings(step, scores):
+        news.append(findings)
+    elif scores:
+        news.append(counted(len(scores), "rollout"))
+    if unscored := len(step.trials) - len(scores):
+        news.append(f"{unscored} unscored")
+    tell(f"  round {step.round} {step.stage:7} {spent(step.sent, step.cost):>18}  {', '.join(news)}".rstrip())
 
 
 def _findings(step: Step, scores: list[float]) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from mapro_core.cli.output import brief, counted, show, show_table
+from mapro_core.cli.output import brief, show, show_table
+from mapro_core.wording import counted
 
 if TYPE_CHECKING:
     from mapro_core.runs.results.details import PairedResult

@@ -19,9 +19,10 @@ from mapro_core.cli.options import (
     scoring,
     taking,
 )
-from mapro_core.cli.output import ROWS_SHOWN, brief, check_writable, counted, show, show_json, spent, tell, write_files
+from mapro_core.cli.output import ROWS_SHOWN, brief, check_writable, show, show_json, spent, tell, write_files
 from mapro_core.cli.results import LONGEST_TEXT, show_comparison, show_details
 from mapro_core.errors import InputError, MaproError
+from mapro_core.wording import counted
 
 if TYPE_CHECKING:
     from mapro_core.runs.comparing.check import Check
@@ -41,8 +42,9 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score a pipeline's prompts on rows."""
+    from mapro_core.cli.backend import api
     from mapro_core.cli.progress import count_rows
-    from mapro_core.runs import api
+    from mapro_core.runs.scoring.evaluation import why_none_was_scored
 
     result = api.evaluate(rows=rows, fail_under=fail_under, on_rows=count_rows(), **options)
     if json:
@@ -50,10 +52,9 @@ def evaluate(
     else:
         _show_evaluation(result)
     if result.score is None:
-        cause = result.setbacks[0].text if result.setbacks else "The cap is too small for one: raise it."
-        raise MaproError(f"No row could be scored. {cause}")
-    if result.passed is False:
-        if result.score < (fail_under or 0):
+        raise MaproError(f"No row could be scored. {why_none_was_scored(result.setbacks)}")
+    if fail_under is not None and not result.passed:
+        if result.score < fail_under:
             tell(f"Failed: the score of {result.score:.4g} is under {fail_under:g}.")
             raise Exit(FAILED_CHECK)
         raise MaproError(
@@ -75,11 +76,19 @@ def confirm(
     json: Json = False,
 ) -> None:
     """Compare a run's starting prompts and champion on fresh rows."""
+    from mapro_core.cli.backend import api
     from mapro_core.cli.progress import count_rows
-    from mapro_core.runs import api
 
-    caps: dict[str, Any] = {"max_calls": max_calls, "max_cost": max_cost}
-    result = api.confirm(run, data, input=input, target=target, encoding=encoding, on_rows=count_rows(), **caps)
+    result = api.confirm(
+        run,
+        data,
+        input=input,
+        target=target,
+        encoding=encoding,
+        max_calls=max_calls,
+        max_cost=max_cost,
+        on_rows=count_rows(),
+    )
     if json:
         show_json(result.to_json())
     else:
@@ -106,9 +115,9 @@ def check(
     **options: Any,
 ) -> None:
     """Compare a new pipeline or model with the one in use. Exit with 3 on a reliable loss."""
+    from mapro_core.cli.backend import api
     from mapro_core.cli.progress import count_rows
     from mapro_core.figures.results.check_files import junit_xml, markdown_summary
-    from mapro_core.runs import api
 
     if junit and markdown and junit.resolve() == markdown.resolve():
         raise InputError(f"--junit and --markdown both name {junit}. Give each a file of its own.")
@@ -134,7 +143,8 @@ def _show_evaluation(result: "Evaluation") -> None:
     shown = result.results
     if result.rows > ROWS_SHOWN:
         failed = [row for row in shown if row["score"] is not None and row["score"] < 1]
-        if shown := failed[:FAILURES_SHOWN]:
+        shown = failed[:FAILURES_SHOWN]
+        if shown:
             show(f"{counted(len(failed), 'row')} failed. The first {len(shown)}, of those that --json lists:", "")
     for row in shown:
         show(f"Input:  {brief(row['input'], LONGEST_TEXT)}", f"Output: {brief(row['output'], LONGEST_TEXT)}")

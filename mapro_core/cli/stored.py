@@ -1,18 +1,20 @@
 """The commands on stored runs: runs, report, export, branch, rename, delete, save and open."""
 
 import time
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from mapro_core.cli.options import Force, Json, RunId
-from mapro_core.cli.output import check_writable, counted, show, show_file, show_json, show_table, tell, write_files
-from mapro_core.cli.searches import show_report
+from mapro_core.cli.output import check_writable, show, show_file, show_json, show_table, tell, write_files
+from mapro_core.cli.run_report import show_report
 from mapro_core.errors import InputError
+from mapro_core.wording import counted
 
 if TYPE_CHECKING:
-    from mapro_core.runs.workspace import Workspace
+    from mapro_core.runs.workspace import Summary, Workspace
 
 
 def runs(json: Json = False) -> None:
@@ -20,22 +22,12 @@ def runs(json: Json = False) -> None:
     workspace = _workspace()
     found = workspace.runs()
     if json:
-        show_json({"runs": [{"run": s.id} | {k: v for k, v in vars(s).items() if k != "id"} for s in found]})
+        show_json({"runs": [_summary_json(summary) for summary in found]})
         return
     if not found:
         show(f"There are no runs in {workspace.home}. `mapro samples` shows how to start one.")
         return
-    lines = (
-        (
-            s.id,
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(s.created)),
-            s.status,
-            s.method,
-            f"{s.name} (simulated)" if s.simulated else s.name,
-        )
-        for s in found
-    )
-    show_table(("Run", "Created", "Status", "Method", "Name"), lines)
+    show_table(("Run", "Created", "Status", "Method", "Name"), map(_summary_line, found))
     show("", f"{workspace.home} holds {workspace.size() / 1e6:,.1f} MB.")
 
 
@@ -150,6 +142,17 @@ def open_saved(
     _show_id(archive.load(_workspace(), content).id, json)
 
 
+def _summary_json(summary: "Summary") -> dict[str, object]:
+    shown = asdict(summary)
+    return {"run": shown.pop("id"), **shown}
+
+
+def _summary_line(summary: "Summary") -> tuple[str, ...]:
+    created = time.strftime("%Y-%m-%d %H:%M", time.localtime(summary.created))
+    name = f"{summary.name} (simulated)" if summary.simulated else summary.name
+    return summary.id, created, summary.status, summary.method, name
+
+
 def _show_id(run: str, json: bool) -> None:
     if json:
         show_json({"run": run})
@@ -158,6 +161,6 @@ def _show_id(run: str, json: bool) -> None:
 
 
 def _workspace() -> "Workspace":
-    from mapro_core.runs.workspace import Workspace
+    from mapro_core.cli.backend import Workspace
 
     return Workspace()

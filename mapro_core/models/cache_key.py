@@ -20,8 +20,9 @@ def _keyed(value: Any) -> dict[str, Any]:
     """Any other field enters only where it is set, so adding one leaves the keys of stored replies as they are."""
     if isinstance(value, Mapping):
         return dict(value)
-    return {
-        field.name: held
-        for field in fields(value)
-        if (held := getattr(value, field.name)) != field.default or field.name in ALWAYS_KEYED
-    }
+    keyed = {}
+    for field in fields(value):
+        held = getattr(value, field.name)
+        if field.name in ALWAYS_KEYED or held != field.default:
+            keyed[field.name] = held
+    return keyed

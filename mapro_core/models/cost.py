@@ -80,7 +80,8 @@ class Bill:
         """What the role's calls took when they were sent, added up. None unless each was timed."""
         with self._lock:
             taken = [self._seconds[key] for key, (its_role, _) in self.items.items() if its_role == role]
-        return None if None in taken else math.fsum(filter(None, taken))
+        timed = [seconds for seconds in taken if seconds is not None]
+        return math.fsum(timed) if len(timed) == len(taken) else None
 
 
 _open_bills: ContextVar[tuple[Bill, ...]] = ContextVar("open_bills", default=())

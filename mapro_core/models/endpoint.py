@@ -123,7 +123,9 @@ def _tidy(kind: str, base_url: str) -> str:
     url = f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     # Anthropic's SDK adds the /v1 itself, and Ollama's address is usually given without it.
     bare = url.removesuffix("/v1")
-    return {"anthropic": bare, "ollama": f"{bare}/v1"}.get(kind, url)
+    if kind == "anthropic":
+        return bare
+    return f"{bare}/v1" if kind == "ollama" else url
 
 
 def _from_environment(variable: str, spec: str) -> str:

@@ -13,7 +13,7 @@ from mapro_core.models.calls import Reply, TransientError, UnansweredError
 from mapro_core.models.endpoint import Endpoint
 
 LONGEST_QUOTE = 300
-LOWEST_CEILING = 1000
+LOWEST_CEILING = 1000  # A smaller number in a complaint is no limit on output, but a status or a date.
 NO_CREDIT = ("credit balance", "insufficient_quota", "billing_error", "billing_hard_limit", "api usage limits")
 BUSY = (429, 503, 529)  # These say nothing about the request, where a 500 may.
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)

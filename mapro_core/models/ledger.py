@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from mapro_core.models.calls import Reply, Role
@@ -22,7 +22,8 @@ class Spend:
 
 
 def total(spends: Iterable[Spend]) -> Spend:
-    return Spend(*map(sum, zip(*(vars(spend).values() for spend in spends), strict=True)))
+    columns = zip(*(vars(spend).values() for spend in spends), strict=True)
+    return Spend(*map(sum, columns))
 
 
 class Cache(Protocol):
@@ -106,5 +107,7 @@ class MemoryLedger:
 
 def attempt(cost: float | None, reply: Reply | None) -> Spend:
     """What one attempt adds to the accounts."""
-    tokens = (reply.all_input_tokens, reply.output_tokens) if reply else (0, 0)
-    return Spend(1, int(reply is not None), *tokens, cost or 0.0, int(cost is None))
+    unanswered = Spend(calls=1, cost=cost or 0.0, unpriced=1 if cost is None else 0)
+    if reply is None:
+        return unanswered
+    return replace(unanswered, answered=1, input_tokens=reply.all_input_tokens, output_tokens=reply.output_tokens)

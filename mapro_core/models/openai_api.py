@@ -24,10 +24,11 @@ class OpenAIProvider(RemoteProvider):
 
     def _create(self, request: Request, settings: Settings, timeout: httpx2.Timeout) -> httpx2.Response:
         system = [{"role": "system", "content": request.system}] if request.system else []
+        limit_name = "max_tokens" if "old limit name" in settings.ours else "max_completion_tokens"
         body: dict[str, Any] = {
             # Given as extras, they are sent without the SDK's slow walk through every turn.
             "messages": [*system, *map(_turn, request.messages)],
-            "max_tokens" if "old limit name" in settings.ours else "max_completion_tokens": settings.limit,
+            limit_name: settings.limit,
             "temperature": settings.temperature,
             "reasoning_effort": settings.effort,
         }

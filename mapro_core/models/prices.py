@@ -9,6 +9,7 @@ from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request
 
 MILLION = 1_000_000
+CACHE_WRITE_FACTOR = 1.25  # Anthropic's
 FRAMING_TOKENS = 300  # What a provider may add around the messages, such as its own words about a schema.
 
 
@@ -26,17 +27,17 @@ class Price:
     long: "tuple[int, Price] | None" = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not all(
-            rate is None or 0 <= rate < math.inf
-            for rate in (self.input, self.output, self.cache_read, self.cache_write)
-        ):
+        rates = (self.input, self.output, self.cache_read, self.cache_write)
+        if not all(rate is None or 0 <= rate < math.inf for rate in rates):
             raise InputError("A price must be a number of dollars per million tokens, 0 or more.")
 
     def cost(self, reply: Reply) -> float:
-        if self.long and reply.all_input_tokens > self.long[0]:
-            return self.long[1].cost(reply)
+        if self.long:
+            threshold, dearer = self.long
+            if reply.all_input_tokens > threshold:
+                return dearer.cost(reply)
         read = self.input if self.cache_read is None else self.cache_read
-        written = self.input * 1.25 if self.cache_write is None else self.cache_write
+        written = self.input * CACHE_WRITE_FACTOR if self.cache_write is None else self.cache_write
         cached = reply.cache_read_tokens * read + reply.cache_write_tokens * written
         return (reply.input_tokens * self.input + reply.output_tokens * self.output + cached) / MILLION
 

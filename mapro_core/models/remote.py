@@ -26,7 +26,7 @@ CONNECT_SECONDS = 10.0
 CHECK_SECONDS = 10.0
 BASE_SECONDS = 60.0
 OLLAMA_SECONDS = 600.0  # It loads a model on first use and queues calls, and a retry would only join the queue.
-SECONDS_PER_TOKEN = 0.1
+SECONDS_PER_TOKEN = 0.1  # of the output limit, added to the time that a call may take
 OLLAMA_CONTEXT = 4096  # Its default.
 
 
@@ -41,9 +41,9 @@ class RemoteProvider(Remote):
         self.model = endpoint.model
         self.effort = effort
         self.likely_thinks = not (endpoint.local or endpoint.model.startswith(PLAIN_MODELS))
-        self._dropped: defaultdict[Role, frozenset[str]] = defaultdict(frozenset)
-        self._answered: set[tuple[Role, str | None]] = set()
-        self._ceiling = sys.maxsize
+        self._dropped: defaultdict[Role, frozenset[str]] = defaultdict(frozenset)  # the defaults that it turned down
+        self._answered: set[tuple[Role, str | None]] = set()  # the roles and agents that have had a reply
+        self._ceiling = sys.maxsize  # the most tokens that the model may write, once a complaint has told
         self._timeout = _chosen_timeout()
         self._is_hosted = endpoint.usual and not endpoint.local
         self._served = ServedContext(endpoint.model, lambda: self._fetch_json("/api/ps"))
@@ -119,7 +119,8 @@ class RemoteProvider(Remote):
         if failure.cause != "rejected":
             raise failure
         ceiling = failures.output_ceiling(complaint, request.max_tokens)
-        if ceiling and (request.role != "agent" or ceiling >= request.max_tokens - request.room):
+        answer_limit = request.max_tokens - request.room
+        if ceiling and (request.role != "agent" or ceiling >= answer_limit):
             self._ceiling = ceiling
             return set()
         if not ceiling and (ours := named(complaint, settings.ours)):

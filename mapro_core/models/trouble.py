@@ -12,9 +12,9 @@ QUIET_SECONDS = 10.0  # A shorter wait for a reply is not worth a word.
 class Trouble:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._sent: dict[object, tuple[str, float]] = {}
-        self._retrying: dict[str, tuple[str, str, float]] = {}
-        self._answered: dict[str, float] = {}
+        self._sent: dict[object, tuple[str, float]] = {}  # by attempt: the model, and when it was sent
+        self._retrying: dict[str, tuple[str, str, float]] = {}  # by request: the model, why, and when it is due
+        self._answered: dict[str, float] = {}  # by model: when it last replied
 
     @contextmanager
     def awaiting(self, model: str) -> Iterator[None]:

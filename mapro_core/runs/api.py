@@ -10,10 +10,10 @@ from mapro_core.errors import InputError
 from mapro_core.execution.functions import Function
 from mapro_core.files import write_files
 from mapro_core.models.budget import DEFAULT_CALLS
-from mapro_core.runs.comparing import compare as contest
 from mapro_core.runs.comparing.check import Check, check_on, sides
-from mapro_core.runs.comparing.confirm import Fresh, compare_on
-from mapro_core.runs.estimate import outlook
+from mapro_core.runs.comparing.compare import MethodComparison, compare_runs, create_runs
+from mapro_core.runs.comparing.confirm import Confirmation, confirm_on
+from mapro_core.runs.estimate import estimate
 from mapro_core.runs.news import announce_tools, news
 from mapro_core.runs.results.exports import exported, placed_in
 from mapro_core.runs.results.report import Report, report
@@ -22,7 +22,7 @@ from mapro_core.runs.scoring.evaluation import Evaluation, OnRows, evaluate_on
 from mapro_core.runs.services.live import loading_own_code
 from mapro_core.runs.setting_up.arguments import Arguments, Data, PathText, PipelineLike, Tools, rows_from
 from mapro_core.runs.setting_up.mending import mend
-from mapro_core.runs.setting_up.model_options import Casting
+from mapro_core.runs.setting_up.model_options import ModelOptions
 from mapro_core.runs.setup import Model
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering.decisions import Review
@@ -75,8 +75,9 @@ def check(
     """Compare the pipeline and model with those in use: the pipeline `against`, the `against_model`, or both."""
     if against is None and against_model is None:
         raise InputError("There is nothing to compare with. Give --against OLD, --against-model SPEC, or both.")
-    old, new = sides(_arguments(pipeline, data, metric, model, options), against, against_model)
-    workspace = _workspace(home, options.get("executor"), metric, options.get("tools"))
+    given = _arguments(pipeline, data, metric, model, options)
+    old, new = sides(given, against, against_model)
+    workspace = _workspace(home, given.executor, metric, given.tools)
     return check_on(workspace, old, new, repeats, margin, on_rows)
 
 
@@ -95,9 +96,8 @@ def optimize(
     """Create a run and work on it until it ends or, with `review`, until it waits for a person in the app."""
     given = _arguments(pipeline, data, metric, model, options)
     setup, splits = given.setup(), given.splits()
-    return _work(
-        _workspace(home, given.executor, metric, given.tools).create(setup, splits, name, _mode(review)), watch
-    )
+    workspace = _workspace(home, given.executor, metric, given.tools)
+    return _work(workspace.create(setup, splits, name, _mode(review)), watch)
 
 
 def resume(
@@ -114,14 +114,14 @@ def resume(
     watch: Watch = _unwatched,
     **options: Any,
 ) -> Report:
-    """Go on with a run. The `options` are the fields of `Casting`, and replace those that the run was given.
+    """Go on with a run. The `options` are the fields of `ModelOptions`, and replace those that the run was given.
 
     `executor`, `metric` and `tools` are needed only for functions that no file holds, such as lambdas.
     """
     found = _workspace(home, executor, metric, tools).open(run)
-    _check_options(options, Casting)
+    _check_options(options, ModelOptions)
     if any(options.values()):
-        mend(found, Casting(**options).changed(found.setup.models, found.setup.pipeline))
+        mend(found, ModelOptions(**options).changed(found.setup.models, found.setup.pipeline))
     if max_calls is not None or max_cost is not None:
         found.raise_budget(max_calls, max_cost)
     if review is not None:
@@ -142,17 +142,16 @@ def compare(
     home: Home = None,
     watch: Watch = _unwatched,
     **options: Any,
-) -> contest.Contest:
+) -> MethodComparison:
     """Run each method with so many seeds. The caps cover them all, and each run gets an equal share."""
     given = _arguments(pipeline, data, metric, model, options)
-    names = [name.strip().lower() for name in (methods.split(",") if isinstance(methods, str) else methods)]
+    listed = methods.split(",") if isinstance(methods, str) else methods
+    names = [name.strip().lower() for name in listed if name.strip()]
     setup, splits = given.setup(), given.splits()
-    runs = contest.enter(
-        _workspace(home, given.executor, metric, given.tools), setup, splits, list(filter(None, names)), seeds
-    )
+    runs = create_runs(_workspace(home, given.executor, metric, given.tools), setup, splits, names, seeds)
     for run in runs:
         _work(run, watch)
-    return contest.results(runs)
+    return compare_runs(runs)
 
 
 def confirm(
@@ -169,11 +168,11 @@ def confirm(
     tools: Mapping[str, Function] | None = None,
     home: Home = None,
     on_rows: OnRows | None = None,
-) -> Fresh:
+) -> Confirmation:
     """Compare a run's starting prompts and champion on fresh rows: `data`, or else its unused test rows."""
     found = _workspace(home, executor, metric, tools).open(run)
     rows = None if data is None else rows_from(data, found.pipeline, input, target, encoding)
-    return compare_on(found, rows, max_calls, max_cost, on_rows)
+    return confirm_on(found, rows, max_calls, max_cost, on_rows)
 
 
 def export(run: str, out: PathText, format: str = "pipeline", *, force: bool = False, home: Home = None) -> list[Path]:
@@ -193,7 +192,7 @@ def _arguments(
     return Arguments(pipeline, data, metric, model, **options)
 
 
-def _check_options(options: dict[str, Any], record: type[Casting]) -> None:
+def _check_options(options: dict[str, Any], record: type[ModelOptions]) -> None:
     known = [field.name for field in fields(record) if field.default is not MISSING]
     if unknown := sorted(set(options) - set(known)):
         raise InputError(f"There is no option {unknown[0]!r}. Choose from {', '.join(known)}.")
@@ -213,13 +212,15 @@ def _workspace(home: Home, executor: str | Function | None, metric: str | Functi
 
 
 def _mode(review: bool | Review) -> Review:
-    return review if isinstance(review, str) else "all" if review else "none"
+    if isinstance(review, str):
+        return review
+    return "all" if review else "none"
 
 
 def _work(run: Run, watch: Watch) -> Report:
     with watch(run) as on_step:
         if run.setup.pipeline.tools and not run.history.steps:
-            expected = outlook(run.setup, run.splits, run.workspace.memory)
+            expected = estimate(run.setup, run.splits, run.workspace.memory)
             announce_tools(run.setup, expected.calls / run.setup.rollout_calls)
         run.work(on_step=on_step)
     return report(run)

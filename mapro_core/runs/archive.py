@@ -5,7 +5,7 @@ import io
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -24,8 +24,9 @@ from mapro_core.search.steering.decisions import Decision, Review, Steering
 from mapro_core.search.steering.inheritance import last_decision
 from mapro_core.store.steps import StoredStep
 
+FORMAT: Final = 3
 MAX_BYTES = 300_000_000
-MAX_NUMBER = 2**31
+MAX_NUMBER = 2**31  # Ids above it could overflow in SQLite.
 NOT_A_RUN = "This is not a run that this release saved, or it is damaged. Save it again with `mapro save RUN FILE`."
 
 
@@ -48,7 +49,9 @@ def save(run: Run) -> bytes:
     notes = tuple(run_grader_notes(run))
     setup = replace(setup.portable(), recorded=True, recorded_spend=run.spend, recorded_grader_notes=notes)
     steering = run.steering
-    archive = Archive(3, run.name, setup, run.caps, steering.review, run.splits, (*history.steps,), steering.decisions)
+    archive = Archive(
+        FORMAT, run.name, setup, run.caps, steering.review, run.splits, tuple(history.steps), steering.decisions
+    )
     text = _codec().dump_json(archive)
     if len(text) > MAX_BYTES:
         raise InputError(
@@ -62,12 +65,8 @@ def load(workspace: Workspace, content: bytes) -> Run:
     """Add the run to the workspace, unless it is there already. It can be read, but runs no code and makes no calls."""
     archive = _parse(content)
     setup = replace(archive.setup.portable(), recorded=True)
-    for record in workspace.store.records():
-        with suppress(InputError):  # A damaged run is no copy of this one.
-            known = workspace.open(record.id)
-            is_same_search = known.setup == setup and tuple(known.history.steps) == archive.steps
-            if is_same_search and known.steering.decisions == archive.decisions:
-                return known
+    if known := _copy_in(workspace, setup, archive):
+        return known
     try:
         with workspace.database.transaction():
             run = workspace.store.create(
@@ -82,6 +81,16 @@ def load(workspace: Workspace, content: bytes) -> Run:
     except (LookupError, ValueError, DamagedRunError):
         raise InputError(NOT_A_RUN) from None
     return workspace.open(run)
+
+
+def _copy_in(workspace: Workspace, setup: Setup, archive: Archive) -> Run | None:
+    for record in workspace.store.records():
+        with suppress(InputError):  # A damaged run is no copy of this one.
+            known = workspace.open(record.id)
+            is_same_search = known.setup == setup and tuple(known.history.steps) == archive.steps
+            if is_same_search and known.steering.decisions == archive.decisions:
+                return known
+    return None
 
 
 def _parse(content: bytes) -> Archive:
@@ -125,4 +134,5 @@ def _as_acts(archive: Archive) -> list[Decision]:
 
 
 def _codec() -> TypeAdapter[Any]:
+    """Pydantic takes no config for a bare dataclass, but does for a union with one."""
     return TypeAdapter(Archive | None, config=ConfigDict(ser_json_inf_nan="constants"))

@@ -15,6 +15,7 @@ from mapro_core.search.mutations.guards import objection_to_person
 from mapro_core.search.mutations.written import candidate_for, parent_of
 from mapro_core.search.steering.decisions import Decision, DecisionKind, Steering
 
+PERSONS_KINDS = tuple(kind for kind in get_args(DecisionKind) if kind != "avoid")  # Only a branch inherits that one.
 LEAST_TRAINING_ROWS = 2
 MOST_NAMED = 3  # decisions in a sentence
 QUOTED_CHARACTERS = 60
@@ -50,28 +51,30 @@ def set_aside(row: Row) -> Decision:
     return Decision("aside", 0, row=row.id)
 
 
-def said(history: History, decisions: Sequence[Decision]) -> str:
+def in_words(history: History, decisions: Sequence[Decision]) -> str:
     """Such as "the veto of #7 (reader) and the pin of #9 (critic)"."""
     names = [_name(history, decision) for decision in decisions[:MOST_NAMED]]
     if len(decisions) > MOST_NAMED:
         names.append(f"{len(decisions) - MOST_NAMED} more")
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def check_decision(history: History, steering: Steering, decision: Decision) -> None:
-    if decision.kind not in get_args(DecisionKind) or decision.kind == "avoid":
-        kinds = (kind for kind in get_args(DecisionKind) if kind != "avoid")
-        raise InputError(f"{decision.kind!r} is no decision. Choose from {', '.join(kinds)}.")
+    if decision.kind not in PERSONS_KINDS:
+        raise InputError(f"{decision.kind!r} is no decision. Choose from {', '.join(PERSONS_KINDS)}.")
     if not 0 <= decision.candidate < len(history.candidates):
         raise InputError(f"This run has no candidate {decision.candidate}. Choose one from its pools.")
-    if decision.change or (decision.row is None) == (decision.kind in ("correct", "aside")):
+    needs_row, has_row = decision.kind in ("correct", "aside"), decision.row is not None
+    if decision.change or needs_row != has_row:
         raise InputError("Only a decision to correct or set aside names a row, and it must. None names a change.")
-    if decision.row is None and (fault := _fault(history, steering, decision)):
+    if not has_row and (objection := _objection(history, steering, decision)):
         agent = history.candidates[decision.candidate].agent
-        raise InputError(f"The {decision.kind} for agent {agent!r} was not recorded: {fault}")
+        raise InputError(f"The {decision.kind} for agent {agent!r} was not recorded: {objection}")
 
 
-def check_rows(splits: Splits, metric: str, steering: Steering, decisions: Iterable[Decision]) -> None:
+def check_row_decisions(splits: Splits, metric: str, steering: Steering, decisions: Iterable[Decision]) -> None:
     """For the decisions that correct rows or set them aside."""
     rows = {row.id: row for row in splits.train}
     aside = {row for row, answer in steering.answers.items() if answer is None}
@@ -112,7 +115,7 @@ def _start(history: History, agent: str) -> int:
 def _name(history: History, decision: Decision) -> str:
     agent = history.candidates[decision.candidate].agent
     which = f"#{decision.candidate} ({agent})"
-    words = decision.change.new or decision.change.old if decision.change else decision.text
+    words = (decision.change.new or decision.change.old) if decision.change else decision.text
     quoted = f"“{words[:QUOTED_CHARACTERS]}…”" if len(words) > QUOTED_CHARACTERS else f"“{words}”"
     names = {
         "accept": f"the acceptance of {which}",
@@ -127,7 +130,8 @@ def _name(history: History, decision: Decision) -> str:
     return names.get(decision.kind, f"the {decision.kind} of {which}")
 
 
-def _fault(history: History, steering: Steering, decision: Decision) -> str | None:
+def _objection(history: History, steering: Steering, decision: Decision) -> str | None:
+    """Why a decision on a candidate cannot be recorded, as the end of a sentence."""
     kind, candidate = decision.kind, history.candidates[decision.candidate]
     if history.finished and kind not in ("accept", "veto", "ban"):
         return "the run has finished. Branch from a round to go on."
@@ -140,21 +144,19 @@ def _fault(history: History, steering: Steering, decision: Decision) -> str | No
     pin = steering.pins(history).get(candidate.agent)
     if kind == "edit" and pin is not None and candidate.id in history.parts[pin]:
         return "it is part of a pinned prompt, which cannot change. Undo the pin first, or veto the mutation."
-    if kind == "ban" and (history.roots[candidate.id], history.parts[candidate.id]) == (
-        _start(history, candidate.agent),
-        (),
-    ):
+    is_start = history.roots[candidate.id] == _start(history, candidate.agent) and not history.parts[candidate.id]
+    if kind == "ban" and is_start:
         return "the starting prompt is what every rollback returns to. Pin another candidate instead."
     if kind == "pin" and not steering.allows(history, candidate.id):
         return "the candidate is banned or holds a vetoed edit. Undo that first."
     if kind == "override":
-        return _override_fault(history, decision)
-    if kind in ("blame", "rule") and (fault := _statement_fault(history, steering, decision)):
-        return fault
-    return _text_fault(history, steering, decision) if kind in ("edit", "write", "rule") else None
+        return _objection_to_override(history, decision)
+    if kind in ("blame", "rule") and (objection := _objection_to_statement(history, steering, decision)):
+        return objection
+    return _objection_to_text(history, steering, decision) if kind in ("edit", "write", "rule") else None
 
 
-def _statement_fault(history: History, steering: Steering, decision: Decision) -> str | None:
+def _objection_to_statement(history: History, steering: Steering, decision: Decision) -> str | None:
     agent = history.candidates[decision.candidate].agent
     if not decision.text.strip():
         return "it is empty. Say what the agent does wrong, or should do."
@@ -167,7 +169,7 @@ def _statement_fault(history: History, steering: Steering, decision: Decision) -
     return None
 
 
-def _text_fault(history: History, steering: Steering, decision: Decision) -> str | None:
+def _objection_to_text(history: History, steering: Steering, decision: Decision) -> str | None:
     parent, written = parent_of(history, decision), candidate_for(history, decision, history.round)
     if objection := objection_to_person(history, parent.id, written.text):
         return f"{objection}. Change the text and try again."
@@ -176,11 +178,11 @@ def _text_fault(history: History, steering: Steering, decision: Decision) -> str
     for refusal, earlier in steering.refusals(history):
         is_replaced = decision.kind == "edit" and earlier is steering.verdicts.get(decision.candidate)
         if written.edit and refusal.agent == written.agent and refusal.is_twin(written.edit) and not is_replaced:
-            return f"it makes a change that was turned down. Undo {said(history, [earlier])} first."
+            return f"it makes a change that was turned down. Undo {in_words(history, [earlier])} first."
     return None
 
 
-def _override_fault(history: History, decision: Decision) -> str | None:
+def _objection_to_override(history: History, decision: Decision) -> str | None:
     if decision.value is None or not 0 <= decision.value <= 1:
         return "a reward is a number from 0 to 1."
     if decision.other is None:
@@ -188,3 +190,6 @@ def _override_fault(history: History, decision: Decision) -> str | None:
     source = history.candidates[decision.candidate].agent
     target = history.candidates[decision.other].agent if 0 <= decision.other < len(history.candidates) else None
     return None if (source, target) in history.pipeline.handoffs else "no hand-off joins these two candidates."
+
+
+said = in_words

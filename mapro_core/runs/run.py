@@ -9,16 +9,17 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Cost, summed
 from mapro_core.pipeline.formats.write import export
-from mapro_core.runs.decisions import check_decision, check_rows
+from mapro_core.runs.decisions import check_decision, check_row_decisions
 from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.services.live import roster_for
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.view import RunView
 from mapro_core.runs.worker import Until, Worker
-from mapro_core.search.stages.out_of_turn import price
+from mapro_core.search.at_once import price
 from mapro_core.search.steering.decisions import Decision, Review
 from mapro_core.search.steering.inheritance import inherited_decisions, last_decision
 from mapro_core.search.steps import Step
+from mapro_core.wording import counted, dollars_text
 
 
 class Run(RunView):
@@ -29,7 +30,7 @@ class Run(RunView):
     def decide(self, *decisions: Decision, seen: int | None = None) -> tuple[Decision, ...]:
         """Record one act. It is refused whole if a part is unsound, or was decided elsewhere since revision `seen`."""
         added = self._record(decisions, seen)
-        self._go_on()
+        self._resume_if_reviewed()
         return added
 
     def price_of_trying(self, *decisions: Decision) -> Cost:
@@ -48,7 +49,8 @@ class Run(RunView):
             raise InputError("No row has been run yet, so a trial has no price. Start the run first.")
         added = self._record(decisions, seen)
         if not self.working:
-            (self.work if wait else self.start)("trial")
+            begin = self.work if wait else self.start
+            begin("trial")
         return added
 
     def inheritance(self, steps: int) -> tuple[list[Decision], int]:
@@ -58,13 +60,16 @@ class Run(RunView):
 
     def undo(self, *decisions: int) -> tuple[Decision, ...]:
         """Take back the decisions with these ids, or with none the latest act."""
+        stored = self.workspace.decisions
+        if not decisions:
+            return stored.undo(self.id)
         with self.workspace.database.transaction():
-            return tuple(undone for i in decisions or (None,) for undone in self.workspace.decisions.undo(self.id, i))
+            return tuple(undone for decision in decisions for undone in stored.undo(self.id, decision))
 
     def set_review(self, review: Review) -> None:
         check_review(review)
         self.workspace.store.update(self.id, review=review)
-        self._go_on()
+        self._resume_if_reviewed()
 
     def rename(self, name: str) -> None:
         if not name.strip():
@@ -82,7 +87,7 @@ class Run(RunView):
         def work(worker: Worker) -> None:
             with suppress(MaproError):  # It is the run's `cause`.
                 worker.work(until)
-                self._go_on()
+                self._resume_if_reviewed()
 
         self._auto = until == "auto"
         if worker := self._worker(until):
@@ -118,7 +123,8 @@ class Run(RunView):
         )
         spent = self.progress
         if caps.calls < spent.calls or (caps.cost is not None and caps.cost < spent.cost):
-            raise InputError(f"The run has spent {spent.calls:,} calls and ${spent.cost:.2f}. Give caps above that.")
+            amounts = f"{counted(spent.calls, 'call')} and {dollars_text(spent.cost)}"
+            raise InputError(f"The run has spent {amounts}. Give caps above that.")
         self.workspace.store.update(self.id, max_calls=caps.calls, max_cost=caps.cost)
         if record.status == "spent":
             self.workspace.store.update(self.id, status="paused", cause="")
@@ -136,7 +142,7 @@ class Run(RunView):
         for decision in decisions:
             check_decision(history, steering, decision)
         if on_rows := [decision for decision in decisions if decision.row is not None]:
-            check_rows(self.splits, self.setup.metric, steering, on_rows)
+            check_row_decisions(self.splits, self.setup.metric, steering, on_rows)
         return self.workspace.decisions.add(self.id, decisions, seen) if decisions else ()
 
     def _worker(self, until: Until) -> Worker | None:
@@ -146,7 +152,7 @@ class Run(RunView):
         self.unstored_cause = ""
         return None if self.history.finished else Worker(self)
 
-    def _go_on(self) -> None:
+    def _resume_if_reviewed(self) -> None:
         if self._auto and self.record.status == "review" and not self.waiting:
             with suppress(MaproError):  # Another tab, or the worker itself, got there first.
                 self.start()

@@ -6,11 +6,9 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from mapro_core.data.read import read_rows
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion, wanted_columns
-from mapro_core.pipeline.formats.read import read_pipeline
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.runs.shipped import SAMPLE_FOLDER
 
@@ -33,10 +31,14 @@ class Sample:
 
     @cached_property
     def source(self) -> Source:
+        from mapro_core.pipeline.formats.read import read_pipeline  # Most commands need no reader.
+
         return read_pipeline(self.pipeline_path)
 
     @cached_property
     def rows(self) -> tuple[Row, ...]:
+        from mapro_core.data.read import read_rows
+
         return read_rows(self.rows_path, wanted=wanted_columns(self.source.pipeline))
 
 
@@ -61,13 +63,14 @@ def recorded() -> tuple[Path, ...]:
 
 def _read(path: Path) -> Sample:
     facts, folder = YAML(typ="safe").load(path.read_text(encoding="utf-8")), path.parent
+    tools = folder / "tools.py"
     return Sample(
-        folder.relative_to(SAMPLE_FOLDER).as_posix(),
-        facts["title"],
-        facts["about"],
-        facts["metric"],
-        facts["practice"],
-        folder / "pipeline.yaml",
-        SAMPLE_FOLDER / facts["rows"] if "rows" in facts else folder / "rows.csv",
-        tools if (tools := folder / "tools.py").exists() else None,
+        name=folder.relative_to(SAMPLE_FOLDER).as_posix(),
+        title=facts["title"],
+        about=facts["about"],
+        metric=facts["metric"],
+        practice=facts["practice"],
+        pipeline_path=folder / "pipeline.yaml",
+        rows_path=SAMPLE_FOLDER / facts["rows"] if "rows" in facts else folder / "rows.csv",
+        tools=tools if tools.exists() else None,
     )

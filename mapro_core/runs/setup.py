@@ -21,7 +21,8 @@ from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.search.task import Options, Refinement, Task
+from mapro_core.search.refinements import Refinement
+from mapro_core.search.task import Options, Task
 
 SMALL_PRACTICE = "practice:small"
 
@@ -73,7 +74,7 @@ class Models:
         return own or self.roles.get(role, self.default)
 
     def mapped(self, change: Callable[[Model], Model]) -> "Models":
-        """The same casting, with `change` applied to every model."""
+        """The same roles and agents, with `change` applied to every model."""
         return Models(
             change(self.default),
             {role: change(model) for role, model in self.roles.items()},
@@ -123,9 +124,14 @@ class Setup:
         return self.models.simulated
 
     @property
+    def agent_models(self) -> dict[str, str]:
+        """By agent that has a prompt, the spec of the model that it was given."""
+        return {name: self.models.playing("agent", name).spec for name, text in self.pipeline.prompts.items() if text}
+
+    @property
     def moves(self) -> dict[str, tuple[str, ...]]:
         """By agent that may move, the specs of the models to try."""
-        own = {name: self.models.playing("agent", name).spec for name, text in self.pipeline.prompts.items() if text}
+        own = self.agent_models
         others = {name: tuple(m.spec for m in self.models.choices if m.spec != spec) for name, spec in own.items()}
         return {name: specs for name, specs in others.items() if specs}
 

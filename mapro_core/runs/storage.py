@@ -9,7 +9,8 @@ from mapro_core.runs.services.live import Memory
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore
 from mapro_core.store.leases import Leases
-from mapro_core.store.runs import RunStore
+from mapro_core.store.opened_rows import OpenedRows
+from mapro_core.store.runs import RunRecord, RunStore
 
 
 class Storage:
@@ -21,7 +22,16 @@ class Storage:
         self.store = RunStore(self.database)
         self.decisions = DecisionStore(self.database)
         self.leases = Leases(self.database)
+        self.opened_rows = OpenedRows(self.database)
         self.memory = Memory()
+
+    def status_of(self, record: RunRecord) -> str:
+        """Only the lease says "working", so that a worker that is killed leaves its run paused."""
+        if record.status == "finished":
+            return record.status
+        if self.leases.held(record.id):
+            return "working"
+        return self.store.record(record.id).status  # Its worker may have ended since the record was read.
 
     def size(self) -> int:
         """The bytes on disk."""

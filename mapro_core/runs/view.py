@@ -68,7 +68,7 @@ class RunView:
         self.ledger = StoredLedger(workspace.database, run)
         self.unstored_cause = ""  # A full disk cannot store the reason for a pause.
         self._history = History(self.pipeline)
-        self._steering = (-1, Steering())
+        self._steering = (-1, Steering())  # with the revision at which it was read
         self._reading = threading.Lock()
         self.underway: tuple[int, Stage] | None = None  # Set by a worker in this process.
 
@@ -114,7 +114,8 @@ class RunView:
         answers = self.steering.answers
         with self._reading:
             known = self._history.steps
-            if (new := self.workspace.store.steps(self.id, len(known))) or answers != self._history.corrections:
+            new = self.workspace.store.steps(self.id, len(known))
+            if new or answers != self._history.corrections:
                 try:
                     self._history = History(self.pipeline, (*known, *new), answers)
                 except (LookupError, ValueError) as error:
@@ -123,7 +124,8 @@ class RunView:
 
     @property
     def steering(self) -> Steering:
-        record, (revision, known) = self.record, self._steering
+        record = self.record
+        revision, known = self._steering
         if (revision, known.review, known.finish) != (record.revision, record.review, record.finish):
             decisions = self.workspace.decisions.standing(self.id)
             known = Steering(record.review, decisions, record.finish, self.setup.inherited)
@@ -198,14 +200,10 @@ class RunView:
     @property
     def status(self) -> str:
         """One of ready, working, review, paused, stopped, spent (a cap was hit in mid-step) and finished."""
-        working, stored = self.working, self.record.status
-        if stored == "finished":
-            return stored
-        if working:
-            return "working"
-        if stored in ("paused", "review"):
+        status = self.workspace.status_of(self.record)
+        if status in ("paused", "review"):  # A decision or an undo since the worker ended may have changed which.
             return "review" if self.waiting else "paused"
-        return stored
+        return status
 
     @property
     def cause(self) -> str:
@@ -220,12 +218,23 @@ class RunView:
     def spend(self) -> dict[Role, Spend]:
         return dict(self.setup.recorded_spend) or self.ledger.by_role()
 
+    @cached_property
+    def inherited(self) -> Event:
+        """The last step that a branch took over, from whose totals its own go on. For any other run they are 0."""
+        return self.history.steps[self.setup.inherited - 1] if self.setup.inherited else Event()
+
     @property
     def progress(self) -> Progress:
-        history, spent, caps = self.history, total(self.spend.values()), self.caps
-        base = history.steps[self.setup.inherited - 1] if self.setup.inherited else Event()
-        inherited = Cost(max(base.calls, base.sent), dollars=base.cost)
+        history, spent, caps, base = self.history, total(self.spend.values()), self.caps, self.inherited
         asked = history.steps[-1].calls if history.steps else 0
-        calls = max(base.sent + spent.calls, asked, self.ledger.used() if self.working else 0)
-        stage = None if history.finished else self.upcoming
-        return Progress(history.round, stage, calls, base.cost + spent.cost, caps.calls, caps.cost, inherited)
+        if self.working:
+            asked = max(asked, self.ledger.used())
+        return Progress(
+            round=history.round,
+            stage=None if history.finished else self.upcoming,
+            calls=max(base.sent + spent.calls, asked),
+            cost=base.cost + spent.cost,
+            max_calls=caps.calls,
+            max_cost=caps.cost,
+            inherited=Cost(max(base.calls, base.sent), dollars=base.cost),
+        )

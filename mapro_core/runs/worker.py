@@ -16,7 +16,6 @@ from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.models.stop_signal import POLL_SECONDS, CancelledError
 from mapro_core.runs.estimate import all_rows
-from mapro_core.runs.scored_rows import open_rows
 from mapro_core.runs.services.funds import funds, outage_loss
 from mapro_core.runs.services.live import executor_for, roster_for
 from mapro_core.runs.services.outage import pause_after_outage
@@ -24,10 +23,11 @@ from mapro_core.runs.services.silent_advisers import WatchedAdvisers
 from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.view import RunView
 from mapro_core.search.advisers.usefulness import AdviserError
+from mapro_core.search.at_once import try_at_once
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
-from mapro_core.search.loop import advance, try_at_once
-from mapro_core.search.steps import Event, Stage, Step
+from mapro_core.search.loop import advance
+from mapro_core.search.steps import Stage, Step
 from mapro_core.store.calls import StoredCache
 from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
 
@@ -51,8 +51,7 @@ class Worker:
             self._advisers = WatchedAdvisers(self._gate)
             each = partial(map_in_threads, self._gate)
             self._services = Services(self._executor, self._advisers, self._gate.roster, each, paid, self._begin)
-            # Only the lease says "working", so a worker that is killed leaves its run paused.
-            self._store.update(run.id, status="paused", cause="", control="")
+            self._store.update(run.id, status="paused", cause="", control="")  # as a crash would leave it
             self._held = held.pop_all()
 
     def work(self, until: Until, on_step: Callable[[Step], None] | None = None) -> None:
@@ -81,10 +80,7 @@ class Worker:
     def _steps(self, until: Until, on_step: Callable[[Step], None] | None) -> None:
         run = self._run
         history = History(run.task.pipeline, run.history.steps)
-        check_settings(self._gate, self._executor.settings())
-        for model in run.setup.models.choices:
-            with moved(dict.fromkeys(run.task.models, model.spec)):
-                check_settings(self._gate, self._executor.settings())
+        self._check_settings()
         while not history.finished:
             self._gate.check()
             self._gate.caps = run.caps
@@ -95,7 +91,7 @@ class Worker:
                 return
             if step.round > 1 and step.trials:  # By now a round of mutations has had its chance.
                 check_own_code([trial.rollout for trial in (*history.trials, *step.trials)], other_prompts_failed=True)
-            step = self._stamped(step, history)
+            step = self._with_totals(step)
             self._commit(step, len(history.steps))
             history.add(step)
             if on_step:
@@ -105,6 +101,13 @@ class Worker:
                 if run.steering.waiting(history):
                     self._store.update(run.id, status="review")
                 return
+
+    def _check_settings(self) -> None:
+        """On the agents' own models, and on each that they may move to."""
+        check_settings(self._gate, self._executor.settings())
+        for model in self._run.setup.models.choices:
+            with moved(dict.fromkeys(self._run.task.models, model.spec)):
+                check_settings(self._gate, self._executor.settings())
 
     def _advance(self, history: History, until: Until) -> Step | None:
         run, advisers = self._run, self._advisers
@@ -126,10 +129,9 @@ class Worker:
     def _begin(self, number: int, stage: Stage) -> None:
         self._run.underway = number, stage
 
-    def _stamped(self, step: Step, history: History) -> Step:
+    def _with_totals(self, step: Step) -> Step:
         """A branch has a ledger of its own, but its totals go on from those of the steps it inherited."""
-        inherited = self._run.setup.inherited
-        base = history.steps[inherited - 1] if inherited else Event()
+        base = self._run.inherited
         return replace(step, calls=self._gate.used, sent=base.sent + self._gate.sent, cost=base.cost + self._gate.cost)
 
     def _commit(self, step: Step, position: int) -> None:
@@ -137,20 +139,21 @@ class Worker:
         with run.workspace.database.transaction():
             self._store.append(run.id, position, step)
             if step.stage == "test":
-                open_rows(self._store, run.id, [run.rows[trial.rollout.row] for trial in step.trials])
+                run.workspace.opened_rows.add(run.id, [run.rows[trial.rollout.row] for trial in step.trials])
                 self._store.update(run.id, status="finished")
 
     def _watch(self, ended: threading.Event) -> None:
         """Pause and Stop arrive through the store, and trouble leaves by it, since a page may be another process's."""
         run, troubles = self._run, TroubleStore(self._run.workspace.database)
-        trouble, due = None, 0.0
+        noted, next_note = None, 0.0
         while not ended.wait(POLL_SECONDS):
             with suppress(MaproError):
                 if self._store.record(run.id).control:
                     self._gate.cancel()
-                if time.monotonic() >= due and ((now := self._gate.trouble()) or trouble):
-                    troubles.note(run.id, now)
-                    trouble, due = now, time.monotonic() + NOTE_SECONDS
-        if trouble:
+                trouble = self._gate.trouble()
+                if (trouble or noted) and time.monotonic() >= next_note:
+                    troubles.note(run.id, trouble)
+                    noted, next_note = trouble, time.monotonic() + NOTE_SECONDS
+        if noted:
             with suppress(MaproError):
                 troubles.note(run.id, None)

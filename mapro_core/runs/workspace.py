@@ -10,7 +10,7 @@ from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.metrics.verdict import SCORING
-from mapro_core.runs.estimate import Outlook, all_rows, needs_reference, outlook
+from mapro_core.runs.estimate import Estimate, all_rows, estimate, needs_reference
 from mapro_core.runs.knowledge import KnowledgeBase
 from mapro_core.runs.run import Run, check_review
 from mapro_core.runs.scoring.reference_outputs import with_todays_outputs
@@ -57,7 +57,7 @@ class Workspace(Storage):
         return [self._summary(record) for record in self.store.records()]
 
     def open(self, run: str) -> Run:
-        self.store.record(run)
+        self.store.record(run)  # It refuses an id that is unknown, or that another process has deleted.
         with self._opening:
             if run not in self._open:
                 try:
@@ -66,9 +66,9 @@ class Workspace(Storage):
                     raise DamagedRunError(run) from error
             return self._open[run]
 
-    def forecast(self, setup: Setup, splits: Splits, reply_seconds: float | None = None) -> Outlook:
+    def forecast(self, setup: Setup, splits: Splits, reply_seconds: float | None = None) -> Estimate:
         """Check everything that needs no network. `reply_seconds` is from `tryouts.check_model`."""
-        return outlook(setup, splits, self.memory, reply_seconds)
+        return estimate(setup, splits, self.memory, reply_seconds)
 
     def create(self, setup: Setup, splits: Splits, name: str = "", review: Review = "all") -> Run:
         """Check the set-up and the models, free of charge, and store a run that has not yet started."""
@@ -97,22 +97,14 @@ class Workspace(Storage):
     ) -> Run:
         """A new run that goes on from the end of a round, by default the last. Its caps count what it inherits."""
         parent = self.open(run)
-        history, caps = parent.history, parent.caps
+        history = parent.history
         last = len(history.rounds) - 1
         round = last if round is None else round
         if not 0 <= round <= last:
             raise InputError(f"Run {run} has no round {round}. It has done {last + 1} rounds, counted from 0.")
         ends = (place for place, step in enumerate(history.steps) if step.round > round or step.stage == "stop")
         kept = next(ends, len(history.steps))
-        rounds = parent.setup.options.rounds
-        setup = replace(
-            parent.setup,
-            options=replace(parent.setup.options, rounds=rounds if rounds and rounds > round else None),
-            max_calls=caps.calls if max_calls is None else max_calls,
-            max_cost=parent.setup.max_cost and caps.cost if max_cost is None else max_cost,
-            inherited=kept,
-            earlier_steps=parent.setup.earlier_steps and min(parent.setup.earlier_steps, kept),
-        )
+        setup = _branch_setup(parent, round, kept, max_calls, max_cost)
         setup = self._with_knowledge(setup)
         expected = self.forecast(setup, parent.splits)
         if expected.refusal:
@@ -152,5 +144,19 @@ class Workspace(Storage):
             setup = self.open(record.id).setup
         except DamagedRunError:
             return Summary(record.id, record.name, record.created, "damaged", simulated=False, method="")
-        status = "working" if record.status != "finished" and self.leases.held(record.id) else record.status
+        status = self.status_of(record)
         return Summary(record.id, record.name, record.created, status, setup.simulated, setup.options.method)
+
+
+def _branch_setup(parent: Run, round: int, kept: int, max_calls: int | None, max_cost: float | None) -> Setup:
+    """For a branch that keeps so many steps, up to this round."""
+    setup = parent.setup
+    if max_calls is None:
+        max_calls = parent.caps.calls
+    if max_cost is None and setup.max_cost:  # The default cap stays a default, which needs no price for every model.
+        max_cost = parent.caps.cost
+    if setup.options.rounds and setup.options.rounds <= round:  # The limit would leave the branch no round.
+        setup = replace(setup, options=replace(setup.options, rounds=None))
+    if setup.earlier_steps:
+        setup = replace(setup, earlier_steps=min(setup.earlier_steps, kept))
+    return replace(setup, max_calls=max_calls, max_cost=max_cost, inherited=kept)

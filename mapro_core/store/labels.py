@@ -108,8 +108,8 @@ class LabelStore:
         return [figure for (figure,) in self._database.query("SELECT figure FROM agreements ORDER BY id DESC")]
 
     def _one(self, sql: str, label_set: str) -> str:
-        for (value,) in self._database.query(sql, (label_set,)):
-            return str(value)
+        if found := self._database.query(sql, (label_set,)):
+            return str(found[0][0])
         raise InputError(f"This workspace has no label set {label_set}. It may have been deleted: choose another.")
 
 

@@ -8,6 +8,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from mapro_core.errors import MaproError
 from mapro_core.store.database import Database
 
+TURN = "turn"  # the lock that is held while any lease is taken or looked at
+
 
 class LeaseTakenError(MaproError):
     """Another worker, in this process or another, has the run."""
@@ -23,7 +25,7 @@ class Leases:
         """Hold the run's lease, or raise LeaseTakenError at once. Any thread may end the block."""
         self._database.check_writable()
         try:
-            with self._lock("turn"):
+            with self._lock(TURN):
                 lease = self._take(run)
         except OSError as error:
             raise MaproError(
@@ -39,7 +41,7 @@ class Leases:
     def held(self, run: str) -> bool:
         # Looking means taking the lease for a moment. Taking turns keeps that from being mistaken for a worker.
         try:
-            with self._lock("turn"):
+            with self._lock(TURN):
                 if lease := self._take(run):
                     lease.release()
         except OSError:  # Where no lock file can be written, no worker can start.

@@ -5,9 +5,9 @@ import secrets
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any, TypedDict, Unpack
 
@@ -57,7 +57,8 @@ class Changes(TypedDict, total=False):
 
 
 STEP_COUNT = "(SELECT coalesce(max(position) + 1, 0) FROM steps WHERE run = runs.id)"
-RECORDS = f"SELECT {', '.join(field.name for field in fields(RunRecord)[:-1])}, {STEP_COUNT} FROM runs"
+COLUMNS = ", ".join(field.name for field in fields(RunRecord) if field.name != "steps")
+RECORDS = f"SELECT {COLUMNS}, {STEP_COUNT} FROM runs"
 
 
 class RunStore:
@@ -83,7 +84,8 @@ class RunStore:
         branch = _new_id()
         with self._database.transaction() as sql:
             self.record(run)
-            used = sum(step.calls for step in self.steps(run, steps - 1, steps))
+            last = self.steps(run, steps - 1, steps)
+            used = last[0].calls if last else 0
             sql.execute(
                 "INSERT INTO runs (id, name, created, status, max_calls, max_cost, review) "
                 "SELECT ?, ?, ?, ?, max_calls, max_cost, review FROM runs WHERE id = ?",
@@ -140,9 +142,9 @@ class RunStore:
                 if not self._database.query("SELECT 1 FROM step_texts WHERE run = ? AND hash = ?", (run, digest)):
                     sql.execute("INSERT INTO step_texts VALUES (?, ?, ?, ?)", (run, digest, position, packed(text)))
 
-    def steps(self, run: str, start: int = 0, stop: int | None = None) -> list[Step]:
+    def steps(self, run: str, start: int = 0, stop: int = sys.maxsize) -> list[Step]:
         found = self._database.query(
-            "SELECT body FROM steps WHERE run = ? AND position >= ? AND position < coalesce(?, 1e18) ORDER BY position",
+            "SELECT body FROM steps WHERE run = ? AND position >= ? AND position < ? ORDER BY position",
             (run, start, stop),
         )
 
@@ -153,18 +155,6 @@ class RunStore:
 
         with _decoding(run):
             return [decode_step(body, text_of) for (body,) in found]
-
-    def open_rows(self, run: str, rows: Iterable[str]) -> None:
-        """Note that the run has scored the test rows with these ids."""
-        with self._database.transaction() as sql:
-            sql.executemany("INSERT OR IGNORE INTO opened VALUES (?, ?)", ((row, run) for row in rows))
-
-    def opened_before(self, run: str, rows: Iterable[str]) -> int:
-        """How many of these test rows another run opened first."""
-        [(count,)] = self._database.query(
-            "SELECT count(*) FROM json_each(?) JOIN opened ON row = value WHERE run != ?", (json.dumps(list(rows)), run)
-        )
-        return int(count)
 
     def delete(self, run: str) -> None:
         """Erase the run, and every reply that no remaining run uses. The caller holds the run's lease."""
@@ -198,6 +188,5 @@ def _new_id() -> str:
 
 
 def _record(row: tuple[Any, ...]) -> RunRecord:
-    values = dict(zip(RunRecord.__dataclass_fields__, row, strict=True))
-    values["finish"] = bool(values["finish"])
-    return RunRecord(**values)
+    record = RunRecord(*row)
+    return replace(record, finish=bool(record.finish))  # SQLite has no booleans.

@@ -107,6 +107,8 @@ def test_compare_shares_one_cap_among_methods_and_seeds(mapro, tmp_path):
     assert "Validation score" in (tmp_path / "chart.html").read_text(encoding="utf-8")
     assert [(found["method"], len(found["scores"])) for found in result["methods"]] == [("mapro", 2), ("direct", 2)]
     assert result["calls"] <= least and all(found["calls"] <= least / 4 for found in result["methods"])
+    listed = mapro("runs", "--json")["runs"]
+    assert result["calls"] == sum(mapro("report", each["run"], "--json")["calls"] for each in listed)
 
 
 @pytest.mark.parametrize(

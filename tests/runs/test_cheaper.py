@@ -4,16 +4,12 @@ import gzip
 import json
 import random
 import re
-import shlex
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 
 import pytest
-from typer.testing import CliRunner
 
 import mapro_core
-from mapro_core.cli.main import app
 from mapro_core.errors import InputError
 from mapro_core.figures.results.report import html_report
 from mapro_core.runs import archive
@@ -176,12 +172,3 @@ def test_a_move_waits_for_review_and_stays_out_once_vetoed():
         run.decide(*(Decision("accept", mutation) for mutation in run.waiting))
         run.work()
     assert set(run.champion.models) == {"reader", "labeller"}
-
-
-def test_the_command_in_the_manual_runs(monkeypatch):
-    monkeypatch.chdir(CHAIN.rows_path.parent)
-    manual = (Path(__file__).parents[2] / "docs" / "cheaper.md").read_text(encoding="utf-8")
-    result = CliRunner().invoke(app, shlex.split(re.search(r"^mapro (optimize .*)", manual, re.MULTILINE)[1]))
-    assert result.exit_code == 0, result.output
-    for words in ("moves from practice to practice:small", "1,000 rows", "No worse", "Simulated"):
-        assert words in result.output

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.estimate import prepared, replying_in
 from mapro_core.errors import MaproError
 from mapro_core.pipeline.formats.write import source_of
-from mapro_core.runs.estimate import outlook
+from mapro_core.runs.estimate import estimate
 from mapro_core.runs.setting_up import tryouts
 from mapro_core.runs.setting_up.tryouts import check_model, try_rows
 from tests.model_server import HANG, Answer, ModelServer
@@ -15,7 +15,7 @@ def test_three_rows_bring_the_estimate_of_long_replies_within_a_quarter_and_are_
     with ModelServer(replying_in(700)) as server:
         workspace, setup, splits = prepared(tmp_path, server, faults=4, cap=4.0)
         tried = try_rows(workspace, setup, splits)
-        guessed, measured = (outlook(setup, splits, workspace.memory, measured=m) for m in (None, tried.measured))
+        guessed, measured = (estimate(setup, splits, workspace.memory, measured=m) for m in (None, tried.measured))
         run = workspace.create(setup, splits, review="none")
         run.work()
     assert "guessed at 200 tokens" in guessed.basis
@@ -24,7 +24,7 @@ def test_three_rows_bring_the_estimate_of_long_replies_within_a_quarter_and_are_
     assert measured.calls < guessed.calls / 2
     first_rows = [call for call in server.calls if call.user == tried.rows[0].inputs["input"]]
     assert len(first_rows) == 1
-    too_low = outlook(replace(setup, max_cost=0.5), splits, workspace.memory, measured=tried.measured)
+    too_low = estimate(replace(setup, max_cost=0.5), splits, workspace.memory, measured=tried.measured)
     assert (measured.warning, "cannot buy a useful search" in too_low.warning) == (None, True)
 
 
@@ -39,7 +39,7 @@ def test_advisers_that_think_are_measured_and_those_that_fail_are_named(tmp_path
     assert measured.written.keys() == {"blamer", "mutator"}
     assert min(measured.written.values()) > 1500
     costs = [
-        outlook(setup, splits, workspace.memory, measured=m).cost for m in (replace(measured, written={}), measured)
+        estimate(setup, splits, workspace.memory, measured=m).cost for m in (replace(measured, written={}), measured)
     ]
     assert costs[1] > 2 * costs[0]
 
@@ -57,4 +57,4 @@ def test_the_guess_of_a_reply_that_is_named_keeps_within_its_agents_limit(tmp_pa
         workspace, setup, splits = prepared(tmp_path, server, faults=4, cap=4.0)
     agents = tuple(replace(agent, max_tokens=6) for agent in setup.pipeline.agents)
     short = replace(setup, source=source_of(replace(setup.pipeline, agents=agents)))
-    assert "guessed at 6 tokens" in outlook(short, splits, workspace.memory).basis
+    assert "guessed at 6 tokens" in estimate(short, splits, workspace.memory).basis

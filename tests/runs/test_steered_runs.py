@@ -9,7 +9,7 @@ import pytest
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.runs import archive
-from mapro_core.runs.decisions import corrected, said, set_aside, stated_fault, stated_rule
+from mapro_core.runs.decisions import corrected, in_words, set_aside, stated_fault, stated_rule
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
@@ -82,7 +82,7 @@ def test_a_ban_holds_in_the_children_and_its_undo_brings_the_candidate_back(work
     if method == "paper":  # The children compete without it, and the judge is asked about them.
         assert len(choice.selection.pools[agent]) > 2
         assert None not in choice.selection.judged.nodes[agent]
-    assert said(history, run.undo(ban.id)) == f"the ban of #{banned} ({agent})"
+    assert in_words(history, run.undo(ban.id)) == f"the ban of #{banned} ({agent})"
     to_the_next_round(run)
     assert banned in run.choice().selection.pools[agent]
 
@@ -98,7 +98,7 @@ def test_a_veto_of_a_later_round_holds_in_a_branch_that_has_not_seen_the_mutatio
     branch.work()
     assert vetoed.edit.new not in branch.prompts[vetoed.agent]
     assert branch.progress.calls == branch.history.steps[-1].calls
-    assert said(branch.history, branch.last_act).startswith("the inherited veto of")
+    assert in_words(branch.history, branch.last_act).startswith("the inherited veto of")
 
 
 def test_a_wording_that_a_person_replaced_stays_out_of_a_branch_that_has_not_seen_the_mutation(workspace):

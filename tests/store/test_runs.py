@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mapro_core.data.rows import Row, Splits
+from mapro_core.data.rows import Row, Splits, make_row
 from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.rollout import Rollout, Turn
 from mapro_core.models.budget import Caps
@@ -17,6 +17,7 @@ from mapro_core.search.steps import Reviewed, Scored, Stopped, Tried
 from mapro_core.store.calls import StoredCache, StoredLedger
 from mapro_core.store.database import Database
 from mapro_core.store.decisions import DecisionStore, StaleError
+from mapro_core.store.opened_rows import OpenedRows
 from mapro_core.store.runs import RunStore
 
 SPLITS = Splits((Row("a", {"input": "PRIVATE-ROW é"}, ["x", "y"]),), (Row("b", {"input": "007"}, 7),), ())
@@ -107,12 +108,16 @@ def test_a_branch_keeps_what_came_before_its_point(database, runs, run):
     assert StoredLedger(database, branch).used() == 2
 
 
-def test_test_rows_stay_opened_for_later_runs(runs, run):
-    runs.open_rows(run, ["a", "b"])
-    runs.open_rows("later", ["b", "c"])
-    assert runs.opened_before(run, ["a", "b"]) == 0
+def test_test_rows_stay_opened_for_later_runs(database, runs, run):
+    def rows(texts):
+        return [make_row({"input": text}) for text in texts]
+
+    opened = OpenedRows(database)
+    opened.add(run, rows("ab"))
+    opened.add("later", rows("bc"))
+    assert opened.count_before(run, rows("ab")) == 0
     runs.delete(run)
-    assert runs.opened_before("later", ["b", "c", "d"]) == 1
+    assert opened.count_before("later", rows("bcd")) == opened.count_before("later", rows("BCD")) == 1
 
 
 def test_deleting_erases_the_bytes_and_keeps_what_another_run_uses(database, runs, decisions, run, tmp_path):

@@ -1,1 +1,1 @@
-"""Scoring prompts outside a search: evaluate, confirm, check and compare."""
+"""Comparing prompts or methods: check, confirm and compare."""

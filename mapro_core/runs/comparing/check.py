@@ -12,7 +12,6 @@ from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.breakdown import breakdown
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note, unscored
-from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.budget import Caps
 from mapro_core.models.calls import Reply, Request
 from mapro_core.models.gate import Gate
@@ -20,9 +19,10 @@ from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.runs.comparing.losses import Finding, Scores, check_margin, decide, measure
 from mapro_core.runs.news import announce_tools, news
-from mapro_core.runs.results.details import PairedResult, RowChange, shares_of
+from mapro_core.runs.results.details import PairedResult, RowChange, paired_details
 from mapro_core.runs.results.report import setup_notes
-from mapro_core.runs.scoring.evaluation import Evaluator, OnRows, check_metric
+from mapro_core.runs.scoring.evaluation import Evaluator, OnRows, why_none_was_scored
+from mapro_core.runs.services.setup_checks import check_metric
 from mapro_core.runs.setting_up.arguments import Arguments, PipelineLike, source_from
 from mapro_core.runs.setup import Model, Models, Setup
 from mapro_core.runs.workspace import Workspace
@@ -30,7 +30,7 @@ from mapro_core.runs.workspace import Workspace
 OLD, NEW = 0, 1  # The sides.
 MOST_REPEATS = 20
 REPEAT_DRAWS = 1_000_000  # Added to a request's `draw` for each repeat, clear of every other use of it.
-BATCH_PER_SLOT = 8  # The two sides take turns in batches, so that a spent cap leaves few rows with only one.
+BATCH_PER_SLOT = 8  # rows for each call in flight. The sides take turns, so a spent cap leaves few rows with only one.
 
 
 @dataclass(frozen=True)
@@ -127,38 +127,28 @@ def check_on(
     check_metric(new.setup)
     places = _distinct(new.rows)
     check_margin(margin, len(places))
-    player = _Player(workspace, old, new, on_rows)
+    both = _BothSides(workspace, old, new, on_rows)
     announce_tools(new.setup if new.setup.pipeline.tools else old.setup, 2 * len(places) * (repeats or 1))
     # In the order of their hashes, so that a spent cap leaves a fair sample.
-    passes = measure(player.play, sorted(places, key=lambda place: new.rows[place].id), repeats, margin)
-    rollouts = player.rollouts()
-    met = setbacks(rollouts)
-    tested = tuple(player.change(place) for place in places)
+    passes = measure(both.scores, sorted(places, key=lambda place: new.rows[place].id), repeats, margin)
+    rollouts, tested = both.rollouts(), [both.change(place) for place in places]
+    details = paired_details(new.setup.pipeline, new.setup.metric, tested, rollouts)
+    if passes > 1 or old.rows is not new.rows:  # Those in `tested` then stand for several, or are of other columns.
+        details["breakdown_before"] = breakdown(both.first_pass(OLD), old.rows, old.setup.metric)
+        details["breakdown"] = breakdown(both.first_pass(NEW), new.rows, new.setup.metric)
     finding = decide([(change.before.score, change.after.score) for change in tested], margin)
     if finding is None:
-        cause = met[0].text if met else "The cap is too small for one: raise it."
-        raise MaproError(f"No row could be scored on both sides. {cause}")
+        raise MaproError(f"No row could be scored on both sides. {why_none_was_scored(details['setbacks'])}")
     notes = setup_notes(new.setup) + raised_note(rollouts)
     if copies := len(new.rows) - len(places):
         notes.append(f"{copies:,} rows are exact copies of others, and were left out.")
     if passes > 1:
         why = "" if repeats else "Replies vary and one pass left a doubt. "
-        most = "up to " if player.is_spent else ""
+        most = "up to " if both.is_spent else ""
         notes.append(f"{why}Each row's score is its mean over {most}{passes} passes.")
-    if player.is_spent:
+    if both.is_spent:
         notes.append("The budget was spent before every rollout was made. Raise --max-calls or --max-cost.")
-    return Check(
-        finding,
-        passes,
-        player.spend,
-        new.setup.simulated,
-        tuple(notes),
-        tested=tested,
-        setbacks=tuple(met),
-        breakdown_before=breakdown(player.first_pass(OLD), old.rows, old.setup.metric),
-        breakdown=breakdown(player.first_pass(NEW), new.rows, new.setup.metric),
-        shares=shares_of(new.setup.pipeline, (change.after for change in tested)),
-    )
+    return Check(finding, passes, both.spend, new.setup.simulated, tuple(notes), **details)
 
 
 class _RepeatingGate(Gate):
@@ -172,23 +162,23 @@ class _RepeatingGate(Gate):
         return super().ask(request)
 
 
-class _Player:
+class _BothSides:
     """Runs both sides under one cap, and keeps each row's rollouts."""
 
     def __init__(self, workspace: Workspace, old: Side, new: Side, on_rows: OnRows | None) -> None:
         self._sides, self._on_rows = (old, new), on_rows
         self._evaluators = [Evaluator(workspace, side.setup, side.rows, _RepeatingGate) for side in self._sides]
         self._caps = [evaluator.gate.caps for evaluator in self._evaluators]
-        self._played: dict[tuple[int, int], dict[int, Rollout]] = {}  # by side and place, then by repeat
+        self._rollouts: dict[tuple[int, int], dict[int, Rollout]] = {}  # by side and place, then by repeat
         self.is_spent = False
 
     @property
     def spend(self) -> Spend:
         return total(evaluator.spend for evaluator in self._evaluators)
 
-    def play(self, places: Sequence[int], repeat: int) -> list[Scores]:
-        """Both sides' scores on each row, as far as the caps allow. What was played before is not played again."""
-        waiting = [place for place in places if repeat not in self._played.get((NEW, place), {})]
+    def scores(self, places: Sequence[int], repeat: int) -> list[Scores]:
+        """Both sides' scores on each row, as far as the caps allow. What has been run is not run again."""
+        waiting = [place for place in places if repeat not in self._rollouts.get((NEW, place), {})]
         size = BATCH_PER_SLOT * self._sides[NEW].setup.concurrency
         done = 0
         if repeat and waiting and not self.is_spent:
@@ -197,50 +187,50 @@ class _Player:
             row_calls = sum(evaluator.executor.rollout_calls for evaluator in self._evaluators)
             fitting = (self._caps[NEW].calls - self.spend.calls) // row_calls
             batch = waiting[done : done + max(1, min(size, fitting))]
-            done += len(self._play_side(NEW, self._play_side(OLD, batch, repeat), repeat))
+            done_by_old = self._run_side(OLD, batch, repeat)
+            done += len(self._run_side(NEW, done_by_old, repeat))
             if self._on_rows:
                 self._on_rows(done, len(waiting))
         return [(self._score(OLD, place, repeat), self._score(NEW, place, repeat)) for place in places]
 
     def rollouts(self) -> list[Rollout]:
-        return [rollout for repeats in self._played.values() for rollout in repeats.values()]
+        return [rollout for repeats in self._rollouts.values() for rollout in repeats.values()]
 
     def first_pass(self, side: int) -> list[Rollout]:
-        return [repeats[0] for (its_side, _), repeats in self._played.items() if its_side == side]
+        return [repeats[0] for (its_side, _), repeats in self._rollouts.items() if its_side == side]
 
     def change(self, place: int) -> RowChange:
         """Of a row's several rollouts, each side shows the one that most differs from the other side's."""
-        before, after = self._standing_for(OLD, place, max), self._standing_for(NEW, place, min)
+        before, after = self._representative(OLD, place, max), self._representative(NEW, place, min)
         change = RowChange(self._sides[NEW].rows[place], before, after)
         if change.gain > 0:
-            return RowChange(change.row, self._standing_for(OLD, place, min), self._standing_for(NEW, place, max))
+            return RowChange(change.row, self._representative(OLD, place, min), self._representative(NEW, place, max))
         return change
 
-    def _play_side(self, side: int, places: Sequence[int], repeat: int) -> Sequence[int]:
+    def _run_side(self, side: int, places: Sequence[int], repeat: int) -> Sequence[int]:
         """The places that the caps allowed."""
-        evaluator, whole, others = (
-            self._evaluators[side],
-            self._caps[side],
-            self._evaluators[NEW if side == OLD else OLD].spend,
-        )
-        calls, cost = whole.calls - others.calls, (whole.cost or math.inf) - others.cost
-        played = []
+        evaluator, caps = self._evaluators[side], self._caps[side]
+        other_side = self._evaluators[NEW if side == OLD else OLD].spend
+        calls, cost = caps.calls - other_side.calls, (caps.cost or math.inf) - other_side.cost
+        made = []
         if calls > 0 and cost > 0:
             assert isinstance(evaluator.gate, _RepeatingGate)
-            evaluator.gate.caps, evaluator.gate.repeat = Caps(calls, whole.cost and cost), repeat
-            played = evaluator.roll_out([evaluator.prompts], [self._sides[side].rows[place] for place in places])
-        for place, (rollout,) in zip(places, played, strict=False):
-            self._played.setdefault((side, place), {})[repeat] = rollout
-        self.is_spent |= len(played) < len(places)
-        return places[: len(played)]
+            evaluator.gate.caps = Caps(calls, None if caps.cost is None else cost)
+            evaluator.gate.repeat = repeat
+            made = evaluator.roll_out([evaluator.prompts], [self._sides[side].rows[place] for place in places])
+        for place, (rollout,) in zip(places, made, strict=False):
+            self._rollouts.setdefault((side, place), {})[repeat] = rollout
+        if len(made) < len(places):
+            self.is_spent = True
+        return places[: len(made)]
 
     def _score(self, side: int, place: int, repeat: int) -> float | None:
-        rollout = self._played.get((side, place), {}).get(repeat)
+        rollout = self._rollouts.get((side, place), {}).get(repeat)
         return rollout.score if rollout else None
 
-    def _standing_for(self, side: int, place: int, pick: Callable[[list[float]], float]) -> Rollout:
+    def _representative(self, side: int, place: int, pick: Callable[[list[float]], float]) -> Rollout:
         """The rollout with the picked score, given the mean score of all."""
-        rollouts = list(self._played.get((side, place), {}).values())
+        rollouts = list(self._rollouts.get((side, place), {}).values())
         scores = [rollout.score for rollout in rollouts if rollout.score is not None]
         if not scores:
             return rollouts[0] if rollouts else unscored(self._sides[side].rows[place], (), "The budget was spent.")

@@ -35,8 +35,8 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Contest:
-    """`calls` is what the whole contest sent. `histories` is by run name, for a chart."""
+class MethodComparison:
+    """`calls` is what all the runs sent. `histories` is by run name, for a chart."""
 
     standings: tuple[Standing, ...]
     calls: int
@@ -49,7 +49,7 @@ class Contest:
         return {"methods": methods, "calls": self.calls, "simulated": self.simulated, "notes": self.notes}
 
 
-def enter(workspace: Workspace, setup: Setup, splits: Splits, methods: Sequence[str], seeds: int) -> list[Run]:
+def create_runs(workspace: Workspace, setup: Setup, splits: Splits, methods: Sequence[str], seeds: int) -> list[Run]:
     """Create the runs, each with an equal share of the caps. None is stored unless all can run."""
     methods = list(dict.fromkeys(methods))
     if not methods or seeds < 1:
@@ -59,32 +59,32 @@ def enter(workspace: Workspace, setup: Setup, splits: Splits, methods: Sequence[
     count = len(methods) * seeds
     caps = workspace.forecast(setup, splits).caps
     share = replace(setup, max_calls=max(1, caps.calls // count), max_cost=caps.cost and caps.cost / count)
-    entries = [
+    setups = [
         replace(share, options=replace(setup.options, method=method, always_test=True), knowledge=False)
         for method in methods
     ]
-    outlooks = [workspace.forecast(entry, splits) for entry in entries]
-    if (least := max(outlook.least_calls for outlook in outlooks)) > share.max_calls:
+    estimates = [workspace.forecast(each, splits) for each in setups]
+    if (least := max(estimate.least_calls for estimate in estimates)) > share.max_calls:
         raise InputError(
             f"A cap of {caps.calls:,} calls gives each of {count} runs {share.max_calls:,}, too few for one round and "
             f"the final checks. The least that would do is {least * count} (--max-calls {least * count})."
         )
-    for outlook in outlooks:
-        if outlook.refusal:
-            raise InputError(f"The {count} runs share the caps equally. For each: {outlook.refusal}")
+    for estimate in estimates:
+        if estimate.refusal:
+            raise InputError(f"The {count} runs share the caps equally. For each: {estimate.refusal}")
     return [
         workspace.create(
-            replace(entry, options=replace(entry.options, seed=seed)),
+            replace(each, options=replace(each.options, seed=seed)),
             splits,
-            f"{entry.options.method}, seed {seed}: {setup.pipeline.name}",
+            f"{each.options.method}, seed {seed}: {setup.pipeline.name}",
             "none",
         )
         for seed in range(setup.options.seed, setup.options.seed + seeds)
-        for entry in entries
+        for each in setups
     ]
 
 
-def results(runs: Sequence[Run]) -> Contest:
+def compare_runs(runs: Sequence[Run]) -> MethodComparison:
     by_method: dict[str, list[Run]] = {}
     for run in runs:
         by_method.setdefault(run.setup.options.method, []).append(run)
@@ -93,8 +93,8 @@ def results(runs: Sequence[Run]) -> Contest:
         notes.append(f"Left out of the means, with no test result: {', '.join(untested)}.")
     notes += [setback.text for setback in setbacks(trial.rollout for run in runs for trial in run.history.trials)]
     standings = tuple(_standing(method, its) for method, its in by_method.items())
-    calls = sum(run.progress.calls for run in runs)
-    return Contest(standings, calls, runs[0].simulated, tuple(notes), {run.name: run.history for run in runs})
+    calls = sum(spend.calls for run in runs for spend in run.spend.values())
+    return MethodComparison(standings, calls, runs[0].simulated, tuple(notes), {run.name: run.history for run in runs})
 
 
 def _standing(method: str, runs: Sequence[Run]) -> Standing:
@@ -116,6 +116,6 @@ def _standing(method: str, runs: Sequence[Run]) -> Standing:
 
 def _trajectory(history: History) -> tuple[tuple[int, float], ...]:
     checks = [(step.calls, step.check) for step in history.events(Checked) if step.check.outcome != "open"]
-    points = [(0, check.before) for _, check in checks[:1]]
+    points = [(0, checks[0][1].before)] if checks else []
     points += [(calls, check.after if check.outcome == "promoted" else check.before) for calls, check in checks]
     return tuple((calls, score) for calls, score in points if score is not None)

@@ -7,11 +7,11 @@ from typing import Literal
 
 from mapro_core.errors import InputError
 from mapro_core.search.records import Comparison
-from mapro_core.search.statistics import compare, filled, paired_interval, rows_for_margin
+from mapro_core.search.statistics import change_text, compare, filled, paired_interval, rows_for_margin
 
 Scores = tuple[float | None, float | None]
 """One row's score before and after. None is unscored."""
-Play = Callable[[Sequence[int], int], list[Scores]]
+ScorePass = Callable[[Sequence[int], int], list[Scores]]
 """The scores of some rows in the pass of that number, counted from 0."""
 Outcome = Literal["passed", "failed", "undecided"]
 
@@ -29,12 +29,7 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        found, (low, high) = self.comparison, self.comparison.interval
-        unscored = f", with {found.unscored:,} unscored" if found.unscored else ""
-        return (
-            f"{self._claim}: from {found.before:.0%} to {found.after:.0%} on {found.rows:,} rows{unscored} "
-            f"(95% interval for the change: {100 * low:+.1f} to {100 * high:+.1f} points)."
-        )
+        return f"{self._claim}: {change_text(self.comparison, row='row')}."
 
     @property
     def _claim(self) -> str:
@@ -74,26 +69,28 @@ def decide(scores: Sequence[Scores], margin: float | None) -> Finding | None:
     def fails(interval: tuple[float, float]) -> bool:
         return interval[1] < 0 if margin is None else interval[0] <= -margin
 
-    if fails(paired_interval(filled(before, 0.0), filled(after, 1.0))):
+    at_best = paired_interval(filled(before, 0.0), filled(after, 1.0))
+    if fails(at_best):
         return Finding("failed", comparison, margin)
     could_fail = fails(paired_interval([1.0] * len(scores), [0.0] * len(scores)))
-    if math.fsum(filled(after, 0.0)) < math.fsum(filled(before, 1.0)) and not could_fail:
+    may_have_fallen = math.fsum(filled(after, 0.0)) < math.fsum(filled(before, 1.0))
+    if may_have_fallen and not could_fail:
         return Finding("undecided", comparison, margin)
     at_worst = paired_interval(filled(before, 1.0), filled(after, 0.0))
     return Finding("undecided" if fails(at_worst) else "passed", comparison, margin)
 
 
-def measure(play: Play, rows: Sequence[int], repeats: int | None, margin: float | None) -> int:
-    """Play the rows, and say in how many passes.
+def measure(score_pass: ScorePass, rows: Sequence[int], repeats: int | None, margin: float | None) -> int:
+    """Score the rows, and say in how many passes.
 
     With no `repeats` there is a second look, after more passes, if the first leaves a doubt and replies vary. Each look
     errs in 2.5% of checks, so the two together err in at most 5%.
     """
-    first = play(rows, 0)
+    first = score_pass(rows, 0)
     if repeats is None:
-        repeats = PASSES_IN_DOUBT if _in_doubt(decide(first, margin)) and _varies(play, rows, first) else 1
+        repeats = PASSES_IN_DOUBT if _in_doubt(decide(first, margin)) and _varies(score_pass, rows, first) else 1
     for repeat in range(1, repeats):
-        play(rows, repeat)
+        score_pass(rows, repeat)
     return repeats
 
 
@@ -106,8 +103,8 @@ def _in_doubt(finding: Finding | None) -> bool:
     return finding.outcome == "failed" and found.interval[1] > -finding.margin
 
 
-def _varies(play: Play, rows: Sequence[int], first: Sequence[Scores]) -> bool:
+def _varies(score_pass: ScorePass, rows: Sequence[int], first: Sequence[Scores]) -> bool:
     differing = [(row, pair) for row, pair in zip(rows, first, strict=True) if None not in pair and pair[0] != pair[1]]
     probed = dict(differing[:PROBED_ROWS])
-    again = play(list(probed), 1)
+    again = score_pass(list(probed), 1)
     return any(None not in new and new != old for old, new in zip(probed.values(), again, strict=True))

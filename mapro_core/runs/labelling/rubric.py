@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mapro_core.data.labels import Label, labelled_rows
-from mapro_core.data.rows import Row
 from mapro_core.data.splits import split
 from mapro_core.errors import InputError, MaproError
 from mapro_core.execution.metrics.rubric import MAX_CRITERIA, read_criteria, rubric
@@ -20,15 +19,14 @@ from mapro_core.models.roster import Roster
 from mapro_core.runs.labelling.outputs import cost_words
 from mapro_core.runs.labelling.sets import LabelSet
 from mapro_core.runs.results.agreement import Agreement, grader_name
-from mapro_core.runs.services.live import check_reachable, roster_for
+from mapro_core.runs.scoring.evaluation import gate_outside_a_run
+from mapro_core.runs.services.live import Memory, check_reachable, roster_for
 from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.setting_up.tryouts import Watch, watched
 from mapro_core.runs.setup import Models, Setup
 from mapro_core.search.advisers.asking import ask_twice
 from mapro_core.search.advisers.drafter import Criteria, drafting_request
 from mapro_core.search.spending import GUESSED_ADVICE_TOKENS
-from mapro_core.store.calls import StoredCache
-from mapro_core.store.evaluations import EvaluationLedger
 
 MOST_GRADED = 400  # With so many, the interval is within 5 points either way.
 GRADING_TOKENS = 100  # the grader's instruction
@@ -49,6 +47,7 @@ class RubricWork:
 
     @cached_property
     def _parts(self) -> tuple[list[Label], list[Label]]:
+        """The marked rows that are training rows, and those that are not."""
         everything = self.labels.labels()
         training = {row.id for row in split([label.row for label in everything]).train}
         marked = sorted((label for label in everything if label.mark), key=lambda label: label.row.id)
@@ -93,7 +92,7 @@ class RubricWork:
                 f"The grader's model drafted no criteria: {answer.trouble or 'its list was empty'}. "
                 "Choose a stronger one, or write them yourself."
             )
-        kept = list(read_criteria(self.labels.criteria)) if self.labels.criteria.strip() else []
+        kept = self._criteria_so_far()
         new = [text for text in dict.fromkeys(drafted) if text and text not in kept][: MAX_CRITERIA - len(kept)]
         self.labels.set_criteria("\n".join([*kept, *new]))
         return len(new)
@@ -113,10 +112,11 @@ class RubricWork:
                 return Verdict(None, str(error))
 
         verdicts = watched(gate, lambda: map_in_threads(gate, grade, self.held_out), watch)
-        graded = [pair for pair in zip(self.held_out, verdicts, strict=True) if pair[1].score is not None]
+        pairs = zip(self.held_out, verdicts, strict=True)
+        graded = [(label, verdict) for label, verdict in pairs if verdict.score is not None]
         if not graded:
             raise MaproError(f"No row could be graded. {verdicts[0].feedback}")
-        apart = [(label, verdict) for label, verdict in graded if (verdict.score == 1) != (label.mark == "right")]
+        disputed = [(label, verdict) for label, verdict in graded if (verdict.score == 1) != (label.mark == "right")]
         tried = {Agreement.from_json(figure).criteria for figure, _ in self.labels.store.agreements(self.labels.id)}
         agreement = Agreement(
             self.labels.pipeline.name,
@@ -125,41 +125,44 @@ class RubricWork:
             tuple(label.row.id for label, _ in graded),
             right=sum(label.mark == "right" for label, _ in graded),
             wrong=sum(label.mark == "wrong" for label, _ in graded),
-            failed_right=sum(label.mark == "right" for label, _ in apart),
-            passed_wrong=sum(label.mark == "wrong" for label, _ in apart),
+            failed_right=sum(label.mark == "right" for label, _ in disputed),
+            passed_wrong=sum(label.mark == "wrong" for label, _ in disputed),
             ungraded=len(verdicts) - len(graded),
             wordings=len(tried | {criteria}),
         )
-        disagreements = json.dumps([(label.place, label.mark, verdict.feedback) for label, verdict in apart])
+        disagreements = json.dumps([(label.place, label.mark, verdict.feedback) for label, verdict in disputed])
         self.labels.store.add_agreement(self.labels.id, agreement.to_json(), disagreements)
         return agreement
 
     def outdated(self, agreement: Agreement) -> str:
         """Why the figure no longer describes the set's criteria and the chosen grader. Empty if it does."""
-        criteria = read_criteria(self.labels.criteria) if self.labels.criteria.strip() else ()
-        return agreement.differs_from(criteria, self.setup.models.playing("grader"))
+        return agreement.differs_from(self._criteria_so_far(), self.setup.models.playing("grader"))
+
+    def _criteria_so_far(self) -> Sequence[str]:
+        text = self.labels.criteria
+        return read_criteria(text) if text.strip() else ()
 
     def _request(self, roster: Roster) -> Request:
         return drafting_request(self.labels.pipeline.goal, labelled_rows(self.for_draft), roster.context("grader"))
 
-    def _roster(self, labels: Sequence[Label], is_live: bool = False) -> Roster:
-        rows: list[Row] = [label.row for label in labels]
+    def _roster(self, labels: Sequence[Label], memory: Memory | None = None) -> Roster:
         grader = Models(self.setup.models.playing("grader"))
-        return roster_for(grader, self.labels.pipeline, rows, self.labels.workspace.memory if is_live else None)
+        return roster_for(grader, self.labels.pipeline, [label.row for label in labels], memory)
 
     def _gate(self, labels: Sequence[Label]) -> Gate:
-        roster, database = self._roster(labels, is_live=True), self.labels.workspace.database
-        caps = roster.caps(self.setup.max_calls, self.setup.max_cost)
+        roster = self._roster(labels, self.labels.workspace.memory)
+        gate = gate_outside_a_run(self.labels.workspace, self.setup, roster)
         check_reachable(roster)
-        ledger = EvaluationLedger(database)
-        return Gate(roster, caps, cache=StoredCache(database), ledger=ledger, concurrency=self.setup.concurrency)
+        return gate
 
 
 def latest_agreement(labels: LabelSet) -> tuple[Agreement, list[Disagreement]] | None:
     """Each disagreement has the mark that its row had when it was graded."""
-    for figure, stored in labels.store.agreements(labels.id)[:1]:
-        apart = json.loads(stored)
-        by_place = {label.place: label for label in labels.labels([place for place, _, _ in apart])}
-        found = [Disagreement(replace(by_place[place], mark=mark), reason) for place, mark, reason in apart]
-        return Agreement.from_json(figure), found
-    return None
+    measured = labels.store.agreements(labels.id)
+    if not measured:
+        return None
+    figure, stored = measured[0]
+    disputed = json.loads(stored)
+    by_place = {label.place: label for label in labels.labels([place for place, _, _ in disputed])}
+    found = [Disagreement(replace(by_place[place], mark=mark), reason) for place, mark, reason in disputed]
+    return Agreement.from_json(figure), found

@@ -1,6 +1,6 @@
 """How often a rubric's grader agreed with a person's marks, and what a result that rests on it has to say."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +15,7 @@ from mapro_core.search.statistics import mean_band
 from mapro_core.store.database import Database
 from mapro_core.store.labels import LabelStore
 
-RESTS = "These scores rest on a model's grades."
+MODEL_GRADED = "These scores rest on a model's grades."
 REMEDY = "Measure it on the Label page."
 
 
@@ -103,29 +103,33 @@ def grader_notes(database: Database, setup: Setup, rows: Iterable[Row]) -> list[
     if not checks:
         return []
     if setup.recorded:
-        return list(setup.recorded_grader_notes) or [f"{RESTS} The saved run has no figure for that grader."]
+        return list(setup.recorded_grader_notes) or [f"{MODEL_GRADED} The saved run has no figure for that grader."]
     rows = list(rows)
     ids, grader = {row.id for row in rows}, setup.models.playing("grader")
     measured = map(Agreement.from_json, LabelStore(database).figures())
     related = [each for each in measured if each.pipeline == setup.pipeline.name or not ids.isdisjoint(each.rows)]
+    has_targets = any(row.target is not None for row in rows)
     notes = []
     for check in checks:
-        criteria = read_criteria(check.criteria)
-        if check.agent or check.field or not related:
-            about = f" on {check.subject}" if check.agent or check.field else ""
-            remedy = "" if about else f" {REMEDY}"
-            notes.append(f"{RESTS} Its agreement with a person's marks{about} was never measured.{remedy}")
-        elif same := next((each for each in related if not each.differs_from(criteria, grader)), None):
-            has_references = any(row.target is not None for row in rows)
-            aside = " It was measured without the right answers, which it is shown here." if has_references else ""
-            notes.append(f"{RESTS} {same.text}{aside}")
+        if check.agent or check.field:
+            notes.append(f"{MODEL_GRADED} Its agreement with a person's marks on {check.subject} was never measured.")
         else:
-            closest = next((each for each in related if sorted(each.criteria) == sorted(criteria)), related[0])
-            notes.append(
-                f"{RESTS} {closest.differs_from(criteria, grader)} So the earlier figure, agreement on "
-                f"{closest.agreed} of {closest.graded} rows, does not hold here. {REMEDY}"
-            )
+            notes.append(f"{MODEL_GRADED} {_figure_for(read_criteria(check.criteria), grader, related, has_targets)}")
     return list(dict.fromkeys(notes))
+
+
+def _figure_for(criteria: Sequence[str], grader: Model, figures: Sequence[Agreement], has_targets: bool) -> str:
+    """The latest figure for this rubric and grader, or why there is none."""
+    if not figures:
+        return f"Its agreement with a person's marks was never measured. {REMEDY}"
+    if same := next((each for each in figures if not each.differs_from(criteria, grader)), None):
+        aside = " It was measured without the right answers, which it is shown here." if has_targets else ""
+        return same.text + aside
+    closest = next((each for each in figures if sorted(each.criteria) == sorted(criteria)), figures[0])
+    return (
+        f"{closest.differs_from(criteria, grader)} So the earlier figure, agreement on "
+        f"{closest.agreed} of {closest.graded} rows, does not hold here. {REMEDY}"
+    )
 
 
 @cache

@@ -1,14 +1,14 @@
 """What every result tells besides its score: each row's outcome, and what went wrong on the way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from mapro_core.data.rows import Row
-from mapro_core.execution.breakdown import Breakdown
+from mapro_core.execution.breakdown import Breakdown, breakdown
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.routes import branch_shares
-from mapro_core.execution.setbacks import Setback
+from mapro_core.execution.setbacks import Setback, setbacks
 from mapro_core.pipeline.graph import Edge, Pipeline
 from mapro_core.pipeline.requests import row_text
 
@@ -62,6 +62,31 @@ class PairedResult:
             "breakdown": breakdown_json(self.breakdown),
             "results": [change.to_json() for change in self.tested],
         }
+
+
+class PairedDetails(TypedDict):
+    """The fields of a `PairedResult`."""
+
+    tested: tuple[RowChange, ...]
+    setbacks: tuple[Setback, ...]
+    shares: Mapping[Edge, float]
+    breakdown_before: Breakdown
+    breakdown: Breakdown
+
+
+def paired_details(
+    pipeline: Pipeline, metric: str, tested: Sequence[RowChange], every_rollout: Iterable[Rollout]
+) -> PairedDetails:
+    """What a test, a confirmation and a check all tell of their rows."""
+    rows = [change.row for change in tested]
+    before, after = [change.before for change in tested], [change.after for change in tested]
+    return PairedDetails(
+        tested=tuple(tested),
+        setbacks=tuple(setbacks(every_rollout)),
+        shares=shares_of(pipeline, after),
+        breakdown_before=breakdown(before, rows, metric),
+        breakdown=breakdown(after, rows, metric),
+    )
 
 
 def shares_of(pipeline: Pipeline, rollouts: Iterable[Rollout]) -> dict[Edge, float]:

@@ -43,11 +43,9 @@ def placed_in(folder: Path, files: Mapping[str, str]) -> dict[Path, bytes]:
 
 def regression_set(run: Run) -> str:
     """As JSON Lines: the rows of any split that the champion was seen to score better than the starting prompts."""
-    history, rows = run.history, run.rows
-    before, after = (
-        measured(history, *history.as_run(history.start)),
-        measured(history, run.prompts, run.champion.models),
-    )
+    history, rows, champion = run.history, run.rows, run.champion
+    before = measured(history, *history.as_run(history.start))
+    after = measured(history, champion.prompts, champion.models)
     fixed = [
         rows[row]
         for row, rollout in after.items()

@@ -7,10 +7,13 @@ from statistics import fmean, median
 from typing import Any
 
 from mapro_core.runs.view import RunView
+from mapro_core.search.history import History
+from mapro_core.search.outcome import Champion
 from mapro_core.search.records import Comparison, PromptSet, Split, Trial
 from mapro_core.search.statistics import mean_band
+from mapro_core.wording import dollars_text
 
-LEAST_ROWS = 8
+LEAST_ROWS = 8  # A set that was run on fewer is not shown.
 SPLITS: tuple[Split, ...] = ("test", "validation", "train")  # the most telling first
 
 
@@ -61,7 +64,8 @@ class Frontier:
         if not (tested.get("start") and "champion" in tested):
             return ""
         before, after = tested["start"], tested["champion"]
-        return f"1,000 rows cost {price_text(after)} against {price_text(before)}, {after / before:.0%} of today's."
+        share = after / before
+        return f"1,000 rows cost {dollars_text(after)} against {dollars_text(before)}, {share:.0%} of today's."
 
     def to_json(self) -> dict[str, Any]:
         sets = [asdict(each) for each in self.sets]
@@ -70,26 +74,25 @@ class Frontier:
 
 def frontier(run: RunView) -> Frontier | None:
     """None for a run with no choice of models."""
-    setup, history, champion = run.setup, run.history, run.champion
-    if not setup.models.choices:
+    if not run.setup.models.choices:
         return None
-    before = {name: setup.models.playing("agent", name).spec for name, text in setup.pipeline.prompts.items() if text}
-    roles = {"start": history.as_run(history.start), "champion": (champion.prompts, champion.models)}
+    setup, history, champion = run.setup, run.history, run.champion
+    before = setup.agent_models
     sets: dict[PromptSet, MeasuredSet] = {}
-    for (split, prompts), trials in _fair_trials(run):
+    for (split, prompts), trials in _fair_trials(history):
         if prompts not in sets and len(trials) >= LEAST_ROWS:
             score, low, high = mean_band([trial.rollout.score or 0.0 for trial in trials])
-            times = [] if run.simulated else [trial.seconds for trial in trials if trial.seconds is not None]
+            times = [trial.seconds for trial in trials if trial.seconds is not None]
             sets[prompts] = MeasuredSet(
-                next((role for role, its in roles.items() if its == history.as_run(prompts)), ""),
-                before | history.models(prompts),
-                sum(not history.candidates[mutation].is_move for mutation in history.held(prompts)),
-                split,
-                len(trials),
-                score,
-                (low, high),
-                1000 * fmean(trial.dollars or 0.0 for trial in trials),
-                median(times) if times else None,
+                role=_role(history, champion, prompts),
+                models=before | history.models(prompts),
+                mutations=sum(not history.candidates[mutation].is_move for mutation in history.held(prompts)),
+                split=split,
+                rows=len(trials),
+                score=score,
+                interval=(low, high),
+                cost=1000 * fmean(trial.dollars or 0.0 for trial in trials),
+                seconds=median(times) if times and not run.simulated else None,
             )
     margin = setup.options.margin
     no_worse = None if margin is None else bool(champion.test and is_no_worse(champion.test, margin))
@@ -109,14 +112,20 @@ def margin_claim(test: Comparison, margin: float) -> str:
     return f"{loss} or more" if test.interval[1] <= -margin else f"{loss} is not ruled out"
 
 
-def price_text(dollars: float) -> str:
-    return f"${dollars:,.2f}" if dollars >= 1 else f"${dollars:.2g}" if 0 < dollars < 0.1 else f"${dollars:.2f}"
+price_text = dollars_text
 
 
-def _fair_trials(run: RunView) -> list[tuple[tuple[Split, PromptSet], list[Trial]]]:
+def _role(history: History, champion: Champion, prompts: PromptSet) -> str:
+    as_run = history.as_run(prompts)
+    if as_run == history.as_run(history.start):
+        return "start"
+    return "champion" if as_run == (champion.prompts, champion.models) else ""
+
+
+def _fair_trials(history: History) -> list[tuple[tuple[Split, PromptSet], list[Trial]]]:
     """By split and set. Training rows count only from the opening, since later ones are picked for their faults."""
     found: dict[tuple[Split, PromptSet], list[Trial]] = {}
-    for step in run.history.steps:
+    for step in history.steps:
         is_opening = step.round == 0
         for trial in step.trials:
             if trial.rollout.score is not None and not trial.rerun and (is_opening or trial.split != "train"):

@@ -3,29 +3,26 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mapro_core.execution.breakdown import breakdown
 from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.rollout import Rollout
 from mapro_core.execution.scoring import raised_note
-from mapro_core.execution.setbacks import setbacks
 from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.runs.results.agreement import run_grader_notes
-from mapro_core.runs.results.details import PairedResult, shares_of
-from mapro_core.runs.results.details import RowChange as RowChange
-from mapro_core.runs.results.frontier import Frontier, frontier, margin_claim, price_text
+from mapro_core.runs.results.details import PairedResult, RowChange, paired_details, shares_of
+from mapro_core.runs.results.frontier import Frontier, frontier, margin_claim
 from mapro_core.runs.run import Run
-from mapro_core.runs.scored_rows import count_opened
 from mapro_core.runs.services import metering
 from mapro_core.runs.services.silent_advisers import latest_failures
 from mapro_core.runs.setup import Setup
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
 from mapro_core.search.outcome import Champion, champion_of, left_out
-from mapro_core.search.records import Comparison, PromptSet
+from mapro_core.search.records import Comparison, Fault, PromptSet
 from mapro_core.search.statistics import verdict
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Blamed
+from mapro_core.wording import counted, dollars_text
 
 SIMULATED = "Simulated: these numbers come from the practice model and say nothing about a real one."
 OUTDATED = (
@@ -118,25 +115,14 @@ class Report(PairedResult):
 
 
 def report(run: Run) -> Report:
-    status, history, steering = run.status, run.history, run.steering
+    status, history, steering, setup = run.status, run.history, run.steering, run.setup
     champion = champion_of(history, steering)
-    prompts, test = champion.prompts, champion.test
-    tested = _tested(run, history, test.prompts) if test else ()
-    rows = [change.row for change in tested]
-    opened = 0 if run.setup.recorded else count_opened(run.workspace.store, run.id, rows)
-    notes = [
-        *setup_notes(run.setup),
-        *run_grader_notes(run),
-        *opened_note(opened, len(tested)),
-        *_search_notes(history, len(run.doubts)),
-        run.cause,
-    ]
-    if _went_on_under_a_new_rule(run.setup, history):
-        notes.append(RESCORED)
-    found, lacking = frontier(run), tuple(left_out_notes(history, steering))
-    words = (
-        verdict_for(run.setup, test) if test else OUTDATED if champion.outdated else _untested(run, history, champion)
-    )
+    tested = _tested(run, history, champion.test.prompts) if champion.test else ()
+    details = paired_details(setup.pipeline, setup.metric, tested, (trial.rollout for trial in history.trials))
+    if not tested:
+        details["shares"] = shares_of(setup.pipeline, measured(history, champion.prompts, champion.models).values())
+    opened = 0 if setup.recorded else run.workspace.opened_rows.count_before(run.id, [change.row for change in tested])
+    among_models, lacking = frontier(run), tuple(left_out_notes(history, steering))
     return Report(
         run=run.id,
         name=run.name,
@@ -144,27 +130,20 @@ def report(run: Run) -> Report:
         stopped=UNFINISHED.get(status) or history.stopped or "finished",
         simulated=run.simulated,
         before=history.prompts(history.start),
-        prompts=prompts,
+        prompts=champion.prompts,
         rounds=max(0, len(history.rounds) - 1),
         spend=total(run.spend.values()),
-        inherited=run.progress.inherited if run.setup.inherited else Cost(),
-        test=test,
+        inherited=run.progress.inherited if setup.inherited else Cost(),
+        test=champion.test,
         earlier_test=history.test if champion.outdated else None,
         opened=opened,
         faults=fault_lines(history, steering),
-        verdict=f"{words} {found.cost_change}".rstrip() if found and test else words,
-        notes=tuple(filter(None, notes)),
-        export_notes=(*_export_notes(run, history, champion), *lacking, *_model_notes(found)),
+        verdict=_verdict(run, history, champion, among_models),
+        notes=_notes(run, history, opened, len(tested)),
+        export_notes=(*_export_notes(run, history, champion), *lacking, *_model_notes(among_models)),
         left_out=lacking,
-        frontier=found,
-        tested=tested,
-        breakdown_before=breakdown((change.before for change in tested), rows, run.setup.metric),
-        breakdown=breakdown((change.after for change in tested), rows, run.setup.metric),
-        shares=shares_of(
-            run.setup.pipeline,
-            [change.after for change in tested] or measured(history, prompts, champion.models).values(),
-        ),
-        setbacks=tuple(setbacks(trial.rollout for trial in history.trials)),
+        frontier=among_models,
+        **details,
     )
 
 
@@ -184,8 +163,15 @@ def measured(history: History, prompts: dict[str, str], models: dict[str, str]) 
 def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
     """The most rows first."""
     status = statuses(history, set(champion_of(history, steering).mutations))
-    standing = (f for f in history.faults.values() if (f.rows if f.decision is None else f.decision in steering.ids))
-    lines = (FaultLine(history.first_found[f.id].text, f.agent, len(f.rows), status[f.id]) for f in standing)
+
+    def stands(fault: Fault) -> bool:
+        """One that a person stated needs no row, and stands until they undo it."""
+        return bool(fault.rows) if fault.decision is None else fault.decision in steering.ids
+
+    lines = (
+        FaultLine(history.first_found[fault.id].text, fault.agent, len(fault.rows), status[fault.id])
+        for fault in filter(stands, history.faults.values())
+    )
     return tuple(sorted(lines, key=lambda line: -line.rows))
 
 
@@ -200,14 +186,12 @@ def left_out_notes(history: History, steering: Steering) -> list[str]:
 
 
 def setup_notes(setup: Setup) -> list[str]:
-    notes = [note for note, applies in ((SIMULATED, setup.simulated), (metering.NOTE, setup.executor)) if applies]
+    notes = [SIMULATED] if setup.simulated else []
+    if setup.executor:
+        notes.append(metering.NOTE)
     if taken := setup.reference:
-        notes.append(AGREEMENT.format(calls=taken.calls, cost=price_text(taken.dollars)))
+        notes.append(AGREEMENT.format(calls=taken.calls, cost=dollars_text(taken.dollars)))
     return notes
-
-
-def opened_note(opened: int, rows: int) -> list[str]:
-    return [f"An earlier run opened {opened} of these {rows} test rows. Confirm on fresh rows."] if opened else []
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -219,6 +203,27 @@ def _tested(run: Run, history: History, prompts: PromptSet) -> tuple[RowChange, 
     before, after = (history.results.get(("test", prompt_set), {}) for prompt_set in (history.start, prompts))
     rows = run.rows
     return tuple(RowChange(rows[row], before[row].rollout, after[row].rollout) for row in before if row in after)
+
+
+def _verdict(run: Run, history: History, champion: Champion, among_models: Frontier | None) -> str:
+    if champion.outdated:
+        return OUTDATED
+    if champion.test is None:
+        return _untested(run, history, champion)
+    words = verdict_for(run.setup, champion.test)
+    return f"{words} {among_models.cost_change}".rstrip() if among_models else words
+
+
+def _notes(run: Run, history: History, opened: int, test_rows: int) -> tuple[str, ...]:
+    notes = setup_notes(run.setup) + run_grader_notes(run)
+    if opened:
+        notes.append(f"An earlier run opened {opened} of these {test_rows} test rows. Confirm on fresh rows.")
+    notes += _search_notes(history, len(run.doubts))
+    if cause := run.cause:
+        notes.append(cause)
+    if _went_on_under_a_new_rule(run.setup, history):
+        notes.append(RESCORED)
+    return tuple(notes)
 
 
 def _went_on_under_a_new_rule(setup: Setup, history: History) -> bool:
@@ -255,9 +260,8 @@ def _search_notes(history: History, doubts: int) -> list[str]:
     """What the advisers and the user's own code did that bears on the result."""
     notes, blames = [], history.events(Blamed)
     if troubles := [event.trouble for event in blames if event.trouble]:
-        notes.append(
-            f"In {len(troubles)} rounds the failures were grouped without the blamer. The first time, {troubles[0]}."
-        )
+        rounds = counted(len(troubles), "round")
+        notes.append(f"In {rounds} the failures were grouped without the blamer. The first time, {troubles[0]}.")
     if doubts:
         rows = "1 training row, which was" if doubts == 1 else f"{doubts} training rows, which were"
         notes.append(f"The blamer doubts the right answer of {rows} left aside.")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from statistics import fmean
 from typing import Any
 
@@ -21,8 +20,8 @@ from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
 from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
+from mapro_core.models.roster import Roster
 from mapro_core.pipeline.graph import Edge
-from mapro_core.runs.estimate import check_rows
 from mapro_core.runs.news import announce_tools, telling_trouble
 from mapro_core.runs.results.details import (
     breakdown_json,
@@ -34,6 +33,7 @@ from mapro_core.runs.results.details import (
 )
 from mapro_core.runs.results.report import setup_notes
 from mapro_core.runs.services.live import check_reachable, executor_for, roster_for
+from mapro_core.runs.services.setup_checks import check_metric, check_rows
 from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.storage import Storage
@@ -43,7 +43,7 @@ from mapro_core.store.evaluations import EvaluationLedger
 
 SCORING_ROLES: tuple[Role, ...] = ("agent", "grader")  # No adviser is called, so none needs a key.
 
-BATCH = 1000
+BATCH = 1000  # the most rows that are queued at once
 DECIMALS = 12  # A score that equals a threshold must not miss it by the error of floats.
 EARLY_ROWS = 12  # If the user's code is broken on so many, the rest are not paid for.
 OnRows = Callable[[int, int], None]
@@ -120,9 +120,7 @@ class Evaluator:
             role: model for role, model in setup.models.roles.items() if role in SCORING_ROLES
         }
         roster = roster_for(replace(setup.models, roles=scoring), setup.pipeline, rows, storage.memory)
-        caps = roster.caps(setup.max_calls, setup.max_cost)
-        cache, ledger = StoredCache(storage.database), EvaluationLedger(storage.database)
-        self.gate = gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
+        self.gate = gate_outside_a_run(storage, setup, roster, gate_type)
         self.executor = executor_for(setup, rows, self.gate, storage.memory, database=storage.database)
         self._unchecked_settings = self.executor.settings()
         check_reachable(roster)
@@ -140,7 +138,10 @@ class Evaluator:
         on_rows: OnRows | None = None,
         models: Sequence[Mapping[str, str]] = (),
     ) -> list[list[Rollout]]:
-        """Each set's rollout for the first of the rows that the caps allow, row by row. Each may move `models`."""
+        """Row by row, each set's rollout, for as many of the first rows as the caps allow.
+
+        `models` has, for each set, the agents that it moves to another model.
+        """
         done: list[list[Rollout]] = []
         finished: list[Rollout] = []
 
@@ -170,16 +171,23 @@ class Evaluator:
             fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
             with telling_trouble(self.gate.trouble):
                 batch = map_in_threads(self.gate, play, rows[len(done) : len(done) + fitting])
-            done += filter(None, takewhile(bool, batch))
-            if None in batch:
+            allowed = batch[: batch.index(None)] if None in batch else batch
+            done += filter(None, allowed)
+            if len(allowed) < len(batch):  # A cap is spent.
                 break
         check_own_code(finished)
         return done
 
 
-def check_metric(setup: Setup) -> None:
-    if not setup.metric.strip():
-        raise InputError("No metric is given. Choose one, such as exact or label.")
+def gate_outside_a_run(storage: Storage, setup: Setup, roster: Roster, gate_type: type[Gate] = Gate) -> Gate:
+    """Under the set-up's caps. Its replies are stored, and outlive every run."""
+    caps = roster.caps(setup.max_calls, setup.max_cost)
+    cache, ledger = StoredCache(storage.database), EvaluationLedger(storage.database)
+    return gate_type(roster, caps, cache=cache, ledger=ledger, concurrency=setup.concurrency)
+
+
+def why_none_was_scored(found: Sequence[Setback]) -> str:
+    return found[0].text if found else "The cap is too small for one: raise it."
 
 
 def evaluate_on(

@@ -9,23 +9,25 @@ from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.rollout import Rollout
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import summed
-from mapro_core.runs.estimate import REFERENCE_SHARE, Outlook, outlook
+from mapro_core.runs.estimate import REFERENCE_SHARE, Estimate, estimate
 from mapro_core.runs.scoring.evaluation import Evaluator
 from mapro_core.runs.storage import Storage
 from mapro_core.search.task import MOST_VALIDATION_ROWS
 
 FIRST_ROWS = 8  # If the metric can use none of their outputs, the rest are not paid for.
 MOST_TRAINING_ROWS = 200
+ROWS_PER_VALIDATION_ROW = 3  # of those that are not for the test, as in the usual split
 
 
-def with_todays_outputs(storage: Storage, expected: Outlook, splits: Splits) -> tuple[Outlook, Splits]:
+def with_todays_outputs(storage: Storage, expected: Estimate, splits: Splits) -> tuple[Estimate, Splits]:
     """Run today's pipeline on as many rows as its share of the caps allows, and take that from the caps."""
     setup, caps = expected.setup, expected.caps
     calls, dollars = math.floor(REFERENCE_SHARE * caps.calls), caps.cost and REFERENCE_SHARE * caps.cost
-    task, room = setup.task(splits), calls // setup.rollout_calls
+    task = setup.task(splits)
     test = task.test_rows[: expected.test_rows]
-    validation = task.validation_rows[: min(MOST_VALIDATION_ROWS, max(0, room - len(test)) // 3)]
-    train = tuple(task.train_rows.values())[: min(MOST_TRAINING_ROWS, max(0, room - len(test) - len(validation)))]
+    other_rows = max(0, calls // setup.rollout_calls - len(test))
+    validation = task.validation_rows[: min(MOST_VALIDATION_ROWS, other_rows // ROWS_PER_VALIDATION_ROW)]
+    train = tuple(task.train_rows.values())[: min(MOST_TRAINING_ROWS, other_rows - len(validation))]
     rows = (*train, *validation, *test)
     evaluator = Evaluator(storage, replace(setup, metric="", max_calls=calls, max_cost=dollars), rows)
     rollouts: list[Rollout] = []
@@ -42,7 +44,7 @@ def with_todays_outputs(storage: Storage, expected: Outlook, splits: Splits) -> 
     setup = replace(setup, max_calls=rest.calls, max_cost=setup.max_cost and rest.cost, reference=spent)
     parts = (tuple(answered[row.id] for row in part if row.id in answered) for part in (train, validation, test))
     splits = Splits(*parts)
-    return replace(outlook(setup, splits, storage.memory), caps=rest), splits
+    return replace(estimate(setup, splits, storage.memory), caps=rest), splits
 
 
 def _answered(metric: str, rows: tuple[Row, ...], rollouts: list[Rollout]) -> dict[str, Row]:

@@ -1,1 +1,1 @@
-"""What a run works with: checked and live models, tools and threads, and what makes it pause."""
+"""What a run works with: its checks, live models, tools and threads, and what makes it pause."""

@@ -10,9 +10,9 @@ from mapro_core.search.spending import Funds
 from mapro_core.search.steps import Event
 
 LOST_SHARE = 0.02  # of each cap, kept back for calls that are sent and paid for but never answered
-LOST_MARGIN = 1.5
+LOST_MARGIN = 1.5  # times the share of calls lost so far, which the rest of a run allows for
 CLEAN_PRIOR = 30  # Imagined calls that were answered, so that one early loss is not taken for the rule.
-SMALL_CAP = 300
+SMALL_CAP = 300  # calls. A smaller cap keeps none back.
 
 
 def funds(caps: Caps, last: Event | None = None, outage_calls: float = 0) -> Funds:
@@ -28,7 +28,8 @@ def funds(caps: Caps, last: Event | None = None, outage_calls: float = 0) -> Fun
     dollars = whole.dollars - max(worth.dollars + LOST_SHARE * (caps.cost or 0.0), paid)
     left = Cost(calls, math.inf, dollars)
     # Where calls keep getting lost, expect that of the rest too. An outage is over, so it says nothing of them.
-    if (lost := sent - worth.calls - outage_calls) > kept_back:
+    lost = sent - worth.calls - outage_calls
+    if lost > kept_back:
         left *= 1 / (1 + LOST_MARGIN * lost / (worth.calls + CLEAN_PRIOR))
     return Funds(whole, left)
 
@@ -43,4 +44,5 @@ def outage_loss(steps: Sequence[Event]) -> Cost:
         return Cost()
     worst = lost.index(max(lost))
     usual_share = (sum(lost) - lost[worst]) / max(1, steps[-1].worth.calls - used[worst].calls)
-    return (paid[worst] - used[worst]) * max(0, 1 - usual_share * used[worst].calls / lost[worst])
+    lost_as_usual = usual_share * used[worst].calls
+    return (paid[worst] - used[worst]) * max(0, 1 - lost_as_usual / lost[worst])

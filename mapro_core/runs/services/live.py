@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 NO_METRIC = Metric("none", lambda *_: Verdict(None, "No metric was chosen."))
 
 loading_own_code = ContextVar("loading_own_code", default=False)
+"""True while a file of the user's is imported, so that one which starts MAPRO as it loads can be refused."""
 
 
 @dataclass
@@ -65,17 +66,17 @@ def roster_for(models: Models, pipeline: Pipeline, rows: Sequence[Row], memory: 
         if model.simulated:
             is_small = model.spec.strip().lower() == SMALL_PRACTICE
             return PracticeProvider(pipeline, with_sample_answers(pipeline, rows), is_small, bool(models.choices))
-        return (
-            memory.connect(model) if memory else connect(model.spec, model.base_url, "never-sent", effort=model.effort)
-        )
+        if memory:
+            return memory.connect(model)
+        return connect(model.spec, model.base_url, "never-sent", effort=model.effort)
 
     providers = {model: provider(model) for model in models.distinct}
     return Roster(
-        providers[models.default],
-        {role: providers[model] for role, model in models.roles.items()},
-        {agent: providers[model] for agent, model in models.agents.items()},
-        {found.identity: model.price for model, found in providers.items() if model.price},
-        {model.spec: providers[model] for model in models.choices},
+        default=providers[models.default],
+        roles={role: providers[model] for role, model in models.roles.items()},
+        agents={agent: providers[model] for agent, model in models.agents.items()},
+        prices={found.identity: model.price for model, found in providers.items() if model.price},
+        choices={model.spec: providers[model] for model in models.choices},
     )
 
 

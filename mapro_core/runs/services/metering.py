@@ -1,4 +1,4 @@
-"""Put the user's own function under a run's cap, even when it calls models around the gate."""
+"""Put the user's own function under a run's cap, even when it calls models without the gate."""
 
 import json
 import secrets
@@ -59,9 +59,10 @@ def metered_executor(
     toolbox: Toolbox | None = None,
 ) -> OwnCodeExecutor:
     takes_client = functions.takes(function, (3, 2), "f(prompts, inputs) or f(prompts, inputs, client)") == 3
+    # A function that takes the client is run here. The provider then only counts the rollouts that made no call by it.
     provider = FunctionProvider((lambda: None) if takes_client else function, scope)
     gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
-    went_around = threading.Event()
+    bypassed_client = threading.Event()
 
     def one_call(arguments: list[dict[str, str]], draw: int = 0) -> Any:
         request = Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)
@@ -77,13 +78,13 @@ def metered_executor(
         try:
             if not takes_client:
                 return one_call([prompts, inputs], REDRAW if client.redrawn else 0)
-            if went_around.is_set() and gate.sent >= gate.caps.calls:
+            if bypassed_client.is_set() and gate.sent >= gate.caps.calls:
                 raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
             try:
                 return functions.call(function, prompts, inputs, client)
             finally:
                 if not client.turns and not client.errors:
-                    went_around.set()
+                    bypassed_client.set()
                     one_call([], draw=secrets.randbits(64))
         except (BudgetError, CancelledError) as error:
             client.errors.append(error)  # So that the executor does not take it for a fault of the function.

@@ -34,7 +34,8 @@ def check_choices(setup: Setup, roster: Roster, reaches_the_agents: bool) -> Non
         )
     todays = {setup.models.playing("agent", agent).spec: roster.playing("agent", agent) for agent in setup.moves}
     for spec, provider in {**todays, **roster.choices}.items():
-        if not ((price := roster.price(provider)) and price.input + price.output):
+        price = roster.price(provider)
+        if price is None or price.input == price.output == 0:
             raise InputError(
                 f"To compare costs, {spec} needs a price above 0, in dollars per million input and output tokens "
                 f"(--price {spec}=3,15). For a local model, use its size in billions of parameters for both."
@@ -43,8 +44,12 @@ def check_choices(setup: Setup, roster: Roster, reaches_the_agents: bool) -> Non
 
 def margin_expectation(rows: int, margin: float) -> str:
     """What the test could show, to be said before anything is spent."""
-    intervals = (paired_interval([1.0] * rows, [0.0] * n + [1.0] * (rows - n)) for n in range(1, rows + 1))
-    most = sum(1 for _ in takewhile(lambda interval: interval[0] > -margin, intervals))
+
+    def is_ruled_out(broken: int) -> bool:
+        low, _ = paired_interval([1.0] * rows, [0.0] * broken + [1.0] * (rows - broken))
+        return low > -margin
+
+    most = max(takewhile(is_ruled_out, range(1, rows + 1)), default=0)
     proviso = f"if the rows broken outnumber those fixed by about {most} or fewer" if most else "only if no row is lost"
     return f"{rows} test rows can rule out a loss of {100 * margin:g} points {proviso}."
 

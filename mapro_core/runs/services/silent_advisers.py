@@ -74,8 +74,9 @@ class WatchedAdvisers:
         """Call it before a step is stored. An adviser that has answered before may fail in one step, but not in two."""
         for role, cause in self.outcomes.items():
             earlier = [step.advisers[role] for step in history.steps if role in step.advisers]
-            if cause and _is_needed(task, role, cause) and (not earlier or earlier[-1]):
-                raise AdviserError(f"The run is paused. {failure(role, cause)} Then resume it.")
+            answered_last_time = bool(earlier) and not earlier[-1]
+            if cause and _is_needed(task, role, cause) and not answered_last_time:
+                raise AdviserError(f"The run is paused. {_failure_text(role, cause)} Then resume it.")
 
     def forget_failures(self) -> None:
         """So that a resumed run asks again, and does not meet the same replies in the cache."""
@@ -84,7 +85,7 @@ class WatchedAdvisers:
                 self._gate.forget(call.request)
 
 
-def failure(role: str, cause: str) -> str:
+def _failure_text(role: str, cause: str) -> str:
     remedy = REMEDIES.get(cause, "Check its server, or give it another model")
     return f"Every call to the {role} failed: {cause}. {remedy} ({FLAGS.get(role, '--judge-model')})."
 
@@ -100,7 +101,7 @@ def run_warnings(history: History) -> tuple[str, ...]:
 
 def warnings_for(rollouts: Iterable[Rollout], outcomes: Mapping[str, str]) -> tuple[str, ...]:
     """A sentence for each adviser that failed, and for each cause of refusals, cut-offs and unscored rows."""
-    failures = (failure(role, cause) for role, cause in outcomes.items() if cause)
+    failures = (_failure_text(role, cause) for role, cause in outcomes.items() if cause)
     return (*failures, *(setback.text for setback in setbacks(rollouts)))
 
 

@@ -1,1 +1,1 @@
-"""What a run is given before it starts: its set-up, drafts, trials and estimate."""
+"""What a run is given before it starts: its options, drafts and trials."""

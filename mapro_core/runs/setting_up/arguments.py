@@ -26,7 +26,7 @@ from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.news import news
 from mapro_core.runs.services.tools import MCP, tools_reference
-from mapro_core.runs.setting_up.model_options import Casting
+from mapro_core.runs.setting_up.model_options import ModelOptions
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.search.task import Options
 
@@ -37,7 +37,7 @@ Tools = PathText | Sequence[PathText] | Mapping[str, Function] | None
 
 
 @dataclass(frozen=True)
-class Arguments(Casting):
+class Arguments(ModelOptions):
     """Each field is the command's option of that name, with underscores for dashes."""
 
     pipeline: PipelineLike

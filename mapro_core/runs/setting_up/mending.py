@@ -41,9 +41,10 @@ def _scorers(run: Run, models: Models) -> list[tuple[str, str | None]]:
 def _following(before: Models, after: Models) -> tuple[Model, ...]:
     """The models to try. Those that were at the main model's address follow it to its new one."""
     old, new = before.default, after.default
-    return tuple(
-        replace(model, base_url=new.base_url, api_key_env=new.api_key_env, headers=new.headers)
-        if (model.provider, model.base_url) == (old.provider, old.base_url) and old.provider == new.provider
-        else model
-        for model in before.choices
-    )
+
+    def followed(model: Model) -> Model:
+        if model.provider == old.provider == new.provider and model.base_url == old.base_url:
+            return replace(model, base_url=new.base_url, api_key_env=new.api_key_env, headers=new.headers)
+        return model
+
+    return tuple(map(followed, before.choices))

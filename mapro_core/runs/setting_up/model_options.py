@@ -16,13 +16,14 @@ from mapro_core.runs.setup import Model, Models
 Named = str | Sequence[str] | Mapping[str, str] | None
 """An option that is repeated as NAME=VALUE, or in Python a dict."""
 
+UNNAMED = ""  # the name of a value that is given without one
 JUDGING: tuple[Role, ...] = ("judge", "critic", "blamer")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Casting:
+class ModelOptions:
     """Each field is the command's option of that name, with underscores for dashes."""
 
     base_url: str | None = None
@@ -38,14 +39,15 @@ class Casting:
         self, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = (), to_try: Sequence[str | Model] = ()
     ) -> Models:
         """`others` are models that the command uses besides, for which a price may be given too."""
-        own = replace(self, price={spec: price for spec, price in _pairs(self.price).items() if spec})
-        choices = tuple(dict.fromkeys(own.placed(spec, main) for spec in to_try))  # Today's price is not theirs.
-        return self._recast(Models(self.placed(main, main), choices=choices), main, pipeline, others)
+        # A price that names no model is that of today's, and not of the models to try.
+        named_prices = replace(self, price={spec: price for spec, price in _pairs(self.price).items() if spec})
+        choices = tuple(dict.fromkeys(named_prices.placed(spec, main) for spec in to_try))
+        return self._with_named_models(Models(self.placed(main, main), choices=choices), main, pipeline, others)
 
     def changed(self, models: Models, pipeline: Pipeline) -> Models:
         """A run's models, with each option that is given in place of what the run had."""
         main, prices, efforts = models.default, _pairs(self.price), _pairs(self.effort)
-        whole = replace(
+        merged = replace(
             self,
             base_url=self.base_url or main.base_url,
             api_key_env=self.api_key_env or main.api_key_env,
@@ -56,15 +58,15 @@ class Casting:
             if (model.provider, model.base_url) == (main.provider, main.base_url):
                 model = replace(
                     model,
-                    base_url=whole.base_url,
+                    base_url=merged.base_url,
                     api_key_env=self.api_key_env or model.api_key_env,
                     headers=_headers(self.header) or model.headers,
                 )
-            if price := prices.get(model.spec) or (prices.get("") if model.spec == main.spec else None):
+            if price := prices.get(model.spec) or (prices.get(UNNAMED) if model.spec == main.spec else None):
                 model = replace(model, price=parse_price(price))
-            return replace(model, effort=None) if "" in efforts else model
+            return replace(model, effort=None) if UNNAMED in efforts else model  # The new one for all replaces it.
 
-        return whole._recast(models.mapped(change), main, pipeline)
+        return merged._with_named_models(models.mapped(change), main, pipeline)
 
     def placed(self, spec: str | Model, main: str | Model) -> Model:
         """The endpoint, key and headers of the `main` model serve every model of its provider, and no other."""
@@ -74,10 +76,12 @@ class Casting:
         model, prices = Model(spec.strip()), _pairs(self.price)
         if model.provider == Model(main).provider and not model.simulated:
             model = replace(model, base_url=self.base_url, api_key_env=self.api_key_env, headers=_headers(self.header))
-        price = prices.get(model.spec) or (prices.get("") if spec == main or model.base_url else None)
+        price = prices.get(model.spec) or (prices.get(UNNAMED) if spec == main or model.base_url else None)
         return replace(model, price=parse_price(price)) if price else model
 
-    def _recast(self, base: Models, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = ()) -> Models:
+    def _with_named_models(
+        self, base: Models, main: str | Model, pipeline: Pipeline, others: Sequence[Model] = ()
+    ) -> Models:
         placed = partial(self.placed, main=main)
         roles, agents = dict(base.roles), dict(base.agents)
         if self.judge_model:
@@ -93,7 +97,8 @@ class Casting:
             else:
                 agents[name] = placed(spec)
         models = replace(base, roles=roles, agents=agents)
-        if unused := set(_pairs(self.price)) - {"", *(model.spec for model in (*models.distinct, *others))}:
+        specs = {model.spec for model in (*models.distinct, *others)}
+        if unused := set(_pairs(self.price)) - specs - {UNNAMED}:
             raise InputError(f"--price names {min(unused)!r}, which is not one of the models given. Check the spec.")
         return _with_efforts(models, _pairs(self.effort), pipeline)
 
@@ -112,7 +117,7 @@ def _headers(given: Named) -> dict[str, str]:
 def _with_efforts(models: Models, given: Mapping[str, str], pipeline: Pipeline) -> Models:
     """An agent's effort outranks its role's, and a role's outranks the one for all."""
     efforts = {name: _effort(level) for name, level in given.items()}
-    if for_all := efforts.pop("", None):
+    if for_all := efforts.pop(UNNAMED, None):
         models = models.mapped(lambda model: replace(model, effort=model.effort or for_all))
     roles, agents = dict(models.roles), dict(models.agents)
     for name, effort in efforts.items():
@@ -148,8 +153,8 @@ def _role(name: str, pipeline: Pipeline) -> Role | None:
 
 
 def _pairs(given: Named) -> dict[str, str]:
-    """A value with no name is under the empty name."""
     if isinstance(given, Mapping):
         return {str(name): str(value) for name, value in given.items()}
-    parts = (text.rpartition("=") for text in ([given] if isinstance(given, str) else given or ()))
+    texts = [given] if isinstance(given, str) else given
+    parts = (text.rpartition("=") for text in texts or ())
     return {name.strip(): value.strip() for name, _, value in parts}

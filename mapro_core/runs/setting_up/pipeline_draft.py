@@ -135,7 +135,8 @@ class Drafts:
             waiting = self._unsaved.pop(entry.key, None)
             saved = entry.read(self.current)
             is_text = isinstance(typed, str) and isinstance(saved, str)
-            if is_text and saved != typed and (saved != seen or (waiting and waiting.is_conflict)):
+            changed_elsewhere = saved != seen or (waiting is not None and waiting.is_conflict)
+            if is_text and saved != typed and changed_elsewhere:
                 reason = "It was changed in another tab while this was typed."
                 self._unsaved[entry.key] = Unsaved(entry, typed, reason, True, time.monotonic_ns())
                 return

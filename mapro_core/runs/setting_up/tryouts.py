@@ -22,9 +22,10 @@ from mapro_core.models.retries import Retries
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
 from mapro_core.runs.estimate import all_rows
-from mapro_core.runs.scoring.evaluation import Evaluator, check_metric
+from mapro_core.runs.scoring.evaluation import Evaluator
 from mapro_core.runs.services.funds import funds
 from mapro_core.runs.services.practice_rows import with_sample_answers
+from mapro_core.runs.services.setup_checks import check_metric
 from mapro_core.runs.services.silent_advisers import WatchedAdvisers, warnings_for
 from mapro_core.runs.setup import Model, Setup
 from mapro_core.runs.workspace import Workspace
@@ -123,9 +124,12 @@ def try_row(
             return reply
 
     evaluator = Evaluator(workspace, setup, rows if row in rows else (*rows, row), RecordingGate)
-    for (rollout,) in watched(evaluator.gate, lambda: evaluator.roll_out([evaluator.prompts], [row]), watch):
-        return Tryout(tuple(exchanges), rollout)
-    raise InputError(f"One row takes {evaluator.executor.rollout_calls} calls, which the cap does not allow. Raise it.")
+    made = watched(evaluator.gate, lambda: evaluator.roll_out([evaluator.prompts], [row]), watch)
+    if not made:
+        calls = evaluator.executor.rollout_calls
+        raise InputError(f"One row takes {calls} calls, which the cap does not allow. Raise it.")
+    [[rollout]] = made
+    return Tryout(tuple(exchanges), rollout)
 
 
 def try_rows(workspace: Workspace, setup: Setup, splits: Splits, watch: Watch | None = None) -> TriedRows:

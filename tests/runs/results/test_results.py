@@ -6,7 +6,7 @@ import pytest
 
 from mapro_core.errors import InputError
 from mapro_core.runs import archive
-from mapro_core.runs.comparing.confirm import compare_on
+from mapro_core.runs.comparing.confirm import confirm_on
 from mapro_core.runs.results.report import OUTDATED, SIMULATED, report
 from mapro_core.runs.samples import recorded, samples
 from mapro_core.runs.setup import Model, Models
@@ -65,9 +65,9 @@ def test_a_branch_with_more_budget_goes_on_and_knows_that_its_test_rows_were_ope
 
 def test_fresh_rows_leave_out_those_that_the_run_used(finished):
     with pytest.raises(InputError, match="already used"):
-        compare_on(finished, finished.splits.train)
+        confirm_on(finished, finished.splits.train)
     used = finished.history.test.rows
-    fresh = compare_on(finished, (*finished.splits.test, *finished.splits.validation[:3]))
+    fresh = confirm_on(finished, (*finished.splits.test, *finished.splits.validation[:3]))
     assert (fresh.comparison.rows, fresh.skipped) == (len(finished.splits.test) - used, used + 3)
 
 
