@@ -82,11 +82,11 @@ def compare(
     else:
         _show_methods(result)
     if chart:
-        from mapro_core.figures.results.trajectory import runs_chart
+        from mapro_core.figures.results.report import runs_page
 
         suffix = " (simulated)" if result.simulated else ""
         named = {name + suffix: history for name, history in result.histories.items()}
-        write_files({chart: runs_chart(named).to_html().encode()}, force)
+        write_files({chart: runs_page(named).encode()}, force)
 
 
 def _show_methods(result: "MethodComparison") -> None:
