@@ -1,0 +1,70 @@
+"""What counts as a mutation that worked."""
+
+from dataclasses import replace
+
+from mapro_core.search.records import Fault
+from mapro_core.search.stages.trying import try_these
+from tests.search.scripted import Scripted, rule
+from tests.search.situations import add_rule, add_scores, search_of
+from tests.search.steering.test_steering import REFUND, steering
+from tests.search.test_loop import Wordy, mutations
+
+
+def refund_evidence(world):
+    """Of the rule for refunds, tried on three of their rows."""
+    history = world.history
+    search = search_of(world, "try", round=1)
+    search.roll_out((history.start, row) for row in world.task.splits.train[:24])
+    rows = tuple(row.id for row in world.task.splits.train[:24:8])
+    history.faults[0] = Fault(0, REFUND, "router", rows, 1, share=0.1)
+    mutation = add_rule(history, REFUND, fault=0)
+    return try_these(search, [mutation]).evidence[mutation]
+
+
+def test_a_row_that_passes_on_a_rerun_with_no_mutation_does_not_count_as_fixed():
+    world = Scripted()
+    world.router = lambda request: "billing" if request.draw else Scripted.router(world, request)
+    assert refund_evidence(world).fixed == ()
+
+
+def test_where_rows_often_pass_by_luck_a_fix_must_do_better_than_luck():
+    world = Scripted()
+    add_scores(world, (0, 1), [0.0] * 12, first=30)
+    for first in list(world.history.trials):
+        world.history.add_trial(replace(first, rollout=replace(first.rollout, score=1.0), rerun=True))
+    evidence = refund_evidence(world)
+    assert (len(evidence.fixed), evidence.worked) == (2, False)
+
+
+def test_a_tidying_that_breaks_a_row_has_not_worked():
+    world = Wordy()
+    world.shortened = lambda line: "3. Be good." if "refund" in line else Wordy.shortened(world, line)
+    history = world.go()
+    [tidying] = mutations(history, "tidy")
+    assert not history.evidence[tidying.id].worked
+
+
+class RareFraud(Scripted):
+    rules, topics = {"fraud": "security"}, (*["hello"] * 47, "fraud")
+
+
+def test_a_persons_rule_is_tried_on_rows_like_it_that_were_never_run():
+    world = RareFraud()
+    history = world.go(until="survey")
+    world.go(steering("none", ("rule", 1, rule("fraud", "security"))), until="try")
+    assert history.evidence[history.written[1]].fixed == (world.task.splits.train[-1].id,)
+
+
+def test_a_lesson_for_no_fault_must_fix_three_rows_for_each_that_it_breaks():
+    world = Scripted(rows=16)
+    spoiled = ("ticket 4 ", "ticket 12 ", "ticket 5 ")
+    world.router = lambda r: (
+        "lost" if "Send" in r.system and any(t in r.user for t in spoiled) else Scripted.router(world, r)
+    )
+    world.reader = lambda request: f"{Scripted.reader(world, request)} in {request.user}"
+    search = search_of(world, "try", round=1)
+    search.roll_out((world.history.start, row) for row in world.task.splits.train)
+    text = " ".join(rule(*pair) for pair in world.rules.items())
+    lesson, written = (add_rule(world.history, text, origin=origin) for origin in ("knowledge", "mutator"))
+    evidence = try_these(search, [lesson, written]).evidence
+    assert (evidence[lesson].worked, evidence[written].worked) == (False, True)
