@@ -15,24 +15,33 @@ MOST_TEST_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Options:
-    """`examples` lets a mutation copy training rows into a prompt. A `margin` asks for the lowest cost that loses
-    less than so much of the score.
+class CommandOptions:
+    """The options that the commands take under the same names.
 
-    `always_judge` asks the judge in every round, and `always_test` scores starting prompts that still stand. The
-    switches from `judge` on turn off parts of a method, for ablations.
+    `examples` lets a mutation copy training rows into a prompt, and `always_judge` asks the judge in every round.
+    A `margin` asks for the lowest cost that loses less than so much of the score.
     """
 
     method: str = "mapro"
     seed: int = 0
     rounds: int | None = None
-    mutations: bool = True
     pool_size: int = 5
     patience: int | None = None
     validation_rows: int | None = None
-    minibatch: int | None = None
     examples: bool = False
     always_judge: bool = False
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
+class Options(CommandOptions):
+    """`always_test` scores starting prompts that still stand.
+
+    The switches from `judge` on turn off parts of a method, for ablations.
+    """
+
+    mutations: bool = True
+    minibatch: int | None = None
     always_test: bool = False
     judge: bool = True
     handoff_effects: bool = True
@@ -40,7 +49,6 @@ class Options:
     upstream_blame: bool = True
     targeted_trials: bool = True
     unrun_rows: bool = True
-    margin: float | None = None
 
 
 @dataclass(frozen=True)

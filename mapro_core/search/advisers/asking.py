@@ -1,13 +1,13 @@
 """Ask an adviser for a reply in a given form, and once more, with the reason, if that reply is of no use."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from mapro_core.execution.metrics.answer import json_objects
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Client, Message, Reply, Request, Role, UnansweredError
 from mapro_core.search.advisers.sheet import Section, instruction, write_sheet
@@ -16,7 +16,6 @@ Fields = dict[str, Any]
 
 NO_ANSWER = "its model did not answer"
 CUT_OFF = "the reply was cut off"
-_OPENING = re.compile(r'\{\s*"')
 
 
 def _strict(schema: dict[str, Any]) -> None:
@@ -100,15 +99,8 @@ def fields_of(reply: Reply) -> Fields:
     """The reply's JSON object, bare, fenced or amid prose, with lower-case keys. Objects that disagree give none."""
     if reply.stop == "refused":
         return {}
-    text = reply.text
-    decoder = json.JSONDecoder(object_pairs_hook=_lower_keys, strict=False)
     found: Fields = {}
-    position = 0
-    while opening := _OPENING.search(text, position):
-        try:
-            fields, position = decoder.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            break
+    for fields in json_objects(reply.text, json.JSONDecoder(object_pairs_hook=_lower_keys, strict=False)):
         if any(found.setdefault(key, value) != value for key, value in fields.items()):
             return {}
     # JSON can spell half a surrogate pair, which could be neither stored nor sent.
