@@ -22,7 +22,6 @@ from collections.abc import Iterator
 from itertools import count
 
 from mapro_core.search.agenda import rest_of_round
-from mapro_core.search.at_once import try_at_once as try_at_once
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.methods.catalog import METHODS

@@ -1,3 +1,0 @@
-from mapro_core.search.at_once import price
-
-__all__ = ["price"]
