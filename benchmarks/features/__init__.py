@@ -1,0 +1,1 @@
+"""Every feature, timed at the usual size and at ten times it."""

@@ -1,0 +1,98 @@
+"""Time every feature at the usual size and at ten times it (POSIX only): python -m benchmarks.features
+
+The usual job has 200 chats, 4 agents with routes and a tool, prompts of 1,000 words, replies of 300 and 3 rounds, in a
+workspace of 10 runs. Each other size has ten times as much of one of those. The model is scripted and answers at once.
+A command or a Python call is measured in processor time, the command's start included. The app is measured by the
+clock, in Chromium.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from benchmarks.features.app import time_app
+from benchmarks.features.jobs import BRANCH, CALLING, EVERYTHING, OPTIMIZE, QUICK, Desk, Feature
+from benchmarks.features.model import scripted_model
+from benchmarks.features.timing import JOB, Timing
+from benchmarks.features.workload import Size, write_files
+
+USUAL = "usual"
+WAYS = ("command", "python", "app")
+
+
+def time_job(feature: Feature, desk: Desk, in_python: bool) -> Timing:
+    calls = desk.model.calls.value
+    if in_python:
+        began = time.process_time()
+        feature.python(desk)
+        seconds = time.process_time() - began
+    else:
+        seconds = desk.command(feature.command)
+    return Timing(feature.name, seconds, JOB, desk.model.calls.value - calls)
+
+
+def fill_workspace(desk: Desk, runs: int) -> None:
+    """With branches of its first run, each of which holds all of that run's rounds."""
+    workspace = desk.workspace
+    desk.run = workspace.runs()[0].id
+    for _ in range(runs - 1):
+        workspace.branch(desk.run)
+
+
+def time_jobs(features: Sequence[Feature], desk: Desk, size: Size, in_python: bool) -> Iterator[Timing]:
+    for feature in features:
+        if feature.python or not in_python:
+            yield time_job(feature, desk, in_python)
+        if feature is OPTIMIZE:
+            fill_workspace(desk, size.runs)
+        if feature is BRANCH:
+            desk.branch = desk.workspace.runs()[0].id
+
+
+def show(scaled: str, way: str, timings: Iterator[Timing]) -> None:
+    for timing in timings:
+        allowed = timing.allowed(is_large=scaled != USUAL)
+        calls = f"{timing.calls:,}" if timing.calls else ""
+        verdict = "missed" if timing.seconds > allowed else ""
+        print(f"{scaled:8}{way:9}{timing.name:34}{calls:>7}{timing.seconds:9.2f}{allowed:8.1f}  {verdict}", flush=True)
+
+
+def measure(scaled: str, ways: Sequence[str], features: Sequence[Feature], folder: Path) -> None:
+    size = Size() if scaled == USUAL else Size().ten_times(scaled)
+    features = [feature for feature in features if scaled == USUAL or scaled in feature.grows_with]
+    write_files(folder, size)
+    with scripted_model(size) as model:
+        desk = Desk(folder, folder / "home", model)
+        if "command" in ways:
+            show(scaled, "command", time_jobs(features, desk, size, in_python=False))
+        if "python" in ways:
+            desk = Desk(folder, folder / "home-of-python", model)
+            show(scaled, "python", time_jobs(features, desk, size, in_python=True))
+        if "app" in ways:
+            if not desk.run:
+                OPTIMIZE.python(desk)
+                fill_workspace(desk, size.runs)
+            show(scaled, "app", time_app(desk))
+
+
+def main() -> None:
+    sizes = (USUAL, *EVERYTHING)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--sizes", nargs="+", choices=sizes, default=sizes)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
+    parser.add_argument("--quick", action="store_true", help="of the jobs that call the model, time only optimize")
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the files and workspaces")
+    arguments = parser.parse_args()
+    features = QUICK if arguments.quick else (*QUICK, *CALLING)
+    print(f"{'Size':8}{'Way':9}{'Feature':34}{'Calls':>7}{'Seconds':>9}{'Target':>8}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for scaled in arguments.sizes:
+            folder = (arguments.keep or Path(scratch)).resolve() / scaled
+            folder.mkdir(parents=True)
+            measure(scaled, arguments.ways, features, folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,154 @@
+"""Each feature as a command and as Python, in the order in which one leads to the next."""
+
+import os
+import resource
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mapro_core
+from benchmarks.features.model import Endpoint
+
+EVERYTHING = ("rows", "agents", "prompt", "reply", "rounds", "runs")
+OF_A_ROLLOUT = ("rows", "agents", "prompt", "reply")
+MANY_CALLS = 1_000_000
+
+
+@dataclass
+class Desk:
+    """Where the features are tried: the workload's folder, a workspace, the model, and two runs' ids."""
+
+    folder: Path
+    home: Path
+    model: Endpoint
+    run: str = ""
+    branch: str = ""
+
+    def command(self, line: str) -> float:
+        """Run `mapro LINE`, and return its processor time."""
+        files = "pipeline.json --data rows.jsonl --metric label --tools tools.py"
+        job = f"{files} --base-url {self.model.url} --max-calls {MANY_CALLS}"
+        arguments = shlex.split(line.format(job=job, run=self.run, branch=self.branch))
+        environment = os.environ | {
+            "MAPRO_HOME": str(self.home),
+            "PYTHONPATH": str(Path(mapro_core.__path__[0]).parent),
+        }
+        before = _time_of_children()
+        done = subprocess.run(
+            [sys.executable, "-m", "mapro_core", *arguments], cwd=self.folder, env=environment, capture_output=True
+        )
+        if done.returncode:
+            raise SystemExit(f"mapro {line}\n{done.stderr.decode()}")
+        if line == "knowledge export":
+            (self.folder / "knowledge.yaml").write_bytes(done.stdout)
+        return _time_of_children() - before
+
+    def job(self, model: str) -> dict[str, Any]:
+        return {
+            "pipeline": self.folder / "pipeline.json",
+            "data": self.folder / "rows.jsonl",
+            "metric": "label",
+            "model": f"openai:{model}",
+            "tools": self.folder / "tools.py",
+            "base_url": self.model.url,
+            "max_calls": MANY_CALLS,
+            "home": self.home,
+        }
+
+    @property
+    def workspace(self) -> mapro_core.Workspace:
+        return mapro_core.Workspace(self.home)
+
+
+def _time_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`grows_with` names the parts of a `Size` at ten times which it is timed too."""
+
+    name: str
+    grows_with: tuple[str, ...]
+    command: str
+    python: Callable[[Desk], object] | None = None
+
+
+# Each job names another model, so that none is answered from the cache of an earlier one.
+OPTIMIZE = Feature(
+    "optimize", EVERYTHING, "optimize {job} --model openai:a", lambda desk: mapro_core.optimize(**desk.job("a"))
+)
+BRANCH = Feature("branch", EVERYTHING, "branch {run}", lambda desk: desk.workspace.branch(desk.run))
+QUICK = (
+    OPTIMIZE,
+    BRANCH,
+    Feature("resume", EVERYTHING, "resume {branch}", lambda desk: mapro_core.resume(desk.branch, home=desk.home)),
+    Feature("runs", ("runs",), "runs", lambda desk: desk.workspace.runs()),
+    Feature("report", EVERYTHING, "report {run}"),
+    Feature("report --json", EVERYTHING, "report {run} --json"),
+    Feature("report --html", EVERYTHING, "report {run} --html report.html --with-rows --force"),
+    Feature(
+        "export",
+        EVERYTHING,
+        "export {run} --out exported --force",
+        lambda desk: mapro_core.export(desk.run, desk.folder / "exported", force=True, home=desk.home),
+    ),
+    Feature("save", EVERYTHING, "save {run} saved.json.gz --force"),
+    Feature("open", EVERYTHING, "open saved.json.gz"),
+    Feature("knowledge export", ("rounds", "runs"), "knowledge export", lambda desk: desk.workspace.knowledge.export()),
+    Feature("knowledge import", ("rounds", "runs"), "knowledge import knowledge.yaml"),
+    Feature("rows", ("rows",), "rows rows.jsonl --json"),
+    Feature("rows of traces", OF_A_ROLLOUT, "rows traces.jsonl --json"),
+    Feature("draft", OF_A_ROLLOUT, "draft traces.jsonl --out drafted --force"),
+    Feature("solve", ("agents",), "solve network.uai"),
+)
+CALLING = (
+    Feature(
+        "confirm",
+        ("rows",),
+        f"confirm {{run}} --data fresh.jsonl --max-calls {MANY_CALLS}",
+        lambda desk: mapro_core.confirm(desk.run, desk.folder / "fresh.jsonl", max_calls=MANY_CALLS, home=desk.home),
+    ),
+    Feature(
+        "evaluate",
+        OF_A_ROLLOUT,
+        "evaluate {job} --model openai:b",
+        lambda desk: mapro_core.evaluate(**desk.job("b")),
+    ),
+    Feature(
+        "check",
+        ("rows",),
+        "check {job} --model openai:c --against old.json",
+        lambda desk: mapro_core.check(**desk.job("c"), against=desk.folder / "old.json"),
+    ),
+    Feature(
+        "optimize --examples",
+        ("rows", "prompt", "reply"),
+        "optimize {job} --model openai:d --examples",
+        lambda desk: mapro_core.optimize(**desk.job("d"), examples=True),
+    ),
+    Feature(
+        "optimize --try-model",
+        ("agents",),
+        "optimize {job} --model openai:large --try-model openai:small --margin 0.15 --max-cost 10000 "
+        "--price openai:large=3,15 --price openai:small=1,5",
+        lambda desk: mapro_core.optimize(
+            **desk.job("large"),
+            try_model=["openai:small"],
+            margin=0.15,
+            max_cost=10_000,
+            price=["openai:large=3,15", "openai:small=1,5"],
+        ),
+    ),
+    Feature(
+        "compare",
+        ("prompt",),
+        "compare {job} --model openai:e --seeds 1 --rounds 3",
+        lambda desk: mapro_core.compare(**desk.job("e"), seeds=1, rounds=3),
+    ),
+)
