@@ -13,8 +13,8 @@ from typing import Any
 import mapro_core
 from benchmarks.features.model import Endpoint
 
-EVERYTHING = ("rows", "agents", "prompt", "reply", "rounds", "runs")
-OF_A_ROLLOUT = ("rows", "agents", "prompt", "reply")
+EVERYTHING = ("rows", "agents", "prompt", "reply", "turn", "rounds", "runs")
+OF_A_ROLLOUT = ("rows", "agents", "prompt", "reply", "turn")
 MANY_CALLS = 1_000_000
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from benchmarks.features.workload import FAULTS_A_ROUND, USUAL_ACTION, Size, action_for, desk_for, prose
+from benchmarks.features.workload import FAULTS_A_ROUND, USUAL_ACTION, WORDS, Size, action_for, desk_for, prose
 from mapro_core.models.calls import ToolCall
 from mapro_core.search.advisers.sheet import read_sheet
 from tests.model_server import Answer, Call, ModelServer
@@ -55,13 +55,20 @@ def faults(sheet: dict[str, str]) -> list[dict[str, object]]:
 
 def edits(sheet: dict[str, str], luck: random.Random) -> list[dict[str, object]]:
     """A rule for each fault, or else as many idle lines as are asked for, each below some line of the prompt."""
-    lines = [line for line in sheet[f"prompt:{sheet['edit']}"].splitlines() if len(line) > 30]
+    lines = [line for line in sheet[f"prompt:{sheet['edit']}"].splitlines() if len(line.split()) > 2]
     rules = [json.loads(text.splitlines()[0])["fault"] for tag, text in sheet.items() if tag.startswith("fault:")]
     texts = rules or [prose(12, luck.random()) for _ in range(int(sheet.get("count", 0)))]
     return [
         {"fix": number, "find": luck.choice(lines), "put": "below", "text": f"- {text}", "lesson": text}
         for number, text in enumerate(texts, 1)
     ]
+
+
+def reworded(prompt: str, luck: random.Random) -> str:
+    """With another word for one in five, so that nearly every line of the handbook changes."""
+    opening, heading, handbook = prompt.partition("## Handbook")
+    changed = re.sub(r"\b[a-z]+\b", lambda word: luck.choice(WORDS) if luck.random() < 0.2 else word[0], handbook)
+    return opening + heading + changed
 
 
 def any_value(schema: dict[str, Any], luck: random.Random) -> object:
@@ -79,7 +86,7 @@ def adviser_reply(call: Call) -> object:
         return {"edits": edits(sheet, luck)}
     if "prompts" in wanted:
         prompt = sheet[f"prompt:{sheet['edit']}"]
-        return {"prompts": [f"{prompt}\n- {prose(12, luck.random())}" for _ in range(int(sheet["count"]))]}
+        return {"prompts": [reworded(prompt, luck) for _ in range(int(sheet["count"]))]}
     return any_value(call.schema, luck)
 
 

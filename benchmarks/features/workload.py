@@ -24,12 +24,13 @@ TOOL = 'def find_order(number):\n    return {"order": number, "status": "in tran
 
 @dataclass(frozen=True)
 class Size:
-    """The usual job. A prompt and a reply are measured in words, and `runs` are those in the workspace."""
+    """The usual job. A prompt, a reply and a chat's turn are in words, and `runs` are those in the workspace."""
 
     rows: int = 200
     agents: int = 4
     prompt: int = 1000
     reply: int = 300
+    turn: int = 60
     rounds: int = 3
     runs: int = 10
 
@@ -82,20 +83,21 @@ def chat(size: Size, number: int) -> dict[str, object]:
     luck = random.Random(number)
     product = PRODUCTS[0] if luck.random() < 1 / 3 else luck.choice(PRODUCTS[1 : 1 + FAULTS_A_ROUND * size.rounds])
     turns = [
-        {"role": ("user", "assistant")[place % 2], "content": prose(30, (number, place))}
+        {"role": ("user", "assistant")[place % 2], "content": prose(size.turn, (number, place))}
         for place in range(2 * luck.randrange(3))
     ]
-    last = {"role": "user", "content": f"Order {number} is a {product} lamp. {prose(40, number)}"}
+    last = {"role": "user", "content": f"Order {number} is a {product} lamp. {prose(size.turn, number)}"}
     return {"input": [*turns, last], "target": action_for(product)}
 
 
 def traced_calls(size: Size, number: int, prompts: dict[str, str]) -> list[dict[str, object]]:
-    """One chat's way through the pipeline, as LangSmith exports it."""
-    calls, question, heard = [], f"Order {number}. {prose(40, number)}", ""
+    """One chat's way through the pipeline, as LangSmith exports it. Each prompt has a value filled in."""
+    calls, question, heard = [], f"Order {number}. {prose(size.turn, number)}", ""
     path = [name for name in agent_names(size) if name != ("billing", "orders")[number % 2]]
     for place, name in enumerate(path):
         reply = prose(size.reply, (name, number))
-        messages = [{"role": "system", "content": prompts[name]}, {"role": "user", "content": question + heard}]
+        system = f"{prompts[name]}\n\nThe customer's account is A{number}."
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": question + heard}]
         calls.append(
             {
                 "id": f"{number}-{place}",
