@@ -34,11 +34,12 @@ def time_job(feature: Feature, desk: Desk, in_python: bool) -> Timing:
 
 
 def fill_workspace(desk: Desk, runs: int) -> None:
-    """With branches of its first run, each of which holds all of that run's rounds."""
+    """With copies of its first run."""
     workspace = desk.workspace
     desk.run = workspace.runs()[0].id
-    for _ in range(runs - 1):
-        workspace.branch(desk.run)
+    steps = workspace.store.record(desk.run).steps
+    for number in range(1, runs):
+        workspace.store.branch(desk.run, steps, f"copy {number}", status="finished")
 
 
 def time_jobs(features: Sequence[Feature], desk: Desk, size: Size, in_python: bool) -> Iterator[Timing]:

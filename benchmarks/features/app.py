@@ -95,7 +95,7 @@ class Tour:
         page = self.page
         began = time.perf_counter()
         page.goto(self.server.url("run", run=self.desk.run))
-        page.locator(".scatterlayer .point").first.wait_for(state="attached")
+        page.locator(".plot .point").first.wait_for(state="attached")
         yield Timing("Run: link to a finished run", time.perf_counter() - began, FIRST_VISIT)
         yield self.click("Run: switch the axis", "radio", "Model calls")
         yield self.visit("Rewards", "button.cell")

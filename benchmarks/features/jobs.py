@@ -15,6 +15,8 @@ from benchmarks.features.model import Endpoint
 
 EVERYTHING = ("rows", "agents", "prompt", "reply", "turn", "rounds", "runs")
 OF_A_ROLLOUT = ("rows", "agents", "prompt", "reply", "turn")
+ROOT = Path(__file__).resolve().parents[2]
+MAPRO = shlex.join([sys.executable, "-m", "mapro_core"])
 MANY_CALLS = 1_000_000
 
 
@@ -29,22 +31,15 @@ class Desk:
     branch: str = ""
 
     def command(self, line: str) -> float:
-        """Run `mapro LINE`, and return its processor time."""
+        """Run a line of shell in the folder, and return its processor time."""
         files = "pipeline.json --data rows.jsonl --metric label --tools tools.py"
         job = f"{files} --base-url {self.model.url} --max-calls {MANY_CALLS}"
-        arguments = shlex.split(line.format(job=job, run=self.run, branch=self.branch))
-        environment = os.environ | {
-            "MAPRO_HOME": str(self.home),
-            "PYTHONPATH": str(Path(mapro_core.__path__[0]).parent),
-        }
+        line = line.format(mapro=MAPRO, job=job, run=self.run, branch=self.branch)
+        environment = os.environ | {"MAPRO_HOME": str(self.home), "PYTHONPATH": str(ROOT)}
         before = _time_of_children()
-        done = subprocess.run(
-            [sys.executable, "-m", "mapro_core", *arguments], cwd=self.folder, env=environment, capture_output=True
-        )
+        done = subprocess.run(line, shell=True, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8")
         if done.returncode:
-            raise SystemExit(f"mapro {line}\n{done.stderr.decode()}")
-        if line == "knowledge export":
-            (self.folder / "knowledge.yaml").write_bytes(done.stdout)
+            raise SystemExit(f"{line}\n{done.stderr}")
         return _time_of_children() - before
 
     def job(self, model: str) -> dict[str, Any]:
@@ -81,61 +76,68 @@ class Feature:
 
 # Each job names another model, so that none is answered from the cache of an earlier one.
 OPTIMIZE = Feature(
-    "optimize", EVERYTHING, "optimize {job} --model openai:a", lambda desk: mapro_core.optimize(**desk.job("a"))
+    "optimize", EVERYTHING, "{mapro} optimize {job} --model openai:a", lambda desk: mapro_core.optimize(**desk.job("a"))
 )
-BRANCH = Feature("branch", EVERYTHING, "branch {run}", lambda desk: desk.workspace.branch(desk.run))
+BRANCH = Feature("branch", EVERYTHING, "{mapro} branch {run}", lambda desk: desk.workspace.branch(desk.run))
 QUICK = (
     OPTIMIZE,
     BRANCH,
-    Feature("resume", EVERYTHING, "resume {branch}", lambda desk: mapro_core.resume(desk.branch, home=desk.home)),
-    Feature("runs", ("runs",), "runs", lambda desk: desk.workspace.runs()),
-    Feature("report", EVERYTHING, "report {run}"),
-    Feature("report --json", EVERYTHING, "report {run} --json"),
-    Feature("report --html", EVERYTHING, "report {run} --html report.html --with-rows --force"),
+    Feature(
+        "resume", EVERYTHING, "{mapro} resume {branch}", lambda desk: mapro_core.resume(desk.branch, home=desk.home)
+    ),
+    Feature("runs", ("runs",), "{mapro} runs", lambda desk: desk.workspace.runs()),
+    Feature("report", EVERYTHING, "{mapro} report {run}"),
+    Feature("report --json", EVERYTHING, "{mapro} report {run} --json"),
+    Feature("report --html", EVERYTHING, "{mapro} report {run} --html report.html --with-rows --force"),
     Feature(
         "export",
         EVERYTHING,
-        "export {run} --out exported --force",
+        "{mapro} export {run} --out exported --force",
         lambda desk: mapro_core.export(desk.run, desk.folder / "exported", force=True, home=desk.home),
     ),
-    Feature("save", EVERYTHING, "save {run} saved.json.gz --force"),
-    Feature("open", EVERYTHING, "open saved.json.gz"),
-    Feature("knowledge export", ("rounds", "runs"), "knowledge export", lambda desk: desk.workspace.knowledge.export()),
-    Feature("knowledge import", ("rounds", "runs"), "knowledge import knowledge.yaml"),
-    Feature("rows", ("rows",), "rows rows.jsonl --json"),
-    Feature("rows of traces", OF_A_ROLLOUT, "rows traces.jsonl --json"),
-    Feature("draft", OF_A_ROLLOUT, "draft traces.jsonl --out drafted --force"),
-    Feature("solve", ("agents",), "solve network.uai"),
+    Feature("save", EVERYTHING, "{mapro} save {run} saved.json.gz --force"),
+    Feature("open", EVERYTHING, "MAPRO_HOME=colleague {mapro} open saved.json.gz"),
+    Feature(
+        "knowledge export",
+        EVERYTHING,
+        "{mapro} knowledge export > knowledge.yaml",
+        lambda desk: desk.workspace.knowledge.export(),
+    ),
+    Feature("knowledge import", ("rounds", "runs"), "MAPRO_HOME=colleague {mapro} knowledge import knowledge.yaml"),
+    Feature("rows", ("rows",), "{mapro} rows rows.jsonl --json"),
+    Feature("rows of traces", OF_A_ROLLOUT, "{mapro} rows traces.jsonl --json"),
+    Feature("draft", OF_A_ROLLOUT, "{mapro} draft traces.jsonl --out drafted --force"),
+    Feature("solve", ("agents",), "{mapro} solve network.uai"),
 )
 CALLING = (
     Feature(
         "confirm",
         ("rows",),
-        f"confirm {{run}} --data fresh.jsonl --max-calls {MANY_CALLS}",
+        f"{{mapro}} confirm {{run}} --data fresh.jsonl --max-calls {MANY_CALLS}",
         lambda desk: mapro_core.confirm(desk.run, desk.folder / "fresh.jsonl", max_calls=MANY_CALLS, home=desk.home),
     ),
     Feature(
         "evaluate",
         OF_A_ROLLOUT,
-        "evaluate {job} --model openai:b",
+        "{mapro} evaluate {job} --model openai:b",
         lambda desk: mapro_core.evaluate(**desk.job("b")),
     ),
     Feature(
         "check",
         ("rows",),
-        "check {job} --model openai:c --against old.json",
+        "{mapro} check {job} --model openai:c --against old.json",
         lambda desk: mapro_core.check(**desk.job("c"), against=desk.folder / "old.json"),
     ),
     Feature(
         "optimize --examples",
         ("rows", "prompt", "reply"),
-        "optimize {job} --model openai:d --examples",
+        "{mapro} optimize {job} --model openai:d --examples",
         lambda desk: mapro_core.optimize(**desk.job("d"), examples=True),
     ),
     Feature(
         "optimize --try-model",
         ("agents",),
-        "optimize {job} --model openai:large --try-model openai:small --margin 0.15 --max-cost 10000 "
+        "{mapro} optimize {job} --model openai:large --try-model openai:small --margin 0.15 --max-cost 10000 "
         "--price openai:large=3,15 --price openai:small=1,5",
         lambda desk: mapro_core.optimize(
             **desk.job("large"),
@@ -148,7 +150,7 @@ CALLING = (
     Feature(
         "compare",
         ("prompt",),
-        "compare {job} --model openai:e --seeds 1 --rounds 3",
+        "{mapro} compare {job} --model openai:e --seeds 1 --rounds 3",
         lambda desk: mapro_core.compare(**desk.job("e"), seeds=1, rounds=3),
     ),
 )
