@@ -22,7 +22,7 @@ def ties(score: Any, best: Any) -> Any:
 
 def log_score(plan: Plan[Name], tables: Tables, chosen: Sequence[int]) -> float:
     """The log of one set's product, in a batch of one."""
-    score: float = sum(map(np.ndarray.item, tables, chosen), 0.0)
+    score: float = sum((tables[agent].item(index) for agent, index in enumerate(chosen)), 0.0)
     for slot, (a, b) in enumerate(plan.pairs, len(chosen)):
         score += tables[slot].item(chosen[a], chosen[b], 0)
     return score

@@ -36,7 +36,7 @@ class Term(NamedTuple):
 
 
 class Clique(NamedTuple):
-    """The table in which `agent` is maximized out. Its message is over `separator`, nearest turn first.
+    """The table in which `agent` is maximized out. Its message is over `separator`, in the order of elimination.
 
     The message goes to the clique of `separator[0]`. With no separator this is the root of a connected part.
     """
@@ -44,6 +44,14 @@ class Clique(NamedTuple):
     agent: int
     separator: tuple[int, ...]
     terms: tuple[Term, ...]
+
+
+class _Factor(NamedTuple):
+    """A `Term` whose shape is not yet known."""
+
+    slot: int
+    flip: bool
+    others: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -79,14 +87,14 @@ def arrange(sizes: Sequence[int], pairs: Pairs) -> tuple[tuple[Clique, ...] | No
     # same, so that on a tree every one of them carries a message.
     tying = [(a, b) for a, b in pairs if sizes[a] > 1 and sizes[b] > 1] if 1 in sizes else pairs
     for kept, cost in ((pairs, triangulate.degree), (tying, triangulate.fill)):
-        near = triangulate.skeleton(len(sizes), kept)
-        last = triangulate.roots(near, {b for _, b in kept})
-        order = triangulate.eliminate(near, last, cost, sizes, CLIQUE_LIMIT)
-        if order is None or max(map(len, near), default=0) > MOST_AXES:
+        neighbours = triangulate.skeleton(len(sizes), kept)
+        last = triangulate.roots(neighbours, {b for _, b in kept})
+        order = triangulate.eliminate(neighbours, last, cost, sizes, CLIQUE_LIMIT)
+        if order is None or max(map(len, neighbours), default=0) > MOST_AXES:
             continue
-        messages = [math.prod([sizes[other] for other in around]) for around in near]
+        messages = [math.prod([sizes[other] for other in around]) for around in neighbours]
         if sum(messages) <= MESSAGE_LIMIT:
-            return _cliques(sizes, pairs, order, near), sum(map(operator.mul, messages, sizes))
+            return _cliques(sizes, pairs, order, neighbours), sum(map(operator.mul, messages, sizes))
     return None, 0
 
 
@@ -107,30 +115,40 @@ def _numbered(names: Sequence[Name], edges: Iterable[tuple[Name, Name]]) -> Pair
     return tuple(pairs)
 
 
-def _cliques(sizes: Sequence[int], pairs: Pairs, order: list[int], near: triangulate.Neighbours) -> tuple[Clique, ...]:
-    """Give each factor to exactly one clique: that of the first of its agents to be eliminated."""
+def _cliques(
+    sizes: Sequence[int], pairs: Pairs, order: list[int], neighbours: triangulate.Neighbours
+) -> tuple[Clique, ...]:
     turn = {agent: i for i, agent in enumerate(order)}
-    factors: list[list[tuple[int, bool, tuple[int, ...]]]] = [[] for _ in sizes]
-    for slot, (a, b) in enumerate(pairs, len(sizes)):
-        # If the plan left a hand-off out, it belongs to the end that has a choice.
-        flip = turn[b] < turn[a] if b in near[a] or a in near[b] else sizes[a] == 1
-        own, other = (b, a) if flip else (a, b)
-        factors[own].append((slot, flip, (other,) if other in near[own] else ()))
-    inbox: list[list[tuple[int, bool, tuple[int, ...]]]] = [[] for _ in sizes]
+    handoffs = _handoffs_by_clique(sizes, pairs, turn, neighbours)
+    messages: list[list[_Factor]] = [[] for _ in sizes]
     cliques = []
     for slot, agent in enumerate(order, len(sizes) + len(pairs)):
-        separator = tuple(sorted(near[agent], key=turn.__getitem__))
+        separator = tuple(sorted(neighbours[agent], key=turn.__getitem__))
         # Summing from the last axis to the first lets the table grow gradually, with long contiguous inner loops.
         if len(separator) > 1:
-            factors[agent].sort(key=lambda factor: -turn[factor[2][0]] if factor[2] else -len(order))
+            handoffs[agent].sort(key=lambda factor: turn[factor.others[0]] if factor.others else math.inf, reverse=True)
         own_shape = (sizes[agent], *(1,) * len(separator), -1)
         terms = [Term(agent, False, (), own_shape)]
-        for source, flip, others in factors[agent] + inbox[agent]:
+        for factor in handoffs[agent] + messages[agent]:
             shape = list(own_shape)
-            for other in others:
+            for other in factor.others:
                 shape[1 + separator.index(other)] = sizes[other]
-            terms.append(Term(source, flip, others, tuple(shape)))
+            terms.append(Term(*factor, tuple(shape)))
         cliques.append(Clique(agent, separator, tuple(terms)))
         if separator:
-            inbox[separator[0]].append((slot, False, separator[1:]))
+            messages[separator[0]].append(_Factor(slot, False, separator[1:]))
     return tuple(cliques)
+
+
+def _handoffs_by_clique(
+    sizes: Sequence[int], pairs: Pairs, turn: Mapping[int, int], neighbours: triangulate.Neighbours
+) -> list[list[_Factor]]:
+    """Give each hand-off to exactly one clique: that of the first of its agents to be eliminated."""
+    factors: list[list[_Factor]] = [[] for _ in sizes]
+    for slot, (a, b) in enumerate(pairs, len(sizes)):
+        is_in_plan = b in neighbours[a] or a in neighbours[b]
+        # If the plan left a hand-off out, it belongs to the end that has a choice.
+        flip = turn[b] < turn[a] if is_in_plan else sizes[a] == 1
+        own, other = (b, a) if flip else (a, b)
+        factors[own].append(_Factor(slot, flip, (other,) if is_in_plan else ()))
+    return factors

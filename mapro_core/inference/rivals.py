@@ -13,7 +13,7 @@ BRUTE_FORCE_LIMIT = 100_000
 
 
 def greedy(plan: Plan[Name], tables: Tables, prefer: Sequence[int] = ()) -> tuple[int, ...]:
-    """Each agent's best candidate by its own rewards. Hand-offs only settle ties, in greed's favour."""
+    """Each agent's best candidate by its own rewards. Where several tie, it gets the best of them by the hand-offs."""
     agents = len(plan.sizes)
     tops = [ties(table, table.max()) for table in tables[:agents]]
     first = tuple(int(top.argmax()) for top in tops)

@@ -67,7 +67,8 @@ def solve_batch(
     for start in range(0, batch, width):
         part = [np.ascontiguousarray(table[..., start : start + width]) for table in tables]
         passes.upward(plan.cliques, part)
-        best[start : start + width].T[:] = passes.downward(plan.cliques, part, np.arange(part[0].shape[-1]), {})
+        draws = np.arange(part[0].shape[-1])
+        best[start : start + width] = np.transpose(passes.downward(plan.cliques, part, draws, {}))
     return best
 
 

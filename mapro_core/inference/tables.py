@@ -1,7 +1,6 @@
 """Check a caller's reward tables and lay them out as the passes want them."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
 from numbers import Integral
 
 import numpy as np
@@ -31,10 +30,9 @@ def prepare(nodes: Nodes[Name], edges: Edges[Name]) -> tuple[Plan[Name], Tables]
         return plan, []
     # One check and one logarithm for all tables: on small ones the cost is in the number of NumPy calls.
     flat = np.concatenate(arrays, axis=None)
-    least = np.minimum.reduce(flat)
-    if not (least >= 0 and np.maximum.reduce(flat) < np.inf):
+    if not (flat.min() >= 0 and flat.max() < np.inf):  # NaN fails both.
         raise _bad_reward((*nodes, *edges), arrays)
-    with nullcontext() if least else np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore"):
         np.log(flat, out=flat)
     tables, start = [], 0
     for array in arrays:

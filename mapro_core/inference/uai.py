@@ -85,14 +85,16 @@ def _scope(words: "_Words", factor: int, count: int) -> tuple[int, ...]:
 
 
 def _multiply(network: Network, scope: tuple[int, ...], table: Array) -> None:
-    if len(scope) == 2 and (scope[0], scope[1]) not in network.edges:
-        network.edges[scope[0], scope[1]] = table
-        return
     with np.errstate(over="raise", under="raise"):
-        if len(scope) == 2:
-            network.edges[scope[0], scope[1]] *= table
-        else:  # A constant has no variable, and scales the score through any.
-            network.nodes[scope[0] if scope else 0] *= table
+        match scope:
+            case (a, b) if (a, b) in network.edges:
+                network.edges[a, b] *= table
+            case (a, b):
+                network.edges[a, b] = table
+            case (variable,):
+                network.nodes[variable] *= table
+            case _:  # A constant has no variable, and scales the score through any.
+                network.nodes[0] *= table
 
 
 class _Words:
@@ -122,8 +124,8 @@ class _Words:
             value = float(word)
         except ValueError:
             value = math.nan
-        vanished = value == 0 and word.lower().partition("e")[0].strip("+-.0")
-        if not 0 <= value < math.inf or vanished or "_" in word:
+        is_too_small = value == 0 and word.lower().partition("e")[0].strip("+-.0")  # as 1e-400 is
+        if not 0 <= value < math.inf or is_too_small or "_" in word:
             raise self.fault(f"an entry of factor {factor}", "Write 0 or a number from 1e-308 to 1e308, such as 0.25.")
         return value
 

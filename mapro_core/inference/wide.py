@@ -1,6 +1,7 @@
 """Exact search with toulbar2, for graphs whose cliques are too large to tabulate."""
 
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -16,10 +17,12 @@ SEARCH_LIMIT = 200_000_000
 It is a count and not a time, so that a run gives the same result on every machine.
 """
 
+MOST_LISTED = 60  # hand-offs in a refusal
+
 DIGITS = 9
 """toulbar2 counts in whole numbers: logs are rounded to this many decimals."""
 
-_turn = threading.Lock()  # toulbar2 keeps state outside its problem objects.
+_lock = threading.Lock()  # toulbar2 keeps state outside its problem objects.
 
 
 def search(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> list[int]:
@@ -32,7 +35,7 @@ def search(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> list[
     if any(table.max() == -np.inf for table in tables):
         return [0] * len(plan.sizes)
     backtracks = max(1, SEARCH_LIMIT // sum(table.size for table in tables))
-    with _turn:
+    with _lock:
         pytoulbar2.pytb2.init()  # Its options are per thread, and importing it sets only those of one.
         network = pytoulbar2.CFN(resolution=DIGITS)
         network.Option.backtrackLimit = backtracks
@@ -55,19 +58,20 @@ def edges_to_cut(plan: Plan[Name]) -> list[tuple[Name, Name]]:
     degrees = np.bincount(np.ravel(plan.pairs), minlength=len(plan.sizes))
     crowding = [(min(degrees[a], degrees[b]), max(a, b), min(a, b)) for a, b in plan.pairs]
     ranked = sorted(range(len(plan.pairs)), key=crowding.__getitem__)
-    fits, too_many = 0, len(ranked)
-    while too_many - fits > 1:
-        kept = (fits + too_many) // 2
-        if arrange(plan.sizes, tuple(plan.pairs[i] for i in sorted(ranked[:kept])))[0] is None:
-            too_many = kept
-        else:
-            fits = kept
-    return [plan.edges[i] for i in sorted(ranked[fits:])]
+
+    def is_too_wide(kept: int) -> bool:
+        cliques, _ = arrange(plan.sizes, tuple(plan.pairs[i] for i in sorted(ranked[:kept])))
+        return cliques is None
+
+    most_kept = bisect_left(range(len(ranked)), True, lo=1, key=is_too_wide) - 1
+    return [plan.edges[i] for i in sorted(ranked[most_kept:])]
 
 
 def _refusal(plan: Plan[Name], cause: str) -> InputError:
     cut = [f"{a} -> {b}" for a, b in edges_to_cut(plan)]
-    listed = ", ".join(cut[:60]) + (f" and {len(cut) - 60} more" if len(cut) > 60 else "")
+    listed = ", ".join(cut[:MOST_LISTED])
+    if len(cut) > MOST_LISTED:
+        listed += f" and {len(cut) - MOST_LISTED} more"
     return InputError(
         f"The graph is too densely connected for message passing (a clique's table may have {CLIQUE_LIMIT:,} cells), "
         f"and {cause}. Use smaller pools, or cut these hand-offs: {listed}."

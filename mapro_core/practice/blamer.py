@@ -14,13 +14,17 @@ def blame(briefing: Briefing) -> Fields:
         for agent, habit in briefing.habits_shown(rollout).items():
             if agent not in locked:
                 groups.setdefault((agent, habit), []).append(rollout["row"])
-    has_commoner = any(len(rows) > 1 for rows in groups.values())
-    faults = [
-        _fault(briefing, agent, habit, rows)
-        for (agent, habit), rows in groups.items()
-        if len(rows) > 1 or not has_commoner or briefing.luck.random() >= OVERLOOKED
+    faults = []
+    some_repeat = any(len(rows) > 1 for rows in groups.values())
+    for (agent, habit), rows in groups.items():
+        is_overlooked = some_repeat and len(rows) == 1 and briefing.rng.random() < OVERLOOKED
+        if not is_overlooked:
+            faults.append(_fault(briefing, agent, habit, rows))
+    doubtful = [
+        rollout["row"]
+        for rollout in failed
+        if any(parts[agent].slipped_in(reply) for agent, reply, *_ in rollout["replies"])
     ]
-    doubtful = [r["row"] for r in failed if any(parts[agent].slipped_in(reply) for agent, reply, *_ in r["replies"])]
     return {"faults": faults, "doubtful": doubtful}
 
 

@@ -15,17 +15,26 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Briefing:
-    """`refused` is the adviser's first reply, when it is asked again. All luck is drawn from the request."""
+    """`refused` is the adviser's first reply, when it is asked again. `rng` is seeded by the request."""
 
     script: Script
     sheet: Mapping[str, str]
     refused: str
-    luck: random.Random
+    rng: random.Random
 
     @classmethod
     def of(cls, script: Script, request: Request) -> "Briefing":
         sheet, *later = (message.text for message in request.messages)
         return cls(script, read_sheet(sheet), "\n".join(later), random.Random(f"{request.draw}|{sheet}|{later}"))
+
+    @property
+    def agent(self) -> str:
+        """The agent whose prompt a mutator is asked to edit."""
+        return self.sheet["edit"]
+
+    @property
+    def prompt(self) -> str:
+        return self.sheet[f"prompt:{self.agent}"]
 
     def lines(self, section: str) -> list[Any]:
         return [json.loads(line) for line in self.sheet.get(section, "").split("\n") if line]

@@ -7,7 +7,8 @@ from mapro_core.practice.briefing import Briefing, Fields
 from mapro_core.practice.mutator import addition
 from mapro_core.practice.script import Part, stock_edits
 
-NOISE = 0.07
+NOISE = 0.07  # the standard deviation of a score
+FLAWLESS, LOWEST = 0.9, 0.05  # the mean score of a prompt with no habit, and the least that any gets
 ROWS_OF_A_KIND = 0.08  # the judge's guess at the share of rows that one rule covers
 FAULTY_OUTPUT, FAULTY_MESSAGE = 0.8, 0.7  # what is left of a score when the text itself shows a habit
 
@@ -20,7 +21,7 @@ def judge_pool(briefing: Briefing) -> Fields:
         worth = _reliability(part, prompt) * (FAULTY_OUTPUT if shown else 1)
         fields[name] = {
             "reason": shown.blame if shown else "It does its job here.",
-            "score": _noisy(worth, briefing.luck),
+            "score": _noisy(worth, briefing.rng),
         }
     return fields
 
@@ -31,7 +32,7 @@ def judge_handoff(briefing: Briefing) -> Fields:
     for name, message in briefing.each("message").items():
         shown = sender.habit_in(message)
         scores = {
-            candidate: _noisy(_reliability(receiver, prompt, message) * (FAULTY_MESSAGE if shown else 1), briefing.luck)
+            candidate: _noisy(_reliability(receiver, prompt, message) * (FAULTY_MESSAGE if shown else 1), briefing.rng)
             for candidate, prompt in _candidates(briefing).items()
         }
         fields[name] = {"reason": shown.blame if shown else "The message is sound.", **scores}
@@ -46,8 +47,8 @@ def criticise(briefing: Briefing) -> Fields:
 
 
 def degrade(briefing: Briefing) -> Fields:
-    flaw = briefing.luck.choice([text for habit in stock_edits().harmful for text in habit.causes])
-    return {"edits": [addition(briefing.sheet[f"prompt:{briefing.sheet['edit']}"], flaw) | {"fix": 1}]}
+    flaw = briefing.rng.choice([text for habit in stock_edits().harmful for text in habit.causes])
+    return {"edits": [addition(briefing.prompt, flaw) | {"fix": 1}]}
 
 
 def _candidates(briefing: Briefing) -> dict[str, str]:
@@ -65,5 +66,5 @@ def _reliability(part: Part, prompt: str, handed: str = "") -> float:
     return math.prod(1 - habit.share * (ROWS_OF_A_KIND if habit.rows else 1) for habit in habits)
 
 
-def _noisy(worth: float, luck: random.Random) -> float:
-    return round(min(1.0, max(0.05, luck.gauss(0.9 * worth, NOISE))), 2)
+def _noisy(worth: float, rng: random.Random) -> float:
+    return round(min(1.0, max(LOWEST, rng.gauss(FLAWLESS * worth, NOISE))), 2)

@@ -110,7 +110,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Script:
-    """No prompt gets the `hard_rows` right. `sounds_like` has the words that lure an agent to each label."""
+    """No prompt gets the `hard_rows` right. `sounds_like` has the words that draw an agent to each label."""
 
     sample: str
     labels: tuple[str, ...]
@@ -119,8 +119,11 @@ class Script:
     hard_rows: str
     sounds_like: dict[str, str] = field(default_factory=dict)
 
+    def parents(self, agent: str) -> list[str]:
+        return sorted(source for source, target in self.edges if target == agent)
+
     def tools(self, agent: str) -> list[str]:
-        return sorted(source for source, target in self.edges if target == agent and self.parts[source].call)
+        return [parent for parent in self.parents(agent) if self.parts[parent].call]
 
     def readers(self, agent: str) -> list[str]:
         return sorted(target for source, target in self.edges if source == agent)
@@ -128,6 +131,8 @@ class Script:
 
 @dataclass(frozen=True)
 class StockEdits:
+    """What a mutator can do to any prompt: add a sentence that changes nothing or does harm, or swap a word."""
+
     useless: tuple[str, ...]
     harmful: tuple[Habit, ...]
     synonyms: dict[str, str]
@@ -141,11 +146,13 @@ def stock_edits() -> StockEdits:
 @cache
 def scripts() -> tuple[Script, ...]:
     """Every sample's script, with the harmful habits that any agent can pick up."""
-    harmful = stock_edits().harmful
-    return tuple(
-        replace(script, parts={name: replace(p, habits=p.habits + harmful) for name, p in script.parts.items()})
-        for script in TypeAdapter(list[Script]).validate_python([_load(sample) for sample in SAMPLES])
-    )
+    loaded = TypeAdapter(list[Script]).validate_python([_load(sample) for sample in SAMPLES])
+    return tuple(_with_habits(script, stock_edits().harmful) for script in loaded)
+
+
+def _with_habits(script: Script, habits: tuple[Habit, ...]) -> Script:
+    parts = {name: replace(part, habits=part.habits + habits) for name, part in script.parts.items()}
+    return replace(script, parts=parts)
 
 
 def _load(name: str) -> Any:
@@ -154,5 +161,5 @@ def _load(name: str) -> Any:
 
 
 def _said(line: str, text: str) -> bool:
-    """A scripted line is known by its words before the first blank."""
+    """A scripted line is known by its words before the first placeholder."""
     return bool(line) and line.partition("{")[0] in text

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -12,11 +11,11 @@ from mapro_core.cli.main import app
 from mapro_core.data.read import read_rows
 from mapro_core.models.calls import ToolCall
 from mapro_core.search.advisers.sheet import read_sheet
+from tests.docs.pages import ROOT, examples
 from tests.model_server import MODEL, Answer, ModelServer
 
-ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "own-code.md").read_text(encoding="utf-8")
-SHOWN = re.findall(r"```diff\n(.*?)```\s*```sh\n(.*?)```", PAGE, re.DOTALL)
+PROGRAMS = [example for example in examples("own-code", "sh") if "examples/" in example.text]
+SHOWN = list(zip(examples("own-code", "diff"), PROGRAMS, strict=True))
 RULE = "Mind the right answer."
 
 
@@ -40,7 +39,7 @@ def playing(rows, weak):
 
 @pytest.mark.parametrize(("shown", "weak"), list(zip(SHOWN, ["labeller", "tool:owner_of"], strict=True)), ids=["", ""])
 def test_code_is_optimized_with_at_most_ten_changed_lines(shown, weak, tmp_path, monkeypatch):
-    diff, words = shown[0].splitlines(), shlex.split(shown[1].replace("\\\n", ""))
+    diff, [(words, _)] = shown[0].text.splitlines(), shown[1].commands
     monkeypatch.chdir(ROOT)
     code = Path(words[words.index("--executor") + 1].removesuffix(":run")).read_text(encoding="utf-8").splitlines()
     about_mapro = [line for line in code if re.search(r"client|connection|base_url|prompts,", line)]

@@ -1,7 +1,5 @@
 import itertools
 import math
-import re
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -105,9 +103,3 @@ def test_brute_force_scores_every_set(network):
     listed = {rivals.nth_set(found.plan, n): math.exp(score) for n, score in enumerate(scores)}
     expected = {tuple(chosen.values()): product(*network, chosen) for chosen in every_set(network[0])}
     assert listed == pytest.approx(expected, rel=1e-9, abs=0)
-
-
-def test_the_manuals_example_runs():
-    page = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    exec(example, {})

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.practice.agents import label_of, text_of
+from mapro_core.practice.known_rows import label_of, text_of
 from mapro_core.practice.script import SAMPLES, scripts, stock_edits
 from mapro_core.runs.samples import sample, samples
 from tests.practice.played import Played

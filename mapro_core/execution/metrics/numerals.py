@@ -93,7 +93,7 @@ def _value(written: re.Match[str], decimal_comma: bool) -> Fraction:
             value *= Fraction(10) ** int(power)
         if written["over"]:
             value /= int(written["over"])
-    value *= 10 ** _scale(written)
+    value *= Fraction(10) ** _scale(written)
     if written["root"]:
         value *= Fraction(math.sqrt(int(written["root"])))
     if written["pi"]:

@@ -208,6 +208,11 @@ def test_form_does_not_matter_and_meaning_does(metric, output, target, score):
     assert verdict(metric, output, target).score == score
 
 
+def test_a_number_before_one_endless_word_is_read():
+    """Trying every split of the word into a unit of two would take many minutes."""
+    assert verdict("number", "12 " + "a" * 200_000 + " b c", "12").score == 1
+
+
 def test_a_file_with_decimal_commas_settles_what_three_digits_after_one_mean():
     scores = [verdict("number", output, "1,125", decimal_comma=True).score for output in ("1,125", "1.125", "1125")]
     assert scores == [1, 1, 0]
