@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -29,12 +29,23 @@ class Scalar(str):
     anchor: str | None
 
 
+class _Size(NamedTuple):
+    values: int
+    characters: int
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    size: _Size
+    depth: int
+
+
 @dataclass
 class _Open:
     """A list or mapping that is being read, and how much had been read before it."""
 
     start: Any
-    before: tuple[int, int]
+    before: _Size
     items: list[Any] = field(default_factory=list)
 
 
@@ -56,6 +67,21 @@ def plain(value: Any, *, typed: bool = False) -> Any:
     return str(value)
 
 
+def is_deeper_than(value: Any, levels: int) -> bool:
+    """Whether it has more levels of lists and mappings than this, counting its own."""
+    holders = [value] if isinstance(value, dict | list) else []
+    for _ in range(levels):
+        if not holders:
+            break
+        holders = [item for holder in holders for item in _items(holder) if isinstance(item, (dict, list))]
+    return bool(holders)
+
+
+def has_half_character(value: Any) -> bool:
+    """JSON can spell one half of a pair of surrogates, which UTF-8 cannot store."""
+    return bool(_HALF_CHARACTER.search(json.dumps(value, ensure_ascii=False)))
+
+
 def too_deep() -> InputError:
     return InputError(f"The file is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it.")
 
@@ -63,9 +89,10 @@ def too_deep() -> InputError:
 def unclosed_quote(text: str, failed_line: int) -> InputError | None:
     """An unclosed quote runs on to the start of the next quoted text, so a parser fails only at or after that."""
     for match in _COMMENT_OR_QUOTED.finditer(text):
-        if match["closing"] is None:
+        if match["closing"] is None:  # A comment.
             continue
-        if not match["closing"] or ("\n" in match[0] and text[match.end() : match.end() + 1].isalnum()):
+        closes_on_an_opening = "\n" in match[0] and text[match.end() : match.end() + 1].isalnum()
+        if not match["closing"] or closes_on_an_opening:
             line = text.count("\n", 0, match.start()) + 1
             return _never_closed("quote", line) if line <= failed_line else None
     return None
@@ -87,44 +114,33 @@ def _load_json(text: str) -> Any:
         raise too_deep() from None
     except ValueError:
         raise InputError("A number in the file has too many digits. Put it in quotes.") from None
-    level = [document]
-    for _ in range(MAX_DEPTH + 1):
-        nested = [
-            value.values() if isinstance(value, dict) else value for value in level if type(value) in (dict, list)
-        ]
-        level = [item for items in nested for item in items]
-    if level:
+    if is_deeper_than(document, MAX_DEPTH):
         raise too_deep()
-    if _HALF_CHARACTER.search(json.dumps(document, ensure_ascii=False)):
+    if has_half_character(document):
         raise InputError("The file has half of a character, an escape from \\ud800 to \\udfff alone. Remove it.")
     return document
 
 
 def _load_yaml(text: str, scale: int) -> Any:
-    last_scalar: list[Any] = []
-
-    def watched(stream: Iterator[Any]) -> Iterator[Any]:
-        for event in stream:
-            if isinstance(event, events.ScalarEvent):
-                last_scalar[:] = [event]
-            yield event
-
+    builder = _Builder(scale)
     try:
-        documents = [value for value in _documents(watched(YAML(typ="safe").parse(text)), scale) if value is not None]
+        for event in YAML(typ="safe").parse(text):
+            builder.take(event)
     except MarkedYAMLError as error:
         mark = error.context_mark if error.context == "while scanning a simple key" else error.problem_mark
-        raise _left_open(error, *last_scalar) or InputError(
+        raise _left_open(error, builder.last_scalar) or InputError(
             f"Line {mark.line + 1}, column {mark.column + 1} is not valid YAML ({error.problem}). "
             "Indent with spaces, and put quotes around text that holds ': ' or starts with a sign such as { or *."
         ) from None
     except (YAMLError, UnicodeError) as error:
         raise InputError(f"This is not YAML text ({str(error).splitlines()[0]}). Save it as plain UTF-8.") from None
+    documents = [document for document in builder.documents if document is not None]
     if len(documents) > 1:
         raise InputError("The file holds several YAML documents. Remove the '---' between them, or keep one.")
     return documents[0] if documents else None
 
 
-def _left_open(error: MarkedYAMLError, last_scalar: Any = None) -> InputError | None:
+def _left_open(error: MarkedYAMLError, last_scalar: Any) -> InputError | None:
     """The parser fails where it notices, which for an unclosed quote or bracket is some lines after the fault."""
     if error.context == "while scanning a quoted scalar":
         return _never_closed("quote", error.context_mark.line + 1)
@@ -141,60 +157,80 @@ def _left_open(error: MarkedYAMLError, last_scalar: Any = None) -> InputError | 
     return None
 
 
-def _documents(stream: Iterator[Any], scale: int) -> Iterator[Any]:
-    """Build values from the parser's events, counting as we go, so that an oversized file is refused early."""
-    stack: list[_Open] = []
-    anchors: dict[str, tuple[Any, int, int, int]] = {}
-    values = characters = deepest = 0
-    for event in stream:
-        before = (values, characters)
-        if isinstance(event, events.CollectionStartEvent):
-            stack.append(_Open(event, before))
-            deepest = max(deepest, len(stack))
-            if deepest > MAX_DEPTH:
-                raise too_deep()
-            continue
-        if isinstance(event, events.AliasEvent):
-            if event.anchor not in anchors:
-                raise InputError(f"Line {event.start_mark.line + 1}: *{event.anchor} has no anchor. Put it in quotes.")
-            value, more_values, more_characters, depth = anchors[event.anchor]
-            value = _scalar(event, value, value.style) if isinstance(value, Scalar) else value
-            values, characters = values + more_values, characters + more_characters
-            deepest = max(deepest, len(stack) + depth)
-        elif isinstance(event, events.ScalarEvent):
-            is_null = not event.style and _NULL.fullmatch(event.value)
-            value = None if is_null else _scalar(event, event.value, event.style or "")
-            values, characters = values + 1, characters + len(event.value)
+class _Builder:
+    """Builds values from the parser's events. It counts as it goes, so that an oversized file is refused early."""
+
+    def __init__(self, scale: int) -> None:
+        self.documents: list[Any] = []
+        self.last_scalar: Any = None
+        self._most = _Size(MAX_VALUES * scale, MAX_CHARACTERS * scale)
+        self._values = self._characters = 0
+        self._open: list[_Open] = []
+        self._anchors: dict[str, _Anchored] = {}
+
+    def take(self, event: Any) -> None:
+        if isinstance(event, events.ScalarEvent):
+            self._take_scalar(event)
+        elif isinstance(event, events.CollectionStartEvent):
+            self._check_depth(1)
+            self._open.append(_Open(event, _Size(self._values, self._characters)))
         elif isinstance(event, events.CollectionEndEvent):
-            closed = stack.pop()
-            event, before, values = closed.start, closed.before, values + 1
-            value = closed.items if isinstance(event, events.SequenceStartEvent) else _merged(closed)
-        else:
-            continue
-        if values > MAX_VALUES * scale or characters > MAX_CHARACTERS * scale:
+            self._close()
+        elif isinstance(event, events.AliasEvent):
+            self._take_alias(event)
+
+    def _take_scalar(self, event: Any) -> None:
+        self.last_scalar = event
+        is_null = not event.style and _NULL.fullmatch(event.value)
+        value = None if is_null else _scalar(event, event.value, event.style or "")
+        self._add(value, 1, len(event.value))
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(value, _Size(1, len(event.value)), 0)
+
+    def _close(self) -> None:
+        closed = self._open.pop()
+        value = closed.items if isinstance(closed.start, events.SequenceStartEvent) else _merged(closed)
+        self._add(value, 1, 0)
+        if closed.start.anchor:
+            size = _Size(self._values - closed.before.values, self._characters - closed.before.characters)
+            self._anchors[closed.start.anchor] = _Anchored(value, size, _depth(value))
+
+    def _take_alias(self, event: Any) -> None:
+        if event.anchor not in self._anchors:
+            raise InputError(f"Line {event.start_mark.line + 1}: *{event.anchor} has no anchor. Put it in quotes.")
+        value, size, depth = self._anchors[event.anchor]
+        self._check_depth(depth)
+        self._add(_scalar(event, value, value.style) if isinstance(value, Scalar) else value, *size)
+
+    def _add(self, value: Any, values: int, characters: int) -> None:
+        self._values += values
+        self._characters += characters
+        if self._values > self._most.values or self._characters > self._most.characters:
             raise InputError(
-                f"The file holds or expands to more than {MAX_VALUES * scale:,} values or "
-                f"{MAX_CHARACTERS * scale:,} characters, which is the limit. Make it smaller."
+                f"The file holds or expands to more than {self._most.values:,} values or "
+                f"{self._most.characters:,} characters, which is the limit. Make it smaller."
             )
-        if event.anchor and not isinstance(event, events.AliasEvent):
-            anchors[event.anchor] = (value, values - before[0], characters - before[1], _depth(value))
-        if deepest > MAX_DEPTH:
+        holder = self._open[-1].items if self._open else self.documents
+        holder.append(value)
+
+    def _check_depth(self, more_levels: int) -> None:
+        if len(self._open) + more_levels > MAX_DEPTH:
             raise too_deep()
-        if not stack:
-            yield value
-        else:
-            stack[-1].items.append(value)
+
+
+def _items(holder: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return holder.values() if isinstance(holder, dict) else holder
 
 
 def _depth(value: Any) -> int:
-    if isinstance(value, dict | list):
-        return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
-    return 0
+    return 1 + max(map(_depth, _items(value)), default=0) if isinstance(value, dict | list) else 0
 
 
 def _scalar(event: Any, text: str, style: str) -> Scalar:
     scalar = Scalar(text)
-    scalar.span, scalar.style, scalar.anchor = (event.start_mark.index, event.end_mark.index), style, event.anchor
+    scalar.span = (event.start_mark.index, event.end_mark.index)
+    scalar.style = style
+    scalar.anchor = event.anchor
     return scalar
 
 

@@ -32,11 +32,8 @@ def decode(content: bytes, name: str, encoding: str | None = None) -> str:
 
 
 def _encoding(name: str) -> webencodings.Encoding:
-    """By its name on the web, such as shift_jis, or in Python, such as cp850."""
     try:
-        if known := webencodings.lookup(name):
-            return known
-        "a".encode(name)  # Refuses the codecs that are not for text, such as zlib.
+        "a".encode(name)  # Unlike `codecs.lookup`, this refuses the codecs that are not for text, such as zlib.
     except (LookupError, ValueError):
         raise EncodingError(f"There is no encoding {name!r}. Use a name such as windows-1252 or shift_jis.") from None
     return webencodings.Encoding(name, codecs.lookup(name))
@@ -62,23 +59,23 @@ def write_file(path: Path, content: bytes, *, force: bool = False) -> None:
 def write_files(contents: Mapping[Path, bytes], *, force: bool = False) -> None:
     """Write every file beside its place first, so that a taken name or a full disk changes none of them."""
     check_writable(contents, force=force)
-    drafts: dict[Path, Path] = {}
+    temporaries: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
             if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout.
                 path.write_bytes(content)
                 continue
             path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path] = _followed(path).with_name(f".mapro-{secrets.token_hex(6)}.tmp")
-            _write_to_disk(drafts[path], content)
-        for path, draft in drafts.items():
-            _put_in_place(draft, path, force)
+            temporaries[path] = _link_target(path).with_name(f".mapro-{secrets.token_hex(6)}.tmp")
+            _write_to_disk(temporaries[path], content)
+        for path, temporary in temporaries.items():
+            _put_in_place(temporary, path, force)
     except OSError as error:
         raise _write_error(path, error) from error
     finally:
-        for draft in drafts.values():
+        for temporary in temporaries.values():
             with suppress(OSError):
-                draft.unlink()
+                temporary.unlink()
 
 
 def _write_to_disk(path: Path, content: bytes) -> None:
@@ -88,19 +85,19 @@ def _write_to_disk(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _put_in_place(draft: Path, path: Path, force: bool) -> None:
-    place = _followed(path)
+def _put_in_place(temporary: Path, path: Path, force: bool) -> None:
+    place = _link_target(path)
     if not force:
         try:
             place.touch(exist_ok=False)  # Claims the name, in case another process has taken it since the check.
         except FileExistsError:
             raise _exists(path) from None
     elif place.exists():
-        shutil.copymode(place, draft)
-    draft.replace(place)
+        shutil.copymode(place, temporary)
+    temporary.replace(place)
 
 
-def _followed(path: Path) -> Path:
+def _link_target(path: Path) -> Path:
     """A link stays a link, and the file that it names is written."""
     return Path(os.path.realpath(path))
 

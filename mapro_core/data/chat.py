@@ -1,8 +1,9 @@
 """Read a list of chat messages, as the common APIs, trainers and tracing tools write them."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mapro_core.data.rows import ChatTurn
 from mapro_core.data.table import Record, RowError, as_text, structured
@@ -15,6 +16,7 @@ ROLES = {
 }
 _ROLE_FIELDS = ("role", "from", "speaker", "sender", "author", "type")
 _TEXT_FIELDS = ("content", "value", "text", "parts", "message")
+_ROLE_AND_TEXT_FIELDS = frozenset({*_ROLE_FIELDS, *_TEXT_FIELDS})
 _TOOL_PARTS = frozenset(
     {
         "tool_use",
@@ -33,14 +35,28 @@ _SPELLED_CHAT = re.compile(r"""\[\s*\{.*?["'](?:role|from)["']\s*:\s*["'](?:user
 
 @dataclass(frozen=True)
 class Chat:
-    """`turns` are what the user and the assistant said. `last` is the final message, as the file has it."""
+    """`turns` are what the user and the assistant said. `last_fields` are the last message's other fields."""
 
     system: str
     turns: tuple[ChatTurn, ...]
-    last: Record
+    last_fields: Record
     uses_tools: bool
     ends_with_reply: bool
     ends_with_user: bool
+
+
+class _Message(NamedTuple):
+    role: str
+    text: str
+    is_tool_step: bool
+    fields: Record
+
+    @property
+    def turn(self) -> ChatTurn | None:
+        """None unless the user or the assistant said something in words."""
+        if self.role not in ("user", "assistant") or not self.text.strip():
+            return None
+        return ChatTurn("user" if self.role == "user" else "assistant", self.text)
 
 
 def is_chat(cell: Any) -> bool:
@@ -59,27 +75,37 @@ def is_message(value: Any) -> bool:
 
 def read_chat(cell: Any) -> Chat:
     value = structured(cell)
-    if not isinstance(value, list):
+    if not isinstance(value, list) or not value:
         raise RowError('the messages are not valid JSON. Write them as [{"role": "user", "content": "..."}].')
-    messages = [_unwrapped(message) for message in value]
-    system, turns = [], []
-    uses_tools = is_reply = is_question = False
-    for number, message in enumerate(messages, 1):
-        role = _role(message) if isinstance(message, dict) else None
-        if role is None:
-            raise RowError(f"message {number} has no known role. Use user, assistant, system or tool.")
-        parts = [] if role == "tool" else _parts(message)
-        text = _text(parts)
-        is_tool_step = role == "tool" or _calls_tools(message, parts)
-        is_question = role == "user" and bool(text.strip())
-        is_spoken = role == "assistant" and bool(text.strip())
-        is_reply = is_spoken and not is_tool_step
-        uses_tools = uses_tools or is_tool_step
-        if role == "system":
-            system.append(text)
-        elif is_question or is_spoken:
-            turns.append(ChatTurn("user" if is_question else "assistant", text))
-    return Chat("\n\n".join(system), tuple(turns), messages[-1], uses_tools, is_reply, is_question)
+    messages = [_message(number, _unwrapped(written)) for number, written in enumerate(value, 1)]
+    last = messages[-1]
+    return Chat(
+        system="\n\n".join(message.text for message in messages if message.role == "system"),
+        turns=tuple(turn for message in messages if (turn := message.turn)),
+        last_fields={name: field for name, field in last.fields.items() if name not in _ROLE_AND_TEXT_FIELDS},
+        uses_tools=any(message.is_tool_step for message in messages),
+        ends_with_reply=last.role == "assistant" and last.turn is not None and not last.is_tool_step,
+        ends_with_user=last.role == "user" and last.turn is not None,
+    )
+
+
+def last_user_turn(turns: Sequence[ChatTurn]) -> int | None:
+    return max((index for index, turn in enumerate(turns) if turn.role == "user"), default=None)
+
+
+def as_messages(earlier: Iterable[ChatTurn], question: str) -> list[dict[str, str]]:
+    """A conversation in the form that `read_chat` reads."""
+    return [{"role": turn.role, "content": turn.text} for turn in (*earlier, ChatTurn("user", question))]
+
+
+def _message(number: int, fields: Any) -> _Message:
+    role = _role(fields) if isinstance(fields, dict) else None
+    if role is None:
+        raise RowError(f"message {number} has no known role. Use user, assistant, system or tool.")
+    if role == "tool":
+        return _Message(role, "", True, fields)
+    parts = _parts(fields)
+    return _Message(role, _text(parts), _calls_tools(fields, parts), fields)
 
 
 def _unwrapped(message: Any) -> Any:
@@ -101,7 +127,7 @@ def _role(message: Record) -> str | None:
 
 def _parts(message: Record) -> list[Any]:
     content: Any = next((message[field] for field in _TEXT_FIELDS if message.get(field) is not None), [])
-    return content if isinstance(content, list) else [content if isinstance(content, str) else as_text(content)]
+    return content if isinstance(content, list) else [as_text(content)]
 
 
 def _kinds(part: Any) -> set[str]:
@@ -128,6 +154,5 @@ def _text(parts: list[Any]) -> str:
 
 
 def _calls_tools(message: Record, parts: list[Any]) -> bool:
-    return bool(message.get("tool_calls") or message.get("function_call")) or any(
-        _kinds(part) & _TOOL_PARTS for part in parts
-    )
+    has_calls = bool(message.get("tool_calls") or message.get("function_call"))
+    return has_calls or any(_kinds(part) & _TOOL_PARTS for part in parts)

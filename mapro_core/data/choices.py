@@ -7,23 +7,24 @@ from string import ascii_uppercase
 from typing import Any
 
 from mapro_core.data.names import CHOICE_NAMES, column_key, listed
-from mapro_core.data.table import Table, as_text, structured
+from mapro_core.data.table import Table, as_list, as_text, structured
 from mapro_core.errors import InputError
 
 Choices = dict[str, str]
 """Each choice's text, by its letter."""
 
 _LETTER = re.compile(r"\(?([A-Za-z])[).]?")
-_CHOICE_COLUMN = re.compile(r"(?:option|choice)?([a-z])|(?:option|choice)(\d)")
+_POSITION = re.compile(r"[0-9]{1,2}")
+_CHOICE_COLUMN = re.compile(r"(?:option|choice)?(?P<letter>[a-z])|(?:option|choice)(?P<digit>\d)")
+_COLUMN_SERIES = ("abcdefghij", "0123456789", "123456789")
+_QUESTION_NAMES = frozenset({"question", "input", "prompt", "problem"})
 
 
 def with_choices_column(table: Table) -> Table:
     """Gather columns such as A, B and C, or option 1 and option 2, into one named choices."""
-    if any(column_key(column) in CHOICE_NAMES for column in table.columns):
-        return table
-    if not (series := choice_columns(table.columns)):
-        return table
-    if not any(column_key(column) in ("question", "input", "prompt", "problem") for column in table.columns):
+    keys = {column_key(column) for column in table.columns}
+    series = choice_columns(table.columns)
+    if not series or keys & CHOICE_NAMES or not keys & _QUESTION_NAMES:
         return table
     records = []
     for record in table.records:
@@ -35,15 +36,17 @@ def with_choices_column(table: Table) -> Table:
 
 
 def choice_columns(columns: Sequence[str]) -> list[str]:
-    found = {column: _CHOICE_COLUMN.fullmatch(column_key(column)) for column in columns}
-    marks = {match[1] or match[2]: column for column, match in found.items() if match}
-    order = "".join(sorted(marks))
-    if len(order) < 2 or not any(series.startswith(order) for series in ("abcdefghij", "0123456789", "123456789")):
+    by_label = {}
+    for column in columns:
+        if found := _CHOICE_COLUMN.fullmatch(column_key(column)):
+            by_label[found["letter"] or found["digit"]] = column
+    labels = "".join(sorted(by_label))
+    if len(labels) < 2 or not any(series.startswith(labels) for series in _COLUMN_SERIES):
         return []
-    return [marks[mark] for mark in order]
+    return [by_label[label] for label in labels]
 
 
-def without_key(name: str, cell: Any) -> Any:
+def without_answer_key(name: str, cell: Any) -> Any:
     """Choices with only their texts and letters. Any other field of theirs may say which one is right."""
     value = structured(cell)
     if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()):
@@ -73,9 +76,10 @@ def _text_of(name: str, choice: Any) -> Any:
 
 def _are_letters(labels: Any) -> bool:
     """Letters or numbers from 1 that name the choices, and not flags such as 0, 1, 0."""
-    names = "".join(map(as_text, labels)).upper() if isinstance(labels, list) else ""
-    is_series = ascii_uppercase.startswith(names) or "123456789".startswith(names)
-    return bool(names) and len(names) == len(labels) and is_series
+    if not isinstance(labels, list) or not labels:
+        return False
+    names = "".join(map(as_text, labels)).upper()
+    return len(names) == len(labels) and (ascii_uppercase.startswith(names) or "123456789".startswith(names))
 
 
 def lettered(name: str, cells: Sequence[Any], targets: Sequence[Any]) -> tuple[list[str], list[Any]] | None:
@@ -83,15 +87,24 @@ def lettered(name: str, cells: Sequence[Any], targets: Sequence[Any]) -> tuple[l
     rows = [_choices(cell) for cell in cells]
     if not all(rows):
         return None
-    answers = [[as_text(item) for item in (target if isinstance(target, list) else [target])] for target in targets]
-    pairs = [(choices, answer) for choices, found in zip(rows, answers, strict=True) for answer in found]
-    lines = ["\n".join(f"{letter}. {text}" for letter, text in choices.items()) for choices in rows]
+    answers = [[as_text(answer) for answer in as_list(target)] for target in targets]
+    pairs = [(choices, answer) for choices, own in zip(rows, answers, strict=True) for answer in own]
     if all(answer in choices.values() for choices, answer in pairs):
         return None
+    lines = ["\n".join(f"{letter}. {text}" for letter, text in choices.items()) for choices in rows]
     if all(_LETTER.fullmatch(answer) or answer in choices for choices, answer in pairs):
         return lines, list(targets)
-    if not all(re.fullmatch(r"[0-9]{1,2}", answer) and int(answer) <= len(choices) for choices, answer in pairs):
+    if not all(_POSITION.fullmatch(answer) and int(answer) <= len(choices) for choices, answer in pairs):
         return None
+    first = _first_position(name, pairs)
+    letter_targets: list[Any] = []
+    for choices, own in zip(rows, answers, strict=True):
+        letters = [list(choices)[int(answer) - first] for answer in own]
+        letter_targets.append(letters[0] if len(letters) == 1 else letters)
+    return lines, letter_targets
+
+
+def _first_position(name: str, pairs: Sequence[tuple[Choices, str]]) -> int:
     from_zero = any(int(answer) == 0 for _, answer in pairs)
     from_one = any(int(answer) == len(choices) for choices, answer in pairs)
     if from_zero == from_one:
@@ -99,9 +112,7 @@ def lettered(name: str, cells: Sequence[Any], targets: Sequence[Any]) -> tuple[l
             f"{name}: the right answers are positions among the choices, and it is not clear whether the first is "
             "0 or 1. Write them as letters, or as the choices' own text."
         )
-    first = 0 if from_zero else 1
-    letters = [[list(row)[int(answer) - first] for answer in found] for row, found in zip(rows, answers, strict=True)]
-    return lines, [found[0] if len(found) == 1 else found for found in letters]
+    return 0 if from_zero else 1
 
 
 def _choices(cell: Any) -> Choices:
@@ -115,5 +126,6 @@ def _choices(cell: Any) -> Choices:
     if all(isinstance(item, dict) and {"label", "text"} <= item.keys() for item in value):
         return {as_text(item["label"]): as_text(item["text"]) for item in value}
     choices = dict(zip(ascii_uppercase, map(as_text, value), strict=False))
-    bare = {letter: re.sub(rf"(?i)^\(?{letter}\s?[).:]\s*", "", text) for letter, text in choices.items()}
-    return bare if all(bare[letter] != text for letter, text in choices.items()) else choices
+    unlettered = {letter: re.sub(rf"(?i)^\(?{letter}\s?[).:]\s*", "", text) for letter, text in choices.items()}
+    were_lettered = all(unlettered[letter] != text for letter, text in choices.items())
+    return unlettered if were_lettered else choices

@@ -1,11 +1,11 @@
 """Cut a row's messages into what the agents are sent, and the reply that they must not see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mapro_core.data.chat import Chat, is_chat, read_chat
+from mapro_core.data.chat import Chat, is_chat, last_user_turn, read_chat
 from mapro_core.data.names import CONVERSATION_ID, column_key
 from mapro_core.data.nested import leaf
 from mapro_core.data.rows import ChatTurn
@@ -22,8 +22,8 @@ class Exchange:
 
 
 def last_exchange(chat: Chat) -> Exchange:
-    users = [index for index, turn in enumerate(chat.turns) if turn.role == "user"]
-    if not users:
+    last = last_user_turn(chat.turns)
+    if last is None:
         raise RowError("the conversation has no user turn. Add the message that the agents should answer.")
     if not chat.ends_with_user and not chat.ends_with_reply:
         raise RowError(
@@ -31,16 +31,22 @@ def last_exchange(chat: Chat) -> Exchange:
             "or with the right reply to that."
         )
     reply = chat.turns[-1].text.strip() if chat.ends_with_reply else None
-    return Exchange(chat.turns[: users[-1]], chat.turns[users[-1]].text, reply)
+    return Exchange(chat.turns[:last], chat.turns[last].text, reply)
 
 
 def history_before(chat: Chat, question: str, record: Record) -> tuple[ChatTurn, ...]:
     """A history that was logged late ends with the row's own question, or with that and its answer. Both are cut."""
-    own = {as_text(cell).strip() for cell in record.values() if not isinstance(cell, (list, dict))}
-    users = [index for index, turn in enumerate(chat.turns) if turn.role == "user"]
-    if users and chat.turns[users[-1]].text.strip() == question.strip() and chat.turns[-1].text.strip() in own:
-        return chat.turns[: users[-1]]
-    return chat.turns
+    last = last_user_turn(chat.turns)
+    if last is None or chat.turns[last].text.strip() != question.strip():
+        return chat.turns
+    cells = {as_text(cell).strip() for cell in record.values() if not isinstance(cell, (list, dict))}
+    return chat.turns[:last] if chat.turns[-1].text.strip() in cells else chat.turns
+
+
+def is_history(column: str, inputs: Collection[str]) -> bool:
+    """Whether a column of messages holds only the earlier turns, and another input the user's last."""
+    key = column_key(leaf(column))
+    return len(inputs) > 1 and ("history" in key or key == "context")
 
 
 def conversation_ids(table: Table) -> list[str]:
@@ -83,11 +89,14 @@ def _with_paired_turns(table: Table) -> Table:
     histories = [column for column in table.columns if "history" in column_key(leaf(column))]
     if not histories:
         return table
-    records = [{**record, **{c: _as_messages(record[c]) for c in histories if c in record}} for record in table.records]
+    records = [
+        {column: _pairs_as_messages(cell) if column in histories else cell for column, cell in record.items()}
+        for record in table.records
+    ]
     return replace(table, records=records)
 
 
-def _as_messages(cell: Any) -> Any:
+def _pairs_as_messages(cell: Any) -> Any:
     pairs = structured(cell)
     if is_chat(pairs) or not isinstance(pairs, list):
         return cell
@@ -101,7 +110,7 @@ def _as_messages(cell: Any) -> Any:
 
 
 def _readable_chats(table: Table, column: str) -> Iterator[Chat]:
-    """The others are reported only if the column is used."""
+    """One that cannot be read is reported later, and only if the column is used."""
     for record in table.records:
         if is_chat(cell := record.get(column)):
             with suppress(RowError):

@@ -2,26 +2,29 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count, islice, pairwise
 from typing import Any
 
-from mapro_core import document as yaml
 from mapro_core.data.shapes import MAX_DEPTH, as_record, records_in, too_deep
 from mapro_core.data.table import MAX_ROWS, Table, check_row_count, columns_of
+from mapro_core.document import Scalar, has_half_character, load, plain
 from mapro_core.errors import InputError
 
 YAML_SCALE = 10
 """How many times larger than a pipeline a YAML data file may be."""
 
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_UNCLOSED_LINE = re.compile(r'\{"[^\n]*\n\s*(?:\{"|\Z)')
 _BETWEEN = re.compile(r"[\s,:]*")
 _BETWEEN_DOCUMENTS = re.compile(r"[\s,]*")
 
 
 def read_json(name: str, text: str) -> Table:
     """One document that holds the records, or one record after another."""
-    if text.count(",") > MAX_ROWS:
+    if text.count(",") > MAX_ROWS:  # Only then can a list be too long.
         with suppress(ValueError, IndexError, RecursionError):  # The fault is reported below, with its place.
             _check_lengths(name, text, _skip(_BETWEEN, text, 0))
     starts, documents = [], []
@@ -33,29 +36,33 @@ def read_json(name: str, text: str) -> Table:
         table = _table(name, records_in(name, documents[0]), ())
     else:
         table = _table(name, documents, _lines(text, starts))
-    has_halves = re.search(r"\\u[dD][89a-fA-F]", text)
-    if has_halves and re.search("[\ud800-\udfff]", json.dumps(documents, ensure_ascii=False)):
+    if _ESCAPED_SURROGATE.search(text) and has_half_character(documents):
         raise InputError(f"{name} holds half of a character, an escape from \\ud800 to \\udfff alone. Remove it.")
     return table
 
 
 def read_yaml(name: str, text: str) -> Table:
     try:
-        document = yaml.load(text, scale=YAML_SCALE)
+        document = load(text, scale=YAML_SCALE)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     values = records_in(name, document)
+    return _table(name, list(map(_yaml_record, values)), _yaml_places(text, values))
+
+
+def _yaml_places(text: str, values: Sequence[Any]) -> list[str]:
+    """Each record's line, where all start with a key or a text of their own. Otherwise none."""
     firsts = [next(iter(value), None) if isinstance(value, dict) else value for value in values]
-    starts = [first.span[0] for first in firsts if isinstance(first, yaml.Scalar)]
+    starts = [first.span[0] for first in firsts if isinstance(first, Scalar)]
     in_order = len(starts) == len(values) and all(start < after for start, after in pairwise(starts))
-    return _table(name, list(map(_yaml_record, values)), _lines(text, starts) if in_order else ())
+    return _lines(text, starts) if in_order else []
 
 
 def _yaml_record(value: Any) -> Any:
     """A cell is text as it was typed, so that 1.10 stays 1.10. Numbers and truth values exist inside objects."""
     if not isinstance(value, dict):
-        return yaml.plain(value)
-    return {str(key): yaml.plain(cell, typed=isinstance(cell, (dict, list))) for key, cell in value.items()}
+        return plain(value)
+    return {str(key): plain(cell, typed=isinstance(cell, (dict, list))) for key, cell in value.items()}
 
 
 def _table(name: str, values: Sequence[Any], places: Sequence[str]) -> Table:
@@ -73,43 +80,42 @@ def _lines(text: str, starts: Sequence[int]) -> list[str]:
     return places
 
 
-def _check_lengths(name: str, text: str, place: int, depth: int = 0) -> int:
-    """Step over the value at `place`, to refuse millions of rows or cells without holding them. Returns its end."""
+def _check_lengths(name: str, text: str, position: int, depth: int = 0) -> int:
+    """Step over the value at `position`, to refuse millions of rows or cells without holding them. Returns its end."""
     decoder = json.JSONDecoder(strict=False)
-    if text[place] not in "[{" or depth > MAX_DEPTH:
-        return decoder.raw_decode(text, place)[1]
-    is_object = text[place] == "{"
-    place += 1
+    if text[position] not in "[{" or depth > MAX_DEPTH:
+        return decoder.raw_decode(text, position)[1]
+    is_object = text[position] == "{"
+    position += 1
     for items in count(1):
-        place = _skip(_BETWEEN, text, place)
-        if text[place] in "]}":
+        position = _skip(_BETWEEN, text, position)
+        if text[position] in "]}":
             break
         check_row_count(name, items)
-        place = decoder.raw_decode(text, place)[1]
+        position = decoder.raw_decode(text, position)[1]
         if is_object:
-            place = _skip(_BETWEEN, text, place)
-            place = _check_lengths(name, text, place, depth + 1)
-    return place + 1
+            position = _skip(_BETWEEN, text, position)
+            position = _check_lengths(name, text, position, depth + 1)
+    return position + 1
 
 
-def _skip(gap: re.Pattern[str], text: str, place: int) -> int:
-    found = gap.match(text, place)
-    return found.end() if found else place
+def _skip(gap: re.Pattern[str], text: str, position: int) -> int:
+    found = gap.match(text, position)
+    return found.end() if found else position
 
 
-def json_documents(name: str, text: str, *, by_hand: bool = True) -> Iterator[tuple[int, Any]]:
-    """Each document, after the place in the text where it starts. One written `by_hand` may repeat a field in error."""
+def json_documents(name: str, text: str, *, allow_repeats: bool = False) -> Iterator[tuple[int, Any]]:
+    """Where in the text each document starts, and the document. A repeated field is refused unless allowed."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = dict(pairs)
         if len(fields) < len(pairs):
-            keys = sorted(key for key, _ in pairs)
-            repeated = next(key for key, after in pairwise(keys) if key == after)
+            [(repeated, _)] = Counter(key for key, _ in pairs).most_common(1)
             raise InputError(f"{name}: an object has the field {repeated!r} twice. Keep one.")
         return fields
 
     decoder = json.JSONDecoder(
-        strict=False, object_pairs_hook=without_repeats if by_hand else None, parse_constant=_constant
+        strict=False, object_pairs_hook=None if allow_repeats else without_repeats, parse_constant=_constant
     )
     end = 0
     while (start := _skip(_BETWEEN_DOCUMENTS, text, end)) < len(text):
@@ -127,7 +133,7 @@ def json_documents(name: str, text: str, *, by_hand: bool = True) -> Iterator[tu
 def _not_json(name: str, text: str, start: int, error: json.JSONDecodeError) -> InputError:
     """A line of JSON Lines that is not closed fails only on the next, which is not the one to correct."""
     line = text.count("\n", 0, start) + 1
-    if error.lineno > line and re.compile(r'\{"[^\n]*\n\s*(?:\{"|\Z)').match(text, start):
+    if error.lineno > line and _UNCLOSED_LINE.match(text, start):
         return InputError(f"{name}, line {line}: not valid JSON. Close the quotation mark or bracket that is open.")
     return InputError(
         f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from mapro_core.data.identity import identity
 from mapro_core.data.rows import Row
 from mapro_core.data.table import as_text
 
@@ -24,31 +25,34 @@ class Label:
 
 def first_labels(rows: Iterable[Row]) -> list[Label]:
     """Without repeats. A log's outputs come with its marks, and a target with no output is left behind."""
-    found: dict[tuple[str, str], Label] = {}
+    labels: dict[tuple[str, str], Label] = {}
     for row in rows:
-        bare = replace(row, target=None, output="", rejected=False, complaint="")
-        label = Label(len(found), bare)
-        if row.output:
-            target = "" if row.target is None else as_text(row.target)
-            label = replace(label, output=row.output, comment=row.complaint)
-            if row.rejected or (target and not _is_same(target, row.output)):
-                label = replace(label, mark="wrong", correction=target)
-            elif target:
-                label = replace(label, mark="right")
-        earlier = found.setdefault(key := (row.id, label.output or ""), label)
-        if label.mark and earlier.mark != "wrong":
-            found[key] = replace(label, place=earlier.place)
-    return list(found.values())
+        key = (row.id, row.output)
+        earlier = labels.get(key)
+        label = _first_label(earlier.place if earlier else len(labels), row)
+        if earlier is None or (label.mark and earlier.mark != "wrong"):
+            labels[key] = label
+    return list(labels.values())
+
+
+def _first_label(place: int, row: Row) -> Label:
+    task = replace(row, target=None, output="", rejected=False, complaint="")
+    if not row.output:
+        return Label(place, task)
+    target = as_text(row.target)
+    if row.rejected or (target and not _is_same(target, row.output)):
+        return Label(place, task, row.output, "wrong", correction=target, comment=row.complaint)
+    return Label(place, task, row.output, "right" if target else "", comment=row.complaint)
 
 
 def labelled_rows(labels: Sequence[Label]) -> list[Row]:
-    """The target is an approved output or a correction, unless that very text was rejected for the same input."""
-    rejected = {(label.row.id, _squeezed(label.output or "")) for label in labels if label.mark == "wrong"}
+    """The target is an approved output or a correction, unless that very text was rejected for the same task."""
+    rejected = {(identity(label.row), _trimmed(label.output or "")) for label in labels if label.mark == "wrong"}
     rows = []
     for label in labels:
         output = label.output or ""
         target = {"right": output, "wrong": label.correction, "": ""}[label.mark].strip()
-        is_usable = target and (label.row.id, _squeezed(target)) not in rejected
+        is_usable = target and (identity(label.row), _trimmed(target)) not in rejected
         row = replace(label.row, target=target if is_usable else None)
         if label.mark:
             row = replace(row, output=output, rejected=label.mark == "wrong")
@@ -62,8 +66,8 @@ def real_correction(typed: str, output: str) -> str:
 
 
 def _is_same(text: str, other: str) -> bool:
-    return _squeezed(text) == _squeezed(other)
+    return _trimmed(text) == _trimmed(other)
 
 
-def _squeezed(text: str) -> str:
+def _trimmed(text: str) -> str:
     return text.replace("\r\n", "\n").strip()

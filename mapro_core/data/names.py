@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 from itertools import product
+from string import digits
+
+LONGEST_NAME = 40  # characters
+MOST_LISTED = 20
 
 _RIGHT = ("expected", "correct", "right", "gold", "golden", "groundtruth", "reference", "ideal", "true", "target")
 _ANSWER = ("answer", "answers", "output", "outputs", "label", "response", "result")
@@ -20,8 +24,8 @@ TARGET_NAMES = frozenset(
     | {"category", "class", "intent", "sentiment", "verdict", "solution", "response", "answerkey"}
     | {right + answer for right, answer in product(_RIGHT, _ANSWER)}
 )
-_TELLING_NAMES = frozenset({"correct", "iscorrect", "isanswer", "isright", "isgold", "truth", "solution", "answerkey"})
-_EVERYDAY_NAMES = frozenset({"target", "targets", "reference", "references"})
+_ANSWER_NAMES = frozenset({"correct", "iscorrect", "isanswer", "isright", "isgold", "truth", "solution", "answerkey"})
+_EVERYDAY_NAMES = frozenset({"target", "targets", "reference", "references"})  # as in a target language
 HEADING_NAMES = frozenset({"subject", "title", "headline"})
 BODY_NAMES = frozenset({"body", "text", "article", "message", "email", "review", "ticket"})
 USUAL_NAMES = INPUT_NAMES | CONTEXT_NAMES | TARGET_NAMES | {"messages", "conversations"}
@@ -29,7 +33,7 @@ SERIAL_NAME = re.compile(r"(?:row|task|q)?(?:id|idx|index)|row|column1|unnamed0|
 CONVERSATION_ID = re.compile(r"(?:conversation|conv|convo|thread|chat|dialog|dialogue|session)id")
 _BOOKKEEPING = re.compile(
     r".*(?:[\W_]ids?|uuid|index|time|timestamp|date|[\W_]at|split|model|language|source|topic|version|tokens|latency"
-    r"|[\W_]ms|cost|temperature|url)|lang|user|name"
+    r"|[\W_]ms|cost|temperature|url|[\W_]by|last[\W_]edited)|lang|user|name"
 )
 
 
@@ -38,9 +42,17 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
-def words_of(name: str) -> set[str]:
+def without_number(key: str) -> str:
+    return key.rstrip(digits)
+
+
+def ordered_words(name: str) -> list[str]:
     """The words of a name such as user_feedback, userFeedback or feedback.score."""
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)}
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)]
+
+
+def words_of(name: str) -> set[str]:
+    return set(ordered_words(name))
 
 
 def says_right(name: str) -> bool:
@@ -51,7 +63,7 @@ def says_right(name: str) -> bool:
 def is_answer_name(name: str) -> bool:
     """Whether an input's field of this name tells the right answer, as ground_truth and is_correct do."""
     key = column_key(name)
-    return key in _TELLING_NAMES or (key in TARGET_NAMES and says_right(key) and key not in _EVERYDAY_NAMES)
+    return key in _ANSWER_NAMES or (key in TARGET_NAMES and says_right(key) and key not in _EVERYDAY_NAMES)
 
 
 def is_bookkeeping(name: str) -> bool:
@@ -61,4 +73,5 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def listed(columns: Sequence[str]) -> str:
-    return ", ".join(repr(column[:40]) for column in columns[:20]) + (", ..." if len(columns) > 20 else "")
+    shown = ", ".join(repr(column[:LONGEST_NAME]) for column in columns[:MOST_LISTED])
+    return f"{shown}, ..." if len(columns) > MOST_LISTED else shown

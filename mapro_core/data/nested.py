@@ -20,7 +20,8 @@ OUTPUT_HOLDERS = frozenset({"outputs", "referenceoutputs"})
 def with_nested_columns(table: Table) -> Table:
     """Each object also stays whole, under its own name."""
     holders = {column for column in table.columns if column_key(column) in INPUT_HOLDERS | OUTPUT_HOLDERS}
-    if not holders and not any(isinstance(cell, dict) for record in table.records for cell in record.values()):
+    has_objects = any(isinstance(cell, dict) for record in table.records for cell in record.values())
+    if not holders and not has_objects:
         return table
     records = []
     for record in table.records:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from mapro_core.data.choices import choice_columns
 from mapro_core.data.decimals import DECIMAL_COMMA
 from mapro_core.data.logs import Log
-from mapro_core.data.marks import is_output
+from mapro_core.data.mark_names import is_output
 from mapro_core.data.names import CONVERSATION_ID, SERIAL_NAME, column_key, listed
 from mapro_core.data.nested import holder_of, is_inside
 from mapro_core.data.roles import choose_columns
@@ -18,22 +18,24 @@ def notes_on(
     """The table's own notes, and one that names the unused columns. See `choose_columns` for the arguments."""
     chosen, targets = choose_columns(table, inputs, target, wanted=wanted)
     log = Log(table, chosen, targets)
-    used = {*chosen, *targets, *log.columns, DECIMAL_COMMA}
+    used = {*chosen, *targets, *log.used_columns, DECIMAL_COMMA}
     if "choices" in chosen:
         used.update(choice_columns(table.columns))
-    unused = {column for column in log.others if column not in used and not any(is_inside(c, column) for c in used)}
-    named = [
-        column
-        for column in log.others
-        if column in unused and not holder_of(column, unused) and not _is_id(column_key(column))
-    ]
     notes = list(table.notes)
-    if named:
-        notes.append(f"{table.name}: agents do not see {listed(named)}. To send a column, name it with --input.")
-    if log.marks and any(is_output(column) or column in chosen for column in targets):
-        notes.append(f"{table.name}: outputs that are marked bad ({len(log.marks):,}) are not taken as right answers.")
+    if unused := _unused(log.others, used):
+        notes.append(f"{table.name}: agents do not see {listed(unused)}. To send a column, name it with --input.")
+    if log.bad_marks and any(is_output(column) or column in chosen for column in targets):
+        count = len(log.bad_marks)
+        notes.append(f"{table.name}: outputs that are marked bad ({count:,}) are not taken as right answers.")
     return tuple(notes)
 
 
-def _is_id(key: str) -> bool:
+def _unused(columns: Sequence[str], used: set[str]) -> list[str]:
+    """An unused object is named without its fields, and an id is not worth naming."""
+    unused = {column for column in columns if column not in used and not any(is_inside(own, column) for own in used)}
+    return [column for column in columns if column in unused and not holder_of(column, unused) and not _is_id(column)]
+
+
+def _is_id(column: str) -> bool:
+    key = column_key(column)
     return bool(SERIAL_NAME.fullmatch(key) or CONVERSATION_ID.fullmatch(key))

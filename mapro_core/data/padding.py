@@ -25,6 +25,7 @@ def padded_cells(archive: zipfile.ZipFile, title: str) -> Formats:
 
 
 def as_shown(number: int, form: str) -> str:
+    """The format is filled from the right. Digits that it has no room for go in front."""
     digits = list(str(number).zfill(form.count("0")))
     shown = [digits.pop() if sign == "0" else sign for sign in reversed(form)]
     return "".join([*digits, *reversed(shown)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mapro_core.data.table import RowError, Table, as_text
+from mapro_core.data.table import RowError, Table, as_list, as_text
 
 _COLUMN = re.compile(r"__expected\d*|assert")
 _ASSERTION = re.compile(
@@ -31,8 +31,7 @@ def assertion_columns(columns: Sequence[str]) -> tuple[str, ...]:
 
 def asserted_answer(cells: Sequence[Any]) -> Any:
     """The one answer that a test's assertions ask for. Any other kind of assertion is no right answer."""
-    written = [item for cell in cells if cell for item in (cell if isinstance(cell, list) else [cell])]
-    assertions = [_parsed(item) for item in written]
+    assertions = [_parsed(written) for cell in cells if cell for written in as_list(cell)]
     for kind, value in assertions:
         if kind != "equals" or re.search(r"^file://|\{\{", as_text(value)):
             what = f"{kind}:{as_text(value)}".removesuffix(":")[:60]

@@ -57,7 +57,9 @@ def _tasks_of(form: Form, record: Record, name: str, place: str) -> Iterator[Rec
 
 def _lines(value: Any) -> list[str]:
     """A list of source lines, which a spreadsheet holds as JSON."""
-    return list(json.loads(value) if isinstance(value, str) and value else value or [])
+    if not value:
+        return []
+    return list(json.loads(value) if isinstance(value, str) else value)
 
 
 def _humaneval(record: Record) -> Iterator[Record]:
@@ -72,7 +74,8 @@ def _mbpp(record: Record) -> Iterator[Record]:
     asserts = _lines(record["test_list"])
     setup = [*_lines(record.get("test_imports")), record.get("test_setup_code") or ""]
     task = f"{record.get('text') or record['prompt']}\n{asserts[0]}"
-    yield {**record, "prompt": task, "test": {"tests": "\n".join([*setup, record.get("test") or "\n".join(asserts)])}}
+    tests = [record["test"]] if record.get("test") else asserts
+    yield {**record, "prompt": task, "test": {"tests": "\n".join([*setup, *tests])}}
 
 
 def _mbpp_plus(record: Record) -> Iterator[Record]:
@@ -90,12 +93,10 @@ def _contest(record: Record) -> Iterator[Record]:
     cases: list[tuple[str, str]] = []
     for column in ("tests", "public_tests", "private_tests", "generated_tests"):
         tests: Any = record.get(column) or []
-        by_column = isinstance(tests, dict)
-        cases += (
-            zip(tests["input"], tests["output"], strict=True)
-            if by_column
-            else [(test["input"], test["output"]) for test in tests]
-        )
+        if isinstance(tests, dict):
+            cases += zip(tests["input"], tests["output"], strict=True)
+        else:
+            cases += [(test["input"], test["output"]) for test in tests]
     if cases:
         yield {**record, "tests": {"stdin": [case[0] for case in cases], "stdout": [case[1] for case in cases]}}
 
@@ -143,13 +144,15 @@ def _math(record: Record) -> Iterator[Record]:
 
 
 def _last_box(solution: str) -> str:
-    rest = re.split(r"\\(?:boxed|fbox)\b\s*", solution)[1:][-1]
-    depth = 0
-    for sign in re.finditer(r"\\.|[{}]", rest if rest.startswith("{") else ""):
-        depth += {"{": 1, "}": -1}.get(sign[0], 0)
-        if not depth:
-            return rest[1 : sign.start()]
-    return rest.partition("$")[0]
+    _, *boxes = re.split(r"\\(?:boxed|fbox)\b\s*", solution)
+    box = boxes[-1]
+    if box.startswith("{"):
+        depth = 0
+        for sign in re.finditer(r"\\.|[{}]", box):
+            depth += {"{": 1, "}": -1}.get(sign[0], 0)
+            if depth == 0:
+                return box[1 : sign.start()]
+    return box.partition("$")[0]
 
 
 def _gsm8k(record: Record) -> Iterator[Record]:

@@ -7,14 +7,15 @@ import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 from mapro_core.data.choices import with_choices_column
 from mapro_core.data.columns import to_rows
 from mapro_core.data.conversations import with_chats
+from mapro_core.data.delimited import read_delimited
 from mapro_core.data.documents import json_documents, read_json, read_yaml
 from mapro_core.data.excel import read_excel
-from mapro_core.data.grid import read_delimited
 from mapro_core.data.nested import with_nested_columns
 from mapro_core.data.promptfoo import with_known_roles
 from mapro_core.data.published import as_tasks, form_of
@@ -24,12 +25,15 @@ from mapro_core.data.traces.read import FORMATS, Traces, as_traces, may_hold_tra
 from mapro_core.errors import InputError
 from mapro_core.files import EncodingError, decode
 
+CHARACTERS_LOOKED_AT = 10_000  # to tell what kind of text it is
+
 _OTHER_SUFFIXES = frozenset(
     {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".tar", ".pdf", ".doc", ".docx", ".rtf", ".arrow", ".feather", ".pkl"}
     | {".pickle", ".db", ".sqlite", ".xml", ".html", ".htm", ".md", ".toml", ".ini", ".py", ".js", ".sql", ".ipynb"}
     | {".bz2", ".xz", ".zst", ".7z", ".png", ".jpg"}
 )
 _OTHER_STARTS = (b"%PDF", b"\xd0\xcf\x11\xe0", b"ARROW1", b"SQLite format", b"\x89PNG", b"{\\rtf")
+_GZIP_START, _ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
 _JSON = re.compile(r'\s*(?:(?:\[\s*){0,2}\{\s*"|(?:\[\s*){1,2}")')
 _YAML = re.compile(r"(?:\s*#.*\n)*+\s*(?:---\s*\n|(?:\w+:\s*\n\s*)?- +\w+:\s)")
 _MARKUP = re.compile(r"\s*<[?!]?[A-Za-z][^<>]*>\s*<|(?:.*\n){1,8}?\|? *:?-{3,}:? *\|")
@@ -62,16 +66,20 @@ def content_of(path: Path) -> bytes:
 
 def read_table(name: str, content: bytes, encoding: str | None = None) -> Table:
     """`name` is the file's, for its suffix and for messages."""
-    table = _read(name, content, encoding)
-    if isinstance(table, Traces):
-        return table.table
-    if table.records and (form := form_of(table.records[0])):
-        table = as_tasks(table, form)
-    elif table.records:
-        for prepare in (with_known_roles, with_choices_column, with_nested_columns, with_chats):
-            table = prepare(table)
+    found = _read(name, content, encoding)
+    if isinstance(found, Traces):
+        return replace(found.table, target_error=found.target_error)
+    table = _prepared(found) if found.records else found
     if not table.records:
         raise InputError(f"{name} has no rows. It needs column names, such as input and target, and a row per task.")
+    return table
+
+
+def _prepared(table: Table) -> Table:
+    if benchmark := form_of(table.records[0]):
+        return as_tasks(table, benchmark)
+    for prepare in (with_known_roles, with_choices_column, with_nested_columns, with_chats):
+        table = prepare(table)
     return table
 
 
@@ -84,16 +92,18 @@ def read_traces(name: str, content: bytes, encoding: str | None = None) -> Trace
 
 def _read(name: str, content: bytes, encoding: str | None) -> Table | Traces:
     check_size(name, len(content))
-    if content.startswith(b"\x1f\x8b"):
+    if content.startswith(_GZIP_START):
         content = _unzip(name, content)
-    with _no_garbage_search():
+    with _garbage_collection_paused():
         found = _read_format(name, content, encoding)
-        return found if isinstance(found, Traces) else as_traces(name, found.records) or found
+        if isinstance(found, Traces):
+            return found
+        return as_traces(name, found.records) or found
 
 
 @contextmanager
-def _no_garbage_search() -> Iterator[None]:
-    """A large file makes millions of objects and no cycles. Searching them again and again doubles the time."""
+def _garbage_collection_paused() -> Iterator[None]:
+    """A large file makes millions of objects and no cycles. Collecting among them doubles the time."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -116,19 +126,26 @@ def _read_format(name: str, content: bytes, encoding: str | None) -> Table | Tra
         from mapro_core.data.parquet import read_parquet  # pyarrow is slow to import.
 
         return read_parquet(name, content)
-    if suffix in (".xlsx", ".xlsm") or content.startswith(b"PK\x03\x04"):
+    if suffix in (".xlsx", ".xlsm") or content.startswith(_ZIP_START):
         return read_excel(name, content)
-    text = decode(content, name, encoding)
-    if text[:40].count("\0") > 2:
+    return _read_text(name, suffix, decode(content, name, encoding))
+
+
+def _read_text(name: str, suffix: str, text: str) -> Table | Traces:
+    start = text[:CHARACTERS_LOOKED_AT]
+    if "\0" in start.partition("\n")[0]:
         raise EncodingError(f"{name} is not text, or is UTF-16 with no byte-order mark. If so, give --encoding utf-16.")
     if suffix in (".yaml", ".yml"):
         return read_yaml(name, text)
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
-        documents = json_documents(name, text, by_hand=False) if may_hold_traces(text) else ()
-        return as_traces(name, [document for _, document in documents]) or read_json(name, text)
+        if may_hold_traces(text):  # An export may be one document that is no table, and may repeat a field.
+            documents = [document for _, document in json_documents(name, text, allow_repeats=True)]
+            if traces := as_traces(name, documents):
+                return traces
+        return read_json(name, text)
     if _YAML.match(text):
         return read_yaml(name, text)
-    if _MARKUP.match(text[:10_000]):
+    if _MARKUP.match(start):
         raise InputError(f"{name} holds XML, HTML or a Markdown table, which is not read. {_SAVE_AS}")
     return read_delimited(name, text)
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection, Sequence
 
-from mapro_core.data.conversations import has_replies
+from mapro_core.data.conversations import has_replies, is_history
 from mapro_core.data.leaks import check_no_leak
 from mapro_core.data.logs import Log
-from mapro_core.data.marks import holds_bad_outputs, is_models_output
+from mapro_core.data.mark_names import holds_bad_outputs, is_models_output
 from mapro_core.data.names import (
     BODY_NAMES,
     CONTEXT_NAMES,
@@ -18,6 +18,7 @@ from mapro_core.data.names import (
     is_answer_name,
     is_bookkeeping,
     listed,
+    without_number,
 )
 from mapro_core.data.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, holder_of, is_inside, leaf, outer
 from mapro_core.data.promptfoo import assertion_columns
@@ -26,6 +27,8 @@ from mapro_core.errors import InputError
 
 NO_TARGET = ""
 """As `target`, says that the rows have none."""
+
+_PARTS_OF_ONE_INPUT = ({"instruction", "input"}, {"inputs"}, {"vars"})
 
 
 def choose_columns(
@@ -37,48 +40,52 @@ def choose_columns(
     placeholders of a pipeline: a column that one names is an input, unless it is the target. A column of messages is
     both an input and the target when its last reply is the right answer.
     """
-    named = [_find(table, name) for name in ([inputs] if isinstance(inputs, str) else inputs or ())]
-    asked = _asked(table, wanted)
+    if isinstance(inputs, str):
+        inputs = [inputs]
+    named = [_find(table, name) for name in inputs or ()]
+    placeholders = _placeholder_columns(table, wanted)
     if target is None:
-        targets = _usual_targets(table, named, asked)
+        targets = _usual_targets(table, named, placeholders)
     else:
         targets = () if target == NO_TARGET else (_find(table, target),)
-    chosen = _opened(table, named or _usual_inputs(table, targets, asked), targets, asked, bool(named))
-    if not chosen:
-        raise InputError(f"{table.name} has only the target {listed(targets)}. Add a column of inputs.")
-    for column in chosen:
-        if (column in targets and column not in table.chats) or any(is_inside(t, column) for t in targets):
-            raise InputError(
-                f"{table.name}: {column!r} is both an input and the target, or holds it. Agents must not see the "
-                "target: name other inputs with --input."
-            )
-    if bad := [column for column in targets if holds_bad_outputs(column)]:
-        raise InputError(f"{table.name}: {listed(bad)} holds bad outputs. Name the right answers with --target.")
+    if named:
+        chosen = _named_inputs(table, named, targets, placeholders)
+    else:
+        chosen = _guessed_inputs(table, targets, placeholders)
+    _check_roles(table, chosen, targets)
     if target is None and not targets:
         chats = [column for column in chosen if column in table.chats and not is_history(column, chosen)]
         targets = tuple(column for column in chats if has_replies(table, column))
     if not named and not table.inputs:
         check_no_leak(table, chosen, targets)
     if target is None and not table.target:
-        _check_not_marked(table, chosen, targets)
+        _check_no_unread_marks(table, chosen, targets)
     return chosen, targets
 
 
-def _check_not_marked(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> None:
-    """Marks come in every language and scale, so a model's output is right unasked only where nothing may be one."""
+def _check_roles(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> None:
+    if not inputs:
+        raise InputError(f"{table.name} has only the target {listed(targets)}. Add a column of inputs.")
+    for column in inputs:
+        is_target = column in targets and column not in table.chats
+        if is_target or any(is_inside(target, column) for target in targets):
+            raise InputError(
+                f"{table.name}: {column!r} is both an input and the target, or holds it. Agents must not see the "
+                "target: name other inputs with --input."
+            )
+    if bad := [column for column in targets if holds_bad_outputs(column)]:
+        raise InputError(f"{table.name}: {listed(bad)} holds bad outputs. Name the right answers with --target.")
+
+
+def _check_no_unread_marks(table: Table, inputs: Sequence[str], targets: Sequence[str]) -> None:
+    """Unless the user names it, a model's output is the target only where no other column could be a mark."""
     outputs = [column for column in targets if is_models_output(column) or column in inputs]
-    if outputs and (unread := Log(table, inputs, targets).unread()):
+    if outputs and (unread := Log(table, inputs, targets).unread_columns()):
         raise InputError(
             f"{table.name}: {outputs[0]!r} may hold what a model wrote, and {listed(unread)} may mark some of it as "
-            f"bad. If all of it is right, say so with --target {outputs[0]!r}. Otherwise remove the bad rows, mark "
-            'them false in a column named correct, or use a rubric with --target "".'
+            f"bad. If that is no mark, say so with --target {outputs[0]!r}. Otherwise write each mark as good or "
+            'bad, or use a rubric with --target "".'
         )
-
-
-def is_history(column: str, inputs: Collection[str]) -> bool:
-    """Whether a column of messages holds only the earlier turns, and another input the user's last."""
-    key = column_key(leaf(column))
-    return len(inputs) > 1 and ("history" in key or key == "context")
 
 
 def _find(table: Table, name: str) -> str:
@@ -107,7 +114,7 @@ def _role_name(column: str) -> str:
     return holder if holder in INPUT_HOLDERS | OUTPUT_HOLDERS else column_key(column)
 
 
-def _asked(table: Table, wanted: Collection[str]) -> list[str]:
+def _placeholder_columns(table: Table, wanted: Collection[str]) -> list[str]:
     """The columns that placeholders name. A field of a nested input also goes by its last name."""
     keys = {column_key(name) for name in wanted}
     found = [column for column in table.columns if column_key(column) in keys]
@@ -116,92 +123,118 @@ def _asked(table: Table, wanted: Collection[str]) -> list[str]:
     return [*found, *(column for column in inner if column_key(leaf(column)) in keys)]
 
 
-def _usual_targets(table: Table, inputs: Sequence[str], asked: Sequence[str]) -> tuple[str, ...]:
+def _usual_targets(table: Table, inputs: Sequence[str], placeholders: Sequence[str]) -> tuple[str, ...]:
+    if table.target_error:
+        raise InputError(table.target_error)
     if table.target:
         return (table.target,)
     if assertions := assertion_columns(table.columns):
         return assertions
-    series: dict[str, list[str]] = {}
+    series: dict[str, list[str]] = {}  # Answer 1 and Answer 2 are one series.
     for column in _outermost(table):
-        if _role_name(column).rstrip("0123456789") in TARGET_NAMES and column not in inputs:
-            series.setdefault(column_key(column).rstrip("0123456789"), []).append(column)
-    found = [columns for columns in series.values() if columns[0] not in asked] or list(series.values())
+        if without_number(_role_name(column)) in TARGET_NAMES and column not in inputs:
+            series.setdefault(without_number(column_key(column)), []).append(column)
+    found = [columns for columns in series.values() if columns[0] not in placeholders] or list(series.values())
     if len(found) > 1:
         choices = listed([columns[0] for columns in found])
         raise InputError(f"{table.name}: the right answer could be in any of {choices}. Name one with --target.")
     if not found:
         return ()
-    fields = _fields(table, found[0][0]) if column_key(found[0][0]) in OUTPUT_HOLDERS else []
-    inputs_are_held = any(column_key(outer(column)) in INPUT_HOLDERS for column in table.columns)
-    return tuple(fields if len(fields) == 1 and inputs_are_held else found[0])
+    columns = found[0]
+    has_input_holder = any(column_key(outer(column)) in INPUT_HOLDERS for column in table.columns)
+    if has_input_holder and column_key(columns[0]) in OUTPUT_HOLDERS:
+        fields = _fields(table, columns[0])
+        if len(fields) == 1:
+            return tuple(fields)
+    return tuple(columns)
 
 
-def _usual_inputs(table: Table, targets: Sequence[str], asked: Sequence[str]) -> list[str]:
-    free = [column for column in _outermost(table) if column not in targets and not holds_bad_outputs(column)]
-    asked = [column for column in asked if column not in targets]
+def _named_inputs(
+    table: Table, named: Sequence[str], targets: Sequence[str], placeholders: Sequence[str]
+) -> tuple[str, ...]:
+    """An object that the user names is sent whole, unless it holds a conversation."""
+    inputs = []
+    for column in named:
+        holds_chat = any(field in table.chats for field in _fields(table, column))
+        inputs += _unpacked(table, column, targets, placeholders) if holds_chat else [column]
+    return tuple(dict.fromkeys(inputs))
+
+
+def _guessed_inputs(table: Table, targets: Sequence[str], placeholders: Sequence[str]) -> tuple[str, ...]:
+    inputs = []
+    for column in _usual_inputs(table, targets, placeholders):
+        inputs += _unpacked(table, column, targets, placeholders)
+    _check_no_answer_among(table, [column for column in inputs if column not in placeholders], targets)
+    return tuple(dict.fromkeys(inputs))
+
+
+def _unpacked(table: Table, column: str, targets: Sequence[str], placeholders: Sequence[str]) -> list[str]:
+    """The column itself, or its fields where it only holds the real inputs."""
+    fields = _fields(table, column)
+    if column_key(column) not in INPUT_HOLDERS and not any(field in placeholders for field in fields):
+        # Beside the messages of a logged request are only the model's settings.
+        fields = [field for field in fields if field in table.chats]
+    if not fields:
+        return [column]
+    if not all(isinstance(record.get(column) or {}, dict) for record in table.records):
+        raise InputError(f"{table.name}: {column!r} is an object in some rows only. Give all rows one form.")
+    return [field for field in fields if field not in targets or field in table.chats]
+
+
+def _check_no_answer_among(table: Table, guessed: Sequence[str], targets: Sequence[str]) -> None:
+    if targets:  # Beside a target, what a file itself calls inputs are inputs.
+        suspects = [column for column in guessed if not is_inside(column, "inputs") or is_answer_name(leaf(column))]
+    else:
+        fields = [column for column in table.columns if any(is_inside(column, holder) for holder in guessed)]
+        suspects = [*guessed, *fields]
+    if answers := [column for column in suspects if column_key(leaf(column)) in TARGET_NAMES and column not in targets]:
+        raise InputError(
+            f"{table.name}: {listed(answers)} may hold the right answer, which agents must not see. "
+            "Name it with --target, or name the inputs with --input."
+        )
+
+
+def _usual_inputs(table: Table, targets: Sequence[str], placeholders: Sequence[str]) -> list[str]:
+    placeholders = [column for column in placeholders if column not in targets]
     if table.inputs:
-        return [column for column in table.columns if column in {*table.inputs, *asked} and column not in targets]
-    chats = [
-        c
-        for c in _outermost(table)
-        if column_key(c) not in TARGET_NAMES and c in table.chats and not holds_bad_outputs(c)
-    ]
+        chosen = {*table.inputs, *placeholders} - set(targets)
+    else:
+        chosen = _inputs_by_name(table, targets, placeholders)
+    return [column for column in table.columns if column in chosen]
+
+
+def _inputs_by_name(table: Table, targets: Sequence[str], placeholders: Sequence[str]) -> set[str]:
+    """One main input such as a question or a conversation, with any context such as a passage or a history."""
+    usable = [column for column in _outermost(table) if not holds_bad_outputs(column)]
+    free = [column for column in usable if column not in targets]
+    chats = [column for column in usable if column in table.chats and column_key(column) not in TARGET_NAMES]
+    if len(free) == 1 and not chats and not SERIAL_NAME.fullmatch(column_key(free[0])):
+        return {*free, *placeholders}
+
     histories = [column for column in chats if is_history(column, free)]
     main = [column for column in free if _role_name(column) in INPUT_NAMES and column not in chats]
     main += [column for column in chats if column not in histories]
     context = [column for column in free if column_key(column) in CONTEXT_NAMES or column in histories]
-    parts = [column for column in free if _completes(column, [*main, *context])]
-    context += parts
-    others = [column for column in free if column not in context and not is_bookkeeping(column)]
-    is_clear = main or asked or parts or (context and not others)  # A context alone may lack its question.
-    unasked = [column for column in main if column not in asked]
-    belong_together = {*map(_role_name, unasked)} in ({"instruction", "input"}, {"inputs"}, {"vars"})
-    if len(free) == 1 and not chats and not SERIAL_NAME.fullmatch(column_key(free[0])):
-        chosen = {*free, *asked}
-    elif (len(unasked) <= 1 or belong_together) and is_clear:
-        chosen = {*main, *context, *asked}
-    elif asked or not free:
-        chosen = set(asked) or set(targets) & set(table.chats)
-    else:
-        raise InputError(
-            f"{table.name}: it is not clear which column is the input. Name one or more of "
-            f"{listed(main or [column for column in table.columns if column not in targets])} with --input."
-        )
-    return [column for column in table.columns if column in chosen]
+    keys = {column_key(column) for column in (*main, *context)}
+    second_parts = [column for column in free if _completes(column_key(column), keys)]
+
+    # A context alone may lack its question, unless no other column could be that.
+    is_only_context = bool(context) and all(column in context or is_bookkeeping(column) for column in free)
+    rivals = [column for column in main if column not in placeholders]
+    are_one_input = len(rivals) <= 1 or set(map(_role_name, rivals)) in _PARTS_OF_ONE_INPUT
+    if are_one_input and (main or placeholders or second_parts or is_only_context):
+        return {*main, *context, *second_parts, *placeholders}
+    if placeholders:
+        return set(placeholders)
+    if not free:
+        return set(targets) & set(table.chats)
+    raise InputError(
+        f"{table.name}: it is not clear which column is the input. Name one or more of "
+        f"{listed(main or [column for column in table.columns if column not in targets])} with --input."
+    )
 
 
-def _completes(column: str, inputs: Sequence[str]) -> bool:
+def _completes(key: str, input_keys: set[str]) -> bool:
     """As a subject completes a body, and text_pair a text."""
-    key, keys = column_key(column), set(map(column_key, inputs))
-    first = re.sub(r"(?:pair|b|2)\Z", "", key)
-    return (first != key and first in keys) or (key in HEADING_NAMES and bool(keys & BODY_NAMES))
-
-
-def _opened(
-    table: Table, columns: Sequence[str], targets: Sequence[str], asked: Sequence[str], by_name: bool
-) -> tuple[str, ...]:
-    """The input columns, with the fields of an object in its place where they are the real inputs."""
-    chosen: list[str] = []
-    for column in columns:
-        fields = _fields(table, column)
-        has_chat = any(field in table.chats for field in fields)
-        is_holder = column_key(column) in INPUT_HOLDERS or any(field in asked for field in fields)
-        if not fields or not (has_chat or (is_holder and not by_name)):
-            chosen.append(column)
-            continue
-        if not all(isinstance(record.get(column) or {}, dict) for record in table.records):
-            raise InputError(f"{table.name}: {column!r} is an object in some rows only. Give all rows one form.")
-        if has_chat and not is_holder:  # A logged request, whose other fields are the model's settings.
-            fields = [field for field in fields if field in table.chats]
-        chosen += [field for field in fields if field not in targets or field in table.chats]
-    # Beside a target, what a file itself calls inputs are inputs. Elsewhere, the right answer may be among the fields.
-    stated = [c for c in chosen if targets and is_inside(c, "inputs") and not is_answer_name(leaf(c))]
-    guessed = [c for c in chosen if not by_name and c not in asked and c not in stated]
-    if not targets:
-        guessed += [column for column in table.columns if any(is_inside(column, whole) for whole in guessed)]
-    if doubtful := [column for column in guessed if column_key(leaf(column)) in TARGET_NAMES and column not in targets]:
-        raise InputError(
-            f"{table.name}: {listed(doubtful)} may hold the right answer, which agents must not see. "
-            "Name it with --target, or name the inputs with --input."
-        )
-    return tuple(dict.fromkeys(chosen))
+    first_part = re.sub(r"(?:pair|b|2)\Z", "", key)
+    return (first_part != key and first_part in input_keys) or (key in HEADING_NAMES and bool(input_keys & BODY_NAMES))

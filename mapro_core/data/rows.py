@@ -80,7 +80,8 @@ def row_from_json(values: Sequence[Any]) -> Row:
     """Store formats 1 and 2 hold only the first three values."""
     row_id, inputs, target, *rest = values
     earlier = rest.pop(0) if rest else ()
-    return Row(row_id, inputs, target, tuple(ChatTurn(*turn) for turn in earlier), *rest)
+    turns = tuple(ChatTurn(role, text) for role, text in earlier)
+    return Row(row_id, inputs, target, turns, *rest)
 
 
 @dataclass(frozen=True)
@@ -90,3 +91,7 @@ class Splits:
     train: tuple[Row, ...]
     validation: tuple[Row, ...]
     test: tuple[Row, ...]
+
+    @property
+    def all(self) -> tuple[Row, ...]:
+        return (*self.train, *self.validation, *self.test)

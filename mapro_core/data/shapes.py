@@ -1,13 +1,16 @@
 """Find the records in a JSON or YAML document: a list of them, a list for each column, or just one."""
 
+from itertools import islice
 from typing import Any
 
 from mapro_core.data.chat import is_chat
-from mapro_core.data.names import INPUT_NAMES, USUAL_NAMES, column_key
+from mapro_core.data.names import INPUT_NAMES, LONGEST_NAME, USUAL_NAMES, column_key
 from mapro_core.data.table import Record
+from mapro_core.document import is_deeper_than
 from mapro_core.errors import InputError
 
 MAX_DEPTH = 50
+KEYS_LOOKED_AT = 10
 SPLIT_NAMES = frozenset({"train", "training", "validation", "valid", "val", "dev", "eval", "test"})
 _EXAMPLE = '{"input": "...", "target": "..."}'
 
@@ -31,12 +34,12 @@ def records_in(name: str, document: Any, depth: int = 0) -> list[Any]:
     if "tests" in inner and "prompts" in document:  # A promptfoo configuration.
         inner = ["tests"]
     if len(inner) > 1:
-        raise InputError(f"{name} has rows under each of {', '.join(inner[:10])}. Keep one of them in the file.")
+        keys = ", ".join(inner[:KEYS_LOOKED_AT])
+        raise InputError(f"{name} has rows under each of {keys}. Keep one of them in the file.")
     if inner:
         return records_in(name, document[inner[0]], depth + 1)
     if all(isinstance(value, dict) and all(map(str.isdigit, value)) for value in values):
-        indexes = {index: None for cells in values for index in cells}
-        return [{column: cells.get(index) for column, cells in document.items()} for index in indexes]
+        return _by_column_and_index(document)
     if _is_one_record(document):
         return [document]
     return _by_column(name, {key: value for key, value in document.items() if isinstance(value, list)})
@@ -50,11 +53,18 @@ def _under_header(name: str, columns: list[Any], rows: list[Any]) -> list[Any]:
     return [dict(zip(map(str, columns), row, strict=False)) if isinstance(row, list) else row for row in rows]
 
 
+def _by_column_and_index(columns: dict[str, dict[str, Any]]) -> list[Any]:
+    """As pandas writes a table by default."""
+    indexes = dict.fromkeys(index for cells in columns.values() for index in cells)
+    return [{column: cells.get(index) for column, cells in columns.items()} for index in indexes]
+
+
 def _by_column(name: str, columns: dict[str, list[Any]]) -> list[Any]:
     if not columns:
         raise _no_rows(name)
     if len(set(map(len, columns.values()))) > 1:
-        lengths = ", ".join(f"{column[:40]!r} has {len(cells):,}" for column, cells in list(columns.items())[:10])
+        shown = islice(columns.items(), KEYS_LOOKED_AT)
+        lengths = ", ".join(f"{column[:LONGEST_NAME]!r} has {len(cells):,}" for column, cells in shown)
         raise InputError(f"{name}: the columns differ in length ({lengths}). Give each column a cell for every row.")
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
@@ -73,7 +83,7 @@ def _is_numbered(document: dict[str, Any]) -> bool:
         isinstance(first, dict)
         and not all(map(str.isdigit, first))
         and (len(document) > 1 or next(iter(document)).isdigit())
-        and not any(column_key(key) in USUAL_NAMES | SPLIT_NAMES for key in list(document)[:10])
+        and not any(column_key(key) in USUAL_NAMES | SPLIT_NAMES for key in islice(document, KEYS_LOOKED_AT))
         and all(isinstance(value, dict) and value.keys() & first.keys() for value in document.values())
     )
 
@@ -97,17 +107,9 @@ def as_record(name: str, place: str, value: Any) -> Record:
         value = {"messages": value}
     if not isinstance(value, dict):
         raise InputError(f"{name}, {place} is not an object with named fields. Write it as {_EXAMPLE}.")
-    level: list[Any] = [value]
-    for _ in range(MAX_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, (dict, list))
-        ]
-        if not level:
-            return value
-    raise too_deep(f"{name}, {place}")
+    if is_deeper_than(value, MAX_DEPTH):
+        raise too_deep(f"{name}, {place}")
+    return value
 
 
 def too_deep(place: str) -> InputError:

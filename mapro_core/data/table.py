@@ -11,7 +11,8 @@ from warnings import catch_warnings
 from mapro_core.errors import InputError
 
 MAX_ROWS = 100_000
-MAX_BYTES = 100 * 2**20
+MAX_MEGABYTES = 100
+MAX_BYTES = MAX_MEGABYTES * 2**20
 
 Record = Mapping[str, Any]
 
@@ -22,6 +23,7 @@ class Table:
 
     `notes` tell the user what was assumed or left out. `places` say where the user's editor shows each record,
     `separator` is the one between the cells of a text file, and `chats` are the columns that hold lists of messages.
+    `target_error` says why the right answers are not clear unless the user names their column.
     """
 
     columns: tuple[str, ...]
@@ -33,6 +35,7 @@ class Table:
     places: Sequence[str] = ()
     separator: str = ""
     chats: tuple[str, ...] = ()
+    target_error: str = ""
 
     def place(self, index: int) -> str:
         return self.places[index] if self.places else f"row {index + 1}"
@@ -53,18 +56,22 @@ def as_text(value: Any) -> str:
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
 def structured(cell: Any) -> Any:
     """The list or object that a spreadsheet's cell spells in JSON, or as pandas writes it. Any other cell as it is."""
     if isinstance(cell, str) and cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
-            return _whole_characters(json.loads(cell, strict=False))
+            return _as_json_holds_it(json.loads(cell, strict=False))
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError), catch_warnings(action="ignore"):
-            return _whole_characters(ast.literal_eval(cell))
+            return _as_json_holds_it(ast.literal_eval(cell))
     return cell
 
 
-def _whole_characters(value: Any) -> Any:
-    """The value as JSON holds it. Raises for what JSON or UTF-8 cannot hold."""
+def _as_json_holds_it(value: Any) -> Any:
+    """Tuples become lists. Raises for what JSON or UTF-8 cannot hold."""
     return json.loads(json.dumps(value, ensure_ascii=False).encode())
 
 
@@ -75,4 +82,4 @@ def check_row_count(name: str, count: int) -> None:
 
 def check_size(name: str, size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"{name} holds more than {MAX_BYTES >> 20} MB. Keep a sample of it: a run uses far less.")
+        raise InputError(f"{name} holds more than {MAX_MEGABYTES} MB. Keep a sample of it: a run uses far less.")

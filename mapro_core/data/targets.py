@@ -6,15 +6,16 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mapro_core.data.chat import is_chat, is_message, read_chat
-from mapro_core.data.logs import Log
-from mapro_core.data.marks import bad_marks, is_output
+from mapro_core.data.logs import Cell, Log
+from mapro_core.data.mark_names import is_output
 from mapro_core.data.names import listed
 from mapro_core.data.promptfoo import asserted_answer, assertion_columns
-from mapro_core.data.table import Record, RowError, Table, as_text, structured
+from mapro_core.data.table import Record, RowError, Table, as_list, as_text, structured
 
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
-_TEXTS = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern})\s*,?)++\s*\]")
+_LIST_OF_TEXTS = re.compile(rf"\[(?:\s*(?:{_QUOTED.pattern})\s*,?)++\s*\]")
 _FORMULA_ERROR = re.compile(r"#(?:N/A|NV|NAME\?|[A-Z/0]{3,8}!)|Err:5\d\d")
+_NO_CORRECTION = frozenset({"-", "n/a", "nan", "null"})
 
 
 class Outcome(NamedTuple):
@@ -29,72 +30,94 @@ class Outcome(NamedTuple):
 class Targets:
     """The right answers in `columns`, or else in a conversation's last reply. An output marked bad is never one."""
 
-    def __init__(self, table: Table, columns: Sequence[str], inputs: Collection[str]) -> None:
+    def __init__(
+        self, table: Table, columns: Sequence[str], inputs: Collection[str], reply_fields: Sequence[Record]
+    ) -> None:
         self._columns = [column for column in columns if column not in inputs]
         self._has_targets = bool(columns)
         self._are_assertions = bool(self._columns) and set(self._columns) <= set(assertion_columns(table.columns))
         self._are_outputs = any(map(is_output, self._columns))
-        self._log = Log(table, inputs, columns)
+        self._log = Log(table, inputs, columns, reply_fields)
 
-    def of(self, index: int, record: Record, reply: str | None = None, message: Record | None = None) -> Outcome:
-        """`reply` is the text of the `message` that ends the row's conversation."""
+    def of(self, index: int, record: Record, reply: str | None) -> Outcome:
+        """`reply` is the one that ends the row's conversation."""
         written = self._written(record, reply)
-        mark = self._log.marks.get(index) or (_own_mark(message) if message and reply is not None else None)
-        if written is not None and not self._are_outputs:
-            target, output = written, self._output(record)
-        elif not self._has_targets:
-            target, output = None, reply or self._output(record)
+        is_rejected = index in self._log.bad_marks
+        output = self._logged_output(record)
+        if not self._has_targets:
+            target, output = None, reply or output
+        elif written is not None and not self._are_outputs:
+            if mark := self._log.marks_against_targets.get(index):
+                raise _unclear(mark)
+            target = written
         else:
-            target = reply if written is None else written
-            output = self._output(record) or (as_text(target) if mark else "")
-            if mark and target is not None:
-                target = self._correction(record, mark)
-        is_excused = self._log.may_lack_targets or (mark and self._log.has_comments)
-        if target is None and self._has_targets and not is_excused:
-            what = f"{listed(self._columns)} is empty" if self._columns else "the conversation has no last reply"
-            raise RowError(f"{what}. Fill it in or delete the row.")
-        return Outcome(target, output, bool(mark), self._log.complaint(index, record))
+            given = reply if written is None else written
+            target = None if given is None else self._target_from_output(index, record, given)
+            is_rejected = is_rejected or target != given
+            if is_rejected:
+                output = output or as_text(given)
+        if target is None and self._has_targets:
+            self._check_may_lack_target(is_rejected)
+        return Outcome(target, output, is_rejected, self._log.complaint(index, record))
 
     def _written(self, record: Record, reply: str | None) -> Any:
+        """What the target's columns hold, or None if they are empty."""
         cells = [record.get(column) for column in self._columns]
         if self._are_assertions:
             cells = [asserted_answer(cells)]
-        if not (found := [answer for cell in cells if (answer := _answer(cell)) is not None]):
+        answers = [answer for answer in map(_answer, cells) if answer is not None]
+        if not answers:
             return None
-        written = found[0] if len(cells) == 1 else found
-        if reply is not None and reply not in (written if isinstance(written, list) else [written]):
+        written = answers[0] if len(cells) == 1 else answers
+        if reply is not None and reply not in as_list(written):
             raise RowError(
                 f"the conversation ends with no user turn, and the right answer is in {self._columns[0]!r}. "
                 "Remove the last reply, or make it the right answer by naming the messages with --target."
             )
         return written
 
-    def _output(self, record: Record) -> str:
+    def _logged_output(self, record: Record) -> str:
         cell = self._log.output(record)
         if cell is not None and not isinstance(cell, str):
             with suppress(RowError):
                 cell = _answer(cell)
         return as_text(cell)
 
-    def _correction(self, record: Record, mark: str) -> Any:
-        """None where people commented on the outputs, since such a row is of use to a rubric as it is."""
+    def _target_from_output(self, index: int, record: Record, output: Any) -> Any:
+        """The output's correction, or the output itself if nothing speaks against it."""
+        if (correction := self._correction(record, output)) is not None:
+            return correction
+        if mark_column := self._log.bad_marks.get(index):
+            if self._log.has_comments:  # With its complaint, the row is of use to a rubric as it is.
+                return None
+            raise RowError(
+                f"{mark_column!r} marks the output as bad, or not as good, so it is no right answer. Put the right "
+                'one in a column named correction or target, or use a rubric with --target "".'
+            )
+        if mark := self._log.unclear_marks.get(index):
+            raise _unclear(mark)
+        return output
+
+    def _correction(self, record: Record, output: Any) -> Any:
         for column in self._log.corrections:
-            if isinstance(correction := _answer(record.get(column)), (str, list, dict)):
+            correction = _answer(record.get(column))
+            is_filled = correction is not None and as_text(correction).lower() not in _NO_CORRECTION
+            if is_filled and correction != output:
                 return correction
-        if self._log.has_comments:
-            return None
-        raise RowError(
-            f"{mark!r} marks the output as bad, or not as good, so it is no right answer. Put the right one in a "
-            'column named correction or target, or use a rubric with --target "".'
-        )
+        return None
+
+    def _check_may_lack_target(self, is_rejected: bool) -> None:
+        if self._log.may_lack_targets or (is_rejected and self._log.has_comments):
+            return
+        what = f"{listed(self._columns)} is empty" if self._columns else "the conversation has no last reply"
+        raise RowError(f"{what}. Fill it in or delete the row.")
 
 
-def _own_mark(message: Record) -> str | None:
-    """In a file for fine-tuning, a weight of 0 says not to learn from the message."""
-    if message.get("weight") == 0:
-        return "weight"
-    fields = [field for field in message if field not in ("role", "content")]
-    return bad_marks([message], fields).get(0) if fields else None
+def _unclear(mark: Cell) -> RowError:
+    return RowError(
+        f"{mark.column!r} is {mark.value!r}, which may mean that the answer is bad. Write each mark as good or bad, "
+        'or use a rubric with --target "". If every answer is right, put them in a column named target.'
+    )
 
 
 def _answer(cell: Any) -> Any:
@@ -102,8 +125,10 @@ def _answer(cell: Any) -> Any:
     match cell:
         case {"choices": [{"message": {"role": "assistant"} as message}, *_]}:  # A logged chat completion.
             cell = message
-    if is_chat(cell) or (is_message(cell) and (cell.get("role") == "assistant" or cell.get("type") == "ai")):
-        chat = read_chat([cell] if isinstance(cell, dict) else cell)
+    if is_message(cell) and (cell.get("role") == "assistant" or cell.get("type") == "ai"):
+        cell = [cell]
+    if is_chat(cell):
+        chat = read_chat(cell)
         if not chat.ends_with_reply:
             raise RowError("the right answer is a list of messages that ends with no reply in words. Add the reply.")
         return chat.turns[-1].text.strip()
@@ -111,7 +136,7 @@ def _answer(cell: Any) -> Any:
         cell = cell.strip()
         if _FORMULA_ERROR.fullmatch(cell):
             raise RowError(f"the right answer is {cell}, a spreadsheet's error. Correct the cell or delete the row.")
-        if _TEXTS.fullmatch(cell):
+        if _LIST_OF_TEXTS.fullmatch(cell):
             texts = structured(f"[{','.join(_QUOTED.findall(cell))}]")  # NumPy writes no commas.
             return texts if isinstance(texts, list) else cell
     return None if cell in ("", []) else cell

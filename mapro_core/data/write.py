@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from mapro_core.data.chat import as_messages
 from mapro_core.data.decimals import DECIMAL_COMMA
 from mapro_core.data.logs import COMPLAINT, RECORDED, REJECTED
 from mapro_core.data.rows import Row
@@ -17,8 +18,7 @@ def as_record(row: Row) -> dict[str, Any]:
     inputs: dict[str, Any] = dict(row.inputs)
     if row.earlier:
         name, text = next(iter(row.inputs.items()))
-        turns = [{"role": turn.role, "content": turn.text} for turn in row.earlier]
-        inputs[name] = [*turns, {"role": "user", "content": text}]
+        inputs[name] = as_messages(row.earlier, text)
     record: dict[str, Any] = inputs if list(inputs) == ["input"] else {"inputs": inputs}
     if row.target is not None:
         record["target"] = row.target

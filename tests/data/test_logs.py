@@ -32,9 +32,7 @@ def test_a_bad_output_is_no_target_even_if_its_column_is_named(marks):
         rows_of(log(marks), "a.csv", target="output")
 
 
-@pytest.mark.parametrize(
-    "marks", ["grade,A,F", "Urteil,gut,schlecht", "評価,良,悪", "x,0.93,0.11", "problem_seen,,Timeout"]
-)
+@pytest.mark.parametrize("marks", ["x,0.93,0.11", "problem_seen,,Timeout", "difficulty,easy,hard"])
 def test_a_models_output_is_not_the_target_unasked_beside_what_may_be_a_mark(marks):
     column, good, bad = marks.split(",")
     with pytest.raises(InputError, match=f"{column}.* may mark some of it as bad.*--target 'output'"):
@@ -44,9 +42,75 @@ def test_a_models_output_is_not_the_target_unasked_beside_what_may_be_a_mark(mar
     assert [row.target for row in rows_of(log(marks), "a.csv", target="output")] == ["right", "wrong"]
 
 
-@pytest.mark.parametrize("header", ["input,output,createdAt", "input,output,user_id", "question,answer,difficulty"])
+UNCLEAR_MARKS = [
+    *("grade,A,F", "qa_grade,,F", "Urteil,gut,schlecht", "評価,良,悪", "human_review,approved,needs work"),
+    *("checked,pass,so-so", "hallucination,no,mild", "no_hallucination,,false", "score,1,1", "quality,1.0,1.0"),
+    *("needs_correction,,yes", "correction,no,yes", "evaluation,,It misses the point of the question altogether."),
+]
+
+
+@pytest.mark.parametrize("marks", UNCLEAR_MARKS)
+def test_an_output_whose_mark_is_not_understood_is_never_a_target(marks):
+    column, good, bad = marks.split(",")
+    in_rows = [{"messages": chat(cell + "?", "b"), column: cell} for cell in (good, bad)]
+    in_replies = [
+        {"messages": [*chat(cell + "?"), {"role": "assistant", "content": "b", column: cell}]} for cell in (good, bad)
+    ]
+    for content, name, target in (
+        (log(marks), "a.csv", "output"),
+        (log(marks).replace("output", "answer"), "a.csv", None),
+        (in_rows, "a.jsonl", "messages"),
+        (in_replies, "a.jsonl", None),
+    ):
+        with pytest.raises(InputError, match=rf"line \d.*'{column}' is .* may mean that the answer is bad"):
+            rows_of(content, name, target=target)
+        assert [row.target for row in rows_of(content, name, target="")] == [None, None]
+    assert [row.target for row in rows_of(log(marks).replace("output", "target"), "a.csv")] == ["right", "wrong"]
+
+
+@pytest.mark.parametrize("marks", ["thumbs,up,down", "is_correct,1,0", "grade,,F"])
+def test_a_mark_may_be_about_a_target_with_a_name_of_the_users_own(marks):
+    with pytest.raises(InputError, match=r"line 3.*may mean that the answer is bad"):
+        rows_of(log(marks).replace("output", "summary"), "a.csv", target="summary")
+
+
+def test_a_products_stars_say_nothing_against_such_a_target():
+    assert len(rows_of("text,summary,stars\na,b,5\nc,d,1", "a.csv", target="summary")) == 2
+
+
+@pytest.mark.parametrize("column", ["correction", "corrected_answer", "humanCorrection"])
+def test_a_corrected_output_is_no_target_though_nothing_marks_it(column):
+    rows = rows_of(f"input,output,{column}\na,right,\nb,wrong,mended\nc,same,same\nd,fine,n/a", "a.csv")
+    assert [(row.target, row.rejected) for row in rows] == [
+        ("right", False),
+        ("mended", True),
+        ("same", False),
+        ("fine", False),
+    ]
+
+
+def test_a_yes_or_no_task_may_be_corrected_with_no():
+    assert [row.target for row in rows_of("input,output,correction\na,yes,\nb,yes,no", "a.csv")] == ["yes", "no"]
+
+
+@pytest.mark.parametrize("column", ["edited_at", "edited_by", "last_edited"])
+def test_a_record_of_an_edit_is_no_correction(column):
+    with pytest.raises(InputError, match="marks the output as bad"):
+        rows_of(f"input,output,correct,{column}\na,wrong,false,2025-03-01", "a.csv")
+
+
+def test_a_reply_is_not_its_own_mark():
+    turns = [{"from": "human", "value": "Is 1 > 2?"}, {"from": "gpt", "value": "wrong"}]
+    assert rows_of([{"conversations": turns}])[0].target == "wrong"
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["input,output,createdAt", "input,output,user_id", "question,answer,difficulty", "question,answer,approved_by"],
+)
 def test_bookkeeping_and_a_persons_answers_need_no_option(header):
-    assert [row.target for row in rows_of(f"{header}\na,b,1\nc,d,2", "a.csv")] == ["b", "d"]
+    cells = ("ann", "bo") if header.endswith("_by") else (1, 2)
+    assert [row.target for row in rows_of(f"{header}\na,b,{cells[0]}\nc,d,{cells[1]}", "a.csv")] == ["b", "d"]
 
 
 @pytest.mark.parametrize(

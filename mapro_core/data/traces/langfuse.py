@@ -1,11 +1,8 @@
 """Read Langfuse's traces, observations and scores: from its API, its downloads, its tables and its storage exports."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from mapro_core.data.traces.spans import Export, Feedback, Span, fields_of, objects_in, parsed, text_at
-
-Fields = dict[str, Any]
+from mapro_core.data.traces.spans import Export, Feedback, Fields, Span, fields_of, objects_in, parsed, text_at
 
 _HOLDERS = ("data", "traces", "observations", "scores")
 _NOT_SCORES = frozenset({"input", "output", "metadata", "tags", "traceTags", "comments", "toolCallNames", *_HOLDERS})
@@ -20,26 +17,30 @@ def is_langfuse(record: Fields) -> bool:
 
 def read_langfuse(records: Iterable[Fields]) -> Export:
     export = Export()
-    waiting = [(record, "", "") for record in records][::-1]
-    while waiting:
-        record, trace, span = waiting.pop()
-        trace, own = text_at(record, "traceId", "trace_id") or trace, text_at(record, "id")
-        if record.get("type") in _TYPES:
-            span = own
-            export.spans.append(_span(record, trace, own))
-        elif "name" in record and record.keys() & {"value", "stringValue", "string_value"}:
-            export.feedback.append(_score(record, trace, text_at(record, "observationId", "observation_id") or span))
-            continue
-        elif "input" in record or _is_trace(record):
-            trace = own
-            export.spans.append(_span(record, trace, ""))
-        elif "trace" in record:
-            trace = text_at(fields_of(record["trace"]), "id")
-            waiting.append((fields_of(record["trace"]), trace, ""))
-        export.feedback += _columns_of_scores(record, trace, span)
-        inner = [item for holder in _HOLDERS for item in objects_in(record.get(holder))]
-        waiting += [(item, trace, span) for item in reversed(inner)]
+    for record in records:
+        _add(export, record)
     return export
+
+
+def _add(export: Export, record: Fields, trace: str = "", span: str = "") -> None:
+    """Add a record and all that it holds. `trace` and `span` are the ids of those that it lies in."""
+    trace = text_at(record, "traceId", "trace_id") or trace
+    if record.get("type") in _TYPES:
+        span = text_at(record, "id")
+        export.spans.append(_span(record, trace, span))
+    elif "name" in record and record.keys() & {"value", "stringValue", "string_value"}:
+        export.feedback.append(_score(record, trace, text_at(record, "observationId", "observation_id") or span))
+        return
+    elif "input" in record or _is_trace(record):
+        trace = text_at(record, "id")
+        export.spans.append(_span(record, trace, ""))
+    elif "trace" in record:  # A download, which has the trace beside its observations.
+        trace = text_at(fields_of(record["trace"]), "id")
+        _add(export, fields_of(record["trace"]), trace)
+    export.feedback += _columns_of_scores(record, trace, span)
+    for holder in _HOLDERS:
+        for inner in objects_in(record.get(holder)):
+            _add(export, inner, trace, span)
 
 
 def _is_observation(record: Fields) -> bool:
@@ -75,6 +76,8 @@ def _score(score: Fields, trace: str, span: str) -> Feedback:
     """A category's number is only its place in a list."""
     kind, words = text_at(score, "dataType", "data_type"), text_at(score, "stringValue", "string_value")
     value = score.get("value") if kind == "NUMERIC" or not words else words
+    if kind == "BOOLEAN" and value in (0, 1):
+        value = bool(value)
     if kind == "CORRECTION":
         return Feedback(trace, span, correction=text_at(score, "longStringValue", "long_string_value") or value)
     if kind == "TEXT":

@@ -1,11 +1,18 @@
 """Read LangSmith's runs, and the feedback in or beside them."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from mapro_core.data.traces.spans import Export, Feedback, Span, fields_of, objects_in, parsed, text_at
-
-Fields = dict[str, Any]
+from mapro_core.data.traces.spans import (
+    MOST_LEVELS,
+    Export,
+    Feedback,
+    Fields,
+    Span,
+    fields_of,
+    objects_in,
+    parsed,
+    text_at,
+)
 
 
 def is_langsmith(record: Fields) -> bool:
@@ -15,30 +22,34 @@ def is_langsmith(record: Fields) -> bool:
 
 def read_langsmith(records: Iterable[Fields]) -> Export:
     export = Export()
-    waiting = [(record, "") for record in records][::-1]
-    parents: dict[str, str] = {}
-    while waiting:
-        run, parent = waiting.pop()
-        if "run_type" in run:
-            run_id = text_at(run, "id", "run_id") or str(len(export.spans) + 1)
-            parents[run_id] = parent = text_at(run, "parent_run_id") or parent
-            export.spans.append(_span(run, run_id, parent))
-            export.feedback += _feedback(run, run_id)
-            waiting += [(child, run_id) for child in reversed(objects_in(run.get("child_runs")))]
-        elif "key" in run:
-            export.feedback.append(_one_feedback(run, text_at(run, "run_id")))
-        else:
-            waiting += [
-                (inner, "") for inner in reversed([*objects_in(run.get("runs")), *objects_in(run.get("feedback"))])
-            ]
+    for record in records:
+        _add(export, record)
+    parents = {span.id: span.parent for span in export.spans}
     for span in export.spans:
         span.trace = span.trace or _root(span.id, parents)
     return export
 
 
-def _root(run: str, parents: dict[str, str], most_levels: int = 100) -> str:
-    for _ in range(most_levels):
-        run = parents.get(run) or run
+def _add(export: Export, record: Fields, parent: str = "") -> None:
+    """Add a run with its children, a record of feedback, or a page that lists these."""
+    if "run_type" in record:
+        run_id = text_at(record, "id", "run_id") or str(len(export.spans) + 1)
+        export.spans.append(_span(record, run_id, text_at(record, "parent_run_id") or parent))
+        export.feedback += _feedback(record, run_id)
+        for child in objects_in(record.get("child_runs")):
+            _add(export, child, run_id)
+    elif "key" in record:
+        export.feedback.append(_one_feedback(record, text_at(record, "run_id")))
+    else:
+        for inner in (*objects_in(record.get("runs")), *objects_in(record.get("feedback"))):
+            _add(export, inner)
+
+
+def _root(run: str, parents: dict[str, str]) -> str:
+    for _ in range(MOST_LEVELS):
+        if not parents.get(run):
+            break
+        run = parents[run]
     return run
 
 

@@ -3,52 +3,71 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from mapro_core.data.traces.spans import Export, Feedback, Span, fields_of, parsed, text_at
+from mapro_core.data.traces.spans import Export, Feedback, Fields, Span, fields_of, parsed, text_at
 
 KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 
+TIME_DIGITS = 20  # Nanoseconds of one length sort as text does.
+
+_ERROR_CODES = (2, "STATUS_CODE_ERROR")
 _OPERATIONS = ("chat", "text_completion", "generate_content", "completion")
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _NUMBERED = re.compile(
-    r"(?:gen_ai|llm)\.(prompt|completion|input_messages|output_messages)\.(\d{1,6})\.(?:message\.)?"
-    r"(role|content|tool_calls|contents\.\d+\.message_content\.(?:text|image))"
+    r"(?:gen_ai|llm)\.(?P<side>prompt|completion|input_messages|output_messages)\.(?P<number>\d{1,6})\.(?:message\.)?"
+    r"(?P<field>role|content|tool_calls|contents\.\d+\.message_content\.(?:text|image))"
 )
 
-Fields = dict[str, Any]
-Event = tuple[str, Fields, Any]
-"""Its name, attributes and body."""
+Ids = tuple[str, str]
+"""Of a trace, and of a span in it."""
+
+
+class _Event(NamedTuple):
+    name: str
+    attributes: Fields
+    body: Any
+
+    @property
+    def is_evaluation(self) -> bool:
+        return self.name == "gen_ai.evaluation.result"
 
 
 def read_otlp(documents: Iterable[Fields]) -> Export:
     """Logs may come before or after their spans, or without them."""
-    spans: dict[tuple[str, str], Fields] = {}
-    logs: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    spans: dict[Ids, Fields] = {}
+    logs: dict[Ids, list[_Event]] = defaultdict(list)
     for document in documents:
         for span in _items(document, "Spans", "spans"):
             spans[_ids(span)] = span
         for record in _items(document, "Logs", "logRecords", "log_records"):
-            if (event := _event(record))[0].startswith("gen_ai."):
+            event = _event(record)
+            if event.name.startswith("gen_ai."):
                 logs[_ids(record)].append(event)
-    export, responses = Export(), {}
-    results = [(ids, event) for ids, events in logs.items() for event in events if _is_result(event)]
-    unspanned = (
-        ids for ids, events in logs.items() if ids not in spans and all(ids) and not all(map(_is_result, events))
-    )
-    for ids in (*spans, *unspanned):
-        span = spans.get(ids, {})
-        attributes, own = _attributes(span.get("attributes")), [_event(event) for event in span.get("events") or ()]
-        export.spans.append(_span(ids, span, attributes, [*own, *logs.get(ids, ())]))
-        results += [(ids, event) for event in own if _is_result(event)]
-        responses[text_at(attributes, "gen_ai.response.id")] = ids
-    responses.pop("", None)
-    for ids, (_, result, _) in results:
-        trace, span_id = responses.get(text_at(result, "gen_ai.response.id"), ids)
-        name, comment = text_at(result, "gen_ai.evaluation.name"), text_at(result, "gen_ai.evaluation.explanation")
-        for value in (result.get("gen_ai.evaluation.score.label"), result.get("gen_ai.evaluation.score.value")):
-            export.feedback.append(Feedback(trace, span_id, name, value, comment))
+    for ids, events in logs.items():
+        if all(ids) and not all(event.is_evaluation for event in events):
+            spans.setdefault(ids, {})  # A call of which only the logs were exported.
+
+    export = Export()
+    by_response: dict[str, Ids] = {}
+    evaluations = [(ids, event) for ids, events in logs.items() for event in events if event.is_evaluation]
+    for ids, span in spans.items():
+        attributes = _attributes(span.get("attributes"))
+        events = [_event(event) for event in span.get("events") or ()]
+        export.spans.append(_span(ids, span, attributes, [*events, *logs.get(ids, ())]))
+        evaluations += [(ids, event) for event in events if event.is_evaluation]
+        if response := text_at(attributes, "gen_ai.response.id"):
+            by_response[response] = ids
+    for ids, event in evaluations:
+        judged = by_response.get(text_at(event.attributes, "gen_ai.response.id"), ids)
+        export.feedback += _feedback(judged, event.attributes)
     return export
+
+
+def _feedback(ids: Ids, evaluation: Fields) -> list[Feedback]:
+    name, comment = text_at(evaluation, "gen_ai.evaluation.name"), text_at(evaluation, "gen_ai.evaluation.explanation")
+    values = (evaluation.get("gen_ai.evaluation.score.label"), evaluation.get("gen_ai.evaluation.score.value"))
+    return [Feedback(*ids, name, value, comment) for value in values]
 
 
 def _items(document: Fields, signal: str, *names: str) -> Iterator[Fields]:
@@ -63,7 +82,7 @@ def _list(fields: Fields, *names: str) -> list[Fields]:
     return next((fields[name] for name in names if fields.get(name)), [])
 
 
-def _ids(item: Fields) -> tuple[str, str]:
+def _ids(item: Fields) -> Ids:
     return text_at(item, "traceId", "trace_id"), text_at(item, "spanId", "span_id")
 
 
@@ -72,26 +91,24 @@ def _attributes(pairs: list[Fields] | None) -> Fields:
 
 
 def _value(typed: Fields | None) -> Any:
-    for kind, value in (typed or {}).items():
-        if kind in ("arrayValue", "array_value"):
-            return [_value(item) for item in value.get("values") or ()]
-        if kind in ("kvlistValue", "kvlist_value"):
-            return _attributes(value.get("values"))
-        return value
-    return None
+    """A value is an object with one field, whose name is its type."""
+    if not typed:
+        return None
+    kind, value = next(iter(typed.items()))
+    if kind in ("arrayValue", "array_value"):
+        return [_value(item) for item in value.get("values") or ()]
+    if kind in ("kvlistValue", "kvlist_value"):
+        return _attributes(value.get("values"))
+    return value
 
 
-def _event(item: Fields) -> Event:
+def _event(item: Fields) -> _Event:
     attributes = _attributes(item.get("attributes"))
     name = text_at(item, "eventName", "event_name") or text_at(attributes, "event.name") or text_at(item, "name")
-    return name, attributes, _value(item.get("body"))
+    return _Event(name, attributes, _value(item.get("body")))
 
 
-def _is_result(event: Event) -> bool:
-    return event[0] == "gen_ai.evaluation.result"
-
-
-def _span(ids: tuple[str, str], span: Fields, attributes: Fields, events: list[Event]) -> Span:
+def _span(ids: Ids, span: Fields, attributes: Fields, events: list[_Event]) -> Span:
     for name, more, _ in events:
         if name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
             attributes = more | attributes
@@ -107,10 +124,10 @@ def _span(ids: tuple[str, str], span: Fields, attributes: Fields, events: list[E
         *ids,
         parent=text_at(span, "parentSpanId", "parent_span_id"),
         name=text_at(span, "name"),
-        start=text_at(span, "startTimeUnixNano", "start_time_unix_nano").zfill(20),
-        end=text_at(span, "endTimeUnixNano", "end_time_unix_nano").zfill(20),
+        start=text_at(span, "startTimeUnixNano", "start_time_unix_nano").zfill(TIME_DIGITS),
+        end=text_at(span, "endTimeUnixNano", "end_time_unix_nano").zfill(TIME_DIGITS),
         is_call=is_call,
-        failed=fields_of(span.get("status")).get("code") in (2, "STATUS_CODE_ERROR"),
+        failed=fields_of(span.get("status")).get("code") in _ERROR_CODES,
         request=request or attributes.get("input.value"),
         response=response or attributes.get("output.value"),
         tools=attributes.get("gen_ai.tool.definitions") or tools,
@@ -119,7 +136,7 @@ def _span(ids: tuple[str, str], span: Fields, attributes: Fields, events: list[E
     )
 
 
-def _messages(attributes: Fields, events: list[Event]) -> tuple[Any, Any]:
+def _messages(attributes: Fields, events: list[_Event]) -> tuple[Any, Any]:
     """The request and the response: whole in an attribute, an event a message, or an attribute a message."""
     request = attributes.get("gen_ai.input.messages") or attributes.get("gen_ai.prompt")
     response = attributes.get("gen_ai.output.messages") or attributes.get("gen_ai.completion")
@@ -134,7 +151,7 @@ def _messages(attributes: Fields, events: list[Event]) -> tuple[Any, Any]:
     return request, response
 
 
-def _from_events(events: list[Event]) -> tuple[list[Fields], list[Fields]]:
+def _from_events(events: list[_Event]) -> tuple[list[Fields], list[Fields]]:
     sent: list[Fields] = []
     received: list[Fields] = []
     for name, attributes, body in events:
@@ -151,12 +168,15 @@ def _from_numbered(attributes: Fields) -> tuple[list[Fields], list[Fields]]:
     sent: dict[int, Fields] = {}
     received: dict[int, Fields] = {}
     for key, value in attributes.items():
-        if found := _NUMBERED.match(key):
-            side, role = (sent, "user") if found[1] in ("prompt", "input_messages") else (received, "assistant")
-            message = side.setdefault(int(found[2]), {"role": role})
-            if found[3].startswith("contents"):
-                part = {"text": value} if found[3].endswith("text") else {"type": "image"}
-                message.setdefault("parts", []).append(part)
-            else:
-                message[found[3]] = value
+        if not (found := _NUMBERED.match(key)):
+            continue
+        number, field = int(found["number"]), found["field"]
+        if found["side"] in ("prompt", "input_messages"):
+            message = sent.setdefault(number, {"role": "user"})
+        else:
+            message = received.setdefault(number, {"role": "assistant"})
+        if field.startswith("contents"):
+            message.setdefault("parts", []).append({"text": value} if field.endswith("text") else {"type": "image"})
+        else:
+            message[field] = value
     return [sent[number] for number in sorted(sent)], [received[number] for number in sorted(received)[:1]]

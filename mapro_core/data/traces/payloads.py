@@ -3,9 +3,11 @@
 from typing import Any
 
 from mapro_core.data.chat import Chat, is_chat, is_message, read_chat
-from mapro_core.data.table import RowError, as_text
+from mapro_core.data.table import RowError, as_list, as_text
 from mapro_core.data.traces.spans import parsed
 
+_CUT_SHORT = "its messages are cut short"
+_REQUEST_FIELDS = ("messages", "contents", "input", "prompt", "prompts")
 _REPLY_FIELDS = ("output", "answer", "response", "result", "completion", "text", "content")
 
 
@@ -14,8 +16,8 @@ def chat_in(request: Any) -> Chat | None:
     value, system = parsed(request), None
     if isinstance(value, dict):
         system = value.get("system") or value.get("instructions")
-        fields = ("messages", "contents", "input", "prompt", "prompts")
-        value = next((value[field] for field in fields if value.get(field)), value if is_message(value) else None)
+        itself = value if is_message(value) else None
+        value = next((value[field] for field in _REQUEST_FIELDS if value.get(field)), itself)
     if isinstance(value, list) and len(value) == 1 and not is_chat(value):
         value = value[0]  # LangChain logs a batch of one.
     if not value:
@@ -24,32 +26,35 @@ def chat_in(request: Any) -> Chat | None:
         value = {"role": "user", "content": value}
     messages = [value] if isinstance(value, dict) else value
     if not isinstance(messages, list):
-        raise RowError("its messages are cut short")
-    return read_chat([*([{"role": "system", "content": system}] if system else []), *_spoken(messages)])
+        raise RowError(_CUT_SHORT)
+    if system:
+        messages = [{"role": "system", "content": system}, *messages]
+    return read_chat(_without_reasoning(messages))
 
 
-def reply_in(response: Any, levels: int = 5) -> str:
+def reply_in(response: Any) -> str:
     """The reply's text, which is empty if the model only called tools."""
     value = parsed(response)
     match value:
-        case {"choices": [{"message": inner}, *_]} | {"choices": [{"text": inner}, *_]} if levels:
-            return inner if isinstance(inner, str) else reply_in(inner, levels - 1)
-        case {"generations": [[inner, *_], *_]} | {"generations": [inner, *_]} if levels and isinstance(inner, dict):
-            return reply_in(inner["message"], levels - 1) if inner.get("message") else as_text(inner.get("text"))
-        case {"messages": [*_, inner]} if levels and is_chat([inner]):
-            return reply_in(inner, levels - 1)
-        case {"candidates": [{"content": {"parts": _} as inner}, *_]}:
+        case {"choices": [{"message": inner}, *_]} | {"choices": [{"text": inner}, *_]}:  # OpenAI's chat completions
+            return inner if isinstance(inner, str) else reply_in(inner)
+        case {"generations": [[dict(inner), *_], *_]} | {"generations": [dict(inner), *_]}:  # LangChain
+            return reply_in(inner["message"]) if inner.get("message") else as_text(inner.get("text"))
+        case {"messages": [*_, inner]} if is_chat([inner]):  # LangGraph
+            return reply_in(inner)
+        case {"candidates": [{"content": {"parts": _} as inner}, *_]}:  # Gemini
             value = inner
-        case {"output": list(items)} if is_chat(_spoken(items)):
+        case {"output": list(items)} if is_chat(_without_reasoning(items)):  # OpenAI's responses
             value = items
-    messages = _spoken(value if isinstance(value, list) else [value])
+    messages = _without_reasoning(as_list(value))
     if is_chat(messages) or (messages and isinstance(messages[0], dict) and messages[0].get("role") == "assistant"):
         return _last_reply(messages)
-    if isinstance(response, dict) and levels:
-        if len(response) == 1 and (field := next(iter(response))) in _REPLY_FIELDS:
-            return reply_in(response[field], levels - 1)
-    elif isinstance(value, str) and value.startswith('[{"role"'):
-        raise RowError("its messages are cut short")
+    if isinstance(value, str) and value.startswith('[{"role"'):
+        raise RowError(_CUT_SHORT)
+    if isinstance(response, dict) and len(response) == 1:
+        [(field, inner)] = response.items()
+        if field in _REPLY_FIELDS:
+            return reply_in(inner)
     return as_text(response)
 
 
@@ -67,7 +72,7 @@ def arguments_in(request: Any) -> dict[str, str]:
     if isinstance(value, dict) and value.keys() == {"args", "kwargs"}:
         args = value["args"] if isinstance(value["args"], list) else []
         named = value["kwargs"] if isinstance(value["kwargs"], dict) else {}
-        value = {f"input_{place + 1}" if place else "input": item for place, item in enumerate(args)} | named
+        value = {"input" if number == 1 else f"input_{number}": item for number, item in enumerate(args, 1)} | named
     if isinstance(value, dict):
         return {name: text for name, item in value.items() if (text := as_text(item)).strip()}
     return {"input": request} if isinstance(request, str) and request.strip() else {}
@@ -80,7 +85,7 @@ def messages_among(request: Any) -> Any:
     return next((item for item in items if isinstance(item, list) and is_chat(item)), None)
 
 
-def _spoken(messages: list[Any]) -> list[Any]:
+def _without_reasoning(messages: list[Any]) -> list[Any]:
     return [item for item in messages if not (isinstance(item, dict) and item.get("type") == "reasoning")]
 
 

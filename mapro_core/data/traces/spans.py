@@ -5,6 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+MOST_LEVELS = 100  # of parents that are followed, since a damaged file may have a circle of them
+
+Fields = dict[str, Any]
+
 
 @dataclass(slots=True)
 class Span:
@@ -54,17 +58,17 @@ def parsed(value: Any) -> Any:
     return value
 
 
-def fields_of(value: Any) -> dict[str, Any]:
+def fields_of(value: Any) -> Fields:
     found = parsed(value)
     return found if isinstance(found, dict) else {}
 
 
-def objects_in(value: Any) -> list[dict[str, Any]]:
+def objects_in(value: Any) -> list[Fields]:
     found = parsed(value)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
-def text_at(fields: dict[str, Any], *names: str) -> str:
+def text_at(fields: Fields, *names: str) -> str:
     """The first of these fields that is filled."""
     for name in names:
         if value := fields.get(name):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from mapro_core.errors import InputError
+from mapro_core.runs.setting_up.traces import draft_from
 from tests.data.reading import chat, rows_of
 from tests.data.tracing import call, otlp, result, span
 
@@ -31,15 +33,46 @@ def test_a_high_score_approves_only_under_a_name_that_is_known_to_praise():
 
 @pytest.mark.parametrize(
     ("name", "value", "target"),
-    [("human_review", 0, None), ("review", "Needs work", None), ("human_review", 1, "a"), ("latency", 0.2, "a")],
+    [
+        ("human_review", 0, None),
+        ("review", "Needs work", None),
+        ("human_review", 1, None),
+        ("human_review", 5, "a"),
+        ("latency", 0.2, "a"),
+    ],
 )
 def test_a_score_that_is_not_understood_and_could_be_a_rejection_withholds_approval(name, value, target):
-    events = [result("correctness", 1), result(name, value)]
+    events = [result("correct", 1), result(name, value)]
     assert targets(otlp([call(1, 1, "Help.", "q", "a", events=events)])) == [target]
 
 
+@pytest.mark.parametrize("name", ["score", "correctness", "helpfulness", "user_feedback", "quality"])
+def test_a_score_that_is_always_one_may_be_the_worst(name):
+    content = scored(name, 1, 1.0)
+    with pytest.raises(InputError, match=f"'{name}' is 1.*worst of 1 to 5.*--target recorded_output"):
+        targets(content)
+    assert [row.target for row in rows_of(content, target="recorded_output")] == ["a0", "a1"]
+    assert [row.target for row in rows_of(content, target="")] == [None, None]
+    assert [row.target for row in draft_from("a.json", content.encode()).rows] == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "approves"),
+    [
+        ("score", (1, 0), True),
+        ("score", (1, 0.8), True),
+        ("score", (1, "pass"), True),
+        ("passed", (1, 1), True),
+        ("score", (1, 5), False),
+        ("rating", (1, 1), False),
+    ],
+)
+def test_the_name_or_another_value_tells_what_one_means(name, values, approves):
+    assert targets(scored(name, *values))[0] == ("a0" if approves else None)
+
+
 def test_a_reply_that_was_rejected_for_the_same_words_is_no_target():
-    spans = [call(n, 1, "Help.", text, "a", events=[result("correct", n)]) for n, text in enumerate(["q\n", "q"])]
+    spans = [call(n, 1, "Help.", text, "a", events=[result("correct", n)]) for n, text in enumerate(["Q?\n", "q"])]
     assert set(targets(otlp(spans))) == {None}
 
 
