@@ -48,7 +48,7 @@ def check_agent_count(count: int) -> None:
 
 
 def check_choices(pipeline: Pipeline) -> None:
-    for fault in unfinished_choices(pipeline):
+    if fault := next(unfinished_choices(pipeline), None):
         raise InputError(fault)
 
 
@@ -82,18 +82,12 @@ def check_inputs(pipeline: Pipeline, columns: Iterable[str]) -> None:
         offered = Counter([*from_row, *_not_from_row(pipeline, agent)])
         offered.setdefault("input", 1)
         for place, text in _texts(agent):
-            for written in filtered(text, offered):
-                raise InputError(
-                    f"{written} in {place} of agent {agent.name!r} has a filter, and filters are not run. "
-                    f"Remove it, or write \\{written} to send it as text."
-                )
-            for name in sorted(placeholders(text)):
-                if offered[name] != 1:
-                    raise InputError(f"{{{name}}} in {place} of agent {agent.name!r} {_fault(pipeline, name, offered)}")
+            _check_placeholders(pipeline, text, f"{place} of agent {agent.name!r}", offered)
     if not any(pipeline.prompts[name] for name in _reached(pipeline, {"input", *from_row})):
+        first = next(name for name in pipeline.order if pipeline.prompts[name])
         raise InputError(
             "The row reaches no agent, so every row would get the same reply. Write {input} in the input of agent "
-            f"{next(name for name in pipeline.order if pipeline.prompts[name])!r}, or remove that input."
+            f"{first!r}, or remove that input."
         )
 
 
@@ -116,7 +110,8 @@ def suggestion(name: str, known: Collection[str]) -> str:
 
 def listed(names: Iterable[str], most: int = 12) -> str:
     items = list(names)
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+    shown = ", ".join(items[:most])
+    return f"{shown} and {len(items) - most} more" if len(items) > most else shown
 
 
 def _check_agent(agent: Agent) -> None:
@@ -140,24 +135,26 @@ def _check_agent(agent: Agent) -> None:
     if agent.system is not None and any(OWN_PROMPT in placeholders(text) for text in (agent.prompt, *agent.candidates)):
         raise InputError(f"The prompt of agent {agent.name!r} holds {{{OWN_PROMPT}}}, which is itself. Remove that.")
     for place, text in _texts(agent):
-        if not tags_are_paired(text):
-            raise InputError(
-                f"The <keep> tags in {place} of agent {agent.name!r} do not pair up. "
-                "Close each <keep> with </keep> before opening the next."
-            )
+        _check_keep_tags(text, f"{place} of agent {agent.name!r}")
+
+
+def _check_keep_tags(text: str, place: str) -> None:
+    if not tags_are_paired(text):
+        raise InputError(
+            f"The <keep> tags in {place} do not pair up. Close each <keep> with </keep> before opening the next."
+        )
 
 
 def _check_routes(pipeline: Pipeline) -> None:
     if pipeline.routes and END in pipeline.names:
         raise InputError(f"With conditions, the name {END} stands for the end of the work. Give the agent another.")
-    ends = {*pipeline.edges, *((name, END) for name in pipeline.names)}
     for route in pipeline.routes:
         if route.source not in pipeline.names:
             raise InputError(
                 f"The condition {route.text!r} is on {route.source!r}, which is not an agent. "
                 + suggestion(route.source, pipeline.names)
             )
-        if route.edge not in ends:
+        if route.edge not in pipeline.places_for_routes:
             raise InputError(
                 f"The condition {route.text!r} is on no hand-off: {route.source!r} does not hand off to "
                 f"{route.target!r}. Add the hand-off, or remove the condition."
@@ -187,11 +184,7 @@ def _check_tools(pipeline: Pipeline) -> None:
                 f"The parameters of tool {tool.name!r} are not the JSON schema of an object. "
                 "Write them as {type: object, properties: {number: {type: string}}}."
             )
-        if not tags_are_paired(tool.description):
-            raise InputError(
-                f"The <keep> tags in the description of tool {tool.name!r} do not pair up. "
-                "Close each <keep> with </keep> before opening the next."
-            )
+        _check_keep_tags(tool.description, f"the description of tool {tool.name!r}")
     for agent in pipeline.agents:
         for name in agent.tools:
             if name not in declared:
@@ -239,7 +232,19 @@ def _texts(agent: Agent) -> list[tuple[str, str]]:
     return [("the prompt", agent.prompt), *fixed, *candidates]
 
 
-def _fault(pipeline: Pipeline, name: str, offered: Counter[str]) -> str:
+def _check_placeholders(pipeline: Pipeline, text: str, place: str, offered: Counter[str]) -> None:
+    """`offered` counts the values that could fill each name."""
+    if with_filters := filtered(text, offered):
+        raise InputError(
+            f"{with_filters[0]} in {place} has a filter, and filters are not run. "
+            f"Remove it, or write \\{with_filters[0]} to send it as text."
+        )
+    for name in sorted(placeholders(text)):
+        if offered[name] != 1:
+            raise InputError(f"{{{name}}} in {place} {_why_unfilled(pipeline, name, offered)}")
+
+
+def _why_unfilled(pipeline: Pipeline, name: str, offered: Counter[str]) -> str:
     if offered[name] > 1:
         return "could mean more than one input column, parent or constant. Rename one of them."
     if name in map(placeholder_name, pipeline.names):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mapro_core.data.rows import ChatTurn, Row
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.pipeline.requests import row_text, turn_text
+from mapro_core.pipeline.requests import row_text, turn_text, without_copies
 
 
 class Sent(NamedTuple):
@@ -20,9 +20,8 @@ def sent_to(pipeline: Pipeline, name: str, prompt: str, row: Row, heard: Mapping
     as_text = turn_text(pipeline, name, prompt, inputs, heard)
     if not (row.earlier and prompt and pipeline.agent(name).input is None):
         return Sent(*as_text)
-    # A parent with no prompt may be passing on nothing but the conversation, which would then be sent twice.
-    news = {parent: text for parent, text in heard.items() if pipeline.prompts[parent] or text != row_text(inputs)}
-    return Sent(as_text.system, turn_text(pipeline, name, " ", row.inputs, news).user, row.earlier)
+    last_turn = turn_text(pipeline, name, prompt, row.inputs, without_copies(pipeline, heard, row_text(inputs)))
+    return Sent(as_text.system, last_turn.user, row.earlier)
 
 
 def whole_inputs(row: Row) -> Mapping[str, str]:
@@ -35,7 +34,9 @@ def whole_inputs(row: Row) -> Mapping[str, str]:
 
 def as_lines(earlier: Sequence[ChatTurn], last: str) -> str:
     """A conversation as text. With no earlier turns it is just the user's last."""
-    return "\n".join([*(f"{turn.role}: {turn.text}" for turn in earlier), f"user: {last}"]) if earlier else last
+    if not earlier:
+        return last
+    return "\n".join(f"{turn.role}: {turn.text}" for turn in (*earlier, ChatTurn("user", last)))
 
 
 def whole_text(row: Row) -> str:

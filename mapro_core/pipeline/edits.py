@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
-import networkx as nx
-
 from mapro_core.pipeline.checks import check_pipeline
-from mapro_core.pipeline.graph import END, Agent, Edge, Pipeline, Route, Tool
+from mapro_core.pipeline.graph import Agent, Edge, Pipeline, Route, Tool
 from mapro_core.pipeline.template import placeholder_name, rename_placeholder
 from mapro_core.pipeline.tools import tool_node
 
@@ -28,7 +26,7 @@ def unused_name(pipeline: Pipeline) -> str:
 
 
 def add_agent(pipeline: Pipeline, agent: Agent) -> Pipeline:
-    return _settled(pipeline, replace(pipeline, agents=(*pipeline.agents, agent)))
+    return _made_consistent(pipeline, replace(pipeline, agents=(*pipeline.agents, agent)))
 
 
 def remove_agent(pipeline: Pipeline, name: str) -> Pipeline:
@@ -36,7 +34,7 @@ def remove_agent(pipeline: Pipeline, name: str) -> Pipeline:
     if not agents:
         return replace(EMPTY, name=pipeline.name, goal=pipeline.goal)
     edges = tuple(edge for edge in pipeline.edges if name not in edge)
-    return _settled(pipeline, replace(pipeline, agents=agents, edges=edges))
+    return _made_consistent(pipeline, replace(pipeline, agents=agents, edges=edges))
 
 
 def change_agent(pipeline: Pipeline, name: str, changed: Agent) -> Pipeline:
@@ -66,17 +64,19 @@ def change_agent(pipeline: Pipeline, name: str, changed: Agent) -> Pipeline:
 
 
 def connect(pipeline: Pipeline, edge: Edge) -> Pipeline:
-    return _settled(pipeline, replace(pipeline, edges=tuple(dict.fromkeys((*pipeline.edges, edge)))))
+    return _made_consistent(pipeline, replace(pipeline, edges=tuple(dict.fromkeys((*pipeline.edges, edge)))))
 
 
 def disconnect(pipeline: Pipeline, edge: Edge) -> Pipeline:
-    return _settled(pipeline, replace(pipeline, edges=tuple(other for other in pipeline.edges if other != edge)))
+    return _made_consistent(
+        pipeline, replace(pipeline, edges=tuple(other for other in pipeline.edges if other != edge))
+    )
 
 
 def set_parents(pipeline: Pipeline, name: str, parents: tuple[str, ...]) -> Pipeline:
     kept = [(source, target) for source, target in pipeline.edges if target != name or source in parents]
     edges = tuple(dict.fromkeys([*kept, *((parent, name) for parent in parents)]))
-    return pipeline if edges == pipeline.edges else _settled(pipeline, replace(pipeline, edges=edges))
+    return pipeline if edges == pipeline.edges else _made_consistent(pipeline, replace(pipeline, edges=edges))
 
 
 def set_routes(pipeline: Pipeline, edge: Edge, routes: tuple[Route, ...]) -> Pipeline:
@@ -86,13 +86,15 @@ def set_routes(pipeline: Pipeline, edge: Edge, routes: tuple[Route, ...]) -> Pip
     others = [route for route in pipeline.routes if route.edge != edge]
     place = {arrow: index for index, arrow in enumerate(pipeline.arrows)}
     ordered = sorted([*others, *routes], key=lambda route: place.get(route.edge, len(place)))
-    return _settled(pipeline, _checked(replace(pipeline, routes=tuple(ordered))))
+    return _made_consistent(pipeline, _checked(replace(pipeline, routes=tuple(ordered))))
 
 
 def set_tools(pipeline: Pipeline, agent: str, names: tuple[str, ...]) -> Pipeline:
     """Give the agent these tools. A new name adds a tool that is yet to be described."""
-    names, known = tuple(dict.fromkeys(names)), {tool.name for tool in pipeline.tools}
-    added = replace(pipeline, tools=(*pipeline.tools, *(Tool(name) for name in names if name not in known)))
+    names = tuple(dict.fromkeys(names))
+    known = {tool.name for tool in pipeline.tools}
+    new_tools = [Tool(name) for name in names if name not in known]
+    added = replace(pipeline, tools=(*pipeline.tools, *new_tools))
     return change_agent(added, agent, replace(pipeline.agent(agent), tools=names))
 
 
@@ -114,12 +116,7 @@ def likely_output(pipeline: Pipeline) -> str:
     """The sink that draws on the most agents, and among equals the last to run. With routes it is whoever ran last."""
     if pipeline.routes:
         return ""
-    return max(reversed(pipeline.sinks), key=lambda name: len(feeding(pipeline, name)))
-
-
-def feeding(pipeline: Pipeline, name: str) -> set[str]:
-    """The agent and all whose work reaches it."""
-    return {name, *nx.ancestors(pipeline.graph, name)}
+    return max(reversed(pipeline.sinks), key=lambda name: len(pipeline.feeding(name)))
 
 
 def _checked(pipeline: Pipeline) -> Pipeline:
@@ -127,11 +124,10 @@ def _checked(pipeline: Pipeline) -> Pipeline:
     return pipeline
 
 
-def _settled(before: Pipeline, after: Pipeline) -> Pipeline:
+def _made_consistent(before: Pipeline, after: Pipeline) -> Pipeline:
     """Conditions go with their hand-offs. The output follows the end of the graph, unless a person chose another."""
-    ends = {*after.edges, *((name, END) for name in after.names)}
-    routes = [route for route in after.routes if route.edge in ends]
+    routes = [route for route in after.routes if route.edge in after.places_for_routes]
     after = replace(after, routes=tuple(routes))
     check_pipeline(replace(after, output=""))
-    chosen = before.output in after.names and before.output != likely_output(before)
-    return after if chosen else replace(after, output=likely_output(after))
+    was_chosen = before.output in after.names and before.output != likely_output(before)
+    return after if was_chosen else replace(after, output=likely_output(after))

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import networkx as nx
+if TYPE_CHECKING:
+    import networkx as nx
 
 Edge = tuple[str, str]
 Effort = Literal["none", "low", "medium", "high"]
@@ -146,7 +147,11 @@ class Pipeline:
     @cached_property
     def sinks(self) -> tuple[str, ...]:
         """Where work ends: each agent that hands off to nobody, and the last agent of each loop with no way out."""
-        return tuple(stage[-1] for stage in self._stages if set(stage).issuperset(nx.node_boundary(self.graph, stage)))
+        return tuple(
+            stage[-1]
+            for stage in self._stages
+            if all(child in stage for name in stage for child in self.children(name))
+        )
 
     @cached_property
     def outputs(self) -> tuple[str, ...]:
@@ -154,7 +159,9 @@ class Pipeline:
         if self.output:
             return (self.output,)
         ending = {route.source for route in self.routes if route.target == END}
-        ending.update([stage[-1] for stage in self._stages if stage[-1] in self.sinks and ending.isdisjoint(stage)])
+        for stage in self._stages:
+            if stage[-1] in self.sinks and ending.isdisjoint(stage):
+                ending.add(stage[-1])
         return tuple(name for name in self.order if name in ending)
 
     @cached_property
@@ -170,6 +177,11 @@ class Pipeline:
                     latest[name] = len(slots)
                     slots.append(Slot(name, loop_round, reads))
         return tuple(slots)
+
+    @cached_property
+    def places_for_routes(self) -> frozenset[Edge]:
+        """Each hand-off, and the way from any agent to `END`."""
+        return frozenset({*self.edges, *((name, END) for name in self.names)})
 
     def agent(self, name: str) -> Agent:
         return self.agents[self.names.index(name)]
@@ -189,8 +201,16 @@ class Pipeline:
     def children(self, name: str) -> tuple[str, ...]:
         return tuple(self.graph.successors(name))
 
+    def feeding(self, name: str) -> set[str]:
+        """The agent and all whose work reaches it."""
+        import networkx as nx
+
+        return {name, *nx.ancestors(self.graph, name)}
+
     @cached_property
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
+        import networkx as nx  # It is slow to import, and most commands never need it.
+
         graph = nx.DiGraph()
         graph.add_nodes_from(self.names)
         graph.add_edges_from(self.edges)
@@ -204,26 +224,7 @@ class Pipeline:
         return {name: tuple(routes) for name, routes in found.items()}
 
     @cached_property
-    def _tool_nodes(self) -> set[str]:
-        return {TOOL_PREFIX + tool.name for tool in self.tools}
-
-    @cached_property
     def _stages(self) -> tuple[tuple[str, ...], ...]:
-        """The agents in running order, those of one loop together. Ties go to the agent declared first.
+        from mapro_core.pipeline.running_order import stages
 
-        The nodes of tools go before all, so that the agents run in the same order with them and without.
-        """
-        rank = {name: (name not in self._tool_nodes, index) for index, name in enumerate(self.names)}
-        stages = nx.condensation(self.graph)
-        members = {stage: sorted(found, key=self.names.index) for stage, found in stages.nodes(data="members")}
-        ordered = nx.lexicographical_topological_sort(stages, key=lambda stage: rank[members[stage][0]])
-        return tuple(self._around_loop(members[stage]) for stage in ordered)
-
-    def _around_loop(self, members: list[str]) -> tuple[str, ...]:
-        """One round of a loop, starting at the first agent that is fed from outside it."""
-        inside = set(members)
-        known = inside | self._tool_nodes
-        entry = next((name for name in members if not known.issuperset(self.parents(name))), members[0])
-        loop = nx.DiGraph((name, child) for name in members for child in self.children(name)[::-1] if child in inside)
-        loop.add_node(entry)
-        return tuple(reversed(list(nx.dfs_postorder_nodes(loop, entry))))
+        return stages(self.graph, {TOOL_PREFIX + tool.name for tool in self.tools})

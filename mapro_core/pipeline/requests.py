@@ -35,9 +35,13 @@ def turn_text(
     outputs = {parent: heard[parent] for parent in parents if parent in heard}
     if not prompt:
         return TurnText("", _passed_on(outputs) if outputs else row)
-    # A parent with no prompt may be passing on nothing but the row, which would then be sent twice.
-    news = {parent: text for parent, text in outputs.items() if pipeline.prompts[parent] or text != row}
-    return TurnText(fill(prompt, values), "\n\n".join(filter(None, [row, under_names(news)])))
+    from_parents = under_names(without_copies(pipeline, outputs, row))
+    return TurnText(fill(prompt, values), "\n\n".join(filter(None, [row, from_parents])))
+
+
+def without_copies(pipeline: Pipeline, heard: Mapping[str, str], row: str) -> dict[str, str]:
+    """A parent with no prompt may be passing on nothing but the row's text, which would then be sent twice."""
+    return {parent: text for parent, text in heard.items() if pipeline.prompts[parent] or text != row}
 
 
 def row_text(inputs: Mapping[str, str]) -> str:

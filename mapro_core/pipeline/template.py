@@ -12,8 +12,8 @@ OWN_PROMPT = "own_prompt"
 """Where the prompt goes in the input of an agent that has a fixed system message."""
 
 _BRACED = re.compile(
-    r"(?P<escape>\\)?(?P<whole>\{\{[^\S\n]*+(?P<double>[^{}\s|]++)(?P<filter>[^\S\n]*+\|[^{}\n]*+)?[^\S\n]*+\}\}"
-    r"|\{(?P<single>[^{}\s]+)\})"
+    r"(?:\\\{|\{)"  # With an optional backslash in its place, the search would stop at every character.
+    r"(?:\{[^\S\n]*+(?P<double>[^{}\s|]++)(?P<filter>[^\S\n]*+\|[^{}\n]*+)?[^\S\n]*+\}\}|(?P<single>[^{}\s]+)\})"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*")
 _KEEP_TAG = re.compile(r"</?keep>")
@@ -22,13 +22,15 @@ _KEEP_TAG = re.compile(r"</?keep>")
 def placeholders(text: str) -> frozenset[str]:
     """The names that `fill` will ask for."""
     found = _BRACED.finditer(without_tags(text))
-    return frozenset(name for match in found if (name := _name_in(match)) and not (match["escape"] or match["filter"]))
+    return frozenset(
+        name for match in found if (name := _name_in(match)) and not (_is_escaped(match) or match["filter"])
+    )
 
 
 def filtered(text: str, names: Collection[str]) -> list[str]:
     """Where one of the names has a filter, as in {{ topic | upper }}, which only a template engine could fill."""
     found = _BRACED.finditer(without_tags(text))
-    return [match[0] for match in found if match["filter"] and not match["escape"] and _name_in(match) in names]
+    return [match[0] for match in found if match["filter"] and not _is_escaped(match) and _name_in(match) in names]
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
@@ -37,8 +39,8 @@ def fill(text: str, values: Mapping[str, str]) -> str:
     def value(match: re.Match[str]) -> str:
         if not (name := _name_in(match)):
             return match[0]
-        if match["escape"] or match["filter"]:
-            return match["whole"]
+        if _is_escaped(match) or match["filter"]:
+            return match[0].removeprefix("\\")
         # A new run has a value for each name. One stored when {{ name }} was plain text may not.
         return values.get(name, match[0])
 
@@ -60,7 +62,7 @@ def placeholder_name(name: str) -> str:
 
 def rename_placeholder(text: str, old: str, new: str) -> str:
     def renamed(match: re.Match[str]) -> str:
-        is_old = not match["escape"] and _name_in(match) == old
+        is_old = not _is_escaped(match) and _name_in(match) == old
         return match[0].replace(match["double"] or match["single"], new) if is_old else match[0]
 
     return _BRACED.sub(renamed, text)
@@ -73,9 +75,11 @@ def protected(text: str) -> tuple[str, ...]:
 
 def passages(text: str) -> list[str]:
     """What a person can choose to protect, in order: each protected passage, and each sentence outside those."""
-    pieces = _KEEP_TAG.split(text)
-    parts = ([piece] if index % 2 else _SENTENCE_END.split(piece.strip()) for index, piece in enumerate(pieces))
-    return [passage for part in parts for passage in part if passage]
+    found = []
+    for index, piece in enumerate(_KEEP_TAG.split(text)):
+        is_protected = index % 2 == 1
+        found += [piece] if is_protected else _SENTENCE_END.split(piece.strip())
+    return [passage for passage in found if passage]
 
 
 def protecting(text: str, chosen: Collection[str]) -> str:
@@ -94,6 +98,10 @@ def without_tags(text: str) -> str:
 def tags_are_paired(text: str) -> bool:
     tags = _KEEP_TAG.findall(text)
     return tags == ["<keep>", "</keep>"] * (len(tags) // 2)
+
+
+def _is_escaped(match: re.Match[str]) -> bool:
+    return match[0].startswith("\\")
 
 
 def _name_in(match: re.Match[str]) -> str | None:

@@ -27,7 +27,8 @@ def with_tool_nodes(pipeline: Pipeline) -> Pipeline:
     """The pipeline as the search sees it: each described tool is a node, with a hand-off to each agent that has it."""
     described = {tool.name: tool for tool in pipeline.tools if tool.description}
     uses = [(name, agent.name) for agent in pipeline.agents for name in agent.tools if name in described]
-    used = [described[name] for name in dict(uses) if tool_node(name) not in pipeline.names]
+    used_names = dict.fromkeys(name for name, _ in uses)
+    used = [described[name] for name in used_names if tool_node(name) not in pipeline.names]
     if not used:
         return pipeline
     nodes = tuple(Agent(tool_node(tool.name), tool.description, locked=tool.locked) for tool in used)

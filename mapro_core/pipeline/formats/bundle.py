@@ -12,6 +12,8 @@ from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES, leaves_folder
 
 MAX_ENTRIES = 2000
 
+_MODE_SHIFT = 16  # A Unix file mode is the upper half of an entry's attributes.
+
 
 def zipped(files: Mapping[str, str]) -> bytes:
     """The same files always give the same bytes."""
@@ -19,7 +21,7 @@ def zipped(files: Mapping[str, str]) -> bytes:
     with zipfile.ZipFile(content, "w") as archive:
         for name, text in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            entry.external_attr = (stat.S_IFREG | 0o644) << _MODE_SHIFT
             archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
     return content.getvalue()
 
@@ -29,10 +31,16 @@ def unzipped(name: str, content: bytes) -> dict[str, bytes]:
     if len(content) > MAX_TOTAL_BYTES:
         raise _too_large(name)
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        # The zip programs of macOS and Linux write names in UTF-8 without saying so.
+        with zipfile.ZipFile(io.BytesIO(content), metadata_encoding="utf-8") as archive:
             entries = _entries(name, archive)
             # A stated size may be false, so no more than it is unpacked.
             return {path: archive.open(entry).read(entry.file_size + 1) for path, entry in entries.items()}
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{name} holds a file whose name is not in UTF-8. Upload the files together, or rename it with the "
+            "letters a to z and zip the folder again."
+        ) from None
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError):
         raise InputError(f"{name} is damaged, has a password or is no zip file. Zip the folder again.") from None
 
@@ -40,13 +48,13 @@ def unzipped(name: str, content: bytes) -> dict[str, bytes]:
 def _entries(name: str, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     entries: dict[str, zipfile.ZipInfo] = {}
     for entry in archive.infolist():
-        written = _path(entry).replace("\\", "/")
+        written = entry.filename.replace("\\", "/")
         path = posixpath.normpath(written)
         if written.endswith("/") or {"__MACOSX", ".DS_Store", ".git"}.intersection(path.split("/")):
             continue
         if leaves_folder(path):
             raise InputError(f"{name} holds {written!r}, which is outside its folder. Zip the folder again.")
-        if stat.S_ISLNK(entry.external_attr >> 16):
+        if stat.S_ISLNK(entry.external_attr >> _MODE_SHIFT):
             raise InputError(f"{name} holds the link {path!r}. Put the file itself there.")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(f"{name} is packed by an unusual method. Zip the folder again, with default settings.")
@@ -58,14 +66,6 @@ def _entries(name: str, archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     if not entries:
         raise InputError(f"{name} holds no files. Zip the pipeline file with its prompt files.")
     return entries
-
-
-def _path(entry: zipfile.ZipInfo) -> str:
-    """The zip programs of macOS and Linux write names in UTF-8 without saying so."""
-    try:
-        return entry.filename.encode("cp437").decode()
-    except UnicodeError:
-        return entry.filename
 
 
 def _too_large(name: str) -> InputError:

@@ -4,7 +4,7 @@ from typing import Any
 
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
-from mapro_core.pipeline.formats.native import usual_key
+from mapro_core.pipeline.formats.fields import usual_key
 from mapro_core.pipeline.graph import Agent, Edge, Pipeline
 from mapro_core.pipeline.template import OWN_PROMPT, placeholder_name, placeholders
 
@@ -31,7 +31,9 @@ Entries = dict[str, dict[str, Any]]
 
 
 def tasks_in(document: Any) -> Entries | None:
-    return _section(document, "tasks", {"description", "expected_output"})
+    if not isinstance(document, dict):
+        return None
+    return _entries([_by_name(document.get("tasks")), document], {"description", "expected_output"})
 
 
 def member_names(document: Any) -> list[str] | None:
@@ -44,7 +46,9 @@ def member_names(document: Any) -> list[str] | None:
 
 def members_in(document: Any) -> Entries | None:
     """The crew's agents. They are called members here, since our agents are its tasks."""
-    return _section(document, "agents", {"role", "backstory"})
+    if not isinstance(document, dict):
+        return None
+    return _entries([document.get("agents"), document], {"role", "backstory"})
 
 
 def has_task_fields(tasks: Entries) -> bool:
@@ -60,31 +64,22 @@ def task_file(documents: dict[str, Any]) -> str | None:
 def read_crew(tasks: Entries, members: Entries | None, name: str) -> tuple[Pipeline, list[str]]:
     check_agent_count(len(tasks))
     parents = {task: _context(task, tasks) for task in tasks}
-    staff = {task: _text(tasks[task], "agent", task).strip() for task in tasks}
+    member_of = {task: _text(tasks[task], "agent", task).strip() for task in tasks}
     prompts = {task: _text(tasks[task], "description", task) for task in tasks}
     if missing := [task for task in tasks if not prompts[task].strip()]:
         raise InputError(f"Task {missing[0]!r} has no description. Write one: it is the prompt that is optimized.")
-    doers = {task: (members or {}).get(staff[task], {}) for task in tasks}
-    fixed = [text for task in tasks for text in (_role(task, doers[task]), _text(tasks[task], "expected_output", task))]
+    performers = {task: (members or {}).get(member_of[task], {}) for task in tasks}
+    fixed = [
+        text for task in tasks for text in (_role(task, performers[task]), _text(tasks[task], "expected_output", task))
+    ]
     takes_inputs = any(map(placeholders, [*prompts.values(), *fixed]))
-    agents = tuple(_agent(task, tasks[task], doers[task], parents[task], with_row=not takes_inputs) for task in tasks)
+    agents = tuple(
+        _agent(task, tasks[task], performers[task], parents[task], with_row=not takes_inputs) for task in tasks
+    )
     edges: tuple[Edge, ...] = tuple((parent, task) for task in tasks for parent in parents[task])
     pipeline = Pipeline(name, agents, edges, agents[-1].name if agents else "")
     check_pipeline(pipeline)
-    notes = [
-        "Each task is an agent, and its description is the prompt. It is sent the messages that CrewAI sends to an "
-        "agent with no tools. To measure with CrewAI's tools or memory, run the crew as docs/own-code.md shows."
-    ]
-    if not takes_inputs:
-        notes.append("No task has a placeholder, so each is also sent the row's input, after its description.")
-    implied = [task for task in tasks if "context" not in tasks[task] and parents[task]]
-    if waiting := [task for task in implied if not _is_set(tasks[task], "async_execution")]:
-        notes.append(f"A task with no context reads all earlier tasks: {listed(waiting)}.")
-    if beside := [task for task in implied if task not in waiting]:
-        notes.append(
-            f"An async task with no context waits for the task before it, but does not read it: {listed(beside)}."
-        )
-    return pipeline, notes + _left_out(tasks, members, staff)
+    return pipeline, _assumed(tasks, parents, takes_inputs) + _left_out(tasks, members, member_of)
 
 
 def read_project(document: dict[str, Any], members: dict[str, Any]) -> tuple[Pipeline, list[str]]:
@@ -113,15 +108,13 @@ def is_same_crew(read: Pipeline, edited: Pipeline) -> bool:
     return described(read) == described(edited) and all(edited.prompts.values())
 
 
-def _section(document: Any, key: str, signs: set[str]) -> Entries | None:
-    """The entries at the top of the document or under `key`, if some have one of the telltale fields."""
-    if not isinstance(document, dict):
-        return None
-    for section in (_by_name(document.get(key)) if key == "tasks" else document.get(key), document):
+def _entries(sections: list[Any], typical_fields: set[str]) -> Entries | None:
+    """Those of the first section in which some entry has one of the typical fields."""
+    for section in sections:
         if not isinstance(section, dict):
             continue
         entries = {str(name): _fields(entry) for name, entry in section.items()}
-        if any(isinstance(entry.get(sign), str) for entry in entries.values() for sign in signs):
+        if any(isinstance(entry.get(field), str) for entry in entries.values() for field in typical_fields):
             return entries
     return None
 
@@ -194,13 +187,30 @@ def _agent(task: str, entry: dict[str, Any], member: dict[str, Any], parents: li
     return Agent(task, _text(entry, "description", task), user + _CLOSING, system=system.rstrip())
 
 
-def _left_out(tasks: Entries, members: Entries | None, staff: dict[str, str]) -> list[str]:
+def _assumed(tasks: Entries, parents: dict[str, list[str]], takes_inputs: bool) -> list[str]:
+    notes = [
+        "Each task is an agent, and its description is the prompt. It is sent the messages that CrewAI sends to an "
+        "agent with no tools. To measure with CrewAI's tools or memory, run the crew as docs/own-code.md shows."
+    ]
+    if not takes_inputs:
+        notes.append("No task has a placeholder, so each is also sent the row's input, after its description.")
+    implied = [task for task in tasks if "context" not in tasks[task] and parents[task]]
+    if in_turn := [task for task in implied if not _is_set(tasks[task], "async_execution")]:
+        notes.append(f"A task with no context reads all earlier tasks: {listed(in_turn)}.")
+    if at_once := [task for task in implied if task not in in_turn]:
+        notes.append(
+            f"An async task with no context waits for the task before it, but does not read it: {listed(at_once)}."
+        )
+    return notes
+
+
+def _left_out(tasks: Entries, members: Entries | None, member_of: dict[str, str]) -> list[str]:
     notes = []
     if members is None:
         notes.append("agents.yaml was not found, so no role, goal or backstory is sent. Add it beside tasks.yaml.")
-    elif alone := [task for task, member in staff.items() if member not in members]:
+    elif alone := [task for task, member in member_of.items() if member not in members]:
         notes.append(f"These tasks name no agent of the crew, so they are sent without a role: {listed(alone)}.")
-    if idle := [member for member in members or {} if member not in staff.values()]:
+    if idle := [member for member in members or {} if member not in member_of.values()]:
         notes.append(f"No task names these agents, so they do not run: {listed(idle)}.")
     unread = {key for entry in tasks.values() for key in entry} - _TASK_KEYS
     unread |= {key for entry in (members or {}).values() for key in entry} - _MEMBER_KEYS

@@ -3,11 +3,11 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from itertools import product
+from typing import Any, Literal
 
-import networkx as nx
 from lark import Lark, Transformer, UnexpectedInput
 
 from mapro_core.document import unclosed_quote
@@ -16,12 +16,18 @@ from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed
 from mapro_core.pipeline.edits import likely_output
 from mapro_core.pipeline.formats.arrow_labels import Arrow, conditions
 from mapro_core.pipeline.graph import END, MAX_AGENTS, Agent, Edge, Pipeline, Route
+from mapro_core.pipeline.remarks import edge_list
 
 MAX_ARROWS = MAX_AGENTS**2
+NODES_PER_AGENT = 3  # at most: itself, and a start and an end marker if it is a subgraph
+SHOWN_OF_A_LINE, SHOWN_BEFORE_A_FAULT = 100, 60  # characters
+
+Heads = Literal["forward", "back", "both", "plain", "hidden"]
 
 _PROMPT_KEYS = ("prompt", "system_prompt", "system_message", "system", "instructions", "instruction")
 _LABEL_KEYS = ("label", "name", "title")
-_MARKERS = ("__start__", "__end__")
+_START = "__start__"
+_MARKERS = (_START, END)
 _ASSUMPTIONS = {
     "plain": "Lines with no arrowhead were read as hand-offs from the first agent named to the second",
     "both": "Arrows with two heads were read as a hand-off each way, which makes a loop",
@@ -44,8 +50,8 @@ class Diagram:
     assumed: dict[str, list[Edge]] = field(default_factory=dict)
     goal: str = ""
     flowchart: bool = False
-    _agents: int = 0
-    _arrows: int = 0
+    _agent_count: int = 0
+    _line_count: int = 0
 
     @property
     def edges(self) -> list[Edge]:
@@ -53,9 +59,9 @@ class Diagram:
 
     def node(self, name: str, attributes: Mapping[str, Any] | None = None) -> None:
         """Add a node, or add to its attributes."""
-        if name not in self.nodes:
-            self._agents += not name.endswith(_MARKERS)
-            check_agent_count(max(self._agents, len(self.nodes) // 3))
+        if name not in self.nodes and not name.endswith(_MARKERS):
+            self._agent_count += 1
+        check_agent_count(max(self._agent_count, len(self.nodes) // NODES_PER_AGENT))
         self.nodes.setdefault(name, {}).update({key.lower(): value for key, value in (attributes or {}).items()})
 
     def declare(self, name: str, attributes: dict[str, Any], *, group: bool = False) -> None:
@@ -67,10 +73,12 @@ class Diagram:
         else:
             self.node(name, attributes)
 
-    def arrow(self, source: str, target: str, heads: str = "forward", *, label: Any = "", branch: Any = False) -> None:
-        """`heads` is "forward", "back", "both", "plain" or "hidden"; `branch` marks an arrow taken on a condition."""
-        self._arrows += 1
-        if self._arrows > MAX_ARROWS:
+    def arrow(
+        self, source: str, target: str, heads: Heads = "forward", *, label: Any = "", branch: Any = False
+    ) -> None:
+        """`branch` marks an arrow that is taken on a condition."""
+        self._line_count += 1
+        if self._line_count > MAX_ARROWS:
             raise InputError(f"The graph has more than {MAX_ARROWS:,} arrows, which is the limit. Remove repeats.")
         forth, back = (source, target), (target, source)
         edges = {"hidden": [], "back": [back], "both": [forth, back]}.get(heads, [forth])
@@ -100,30 +108,17 @@ def to_pipeline(diagram: Diagram, default_name: str) -> tuple[Pipeline, list[str
     nodes = {name: attributes for name, attributes in (diagram.nodes | diagram.groups).items() if name not in boxes}
     if unknown := sorted(met - nodes.keys()):
         raise InputError(f"An edge names {unknown[0]!r}, which is not a node. {suggestion(unknown[0], nodes)}")
-    graph = nx.DiGraph()
-    graph.add_nodes_from([*(target for source, target in diagram.edges if source == "__start__"), *nodes])
-    graph.add_edges_from(diagram.edges)
     markers = [name for name in nodes if name.endswith(_MARKERS)]
-    bridges: list[Edge] = []
-    for marker in sorted(markers, key=lambda name: name == "__end__"):
-        around = [(a, b) for a in graph.predecessors(marker) for b in graph.successors(marker) if marker not in (a, b)]
-        graph.add_edges_from(around)
-        graph.remove_node(marker)
-        bridges += around
-    edges = tuple(edge for edge in dict.fromkeys(diagram.edges + bridges) if graph.has_edge(*edge))
-    agents = tuple(_agent(name, nodes[name]) for name in graph)
+    edges = _bridged(diagram.edges, markers)
+    entries = [target for source, target in diagram.edges if source == _START]
+    agents = tuple(_agent(name, nodes[name]) for name in dict.fromkeys([*entries, *nodes]) if name not in markers)
+    handoffs = tuple(edge for edge in edges if set(edge).isdisjoint(markers))
     routes = _routes(diagram, set(markers)) if diagram.flowchart else ()
-    pipeline = Pipeline(diagram.name or default_name, agents, edges, "", goal=diagram.goal, routes=routes)
+    pipeline = Pipeline(diagram.name or default_name, agents, handoffs, "", goal=diagram.goal, routes=routes)
     check_pipeline(pipeline)
-    ending = {source for source, target in diagram.edges + bridges if target == "__end__"}
-    exits = [name for name in pipeline.order if name in ending]
     notes = [*_notes(diagram, nodes, markers), *_condition_notes(diagram, pipeline)]
-    if routes and len(pipeline.outputs) > 1:
-        return pipeline, [*notes, f"Work may end at {listed(pipeline.outputs)}. The last agent that ran is scored."]
-    if routes:
-        return replace(pipeline, output=pipeline.outputs[0]), notes
-    pipeline = replace(pipeline, output=exits[-1] if exits else likely_output(pipeline))
-    return pipeline, [*notes, *_output_note(pipeline, exits or pipeline.sinks)]
+    output, output_notes = _output(pipeline, {source for source, target in edges if target == END})
+    return replace(pipeline, output=output), [*notes, *output_notes]
 
 
 def parse(grammar: str, builder: Transformer[Any, Any], text: str, language: str, remedy: str) -> None:
@@ -135,7 +130,7 @@ def parse(grammar: str, builder: Transformer[Any, Any], text: str, language: str
         number = min(max(error.line, 1), len(lines))
         if earlier := unclosed_quote(text, number):
             raise earlier from None
-        shown = lines[number - 1][max(0, error.column - 60) :].strip()[:100]
+        shown = lines[number - 1][max(0, error.column - SHOWN_BEFORE_A_FAULT) :].strip()[:SHOWN_OF_A_LINE]
         raise InputError(f"Line {number} cannot be read as {language}, near {shown!r}. {remedy}") from None
 
 
@@ -144,8 +139,33 @@ def caption(markup: str) -> str:
     return " ".join(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", markup)).split())
 
 
-def edge_list(edges: Iterable[Edge]) -> str:
-    return listed((f"{source} → {target}" for source, target in dict.fromkeys(edges)), most=6)
+def _bridged(edges: Sequence[Edge], markers: Sequence[str]) -> list[Edge]:
+    """The edges, and one around each marker from every node before it to every node after it."""
+    import networkx as nx  # It is slow to import.
+
+    graph = nx.DiGraph(edges)
+    graph.add_nodes_from(markers)
+    bridged = list(edges)
+    for marker in sorted(markers, key=lambda name: name == END):  # `END` is last, so that bridges lead to it.
+        pairs = product(graph.predecessors(marker), graph.successors(marker))
+        bridges = [pair for pair in pairs if marker not in pair]
+        graph.add_edges_from(bridges)
+        graph.remove_node(marker)
+        bridged += bridges
+    return list(dict.fromkeys(bridged))
+
+
+def _output(pipeline: Pipeline, before_end: set[str]) -> tuple[str, list[str]]:
+    """The agent whose reply is scored, and a note if work may end at others too."""
+    if pipeline.routes and len(pipeline.outputs) > 1:
+        return "", [f"Work may end at {listed(pipeline.outputs)}. The last agent that ran is scored."]
+    if pipeline.routes:
+        return pipeline.outputs[0], []
+    exits = [name for name in pipeline.order if name in before_end]
+    output = exits[-1] if exits else likely_output(pipeline)
+    if others := [name for name in exits or pipeline.sinks if name != output]:
+        return output, [f"The reply of {output} is taken as the answer, though work also ends at {listed(others)}."]
+    return output, []
 
 
 def _agent(name: str, attributes: Mapping[str, Any]) -> Agent:
@@ -159,6 +179,8 @@ def _first_text(attributes: Mapping[str, Any], keys: Iterable[str]) -> str:
 
 def _routes(diagram: Diagram, markers: set[str]) -> tuple[Route, ...]:
     """A condition on an arrow to a marker goes to the agents that lie behind the marker."""
+    import networkx as nx
+
     from_markers = nx.DiGraph(edge for edge in diagram.edges if edge[0] in markers and edge[0] != END)
     from_markers.add_nodes_from(markers)
     behind = {
@@ -208,8 +230,3 @@ def _notes(diagram: Diagram, nodes: Mapping[str, Mapping[str, Any]], markers: li
     unread = {key for attributes in nodes.values() for key in attributes} - {*_PROMPT_KEYS, *_LABEL_KEYS}
     if unread:
         yield f"Only a node's prompt and label are read. These attributes were not used: {listed(sorted(unread))}."
-
-
-def _output_note(pipeline: Pipeline, ends: Iterable[str]) -> Iterable[str]:
-    if others := [name for name in ends if name != pipeline.output]:
-        yield f"The reply of {pipeline.output} is taken as the answer, though work also ends at {listed(others)}."

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, product
 from typing import Any
 
 from lark import Token, Transformer
 
 from mapro_core.document import MAX_DEPTH, too_deep
 from mapro_core.pipeline.formats.arrow_labels import arrows_of
-from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
+from mapro_core.pipeline.formats.diagram import Diagram, Heads, caption, parse
 from mapro_core.pipeline.graph import Pipeline
 
 _GRAMMAR = r"""
@@ -43,6 +44,7 @@ HEADER = re.compile(
     r'(?:\s|(?://|#)[^\n]*|/\*(?s:.*?)\*/)*+(?:strict\s++)?(?:digraph\b(?!:)|graph\s*+(?:"[^"]*"|\w*+)\s*+\{)',
     re.IGNORECASE,
 )
+_DIRECTIONS: dict[str, Heads] = {"none": "plain", "back": "back", "both": "both"}
 _LOOKS = re.compile(r"shape|style|.*color|font.*|pen.*|width|height|margin|fixedsize|pos|group|peripheries|tooltip")
 
 
@@ -79,6 +81,8 @@ class _Scope:
 
 
 class _Builder(Transformer[Token, None]):
+    """Each public method is called with the parts of the grammar's rule that has its name."""
+
     def __init__(self) -> None:
         super().__init__()
         self.diagram = Diagram(flowchart=True)
@@ -95,22 +99,28 @@ class _Builder(Transformer[Token, None]):
         return caption(parts[0][1:-1]) if parts[0].type == "HTML" else str(parts[0])
 
     def attribute(self, parts: list[Any]) -> tuple[str, str]:
-        key, value = parts[0].lower(), "true" if parts[1] is None else parts[1]
+        key = parts[0].lower()
+        value = "true" if parts[1] is None else parts[1]
         return key, re.sub(r"\\[lrN]", " ", value) if key == "label" else value
 
     def attributes(self, pairs: list[tuple[str, str]]) -> dict[str, str]:
         return dict(pairs)
 
     def setting(self, parts: Sequence[str]) -> None:
-        if parts[0].lower() == "goal" and len(self.scopes) == 2:  # of the graph itself, not of a subgraph
-            self.diagram.goal = parts[1].strip()
+        key, value = parts
+        is_in_subgraph = len(self.scopes) > 2  # The first is the file's, and the second the graph's.
+        if key.lower() == "goal" and not is_in_subgraph:
+            self.diagram.goal = value.strip()
 
     def defaults(self, parts: list[Any]) -> None:
-        if parts[0].type == "GRAPH":
-            for pair in parts[1].items():
+        keyword, attributes = parts
+        if keyword.type == "GRAPH":
+            for pair in attributes.items():
                 self.setting(pair)
-        scope = self.scopes[-1]
-        {"NODE": scope.node, "EDGE": scope.edge}.get(parts[0].type, {}).update(parts[1])
+        elif keyword.type == "NODE":
+            self.scopes[-1].node.update(attributes)
+        else:
+            self.scopes[-1].edge.update(attributes)
 
     def subgraph_name(self, parts: list[str]) -> None:
         self.opening = parts[0]
@@ -145,18 +155,23 @@ class _Builder(Transformer[Token, None]):
             for name in ends[0]:
                 self._describe(name, attributes or {})
         given = _merged(scope.edge for scope in self.scopes) | (attributes or {})
-        for sources, arrow, targets in zip(ends[::2], ends[1::2], ends[2::2], strict=False):
-            heads = given.get("dir", "forward" if arrow == "->" else "none").lower()
-            heads = "hidden" if "invis" in given.get("style", "") else heads.replace("none", "plain")
-            for source in sources:
-                for target in targets:
-                    label, branch = given.get("label") or given.get("xlabel"), given.get("condition")
-                    self.diagram.arrow(source, target, heads, label=label, branch=branch or source in self.decisions)
+        label = given.get("label") or given.get("xlabel")
+        for (sources, targets), arrow in zip(pairwise(ends[::2]), ends[1::2], strict=True):
+            for source, target in product(sources, targets):
+                branch = given.get("condition") or source in self.decisions
+                self.diagram.arrow(source, target, _heads(arrow, given), label=label, branch=branch)
 
     def _describe(self, name: str, attributes: dict[str, str]) -> None:
         if attributes.get("shape") == "diamond":
             self.decisions.add(name)
         self.diagram.node(name, {key: value for key, value in attributes.items() if not _LOOKS.fullmatch(key)})
+
+
+def _heads(arrow: str, attributes: dict[str, str]) -> Heads:
+    if "invis" in attributes.get("style", ""):
+        return "hidden"
+    direction = attributes.get("dir", "forward" if arrow == "->" else "none")
+    return _DIRECTIONS.get(direction.lower(), "forward")
 
 
 def _merged(defaults: Iterable[dict[str, str]]) -> dict[str, str]:

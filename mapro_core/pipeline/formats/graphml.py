@@ -32,7 +32,8 @@ def read_graphml(text: str) -> Diagram:
         is_group = node.find("graph/node") is not None
         diagram.declare(_required(node, "id"), defaults | _data(node, names), group=is_group)
     for edge, graph in _members(graphs[0], "edge"):
-        directed = edge.get("directed", str(graph.get("edgedefault") != "undirected")).lower() in ("true", "1")
+        by_default = "false" if graph.get("edgedefault") == "undirected" else "true"
+        directed = edge.get("directed", by_default).lower() in ("true", "1")
         data = _data(edge, names)
         ends = _required(edge, "source"), _required(edge, "target")
         diagram.arrow(*ends, "forward" if directed else "plain", label=data.get("label"), branch=data.get("condition"))
@@ -50,7 +51,8 @@ def _tree(text: str) -> Element:
                 raise too_deep()
             if event == "end":
                 element.tag = element.tag.rpartition("}")[2]
-                nodes += element.tag == "node"
+                if element.tag == "node":
+                    nodes += 1
                 check_agent_count(nodes // 2)  # Groups and markers are not agents; the exact count comes later.
     except ParseError as error:
         raise InputError(f"The file is not well-formed XML ({error}). Correct it there, or export it again.") from None

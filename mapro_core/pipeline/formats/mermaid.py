@@ -1,14 +1,15 @@
 """Mermaid flowcharts, typed by hand or drawn by LangGraph."""
 
 import re
-from typing import Any
+from itertools import pairwise, product
+from typing import Any, NamedTuple
 
 from lark import Token, Transformer
 
 from mapro_core.document import MAX_DEPTH, too_deep
 from mapro_core.errors import InputError
 from mapro_core.pipeline.formats.arrow_labels import arrows_of
-from mapro_core.pipeline.formats.diagram import Diagram, caption, parse
+from mapro_core.pipeline.formats.diagram import Diagram, Heads, caption, parse
 from mapro_core.pipeline.graph import Pipeline
 
 _GRAMMAR = r"""
@@ -51,6 +52,7 @@ HEADER = re.compile(
     re.IGNORECASE,
 )
 FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[ \t]*mermaid[^\n]*\n((?:(?![ \t]*+(?:```|~~~\s))[^\n]*\n)*+)", re.MULTILINE)
+_FORWARD_HEADS, _BACK_HEADS = ">xo", "<xo"
 _KEYWORDS = {"end", "subgraph", "graph", "flowchart", "style", "class", "classDef", "linkStyle", "click", "direction"}
 
 
@@ -84,7 +86,15 @@ def write_mermaid(pipeline: Pipeline) -> str:
     return "\n".join(lines) + "\n"
 
 
+class _Link(NamedTuple):
+    heads: Heads
+    label: str
+    is_dotted: bool
+
+
 class _Builder(Transformer[Token, None]):
+    """Each public method is called with the parts of the grammar's rule that has its name."""
+
     def __init__(self) -> None:
         super().__init__()
         self.diagram = Diagram(flowchart=True)
@@ -119,24 +129,31 @@ class _Builder(Transformer[Token, None]):
     def nodes(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys(names))
 
-    def link(self, parts: list[Any]) -> tuple[str, str, bool]:
-        if parts[0]:
-            self.edge_ids.add(parts[0][:-1])
-        arrow = parts[1]
-        if arrow.type == "WORDED":
-            words = arrow.lstrip("<xo")[2:].rstrip(">xo").rstrip("-=.")
-        else:
+    def link(self, parts: list[Any]) -> _Link:
+        edge_id, arrow = parts[:2]
+        if edge_id:
+            self.edge_ids.add(edge_id.removesuffix("@"))
+        if arrow.type == "WORDED":  # as in a -- words --> b
+            words = arrow.lstrip(_BACK_HEADS)[len("--") :].rstrip(_FORWARD_HEADS).rstrip("-=.")
+        else:  # as in a -->|words| b
             words = (parts[2] or "")[1:-1]
-        label = _label(f"[ {words.strip()} ]")
-        pointed, two_headed = arrow[-1] in ">xo", arrow[0] in "<xo"
-        heads = ("both" if pointed else "back") if two_headed else ("forward" if pointed else "plain")
-        return "hidden" if arrow[0] == "~" else heads, label, arrow.rstrip(">xo").endswith(".-")
+        is_dotted = arrow.rstrip(_FORWARD_HEADS).endswith(".-")
+        return _Link(_heads(arrow), _label(f"[ {words.strip()} ]"), is_dotted)
 
     def chain(self, parts: list[Any]) -> None:
-        for sources, (heads, label, dotted), targets in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
-            for source in sources:
-                for target in targets:
-                    self.diagram.arrow(source, target, heads, label=label, branch=dotted or source in self.decisions)
+        for (sources, targets), link in zip(pairwise(parts[::2]), parts[1::2], strict=True):
+            for source, target in product(sources, targets):
+                branch = link.is_dotted or source in self.decisions
+                self.diagram.arrow(source, target, link.heads, label=link.label, branch=branch)
+
+
+def _heads(arrow: str) -> Heads:
+    if arrow.startswith("~"):
+        return "hidden"
+    points_forward = arrow[-1] in _FORWARD_HEADS
+    if arrow[0] in _BACK_HEADS:
+        return "both" if points_forward else "back"
+    return "forward" if points_forward else "plain"
 
 
 def _flowchart_in(text: str) -> str:
@@ -144,10 +161,14 @@ def _flowchart_in(text: str) -> str:
     charts = [fence for fence in FENCE.finditer(text) if HEADER.match(fence[1])]
     if len(charts) > 1:
         raise InputError(f"The page holds {len(charts)} flowcharts. Paste or save the one you want by itself.")
-    return "\n" * text.count("\n", 0, charts[0].start(1)) + charts[0][1] if charts else text
+    if not charts:
+        return text
+    lines_before = text.count("\n", 0, charts[0].start(1))
+    return "\n" * lines_before + charts[0][1]
 
 
 def _label(shape: str) -> str:
+    """The text inside a shape's brackets, of which there are up to three, as in (((text)))."""
     quoted = re.fullmatch(r'[\[({>/\\ ]++"(.*)"[\])}/\\ ]++', shape, re.DOTALL)
     opening = len(shape[:3]) - len(shape[:3].lstrip("[({>/\\"))
     text = quoted[1].strip("`") if quoted else shape[opening : len(shape) - opening]

@@ -4,14 +4,15 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
-from unicodedata import normalize
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from mapro_core.document import plain
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import check_agent_count, check_choices, check_pipeline, listed, suggestion
-from mapro_core.pipeline.graph import END, OTHERWISE, Agent, Edge, Effort, Pipeline, Route, Tool
+from mapro_core.pipeline.checks import check_agent_count, check_choices, check_pipeline, listed
+from mapro_core.pipeline.formats.fields import as_typed, known_fields, read_name
+from mapro_core.pipeline.formats.native_edges import edge_entries, read_edges
+from mapro_core.pipeline.graph import Agent, Effort, Pipeline, Tool
 
 _KEYS = ("name", "goal", "constants", "agents", "edges", "tools", "output", "loop_rounds")
 
@@ -54,12 +55,12 @@ def read_native(document: dict[str, Any], default_name: str, prompt_in: Callable
     rounds = str(fields.get("loop_rounds", Pipeline.loop_rounds))
     if not re.fullmatch(r"\d{1,6}", rounds):
         raise InputError(f"loop_rounds is {rounds[:40]!r}. Use a whole number, such as 2.")
-    edges, routes = _edges(fields.get("edges", []))
+    edges, routes = read_edges(fields.get("edges", []))
     pipeline = Pipeline(
-        name=_name(fields.get("name", default_name), "name"),
+        name=read_name(fields.get("name", default_name), "name"),
         agents=tuple(_agent(name, entry, prompt_in) for name, entry in entries),
         edges=edges,
-        output=_name(fields.get("output", ""), "output"),
+        output=read_name(fields.get("output", ""), "output"),
         loop_rounds=int(rounds),
         goal=_goal(fields.get("goal", "")),
         routes=routes,
@@ -87,7 +88,7 @@ def native_document(pipeline: Pipeline, *, prompt_files: bool = False) -> dict[s
         document["constants"] = dict(pipeline.constants)
     document["agents"] = {agent.name: _agent_entry(agent, prompt_files) for agent in pipeline.agents}
     if pipeline.arrows:
-        document["edges"] = [entry for edge in pipeline.arrows for entry in _edge_entries(pipeline, edge)]
+        document["edges"] = [entry for edge in pipeline.arrows for entry in edge_entries(pipeline, edge)]
     if pipeline.tools:
         document["tools"] = {tool.name: _given(tool, Tool(tool.name), _ToolEntry) for tool in pipeline.tools}
     if pipeline.output:
@@ -95,24 +96,6 @@ def native_document(pipeline: Pipeline, *, prompt_files: bool = False) -> dict[s
     if pipeline.loop_edges or pipeline.loop_rounds != Pipeline.loop_rounds:
         document["loop_rounds"] = pipeline.loop_rounds
     return document
-
-
-def known_fields(mapping: dict[str, Any], keys: tuple[str, ...], place: str) -> dict[str, Any]:
-    """The mapping's filled entries under their usual spelling: "Max-Tokens" is max_tokens."""
-    fields: dict[str, Any] = {}
-    for written, value in mapping.items():
-        key = usual_key(written)
-        if key not in keys:
-            raise InputError(f"Unknown key {str(written)!r} {place}. {suggestion(key, keys)}")
-        if key in fields:
-            raise InputError(f"The key {key!r} appears twice {place}. Remove one.")
-        if value is not None:
-            fields[key] = value
-    return fields
-
-
-def usual_key(written: str) -> str:
-    return re.sub(r"[-\s]+", "_", written.strip().lower())
 
 
 def agent_entries(agents: Any) -> list[tuple[str, Any]]:
@@ -134,10 +117,10 @@ def tool_entries(tools: Any) -> list[tuple[str, Any]]:
 def _named_entries(entries: Any, what: str) -> list[tuple[str, Any]] | None:
     """Each name and entry, from a mapping or from a list of entries that carry their `name`."""
     if isinstance(entries, dict):
-        return [(_name(name, what), entry) for name, entry in entries.items()]
+        return [(read_name(name, what), entry) for name, entry in entries.items()]
     if isinstance(entries, list) and all(isinstance(entry, dict) and "name" in entry for entry in entries):
         return [
-            (_name(entry["name"], what), {key: value for key, value in entry.items() if key != "name"})
+            (read_name(entry["name"], what), {key: value for key, value in entry.items() if key != "name"})
             for entry in entries
         ]
     return None
@@ -193,91 +176,16 @@ def _agent_entry(agent: Agent, prompt_files: bool) -> str | dict[str, Any]:
     return agent.prompt if given.keys() <= {"prompt"} else given
 
 
-def _edge_entries(pipeline: Pipeline, edge: Edge) -> list[Any]:
-    conditions = [
-        route.value if route.field is None else {"field": route.field, "is": route.value}
-        for route in pipeline.routes_on(edge)
-    ]
-    return [{"from": edge[0], "to": edge[1], "when": condition} for condition in conditions] or [edge]
-
-
-def _edges(entries: Any) -> tuple[tuple[Edge, ...], tuple[Route, ...]]:
-    if not isinstance(entries, list):
-        raise InputError("'edges' must be a list. Write one hand-off a line, as in '- [reader, critic]'.")
-    found: dict[Edge, list[Route]] = {}
-    for number, entry in enumerate(entries, 1):
-        edge, routes = _edge(number, entry)
-        if edge in found and bool(found[edge]) != bool(routes):
-            raise InputError(
-                f"Edge {number}: the hand-off from {edge[0]!r} to {edge[1]!r} is given both with a condition and "
-                "with none. Keep one of them."
-            )
-        found.setdefault(edge, []).extend(routes)
-    edges = tuple(edge for edge, routes in found.items() if edge[1] != END or not routes)
-    return edges, tuple(dict.fromkeys(route for routes in found.values() for route in routes))
-
-
-def _edge(number: int, entry: Any) -> tuple[Edge, list[Route]]:
-    conditions: list[Any] = []
-    if isinstance(entry, dict):
-        fields = known_fields(entry, ("from", "to", "when", "source", "target"), f"in edge {number}")
-        if "when" in map(usual_key, entry):
-            when = fields.get("when")
-            conditions = when if isinstance(when, list) and when else [when]
-        entry = [fields[key] for key in ("from", "source", "to", "target") if key in fields]
-        if conditions and len(entry) < 2:
-            raise InputError(
-                f"Edge {number} has a condition on no hand-off. Write it as {{from: router, to: billing, when: "
-                f"billing}}, with 'to: {END}' to end the work there."
-            )
-    elif isinstance(entry, str):
-        entry = re.split(r"-?->", entry)
-    if not isinstance(entry, list) or len(entry) != 2:
-        raise InputError(f"Edge {number} is not a pair of agents. Write it as [from, to].")
-    edge = _name(entry[0], f"The start of edge {number}"), _name(entry[1], f"The end of edge {number}")
-    return edge, [route for condition in conditions for route in _routes(number, edge, condition)]
-
-
-def _routes(number: int, edge: Edge, condition: Any) -> list[Route]:
-    place = f"the condition of edge {number}"
-    if not isinstance(condition, dict):
-        label = _value(condition, place)
-        return [Route(*edge, OTHERWISE if label.lower() == OTHERWISE else label)]
-    fields = known_fields(condition, ("field", "is"), f"in {place}")
-    if "field" not in fields or "is" not in map(usual_key, condition):
-        raise InputError(f"Edge {number} has half a condition. Write it as {{field: desk, is: billing}}.")
-    wanted = fields.get("is", "null")
-    values = wanted if isinstance(wanted, list) and wanted else [wanted]
-    return [Route(*edge, _value(value, place), _value(fields["field"], place)) for value in values]
-
-
 def read_constants(entries: Any) -> dict[str, str]:
     if not isinstance(entries, dict):
         raise InputError("'constants' must give names and their values. Write one a line, as in '  date: 2025-06-01'.")
     for name, value in entries.items():
         if value is None or isinstance(value, dict | list):
             raise InputError(f"The constant {str(name)!r} is not text. Put its value in quotes.")
-    return {_name(name, "A constant's name"): _as_text(value) for name, value in entries.items()}
-
-
-def _value(value: Any, place: str) -> str:
-    if value is None or isinstance(value, dict | list):
-        raise InputError(f"A label is missing in {place}. Write one, as in 'when: billing' or 'when: otherwise'.")
-    return normalize("NFC", _as_text(value).strip())
-
-
-def _as_text(value: str | float | bool) -> str:
-    """JSON's numbers and truth values as they were typed."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return {read_name(name, "A constant's name"): as_typed(value) for name, value in entries.items()}
 
 
 def _goal(value: Any) -> str:
     if not isinstance(value, str):
         raise InputError("'goal' must be text. Say in a sentence or two what you want of the pipeline.")
     return str(value).strip()
-
-
-def _name(value: Any, what: str) -> str:
-    if not isinstance(value, str | int):
-        raise InputError(f"{what} must be one name. Write it as text, in quotes if need be.")
-    return normalize("NFC", str(value).strip())

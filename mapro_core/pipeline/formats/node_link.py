@@ -5,8 +5,9 @@ from typing import Any
 from mapro_core.document import plain
 from mapro_core.errors import InputError
 from mapro_core.pipeline.formats.diagram import Diagram
-from mapro_core.pipeline.formats.native import usual_key
+from mapro_core.pipeline.formats.fields import usual_key
 
+_ID_KEYS = ("id", "key", "name", "label")
 _EDGE_KEYS = ("links", "edges")
 
 
@@ -22,34 +23,48 @@ def read_node_link(graph: dict[str, Any]) -> Diagram:
     about = graph.get("graph")
     name = about.get("name") if isinstance(about, dict) else graph.get("name")
     diagram = Diagram(name if isinstance(name, str) else "")
-    entries = graph["nodes"]
-    if isinstance(entries, dict):
-        entries = [(entry if isinstance(entry, dict) else {}) | {"id": key} for key, entry in entries.items()]
     ids = []
-    for number, entry in enumerate(_listed(entries, "nodes"), 1):
-        attributes = _fields(entry) if isinstance(entry, dict) else {"id": entry}
-        ids.append(attributes.pop(next((key for key in ("id", "key", "name", "label") if key in attributes), ""), None))
+    for number, attributes in enumerate(_nodes(graph["nodes"]), 1):
+        id_key = next((key for key in _ID_KEYS if key in attributes), "")
+        ids.append(attributes.pop(id_key, None))
         diagram.declare(_id(ids[-1], f"Node {number} has no usable 'id'"), attributes)
     if "adjacency" in graph:
         raise InputError("This is an adjacency list. Save the graph as node-link data, with 'nodes' and 'edges'.")
-    links = [link for key in _EDGE_KEYS for link in _listed(graph.get(key) or [], key)]
-    if not any(key in graph for key in _EDGE_KEYS) and len(ids) > 1:
+    if len(ids) > 1 and not any(key in graph for key in _EDGE_KEYS):
         raise InputError("The file has 'nodes' but no 'edges' or 'links'. List the hand-offs under one of those.")
-    by_position = not any(isinstance(node, int) or str(node).isdigit() for node in ids)  # As older D3 files do.
+    # Older D3 files name an edge's ends by their positions among the nodes.
+    has_numbered_ids = any(isinstance(node, int) or str(node).isdigit() for node in ids)
+    by_position = {} if has_numbered_ids else dict(enumerate(ids))
+    links = [link for key in _EDGE_KEYS for link in _listed(graph.get(key) or [], key)]
     for number, link in enumerate(links, 1):
-        fields = (
-            _fields(link)
-            if isinstance(link, dict)
-            else dict(zip(("from", "to"), _listed(link, "An edge"), strict=False))
-        )
-        ends = [fields.get("source", fields.get("from")), fields.get("target", fields.get("to"))]
-        ends = [end.get("id") if isinstance(end, dict) else end for end in ends]
-        ends = [ids[end] if by_position and type(end) is int and 0 <= end < len(ids) else end for end in ends]
-        source, target = (_id(end, f"Edge {number} lacks a usable 'source' or 'target'") for end in ends)
-        heads = "plain" if fields.get("directed", graph.get("directed")) is False else "forward"
+        fields = _link_fields(link)
+        source = _end(fields.get("source", fields.get("from")), number, by_position)
+        target = _end(fields.get("target", fields.get("to")), number, by_position)
+        is_undirected = fields.get("directed", graph.get("directed")) is False
         branch = any(fields.get(key) for key in ("conditional", "condition", "conditions"))
-        diagram.arrow(source, target, heads, label=fields.get("label"), branch=branch)
+        diagram.arrow(source, target, "plain" if is_undirected else "forward", label=fields.get("label"), branch=branch)
     return diagram
+
+
+def _nodes(entries: Any) -> list[dict[str, Any]]:
+    """Each node's fields, from a list of nodes or of ids, or from a mapping by id."""
+    if isinstance(entries, dict):
+        entries = [(entry if isinstance(entry, dict) else {}) | {"id": key} for key, entry in entries.items()]
+    return [_fields(entry) if isinstance(entry, dict) else {"id": entry} for entry in _listed(entries, "nodes")]
+
+
+def _link_fields(link: Any) -> dict[str, Any]:
+    if isinstance(link, dict):
+        return _fields(link)
+    return dict(zip(("from", "to"), _listed(link, "An edge"), strict=False))
+
+
+def _end(end: Any, edge_number: int, by_position: dict[int, Any]) -> str:
+    if isinstance(end, dict):
+        end = end.get("id")
+    if type(end) is int:
+        end = by_position.get(end, end)
+    return _id(end, f"Edge {edge_number} lacks a usable 'source' or 'target'")
 
 
 def _usual(mapping: dict[str, Any]) -> dict[str, Any]:

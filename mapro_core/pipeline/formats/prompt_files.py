@@ -16,6 +16,7 @@ from mapro_core.pipeline.template import placeholder_name
 def with_own_files(pipeline: Pipeline, source: Source) -> Pipeline:
     """Agents that shared a file, and no longer share its text, get a file each. One whose prompt is as it was stays."""
     holders = [agent for agent in pipeline.agents if agent.prompt_file]
+    # The unchanged come first, and so keep their files.
     holders.sort(key=lambda agent: agent.prompt != source.pipeline.prompts.get(agent.name))
     taken = {*source.files, *source.links.values(), *map(_path, holders)}
     kept: dict[str, str] = {}
@@ -30,27 +31,30 @@ def with_own_files(pipeline: Pipeline, source: Source) -> Pipeline:
 
 def prompt_files(pipeline: Pipeline, before: Mapping[str, str]) -> dict[str, str]:
     """The text of each prompt file. It keeps the line ends that it had `before`."""
-    files = {}
-    for agent in pipeline.agents:
-        if agent.prompt_file:
-            old = before.get(_path(agent), "")
-            if _path(agent) in before and old.replace("\r\n", "\n") == agent.prompt:
-                files[_path(agent)] = old
-            else:
-                files[_path(agent)] = re.sub(r"\r?\n", "\r\n" if "\r\n" in old else "\n", agent.prompt)
-    return files
+    return {
+        _path(agent): _with_line_ends_of(before.get(_path(agent), ""), agent.prompt)
+        for agent in pipeline.agents
+        if agent.prompt_file
+    }
 
 
 def diff(source: Source, after: Mapping[str, str]) -> str:
     """Paths start from the pipeline's folder, and name the file behind a link."""
     patches: dict[str, list[str]] = {}
     for name, text in after.items():
-        mark, path = "\ufeff" if name in source.marked else "", source.links.get(name, name)
+        mark = "\ufeff" if name in source.marked else ""
+        path = source.links.get(name, name)
         old, new = _lines(mark + source.files.get(name, "")), _lines(mark + text)
         old_name = _header(f"a/{path}") if name in source.files else "/dev/null"
         patches[path] = list(difflib.unified_diff(old, new, old_name, _header(f"b/{path}")))
     lines = [line for patch in patches.values() for line in patch]
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+
+
+def _with_line_ends_of(old: str, prompt: str) -> str:
+    if old.replace("\r\n", "\n") == prompt:
+        return old
+    return re.sub(r"\r?\n", "\r\n" if "\r\n" in old else "\n", prompt)
 
 
 def _path(agent: Agent) -> str:

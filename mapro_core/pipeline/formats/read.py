@@ -1,20 +1,17 @@
 """Read a pipeline from a file of any supported format."""
 
 import posixpath
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-from mapro_core.document import load
 from mapro_core.errors import InputError
-from mapro_core.pipeline.checks import check_agent_count, listed, unfinished_choices
-from mapro_core.pipeline.edits import feeding
+from mapro_core.pipeline.checks import check_agent_count, listed
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
 from mapro_core.pipeline.formats.bundle import unzipped
-from mapro_core.pipeline.formats.diagram import edge_list, to_pipeline
+from mapro_core.pipeline.formats.diagram import to_pipeline
+from mapro_core.pipeline.formats.fields import usual_key
 from mapro_core.pipeline.formats.folder import (
     MAX_TOTAL_BYTES,
     Folder,
@@ -27,22 +24,19 @@ from mapro_core.pipeline.formats.folder import (
     text_of,
 )
 from mapro_core.pipeline.formats.graphml import read_graphml
-from mapro_core.pipeline.formats.jsonc import load_jsonc
-from mapro_core.pipeline.formats.native import read_native, usual_key
+from mapro_core.pipeline.formats.native import read_native
 from mapro_core.pipeline.formats.source import Format, Source
+from mapro_core.pipeline.formats.syntax import (
+    DOCUMENT_SYNTAXES,
+    SUFFIXES,
+    document_of,
+    errors_naming,
+    syntax_of,
+    unfenced,
+    with_unix_line_ends,
+)
 from mapro_core.pipeline.graph import Pipeline
-
-__all__ = ["SUFFIXES", "Source", "document_of", "parse_pipeline", "read_pipeline", "remarks", "syntax_of"]
-
-SUFFIXES = {
-    **dict.fromkeys((".yaml", ".yml"), "yaml"),
-    **dict.fromkeys((".mmd", ".mermaid", ".md"), "mermaid"),
-    **dict.fromkeys((".dot", ".gv"), "dot"),
-    **dict.fromkeys((".graphml", ".xml"), "graphml"),
-    ".json": "json",
-    ".jsonc": "jsonc",
-}
-_DOCUMENTS = ("yaml", "json", "jsonc")
+from mapro_core.pipeline.remarks import remarks
 
 
 def read_pipeline(path: str | Path, encoding: str | None = None) -> Source:
@@ -65,11 +59,12 @@ def parse_pipeline(files: Mapping[str, bytes | str], encoding: str | None = None
     given: dict[str, bytes | str] = {}
     for name, content in files.items():
         given |= unzipped(name, content) if _is_zip(name) and isinstance(content, bytes) else {name: content}
+    graph_files = list(given)
     if len(given) > 1:
         check_total(sum(map(len, given.values())))
-    leading = _leading(given, encoding) if len(given) > 1 else list(given)
-    folder = Folder(among(given, posixpath.dirname(leading[0]) if leading else ""), encoding)
-    for name in leading:
+        graph_files = _graph_files(given, encoding)
+    folder = Folder(among(given, posixpath.dirname(graph_files[0]) if graph_files else ""), encoding)
+    for name in graph_files:
         folder.add(posixpath.basename(name), given[name])
     source = _source(folder)
     used = set(map(posixpath.basename, source.files))
@@ -78,68 +73,28 @@ def parse_pipeline(files: Mapping[str, bytes | str], encoding: str | None = None
     return source
 
 
-def document_of(name: str, text: str) -> Any:
-    syntax = syntax_of(name, text)
-    with _naming(name):
-        return load_jsonc(text) if syntax == "jsonc" else load(text, as_json=syntax == "json")
-
-
-def syntax_of(name: str, text: str) -> str:
-    if PurePath(name).name.lower() == "crew.json":  # CrewAI allows comments under this name too.
-        return "jsonc"
-    if known := SUFFIXES.get(PurePath(name).suffix.lower()):
-        return known
-    if re.match(r"\s*\{\s*/[/*]", text):
-        return "jsonc"
-    if re.match(r'\s*(\{\s*"|\[)', text):
-        return "json"
-    if text.lstrip().startswith("<"):
-        return "graphml"
-    if dot.HEADER.match(text):
-        return "dot"
-    if mermaid.HEADER.match(_unix(text)) or re.search(r"^```\s?mermaid", text, re.MULTILINE):
-        return "mermaid"
-    return "yaml"
-
-
-def remarks(pipeline: Pipeline) -> Iterator[str]:
-    """What may surprise the owner of this pipeline when it runs, whatever format it came in."""
-    yield from unfinished_choices(pipeline)
-    if silent := [agent.name for agent in pipeline.agents if not agent.prompt]:
-        yield f"These agents have no prompt, and pass their input on until you write one: {listed(silent)}."
-    if pipeline.loop_edges:
-        most = "at most " if pipeline.routes else ""
-        yield f"Each loop runs {most}{pipeline.loop_rounds} times. It is closed by: {edge_list(pipeline.loop_edges)}."
-    if unused := [tool.name for tool in pipeline.tools if not any(tool.name in a.tools for a in pipeline.agents)]:
-        yield f"No agent has these tools, so they are never called: {listed(unused)}."
-    if not pipeline.output:
-        return
-    useful = feeding(pipeline, pipeline.output)
-    if idle := [name for name in pipeline.names if name not in useful and not pipeline.routes_from(name)]:
-        yield f"The work of these agents does not reach the output, {pipeline.output}: {listed(idle)}."
-
-
 def _source(folder: Folder) -> Source:
     """The folder has read the file or the two files that describe the graph."""
-    files = {name: _unfenced(text) for name, text in folder.texts.items()}
+    files = {name: unfenced(text) for name, text in folder.texts.items()}
     documents = {}
     for name, text in files.items():
         if not text.strip() and len(files) == 1:
             raise InputError(f"{name} is empty. Write at least one agent, as in 'agents: {{reader: You read.}}'.")
-        if syntax_of(name, text) in _DOCUMENTS:
+        if syntax_of(name, text) in DOCUMENT_SYNTAXES:
             documents[name] = document_of(name, text)
-    with _naming(" and ".join(files) if len(files) <= 2 else listed(files, 4)):
+    with errors_naming(" and ".join(files) if len(files) <= 2 else listed(files, 4)):
         form, pipeline, notes = _single(files, documents, folder) if len(files) == 1 else _crew(documents, len(files))
-    return Source(pipeline, (*notes, *remarks(pipeline)), form, folder.texts | files, folder.links, (*folder.marked,))
+    all_notes = (*notes, *remarks(pipeline))
+    return Source(pipeline, all_notes, form, folder.texts | files, folder.links, tuple(folder.marked))
 
 
-def _leading(given: Mapping[str, bytes | str], encoding: str | None) -> list[str]:
+def _graph_files(given: Mapping[str, bytes | str], encoding: str | None) -> list[str]:
     """Of several files, the one or two that describe the graph."""
     documents, faults = {}, []
     for name, content in given.items():
-        if SUFFIXES.get(PurePath(name).suffix.lower()) in _DOCUMENTS:
+        if SUFFIXES.get(PurePath(name).suffix.lower()) in DOCUMENT_SYNTAXES:
             try:
-                documents[name] = document_of(name, _unfenced(text_of(name, content, encoding)))
+                documents[name] = document_of(name, unfenced(text_of(name, content, encoding)))
             except InputError as error:  # It may be a prompt, which need not parse.
                 faults.append(error)
     own = [name for name, document in documents.items() if _is_native(document) or crewai.member_names(document)]
@@ -148,7 +103,8 @@ def _leading(given: Mapping[str, bytes | str], encoding: str | None) -> list[str
     if not own and faults:
         raise faults[0]
     crew = [name for name, document in documents.items() if _is_crew(name, document)]
-    return own or (crew if len(crew) == len(set(map(posixpath.basename, crew))) == 2 else list(given))
+    is_one_crew = len(crew) == 2 and posixpath.basename(crew[0]) != posixpath.basename(crew[1])
+    return own or (crew if is_one_crew else list(given))
 
 
 def _members(names: list[str], folder: Folder) -> dict[str, Any]:
@@ -188,9 +144,9 @@ def _single(files: Mapping[str, str], documents: dict[str, Any], folder: Folder)
     stem = PurePath(name).stem
     match syntax_of(name, text):
         case "mermaid":
-            return "mermaid", *to_pipeline(mermaid.read_mermaid(_unix(text)), stem)
+            return "mermaid", *to_pipeline(mermaid.read_mermaid(with_unix_line_ends(text)), stem)
         case "dot":
-            return "dot", *to_pipeline(dot.read_dot(_unix(text)), stem)
+            return "dot", *to_pipeline(dot.read_dot(with_unix_line_ends(text)), stem)
         case "graphml":
             return "graphml", *to_pipeline(read_graphml(text), stem)
     document = documents[name]
@@ -229,7 +185,7 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
     swapped = stem.replace("task", "agent") if "task" in stem else stem.replace("agent", "task")
     if swapped == stem or syntax_of(path.name, text) != "yaml":
         return None
-    document = document_of(path.name, _unfenced(text))
+    document = document_of(path.name, unfenced(text))
     if not _is_crew(path.name, document) or "agents" in map(usual_key, document):
         return None
     for other in sorted(path.parent.glob("*")):
@@ -238,21 +194,3 @@ def _crew_sibling(path: Path, text: str) -> Path | None:
                 raise InputError(f"{other} links to a file outside its folder. Put the file itself there.")
             return other
     return None
-
-
-def _unfenced(text: str) -> str:
-    """Text copied from a chat or a README, without the one code fence around it, on the same line numbers."""
-    fenced = re.fullmatch(r"(\s*+)```[\w ]*+(\r?\n(?:(?!```)[^\n]*+\n)*+)```\s*", text)
-    return fenced[1] + fenced[2] if fenced else text
-
-
-def _unix(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text)
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from None

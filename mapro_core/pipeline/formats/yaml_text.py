@@ -12,6 +12,10 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 
 from mapro_core.document import Scalar
 
+INDENT = 2
+UNLIMITED_WIDTH = 10**9  # A long prompt is not wrapped.
+
+_COMMENT = re.compile(r"[ \t]+#[^\r\n]*")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _PLAIN = re.compile(r"[^\W\d_][\w .!?'()/;-]* [\w.!?'()/;-]+")
 
@@ -19,9 +23,9 @@ _PLAIN = re.compile(r"[^\W\d_][\w .!?'()/;-]* [\w.!?'()/;-]+")
 def dump(document: Any) -> str:
     """Text of several lines is written as a block, and a tuple on one line."""
     writer, stream = YAML(), io.StringIO()
-    writer.width = 10**9
-    writer.indent(mapping=2, sequence=4, offset=2)
-    writer.dump(_marked(document), stream)
+    writer.width = UNLIMITED_WIDTH
+    writer.indent(mapping=INDENT, sequence=2 * INDENT, offset=INDENT)
+    writer.dump(_with_styles(document), stream)
     return stream.getvalue()
 
 
@@ -29,29 +33,38 @@ def splice(text: str, changes: Iterable[tuple[Scalar, str]], *, blocks: bool) ->
     """With `blocks`, values are written as a person would. That is not valid everywhere, so read the result back."""
     newline = "\r\n" if "\r\n" in text else "\n"
     pieces, done = [], 0
-    for (start, end), (old, new) in sorted({old.span: (old, new) for old, new in changes}.items()):
-        written = text[start:end]
-        if old.style in ("|", ">") and not written.startswith("*"):
-            # A block's span runs over the blank lines after it, and its first line may hold a comment.
-            end = start + len(written.rstrip())
-            comment = "".join(re.findall(r"[ \t]+#[^\r\n]*", written.partition("\n")[0])[:1])
-            end += len(re.split(r"[\r\n]", text[end : old.span[1]], maxsplit=1)[0])
-        else:
-            tail = re.compile(r"[ \t]+#[^\r\n]*").match(text, end)
-            comment, end = (tail[0], tail.end()) if tail else ("", end)
+    by_span = {old.span: (old, new) for old, new in changes}
+    for span in sorted(by_span):
+        old, new = by_span[span]
+        start = span[0]
+        end, comment = _end_and_comment(text, old)
         line = text[text.rfind("\n", 0, start) + 1 : start]
-        indent = len(line) - len(line.lstrip(" -")) + 2
+        indent = len(line) - len(line.lstrip(" -")) + INDENT
         first, *rest = _styled(new, old.style, indent) if blocks else [_quoted(new)]
         pieces += [text[done:start], newline.join([first + comment, *rest])]
         done = end
     return "".join([*pieces, text[done:]])
 
 
-def _marked(value: Any) -> Any:
+def _end_and_comment(text: str, value: Scalar) -> tuple[int, str]:
+    """Where the text to replace ends, and the comment in it, which stays on the new value's first line."""
+    start, end = value.span
+    written = text[start:end]
+    if value.style in ("|", ">") and not written.startswith("*"):
+        comment = _COMMENT.search(written.partition("\n")[0])
+        # A block's span runs over the blank lines after it, which stay.
+        words = written.rstrip()
+        rest_of_line = re.split(r"[\r\n]", written[len(words) :], maxsplit=1)[0]
+        return start + len(words) + len(rest_of_line), comment[0] if comment else ""
+    comment = _COMMENT.match(text, end)
+    return (comment.end(), comment[0]) if comment else (end, "")
+
+
+def _with_styles(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _marked(item) for key, item in value.items()}
+        return {key: _with_styles(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        items = CommentedSeq(map(_marked, value))
+        items = CommentedSeq(map(_with_styles, value))
         if isinstance(value, tuple):
             items.fa.set_flow_style()
         return items
@@ -64,9 +77,7 @@ def _marked(value: Any) -> Any:
 
 def _fits_a_block(text: str) -> bool:
     """Whether the text has several lines, and reads back the same after `|`."""
-    return (
-        "\n" in text and not text[0].isspace() and text.removesuffix("\n")[-1] != "\n" and not _UNPRINTABLE.search(text)
-    )
+    return "\n" in text and not text[0].isspace() and not text.endswith("\n\n") and not _UNPRINTABLE.search(text)
 
 
 def _quoted(text: str) -> str:
