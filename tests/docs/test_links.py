@@ -1,6 +1,7 @@
-"""Every link in the manual leads to a file or a heading, and every command and option in its prose exists."""
+"""Every link in the manual leads to a file or a heading, and every command, option and name in its prose exists."""
 
 import re
+from pkgutil import resolve_name
 
 import pytest
 from typer.main import get_command
@@ -8,6 +9,7 @@ from typer.main import get_command
 from mapro_core.cli.main import app
 from tests.docs.pages import PAGES, ROOT, prose
 
+LOGGER = "mapro_core.news"
 LINKING = [*PAGES.values(), ROOT / "CHANGELOG.md"]
 ABOUT_BENCHMARKS = ("benchmarks", "paper-benchmarks", "architecture")  # These name other programs' options too.
 
@@ -49,3 +51,11 @@ def test_every_command_and_option_in_the_prose_exists(page):
         named = re.match(r"mapro ([a-z]+)", code)
         command = mapro.commands[named[1]] if named else mapro
         assert set(re.findall(r"(?<![\w-])--[a-z][\w-]*", code)) <= options_of(command), code
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_python_name_and_source_path_in_the_prose_exists(page):
+    text = prose(PAGES[page])
+    for name in set(re.findall(r"`(mapro_core(?:\.\w+)+)", text)) - {LOGGER}:
+        resolve_name(name)
+    assert [path for path in re.findall(r"`(mapro_core/[\w/.]+)`", text) if not (ROOT / path).exists()] == []
