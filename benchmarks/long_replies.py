@@ -22,7 +22,7 @@ WORDS = [f"{topic}{ending}" for topic in scenario.TOPICS for ending in ("", "s",
 
 def measure(folder, *arguments):
     """Run a command, print what it took, and return its output."""
-    process = scenario.command(*arguments, env={"MAPRO_HOME": str(folder / "home")})
+    process = scenario.command(*arguments, env=os.environ | {"MAPRO_HOME": str(folder / "home")})
     started = time.perf_counter()
     said, complaints = process.stdout.read(), process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)

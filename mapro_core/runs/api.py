@@ -189,7 +189,7 @@ def _arguments(
     pipeline: PipelineLike, data: Data, metric: str | Function, model: str | Model, options: dict[str, Any]
 ) -> Arguments:
     _check_options(options, Arguments)
-    return Arguments(pipeline, data, metric, model, **options)
+    return Arguments(pipeline=pipeline, data=data, metric=metric, model=model, **options)
 
 
 def _check_options(options: dict[str, Any], record: type[ModelOptions]) -> None:

@@ -25,6 +25,7 @@ from mapro_core.search.steering.inheritance import last_decision
 from mapro_core.store.steps import StoredStep
 
 FORMAT: Final = 3
+COMPRESSION = 4  # The highest level takes four times as long, for a file that is 7% smaller.
 MAX_BYTES = 300_000_000
 MAX_NUMBER = 2**31  # Ids above it could overflow in SQLite.
 NOT_A_RUN = "This is not a run that this release saved, or it is damaged. Save it again with `mapro save RUN FILE`."
@@ -58,7 +59,7 @@ def save(run: Run) -> bytes:
             f"Run {run.id} holds more than {MAX_BYTES // 10**6} MB of text, which is the limit of a saved run. "
             "Copy the workspace's folder instead."
         )
-    return gzip.compress(text, mtime=0)
+    return gzip.compress(text, COMPRESSION, mtime=0)
 
 
 def load(workspace: Workspace, content: bytes) -> Run:

@@ -19,11 +19,10 @@ class StoredCache:
         return _reply(found[0][0]) if found else None
 
     def put(self, key: str, reply: Reply) -> Reply:
-        [(body,)] = self._database.query(
-            "INSERT INTO replies VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET body = body RETURNING body",
-            (key, packed(json.dumps(reply, default=vars))),
-        )
-        return _reply(body)
+        body = packed(json.dumps(reply, default=vars))
+        if self._database.query("INSERT OR IGNORE INTO replies VALUES (?, ?) RETURNING key", (key, body)):
+            return reply
+        return self.get(key) or reply
 
     def drop(self, key: str) -> None:
         self._database.query("DELETE FROM replies WHERE key = ?", (key,))

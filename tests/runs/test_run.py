@@ -32,7 +32,8 @@ def until(condition):
 @pytest.fixture
 def served(server, tmp_path):
     options = {"base_url": server.base_url(), "no_mutations": True, "rounds": 1, "max_calls": 120}
-    given = Arguments(*write_files(tmp_path, 16), "label", "openai:test-model", **options)
+    pipeline, data = write_files(tmp_path, 16)
+    given = Arguments(pipeline=pipeline, data=data, metric="label", model="openai:test-model", **options)
     return given.setup(), given.splits()
 
 

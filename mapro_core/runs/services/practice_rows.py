@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mapro_core.data.rows import Row
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.practice.agents import label_of, text_of
+from mapro_core.practice.known_rows import label_of, text_of
 from mapro_core.runs.samples import samples
 
 

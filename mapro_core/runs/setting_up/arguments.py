@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -28,7 +28,7 @@ from mapro_core.runs.news import news
 from mapro_core.runs.services.tools import MCP, tools_reference
 from mapro_core.runs.setting_up.model_options import ModelOptions
 from mapro_core.runs.setup import Model, Setup
-from mapro_core.search.task import Options
+from mapro_core.search.task import CommandOptions, Options
 
 PathText = str | PathLike[str]
 PipelineLike = PathText | Mapping[str, Any] | Source
@@ -36,8 +36,8 @@ Data = PathText | Sequence[Mapping[str, Any]] | Sequence[Row]
 Tools = PathText | Sequence[PathText] | Mapping[str, Function] | None
 
 
-@dataclass(frozen=True)
-class Arguments(ModelOptions):
+@dataclass(frozen=True, kw_only=True)
+class Arguments(ModelOptions, CommandOptions):
     """Each field is the command's option of that name, with underscores for dashes."""
 
     pipeline: PipelineLike
@@ -57,21 +57,12 @@ class Arguments(ModelOptions):
     max_cost: float | None = None
     split: str | Sequence[float] = "50,25,25"
     test_data: Data | None = None
-    method: str = Options.method
-    seed: int = 0
-    rounds: int | None = None
-    pool_size: int = Options.pool_size
-    patience: int | None = None
-    validation_rows: int | None = None
-    examples: bool = False
-    always_judge: bool = False
     no_mutations: bool = False
     no_judge: bool = False
     no_handoff_effects: bool = False
     no_demonstrations: bool = False
     no_knowledge: bool = False
     try_model: str | Model | Sequence[str | Model] | None = None
-    margin: float | None = None
 
     @cached_property
     def source(self) -> Source:
@@ -91,31 +82,24 @@ class Arguments(ModelOptions):
         return split(self.rows(), shares, self.rows(self.test_data))
 
     def setup(self, other_models: Sequence[Model] = ()) -> Setup:
+        as_given = {field.name: getattr(self, field.name) for field in fields(CommandOptions)}
         options = Options(
-            method=self.method.strip().lower(),
-            seed=self.seed,
-            rounds=self.rounds,
+            **as_given | {"method": self.method.strip().lower()},
             mutations=not self.no_mutations,
-            pool_size=self.pool_size,
-            examples=self.examples,
-            always_judge=self.always_judge,
             judge=not self.no_judge,
             handoff_effects=not self.no_handoff_effects,
             demonstrations=not self.no_demonstrations,
-            patience=self.patience,
-            validation_rows=self.validation_rows,
-            margin=self.margin,
         )
         to_try = [self.try_model] if isinstance(self.try_model, (str, Model)) else self.try_model or ()
         return Setup(
-            self.source,
-            storable(self.metric),
-            self.models(self.model, self.source.pipeline, other_models, to_try),
-            options,
-            self.max_calls,
-            self.max_cost,
-            self.concurrency,
-            reference(self.executor) if self.executor else None,
+            source=self.source,
+            metric=storable(self.metric),
+            models=self.models(self.model, self.source.pipeline, other_models, to_try),
+            options=options,
+            max_calls=self.max_calls,
+            max_cost=self.max_cost,
+            concurrency=self.concurrency,
+            executor=reference(self.executor) if self.executor else None,
             knowledge=not self.no_knowledge,
             tools=self._tool_sources(),
             tool_timeout=self.tool_timeout,
