@@ -14,6 +14,7 @@ from pages.widgets.label.rubric import rubric_panel
 from pages.widgets.label.setup import more_outputs, new_label_set
 from pages.widgets.pipeline.draft import draft_source
 from pages.widgets.session import go, workspace
+from pages.widgets.tabs import lazy_tabs
 from pages.widgets.text import errors_shown, refusal, show, simulated_badge
 
 NEW = "new"
@@ -58,6 +59,8 @@ def mark(labels: LabelSet, tally: Tally) -> None:
     counts = f"{tally.right:,} right and {tally.wrong:,} wrong{uncorrected}"
     show(f"{tally.marked:,} of {len(tally.ready):,} outputs marked: {counts}.", "strong")
     show(tally.promise, "muted")
+    if spent := st.session_state.get(f"spent-on-{labels.id}"):
+        show(spent, "muted")
 
 
 def use(labels: LabelSet, tally: Tally) -> None:
@@ -114,19 +117,13 @@ def _downloads(export: Export, name: str) -> None:
 def label_set(labels: LabelSet) -> None:
     tally = labels.tally()
     with st.container():
-        spent, notes = st.session_state.get(f"made-{labels.id}", ("", ()))
-        if notes:
+        if notes := st.session_state.get(f"notes-on-{labels.id}"):
             show("\n".join(notes), "warning")
     panels = {"Mark": mark, "Rubric": rubric_panel, "Use": use} if tally.ready else {}
     if tally.waiting:
         panels[f"Not yet run: {len(tally.waiting):,}"] = more_outputs
     key = f"label-tab-{labels.id}-{st.session_state.get('label-visit', 0)}"
-    for tab, panel in zip(st.tabs(list(panels), key=key, on_change="rerun"), panels.values(), strict=True):
-        if tab.open:
-            with tab:
-                panel(labels, tally)
-                if panel is mark and spent:
-                    show(spent, "muted")
+    lazy_tabs(key, panels, labels, tally)
 
 
 shown = current_set()

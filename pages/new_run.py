@@ -7,10 +7,10 @@ import streamlit as st
 
 from mapro_core.runs.setting_up.tryouts import can_practise
 from mapro_core.runs.setup import Setup
-from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_CONCURRENCY, DEFAULT_COST
+from mapro_core.runs.values.models import DEFAULT_CONCURRENCY
 from mapro_core.runs.values.pipelines import MAX_CANDIDATES
 from mapro_core.runs.values.steering import METHODS, Options, Review
-from pages.widgets.form import Form, new_run_form, number_in
+from pages.widgets.form import Form, choose_caps, new_run_form, number_in
 from pages.widgets.new_run.cheaper import choose_cheaper
 from pages.widgets.new_run.data import choose_pipeline, choose_splits, preview
 from pages.widgets.new_run.launch import launch
@@ -19,7 +19,7 @@ from pages.widgets.new_run.models import choose_models
 from pages.widgets.new_run.tools import choose_tools
 from pages.widgets.new_run.try_rows import try_button
 from pages.widgets.review_mode import REVIEW_MODES
-from pages.widgets.text import attempt, errors_shown, refusal, show
+from pages.widgets.text import attempt, errors_shown, refusal, still_needed
 
 EXAMPLES = "Where rules fall short, rows are copied into a prompt. Whoever gets the prompt then gets that data."
 ALWAYS_JUDGE = "Off, the default method asks it only where that is cheaper than rollouts. On, Rewards has its tables."
@@ -29,9 +29,7 @@ CLEAR = "Puts every field back, and erases the workspace's copies of the uploade
 
 def choose_plan(form: Form) -> tuple[dict[str, Any], str]:
     """The fields of the set-up that say how to search, and the run's name."""
-    left, right = st.columns(2)
-    calls = form.field(left.number_input, "Cap in calls", "calls", DEFAULT_CALLS, min_value=1, step=500)
-    cost = form.field(right.text_input, "Cap in dollars", "cost", placeholder=f"{DEFAULT_COST:g}, if priced")
+    calls, cost = choose_caps(form)
     left, right = st.columns(2, vertical_alignment="bottom")
     summaries = "\n".join(f"- **{name}**: {method.summary}." for name, method in METHODS.items())
     method = form.field(left.selectbox, "Method", "method", Options.method, options=METHODS, help=summaries)
@@ -68,47 +66,50 @@ def choose_review(form: Form) -> Review:
     return review
 
 
-page_form = new_run_form()
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.title("New run", width="stretch")
-    st.button("Clear the form", type="tertiary", help=CLEAR, on_click=attempt, args=(page_form.draft.forget, ""))
-refusal()
-first, second, third = st.columns([1.15, 1, 1], border=True)
-source, sample, splits, setup = None, None, None, None
-tools: dict[str, Any] = {}
-chosen_plan: dict[str, Any] = {}
-run_name = ""
-with first:
-    st.subheader("1 · Pipeline and rows")
-    with st.container(), errors_shown():
-        source, sample = choose_pipeline(page_form)
-    with st.container(), errors_shown():
-        splits = choose_splits(page_form, source, sample)
-    if source:
-        tools = choose_tools(page_form, source.pipeline, sample)
-with second:
-    st.subheader("2 · Model and metric")
-    with st.container():
-        practice = bool(source and can_practise(source.pipeline, splits.train if splits else ()))
-        models = choose_models(source.pipeline.names if source else (), practice)
-        models, margin = choose_cheaper(page_form, models)
-    with st.container():
-        metric = choose_metric(page_form, sample.metric if sample else "exact")
-with third:
-    st.subheader("3 · Budget")
-    with st.container(), errors_shown():
-        chosen_plan, run_name = choose_plan(page_form)
-    chosen_review = choose_review(page_form)
-if source and metric and models and chosen_plan:
-    chosen_plan["options"] = replace(chosen_plan["options"], margin=margin)
-    setup = Setup(source, metric, models, **tools, **chosen_plan)
-with second:
-    try_button(page_form, setup, splits)
-with third, errors_shown():
-    if setup and splits:
-        launch(setup, splits, chosen_review, run_name, page_form.draft)
-    elif chosen_plan:
-        needs = {"a pipeline": source, "rows": splits, "a model": models, "the metric's criteria": metric}
-        show(f"Still needed: {', '.join(need for need, given in needs.items() if not given)}.", "info")
-if splits:
-    preview(splits)
+def main() -> None:
+    form = new_run_form()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("New run", width="stretch")
+        st.button("Clear the form", type="tertiary", help=CLEAR, on_click=attempt, args=(form.draft.forget, ""))
+    refusal()
+    first, second, third = st.columns([1.15, 1, 1], border=True)
+    source, sample, splits, setup = None, None, None, None
+    tools: dict[str, Any] = {}
+    plan: dict[str, Any] = {}
+    name = ""
+    with first:
+        st.subheader("1 · Pipeline and rows")
+        with st.container(), errors_shown():
+            source, sample = choose_pipeline(form)
+        with st.container(), errors_shown():
+            splits = choose_splits(form, source, sample)
+        if source:
+            tools = choose_tools(form, source.pipeline, sample)
+    with second:
+        st.subheader("2 · Model and metric")
+        with st.container():
+            practice = bool(source and can_practise(source.pipeline, splits.train if splits else ()))
+            models = choose_models(source.pipeline.names if source else (), practice)
+            models, margin = choose_cheaper(form, models)
+        with st.container():
+            metric = choose_metric(form, sample.metric if sample else "exact")
+    with third:
+        st.subheader("3 · Budget")
+        with st.container(), errors_shown():
+            plan, name = choose_plan(form)
+        review = choose_review(form)
+    if source and metric and models and plan:
+        plan["options"] = replace(plan["options"], margin=margin)
+        setup = Setup(source, metric, models, **tools, **plan)
+    with second:
+        try_button(form, setup, splits)
+    with third, errors_shown():
+        if setup and splits:
+            launch(setup, splits, review, name, form.draft)
+        elif plan:
+            still_needed({"a pipeline": source, "rows": splits, "a model": models, "the metric's criteria": metric})
+    if splits:
+        preview(splits)
+
+
+main()

@@ -17,6 +17,7 @@ from pages.widgets.charts import show_charts, switch
 from pages.widgets.results import housekeeping
 from pages.widgets.results.fresh_rows import fresh_rows, scores
 from pages.widgets.session import current_run, link, workspace
+from pages.widgets.tabs import lazy_tabs
 from pages.widgets.text import refusal, show, simulated_badge
 
 
@@ -44,6 +45,10 @@ def costs(run: Run, found: Report) -> None:
         return
     show_charts("frontier", [frontier_chart(found.frontier, run.simulated)])
     st.html(frontier_table(found.frontier))
+
+
+def prompts(run: Run, found: Report) -> None:
+    st.html(prompt_changes(found))
 
 
 def faults(run: Run, found: Report) -> None:
@@ -99,23 +104,24 @@ def other_runs(run: Run, found: Report) -> None:
         st.html(gain_chart(tests))
 
 
-shown = current_run("Results")
-result = report(shown)
-headline(shown, result)
-st.html(STYLE)
-changed_rows = f"Rows: {len(result.fixed)} fixed, {len(result.broken)} broken" if result.test else "Rows"
-fixed_faults = sum(fault.status == "fixed" for fault in result.faults)
-panels = {
-    **({"Score against cost": costs} if result.frontier else {}),
-    "Prompts": lambda _, found: st.html(prompt_changes(found)),
-    f"Faults: {fixed_faults} of {len(result.faults)} fixed" if result.faults else "Faults": faults,
-    changed_rows: rows,
-    "Breakdown": breakdown,
-    "Export": housekeeping.export,
-    "Fresh rows": fresh_rows,
-    "Compare runs": other_runs,
-}
-for tab, panel in zip(st.tabs(list(panels), key="results-tab", on_change="rerun"), panels.values(), strict=True):
-    if tab.open:
-        with tab:
-            panel(shown, result)
+def main() -> None:
+    run = current_run("Results")
+    found = report(run)
+    headline(run, found)
+    st.html(STYLE)
+    changed_rows = f"Rows: {len(found.fixed)} fixed, {len(found.broken)} broken" if found.test else "Rows"
+    fixed_faults = sum(fault.status == "fixed" for fault in found.faults)
+    panels = {
+        **({"Score against cost": costs} if found.frontier else {}),
+        "Prompts": prompts,
+        f"Faults: {fixed_faults} of {len(found.faults)} fixed" if found.faults else "Faults": faults,
+        changed_rows: rows,
+        "Breakdown": breakdown,
+        "Export": housekeeping.export,
+        "Fresh rows": fresh_rows,
+        "Compare runs": other_runs,
+    }
+    lazy_tabs("results-tab", panels, run, found)
+
+
+main()

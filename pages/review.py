@@ -12,7 +12,7 @@ from mapro_core.figures.review.fault_list import FaultList, mutated_rounds
 from mapro_core.figures.review.row_cards import row_blocks, rows_in_doubt
 from mapro_core.figures.review.standings import Standings
 from mapro_core.figures.review.whole_prompt import prompt_blocks
-from mapro_core.runs.decisions import said, stated_fault, stated_rule
+from mapro_core.runs.decisions import in_words, stated_fault, stated_rule
 from mapro_core.runs.run import Run
 from mapro_core.runs.values.history import History
 from pages.widgets.board import board
@@ -74,7 +74,7 @@ def main_board(run: Run, faults: FaultList, graph: BlameGraph, working: bool, re
         standings,
         on_show=[card.id for card in faults.listed if card.id in standings.waiting and view == "faults"],
         working=working,
-        last_act=said(standings.history, last) if (last := run.last_act) else "",
+        last_act=in_words(standings.history, last) if (last := run.last_act) else "",
         notice=notice(run),
         view=view,
         doubts=len(run.doubts),
@@ -105,30 +105,34 @@ def side(run: Run, history: History, graph: BlameGraph, revision: int) -> None:
         st.caption(about, text_alignment="center")
     agents = [name for name in history.pipeline.order if name in run.task.mutable]
     if agents and not history.stopped:
-        # The first agent's is the dearest, since all that follow it run again.
+        # A trial costs most on the first agent, since all that follow it run again.
         statements = {"fault": stated_fault(history, agents[0], ""), "rule": stated_rule(history, agents[0], "")}
         prices = {kind: run.price_of_trying(statement) for kind, statement in statements.items()}
         forms = statement_forms(history.pipeline, agents, prices)
         board(f"stating-{run.id}", [forms], partial(take, run), revision=revision)
 
 
-shown = current_run("Review")
-leave_if_asked()
-busy, seen, past, steering = shown.working, shown.revision, shown.history, shown.steering
-lines = blame_lines(past, steering, shown_round(past))
-drawn = blame_graph(past.pipeline, lines)
-price = None if past.stopped else shown.price_of_trying()
-cards = Cards(Standings(past, steering), price, shown.undone_texts, workspace().knowledge.saved_from(shown))
-listing = FaultList(cards, lines, shown_round(past), drawn.shapes, unfolded(shown))
-left, right = st.columns([3.1, 1], gap="medium")
-with left.container(gap="xxsmall"):
-    if review_rows.is_open(shown):
-        st.container()  # The dialog shows a refusal itself.
-    else:
-        refusal(shown.cause)
-    main_board(shown, listing, drawn, busy, seen)
-with right:
-    side(shown, past, drawn, seen)
-if review_rows.is_open(shown):
-    review_rows.rows_dialog(shown, lines)
-follow(shown, busy, len(past.rounds))
+def main() -> None:
+    run = current_run("Review")
+    leave_if_asked()
+    working, revision, history, steering = run.working, run.revision, run.history, run.steering
+    lines = blame_lines(history, steering, shown_round(history))
+    graph = blame_graph(history.pipeline, lines)
+    price = None if history.stopped else run.price_of_trying()
+    cards = Cards(Standings(history, steering), price, run.undone_texts, workspace().knowledge.saved_from(run))
+    faults = FaultList(cards, lines, shown_round(history), graph.shapes, unfolded(run))
+    left, right = st.columns([3.1, 1], gap="medium")
+    with left.container(gap="xxsmall"):
+        if review_rows.is_open(run):
+            st.container()  # The dialog shows a refusal itself.
+        else:
+            refusal(run.cause)
+        main_board(run, faults, graph, working, revision)
+    with right:
+        side(run, history, graph, revision)
+    if review_rows.is_open(run):
+        review_rows.rows_dialog(run, lines)
+    follow(run, working, len(history.rounds))
+
+
+main()

@@ -25,7 +25,7 @@ ABOUT = {
 
 
 def caption(rewards: RoundRewards, view: str) -> str:
-    words = ABOUT[view] + (RELATIVE if rewards.views[view][1] else "")
+    words = ABOUT[view] + (RELATIVE if rewards.has_spread(view) else "")
     if not rewards.choice.is_live and not rewards.drafts:
         words += " It is shown as it was decided."
     if rewards.round.judgements:
@@ -76,28 +76,32 @@ def pool(run: Run, rewards: RoundRewards, cell: Cell) -> None:
     board(f"pool-{run.id}", blocks, partial(on_card, run, rewards), height="calc(100vh - 200px)", view=str(cell))
 
 
-shown_run = current_run("Rewards")
-busy, revision = shown_run.working, shown_run.revision
-follow(shown_run, busy, len(shown_run.history.rounds))
-left, right = st.columns([1.55, 1], gap="medium")
-left = left.container(gap="xxsmall")
-with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
-    turn = current_round(shown_run)
-    table = what_if.rewards_of(shown_run, turn.number)
-    kind = st.segmented_control(
-        "Rewards", table.views, default="Combined", required=True, key="reward-view", label_visibility="collapsed"
-    )
-focus = inspected(table)
-with left.container(gap="xxsmall"):
-    refusal()
-    with st.container():
-        if undone := st.session_state.pop("undone", None):
-            show(undone, "info")
-    what_if.preview(shown_run, table, revision)
-with right:
-    pool(shown_run, table, focus)
-with left:
-    view = kind if kind in table.views else "Combined"
-    st.caption(caption(table, view))
-    cells = Heatmaps(table, view, focus).blocks()
-    board(f"heatmaps-{shown_run.id}", cells, partial(on_card, shown_run, table), height="calc(100vh - 245px)")
+def main() -> None:
+    run = current_run("Rewards")
+    working, revision = run.working, run.revision
+    follow(run, working, len(run.history.rounds))
+    left, right = st.columns([1.55, 1], gap="medium")
+    left = left.container(gap="xxsmall")
+    with left.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        number = current_round(run).number
+        rewards = what_if.rewards_of(run, number)
+        kind = st.segmented_control(
+            "Rewards", rewards.views, default="Combined", required=True, key="reward-view", label_visibility="collapsed"
+        )
+    cell = inspected(rewards)
+    with left.container(gap="xxsmall"):
+        refusal()
+        with st.container():
+            if undone := st.session_state.pop("undone", None):
+                show(undone, "info")
+        what_if.preview(run, rewards, revision)
+    with right:
+        pool(run, rewards, cell)
+    with left:
+        view = kind if kind in rewards.views else "Combined"
+        st.caption(caption(rewards, view))
+        cells = Heatmaps(rewards, view, cell).blocks()
+        board(f"heatmaps-{run.id}", cells, partial(on_card, run, rewards), height="calc(100vh - 245px)")
+
+
+main()

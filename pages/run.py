@@ -112,7 +112,11 @@ def live(run: Run, drawn_as: str) -> None:
         chart(run, history)
 
 
-shown = current_run("Run")
-shown_status = shown.status
-controls(shown, shown_status)
-st.fragment(live, run_every=POLL_SECONDS if shown_status == "working" else None)(shown, shown_status)
+def main() -> None:
+    run = current_run("Run")
+    status = run.status
+    controls(run, status)
+    st.fragment(live, run_every=POLL_SECONDS if status == "working" else None)(run, status)
+
+
+main()

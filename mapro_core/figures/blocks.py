@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from typing import NamedTuple
 
 from mapro_core.pipeline.tools import is_tool_node
 
@@ -16,7 +17,14 @@ def button(words: str, act: str, *about: int, key: str = "", style: str = "", hi
     )
 
 
-def asking(
+class Form(NamedTuple):
+    """The HTML of a button, and of the form that it opens."""
+
+    opener: str
+    html: str
+
+
+def form(
     words: str,
     *about: int,
     field: str,
@@ -25,28 +33,28 @@ def asking(
     hint: str = "",
     is_prefilled: bool = False,
     keeps_text: bool = False,
-) -> tuple[str, str]:
-    """A button, and the form that it opens. Each of the `acts` has a button, and is sent with the field's text.
+) -> Form:
+    """`words` are on the button that opens it. Each of the `acts` has a button, and is sent with the field's text.
 
     The choice of a `select` in `field` is added to `about`. A form `keeps_text` if sending it stores nothing.
     """
     name = "-".join(map(str, (*acts, *about[:1])))
     buttons = "".join(
-        f'<button data-act="{act}" class="{"" if place else "primary"}">{confirm}</button>'
+        f'<button data-act="{act}" class="{"primary" if place == 0 else ""}">{confirm}</button>'
         for place, (act, confirm) in enumerate(acts.items())
     )
     reset = '<button type="reset" class="link end">Start again</button>' if is_prefilled else ""
     keeps = " data-keeps-text" if keeps_text else ""
-    return (
+    return Form(
         f'<button data-opens="{name}"{_keyed(key)}>{words}</button>',
         f'<form hidden data-name="{name}" data-about="{_numbers(about)}"{keeps}>{field}{buttons}'
         f'<button type="button" data-opens="">Close</button>{reset}<p class="note">{hint}</p></form>',
     )
 
 
-def footer(buttons: Sequence[str], asks: Sequence[tuple[str, str]], aside: str = "") -> str:
-    row = "".join((*buttons, *(opener for opener, _ in asks)))
-    return f'<footer>{row}<span class="end">{aside}</span></footer>{"".join(form for _, form in asks)}'
+def footer(buttons: Sequence[str], forms: Sequence[Form], aside: str = "") -> str:
+    row = "".join((*buttons, *(each.opener for each in forms)))
+    return f'<footer>{row}<span class="end">{aside}</span></footer>{"".join(each.html for each in forms)}'
 
 
 def text_area(name: str, text: str = "", example: str = "") -> str:
@@ -77,6 +85,10 @@ def remark(words: str) -> Block:
 
 def folded(summary: str, text: str) -> str:
     return f"<details><summary>{summary}</summary><p>{escape(text)}</p></details>"
+
+
+def shortened(text: str, most_characters: int) -> str:
+    return text if len(text) <= most_characters else f"{text[:most_characters]}…"
 
 
 def _keyed(key: str, hint: str = "") -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from mapro_core.figures.blocks import shortened
 from mapro_core.figures.diff import changes_as_text
 from mapro_core.search.history import History
 
@@ -16,7 +17,9 @@ def holdings(history: History, candidate: int) -> str:
     """Empty for a whole prompt, and for a mutation that holds only itself."""
     parts, model = history.parts[candidate], history.model_of(candidate)
     held = "" if parts in ((), (candidate,)) else f"holds {numbers(parts)}"
-    return f"{held}, on {model}" if model and held else f"runs on {model}" if model else held
+    if not model:
+        return held
+    return f"{held}, on {model}" if held else f"runs on {model}"
 
 
 def compared_with(history: History, pool: Sequence[int], candidate: int) -> int:
@@ -33,20 +36,16 @@ def hover(history: History, pool: Sequence[int], candidate: int) -> str:
     if other == candidate and len(text) > HOVER_LENGTH:
         other = pool[0]
     if other == candidate:
-        return _shortened(text)
+        return shortened(text, HOVER_LENGTH)
     held = holdings(history, candidate)
-    changes = _shortened(changes_as_text(history.candidates[other].text, text))
+    changes = shortened(changes_as_text(history.candidates[other].text, text), HOVER_LENGTH)
     return (f"#{candidate} {held}.\n" if held else "") + f"Against #{other}:\n{changes}"
 
 
 def pairs_between(history: History, source: int, target: int) -> list[tuple[int, int]]:
     """The pairs of which the two candidates hold a half each."""
-    above, below = (
+    sent, received = (
         {history.candidates[m].pair: m for m in history.parts[i] if history.candidates[m].pair is not None}
         for i in (source, target)
     )
-    return [(above[pair], below[pair]) for pair in above if pair in below]
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= HOVER_LENGTH else f"{text[:HOVER_LENGTH]}…"
+    return [(sent[pair], received[pair]) for pair in sent if pair in received]

@@ -13,6 +13,8 @@ INSERTED = '<ins style="background:rgb(0 158 115/.22);border-radius:3px;text-und
 LEAST_SHARED = 3
 """Fewer words than this between two changes are shared by chance, and read better as part of one change."""
 CONTEXT_WORDS = 12
+FEWEST_LEFT_OUT = 2  # Dots would take as much room as so few words.
+TOKENS_A_WORD = 2  # the word, and the gap after it
 
 _LIST_NUMBER = re.compile(r"^[ \t]*\d+[.)] ", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$|[A-Z][A-Z /&-]{2,40}:?\s*$")
@@ -31,9 +33,9 @@ def word_diff(before: str, after: str, context: int | None = None) -> str:
         elif context is None:
             parts.append(escape("".join(old)))
         else:
-            head, tail = (2 * context * kept for kept in (place > 0 or len(pieces) == 1, place < len(pieces) - 1))
-            cut = len(old) > head + tail + 4
-            parts.append(escape("".join([*old[:head], " … ", *old[len(old) - tail :]] if cut else old)))
+            follows_change, precedes_change = place > 0, place < len(pieces) - 1
+            head = context if follows_change or len(pieces) == 1 else 0
+            parts.append(escape(_abridged(old, head, context if precedes_change else 0)))
     return "".join(parts)
 
 
@@ -44,14 +46,15 @@ def change_in_place(before: str, after: str) -> str:
     matcher = SequenceMatcher(None, unnumbered(before).splitlines(), unnumbered(after).splitlines(), autojunk=False)
     lines, shown_to = [], 0
     for group in matcher.get_grouped_opcodes(1):
-        skipped = new[shown_to : group[0][3]]
-        lines += _what_was_skipped(skipped)
-        for place, (kind, a, b, c, d) in enumerate(group):
+        _, _, _, first_shown, _ = group[0]
+        lines += _what_was_skipped(new[shown_to:first_shown])
+        for place, (kind, old_start, old_end, new_start, new_end) in enumerate(group):
+            old_lines, new_lines = old[old_start:old_end], new[new_start:new_end]
             if kind == "equal":
-                lines += [_beside(line, is_above=place == 0) for line in new[c:d]]
+                lines += [_beside(line, is_above=place == 0) for line in new_lines]
             else:
-                lines.append(word_diff("\n".join(old[a:b]), "\n".join(new[c:d]), CONTEXT_WORDS))
-        shown_to = group[-1][4]
+                lines.append(word_diff("\n".join(old_lines), "\n".join(new_lines), CONTEXT_WORDS))
+            shown_to = new_end
     return "\n".join(lines).strip("\n") if lines else word_diff(before, after, CONTEXT_WORDS)
 
 
@@ -67,6 +70,13 @@ def unnumbered(text: str) -> str:
     return _LIST_NUMBER.sub("", text)
 
 
+def _abridged(tokens: list[str], first_words: int, last_words: int) -> str:
+    head, tail = TOKENS_A_WORD * first_words, TOKENS_A_WORD * last_words
+    if len(tokens) <= head + tail + TOKENS_A_WORD * FEWEST_LEFT_OUT:
+        return "".join(tokens)
+    return "".join([*tokens[:head], " … ", *tokens[len(tokens) - tail :]])
+
+
 def _what_was_skipped(lines: list[str]) -> list[str]:
     """The last heading among lines that are left out, or else a sign that some are."""
     if heading := next((line for line in reversed(lines) if _HEADING.match(line)), None):
@@ -76,7 +86,7 @@ def _what_was_skipped(lines: list[str]) -> list[str]:
 
 def _beside(line: str, is_above: bool) -> str:
     """The end of a line that is nearest to the change."""
-    tokens, kept = _tokens(line), 2 * CONTEXT_WORDS
+    tokens, kept = _tokens(line), TOKENS_A_WORD * CONTEXT_WORDS
     if len(tokens) > kept:
         line = "".join(["…", *tokens[-kept:]] if is_above else [*tokens[:kept], "…"])
     return f"<small>{escape(line)}</small>" if line else ""
@@ -84,8 +94,10 @@ def _beside(line: str, is_above: bool) -> str:
 
 def _marked(form: str, tokens: list[str]) -> str:
     """The gap before a sentence that is added or deleted is left unmarked."""
-    gap = tokens[0] if tokens[1:] and tokens[0].isspace() else ""
-    return gap + form.format(escape("".join(tokens).removeprefix(gap))) if tokens else ""
+    if not tokens:
+        return ""
+    gap = tokens[0] if len(tokens) > 1 and tokens[0].isspace() else ""
+    return gap + form.format(escape("".join(tokens).removeprefix(gap)))
 
 
 def _tokens(text: str) -> list[str]:
@@ -106,11 +118,13 @@ def _pieces(old: list[str], new: list[str]) -> list[Piece]:
     """Stretches that are by turns the same and different. The shared ends are set aside first, which is most of it."""
     head = shared_start(old, new)
     tail = shared_start(old[head:][::-1], new[head:][::-1])
-    a, b = old[head : len(old) - tail], new[head : len(new) - tail]
-    pieces, i, j = [(old[:head], new[:head])], 0, 0
-    for x, y, size in SequenceMatcher(None, _keys(a), _keys(b)).get_matching_blocks():
-        if size >= 2 * LEAST_SHARED or not size:
-            pieces += [(a[i:x], b[j:y]), (a[x : x + size], b[y : y + size])]
-            i, j = x + size, y + size
+    old_middle, new_middle = old[head : len(old) - tail], new[head : len(new) - tail]
+    pieces, old_done, new_done = [(old[:head], new[:head])], 0, 0
+    for old_start, new_start, size in SequenceMatcher(None, _keys(old_middle), _keys(new_middle)).get_matching_blocks():
+        is_last = size == 0  # difflib ends its list with an empty block.
+        if size >= TOKENS_A_WORD * LEAST_SHARED or is_last:
+            pieces.append((old_middle[old_done:old_start], new_middle[new_done:new_start]))
+            old_done, new_done = old_start + size, new_start + size
+            pieces.append((old_middle[old_start:old_done], new_middle[new_start:new_done]))
     pieces.append((old[len(old) - tail :], new[len(new) - tail :]))
     return [piece for piece in pieces if any(piece)]

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 
 import graphviz
 
-from mapro_core.figures.palette import AGENT_COLOURS, HIGHLIGHT, INK, NEUTRAL, agent_colours
+from mapro_core.figures.palette import BLUE, HIGHLIGHT, INK, NEUTRAL, agent_colours
 from mapro_core.pipeline.graph import END, Edge, Pipeline
 from mapro_core.pipeline.tools import is_tool_node
+from mapro_core.wording import counted
 
 _FADED = "50"  # The opacity, as Graphviz takes it after a colour, of what a rollout did not pass.
 _WIDEST_SHARE = 4.0
@@ -24,11 +25,12 @@ def agent_graph(
     ran: Collection[str] = (),
     shares: Mapping[Edge, float] | None = None,
     direction: str = "LR",
+    colours: Mapping[str, str] | None = None,
 ) -> str:
     """Labels go under an agent's name, or beside a hand-off under its conditions. An edge that closes a loop is dashed.
 
     `path` has the hand-offs that a rollout took, and `ran` its agents: these are lit, and the rest fades.
-    `shares` gives the share of rows that took each branch.
+    `shares` gives the share of rows that took each branch. `colours` are for a part of a larger pipeline.
     """
     drawing = graphviz.Digraph(
         graph_attr={"rankdir": direction, "bgcolor": "transparent"},
@@ -38,8 +40,9 @@ def agent_graph(
     passed = set(pipeline.names) if path is None else {*ran, *(name for edge in path for name in edge)}
     # Names may hold colons, which Graphviz reads as ports, so nodes go by number.
     ids = {name: f"n{index}" for index, name in enumerate(pipeline.names)}
-    for name, colour in agent_colours(pipeline.names).items():
-        lit = name in highlight_nodes
+    colours = colours or agent_colours(pipeline.names)
+    for name in pipeline.names:
+        colour, lit = colours[name], name in highlight_nodes
         fill = colour if name in passed else colour + _FADED
         drawing.node(
             ids[name],
@@ -56,20 +59,26 @@ def agent_graph(
         drawing.node("end", shape="plaintext", fontcolor=NEUTRAL, width="0.4")
     loops = set(pipeline.loop_edges)
     for edge in pipeline.arrows:
+        source, target = edge
         look = {"style": "dashed" if edge in loops else "solid"}
         lines = [" or ".join(route.text for route in pipeline.routes_on(edge))]
         if shares and edge in shares:
             share = shares[edge]
             lines.append("under 1% of rows" if 0 < share < 0.01 else f"{share:.0%} of rows")
             look["penwidth"] = f"{1 + _WIDEST_SHARE * share:.1f}"
+        may_be_way_out = target == END and source in passed  # A path does not list the arrow by which it ended.
         if path is not None and edge in path:
-            look |= {"color": AGENT_COLOURS[0], "fontcolor": AGENT_COLOURS[0], "penwidth": "2.5"}
-        elif path is not None and not (edge[1] == END and edge[0] in passed):  # A path does not list its way out.
+            look |= {"color": BLUE, "fontcolor": BLUE, "penwidth": "2.5"}
+        elif path is not None and not may_be_way_out:
             look["color"] = NEUTRAL + _FADED
         if edge in highlight_edges:
             look |= {"color": HIGHLIGHT, "fontcolor": HIGHLIGHT, "penwidth": "3"}
-        drawing.edge(ids[edge[0]], ids[edge[1]], dot_label(*lines, (edge_labels or {}).get(edge, "")), **look)
+        drawing.edge(ids[source], ids[target], dot_label(*lines, (edge_labels or {}).get(edge, "")), **look)
     return str(drawing.source)
+
+
+def size_in_words(pipeline: Pipeline) -> str:
+    return f"{counted(len(pipeline.agents), 'agent')}, {counted(len(pipeline.edges), 'hand-off')}"
 
 
 def dot_label(*texts: str, width: int = 28) -> str:

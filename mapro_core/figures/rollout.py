@@ -60,8 +60,10 @@ def row_html(row: Row) -> str:
 def score_tag(rollout: Rollout) -> str:
     if rollout.score is None:
         return tag("unscored")
-    if rollout.score in (0, 1):
-        return tag("✓ passes", "good") if rollout.score else tag("✕ fails", "bad")
+    if rollout.score == 1:
+        return tag("✓ passes", "good")
+    if rollout.score == 0:
+        return tag("✕ fails", "bad")
     return tag(f"scores {rollout.score:.3g}", "partly")
 
 

@@ -31,13 +31,16 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
     const block = blockOf(control);
     const name = control.dataset.act;
     const about = numbers(`${(form ?? control).dataset.about ?? ""} ${form?.querySelector("select")?.value ?? ""}`);
-    const typed = form ? { text: fieldOf(form).value, draft: draftName(board, form) } : { text: control.dataset.text ?? "" };
+    const typed = form
+      ? { text: fieldOf(form).value, draft: draftName(board, form) }
+      : { text: control.dataset.text ?? "" };
     // A second press of the same button is dropped while the first is on its way.
     const identity = [name, block.key, about, control.dataset.text].join("/");
     if (outbox.acts.some((sent) => sent.identity === identity)) return;
     if (block.matches("article")) block.classList.add("busy");
     send({ name, about, identity, row: block.dataset.row ?? "", typing: cardsBeingTyped(board, form), ...typed });
-    if (block.matches(".pending") && ["accept", "veto", "edit"].includes(name)) neighbour(board, block, 1, ".pending")?.focus();
+    if (block.matches(".pending") && ["accept", "veto", "edit"].includes(name))
+      neighbour(board, block, 1, ".pending")?.focus();
   }
 
   board.onclick = ({ target }) => {
@@ -117,7 +120,8 @@ function blockElement(board, key, html, old) {
 // Where the focus goes in a block that has been redrawn.
 function counterpart(active, block) {
   const form = active.form && block.querySelector(`form[data-name="${active.form.dataset.name}"]:not([hidden])`);
-  if (form && typeof active.selectionStart === "number") fieldOf(form).setSelectionRange(active.selectionStart, active.selectionEnd);
+  if (form && typeof active.selectionStart === "number")
+    fieldOf(form).setSelectionRange(active.selectionStart, active.selectionEnd);
   if (form) return fieldOf(form);
   const sameButton = block.matches("nav") ? block.querySelector(`[data-act="${active.dataset.act}"]`) : null;
   return block.querySelector(".inspected") ?? sameButton ?? block;
@@ -129,7 +133,12 @@ function draftName(board, form, key = blockOf(form).key) {
 
 function keepDraft(board, form) {
   const { value, defaultValue } = fieldOf(form);
-  const draft = { open: !form.hidden, typed: value !== defaultValue, text: value, choice: form.querySelector("select")?.value };
+  const draft = {
+    open: !form.hidden,
+    typed: value !== defaultValue,
+    text: value,
+    choice: form.querySelector("select")?.value,
+  };
   if (draft.open || draft.typed) sessionStorage.setItem(draftName(board, form), JSON.stringify(draft));
   else sessionStorage.removeItem(draftName(board, form));
 }
@@ -195,7 +204,9 @@ function onKey(board, event) {
   if (form && event.key === "Escape") openForm(board, blockOf(form), "");
   if (!card || form || event.ctrlKey || event.metaKey || event.altKey) return;
   const step = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 }[event.key];
-  const control = [...card.querySelectorAll("[data-key]")].find((button) => button.dataset.key === event.key && button.checkVisibility());
+  const control = [...card.querySelectorAll("[data-key]")].find(
+    (button) => button.dataset.key === event.key && button.checkVisibility(),
+  );
   if (step) neighbour(board, card, step, "[tabindex]")?.focus();
   if (!event.repeat) control?.click();
   if (step || control) event.preventDefault();

@@ -9,6 +9,7 @@ import streamlit as st
 
 from mapro_core.errors import InputError
 from mapro_core.runs.setting_up.run_draft import KeptFile, RunDraft
+from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_COST
 from pages.widgets.session import workspace
 from pages.widgets.text import attempt, errors_shown, label
 
@@ -38,7 +39,8 @@ class Form:
         its value, and is replaced under a new key when anything but itself changes that.
         """
         revision, shown = self._shown.get(name, (0, default))
-        is_drawn = (key := self._key(name, revision)) in st.session_state
+        key = self._key(name, revision)
+        is_drawn = key in st.session_state
         if is_drawn and st.session_state[key] != shown:
             value = shown = st.session_state[key]
             with errors_shown():
@@ -55,7 +57,11 @@ class Form:
 
     def set(self, name: str, value: Any) -> None:
         self.draft.set(name, value)
-        self._shown[name] = self._shown.get(name, (0, None))[0] + 1, value
+        self._shown[name] = self._revision(name) + 1, value
+
+    def _revision(self, name: str) -> int:
+        revision, _ = self._shown.get(name, (0, None))
+        return revision
 
     @property
     def _shown(self) -> dict[str, tuple[int, Any]]:
@@ -68,7 +74,7 @@ class Form:
 
     def files(self, title: str, name: str, several: bool = False, **settings: Any) -> tuple[KeptFile, ...]:
         """An uploader cannot be given its files back, so it is emptied at once and the draft's are listed under it."""
-        revision = self._shown.get(name, (0, None))[0]
+        revision = self._revision(name)
         key = self._key(name, revision)
 
         def keep() -> None:
@@ -104,13 +110,21 @@ def number_in(title: str, text: str, kind: type[Number]) -> Number | None:
         raise InputError(f"“{title}” holds {text!r}. Type a number such as {example}, or leave it empty.") from None
 
 
+def choose_caps(form: Form, prefix: str = "") -> tuple[int, str]:
+    """The cap in calls, and the text of that in dollars. `prefix` sets these apart from other caps in the form."""
+    left, right = st.columns(2)
+    calls = form.field(left.number_input, "Cap in calls", f"{prefix}calls", DEFAULT_CALLS, min_value=1, step=500)
+    cost = form.field(right.text_input, "Cap in dollars", f"{prefix}cost", placeholder=f"{DEFAULT_COST:g}, if priced")
+    return calls, cost
+
+
 def new_run_form() -> Form:
-    """The one that the workspace stores."""
+    """The form whose draft the workspace stores."""
     return Form("new", _stored_draft(workspace().home))
 
 
-def passing_form(name: str) -> Form:
-    """One that lasts as long as the tab."""
+def temporary_form(name: str) -> Form:
+    """A form whose draft lasts as long as the tab."""
     return Form(name, st.session_state.setdefault(f"draft-of-{name}", RunDraft()))
 
 

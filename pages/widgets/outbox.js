@@ -46,4 +46,3 @@ class Outbox {
     }, RESEND_MS);
   }
 }
-

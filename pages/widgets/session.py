@@ -53,7 +53,7 @@ def current_run(title: str = "") -> Run:
 
 def current_round(run: Run) -> Round:
     """Draw a slider over the rounds that have a selection. It follows the newest until the visitor moves it."""
-    rounds = {str(turn.number): turn for turn in run.history.rounds if turn.selection}
+    rounds = {str(each.number): each for each in run.history.rounds if each.selection}
     if not rounds:
         if run.history.finished:
             show("This run ended before it had candidates to choose from, so it has no rewards.", "info")
@@ -62,9 +62,9 @@ def current_round(run: Run) -> Round:
             show("No round of this run has chosen a prompt set yet.", "info")
             link("run", "Go on with the run", run)
         st.stop()
-    newest, memory = next(reversed(rounds)), f"round-of-{run.id}"
-    chosen = next(n for n in (st.query_params.get("round"), st.session_state.get(memory), newest) if n in rounds)
-    st.session_state[memory] = None if chosen == newest else chosen
+    newest, remembered = next(reversed(rounds)), f"round-of-{run.id}"
+    chosen = next(n for n in (st.query_params.get("round"), st.session_state.get(remembered), newest) if n in rounds)
+    st.session_state[remembered] = None if chosen == newest else chosen
     if chosen != newest and st.query_params.get("round") != chosen:
         st.query_params["round"] = chosen
     if len(rounds) == 1:

@@ -3,7 +3,7 @@
 import html
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
@@ -14,6 +14,9 @@ from mapro_core.figures.fields import in_app
 from mapro_core.runs.values.outcomes import Comparison
 
 Tone = Literal["plain", "muted", "strong", "quote", "info", "success", "warning", "error"]
+
+# A letter, then letters and digits, with single spaces, underscores or hyphens between them. Markdown leaves it alone.
+_PLAIN_WORDS = re.compile(r"[^\W\d_][^\W_]*(?:[ _-][^\W_]+)*")
 
 
 def show(text: str, tone: Tone = "plain") -> None:
@@ -32,7 +35,7 @@ def label(text: str) -> str:
 
     A code span is the one place where it leaves links, emoji codes and arrows alone.
     """
-    if re.fullmatch(r"[^\W\d_][^\W_]*(?:[ _-][^\W_]+)*", text):
+    if _PLAIN_WORDS.fullmatch(text):
         return text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {' '.join(text.split())} {fence}"
@@ -87,17 +90,29 @@ def refusal(otherwise: str = "") -> None:
     """The container is there with no message too, so that what follows keeps its place and what is typed in it."""
     with st.container():
         if message := st.session_state.pop("refusal", ""):
-            # input_order.js drops a click that was waiting for the text, if it finds a mark that it has not seen.
-            marks = f'role="alert" data-mapro-refusal="{time.monotonic_ns()}"'
-            st.html(f'<div class="mapro-text mapro-error" {marks}>{html.escape(in_app(message))}</div>')
+            show_refused(message, time.monotonic_ns())
         elif otherwise:
             show(otherwise, "error")
+
+
+def show_refused(message: str, moment: float) -> None:
+    """input_order.js drops a click that was waiting for a text, if it then finds a refusal of a new `moment`."""
+    marks = f'role="alert" data-mapro-refusal="{moment}"'
+    st.html(f'<div class="mapro-text mapro-error" {marks}>{html.escape(in_app(message))}</div>')
+
+
+def still_needed(needs: Mapping[str, object]) -> None:
+    """Name each of these that is not given."""
+    show(f"Still needed: {', '.join(need for need, given in needs.items() if not given)}.", "info")
 
 
 def verdict_box(words: str, comparison: Comparison) -> None:
     """Green only when the interval allows a claim."""
     low, high = comparison.interval
-    show(words, "success" if low > 0 else "error" if high < 0 else "info")
+    if low > 0:
+        show(words, "success")
+    else:
+        show(words, "error" if high < 0 else "info")
 
 
 def simulated_badge(simulated: bool) -> None:

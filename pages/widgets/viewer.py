@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mapro_core.figures.messages.steps import Story, viewer_source
+from mapro_core.figures.messages.steps import Walkthrough, viewer_source
 from mapro_core.runs.values.networks import CLIQUE_LIMIT
 from pages.widgets.component import Component, Sent, sources
 from pages.widgets.text import show
@@ -11,18 +11,20 @@ _JS = viewer_source("js") + sources("viewer.js")
 _VIEWER = Component("message_viewer", '<div class="viewer"></div>', viewer_source("css"), _JS)
 
 
-def edits_of(board: str) -> dict[str, float]:
-    """The rewards that the learner has typed over, for `Board.edited`."""
-    edits: dict[str, float] = st.session_state.get("viewer-edits", {}).get(board, {})
+def edits_of(network: str) -> dict[str, float]:
+    """The rewards that the learner has typed over, for `Network.edited`."""
+    edits: dict[str, float] = st.session_state.get("viewer-edits", {}).get(network, {})
     return edits
 
 
-def show_viewer(told: Story | None, topic: str, board: str, *, teaching: bool = False, simulated: bool = False) -> None:
-    """The viewer keeps its step while `topic` stays the same, and `board` names the tables that it shows.
+def show_viewer(
+    walkthrough: Walkthrough | None, topic: str, network: str, *, teaching: bool = False, simulated: bool = False
+) -> None:
+    """The viewer keeps its step while `topic` stays the same, and `network` names the tables that it shows.
 
     With `teaching`, it takes edits and predictions.
     """
-    if told is None:
+    if walkthrough is None:
         show(
             f"This graph is so densely connected that one clique's table would pass {CLIQUE_LIMIT:,} cells. Its best "
             "set is found by toulbar2, an exact search that passes no messages, so there is no trace to step through.",
@@ -30,15 +32,15 @@ def show_viewer(told: Story | None, topic: str, board: str, *, teaching: bool = 
         )
         return
     data = {
-        "story": told.to_json(),
+        "walkthrough": walkthrough.to_json(),
         "topic": topic,
-        "board": board,
+        "network": network,
         "teaching": teaching,
-        "edits": edits_of(board),
+        "edits": edits_of(network),
         "caveat": "Simulated" if simulated else None,
     }
     _VIEWER.draw("viewer", data, _keep_edits)
 
 
 def _keep_edits(sent: Sent) -> None:
-    st.session_state.setdefault("viewer-edits", {})[sent["board"]] = sent["edits"]
+    st.session_state.setdefault("viewer-edits", {})[sent["network"]] = sent["edits"]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mapro_core.figures.blocks import shortened
 from mapro_core.figures.chart import Chart, Point, Series, Symbol, axis_over
 from mapro_core.figures.palette import BLUE, GREEN, HIGHLIGHT, NEUTRAL, ORANGE
 from mapro_core.knowledge.lessons import Lesson
@@ -43,8 +44,7 @@ def _point(lesson: Lesson, simulated: bool) -> Point:
     evidence = lesson.evidence(simulated)
     assert evidence.effect
     low, high = evidence.effect.interval
-    text = lesson.entry.text
-    hover = f"{text[:HOVER_CHARACTERS]}{'…' if len(text) > HOVER_CHARACTERS else ''}\n{evidence.effect}"
+    hover = f"{shortened(lesson.entry.text, HOVER_CHARACTERS)}\n{evidence.effect}"
     return Point(evidence.recurrence, 100 * evidence.effect.mean, hover, (100 * low, 100 * high), opens=lesson.entry.id)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from mapro_core.figures.blocks import shortened
 from mapro_core.figures.table import row_opener, table, text_table
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
 from mapro_core.knowledge.lessons import Lesson
@@ -43,7 +44,7 @@ def entry_list(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson | None
     rows = []
     for lesson in lessons:
         entry, evidence = lesson.entry, lesson.evidence(simulated)
-        text = entry.headline if len(entry.headline) <= LISTED_CHARACTERS else f"{entry.headline[:LISTED_CHARACTERS]}…"
+        text = shortened(entry.headline, LISTED_CHARACTERS)
         counts = (f"{count:,}" for count in (evidence.recurrence, evidence.fixed, evidence.broke))
         effect = f"{100 * evidence.effect.mean:+.1f}" if evidence.effect else "<small>unmeasured</small>"
         rows.append((row_opener(text, entry.id, is_open=lesson is chosen), entry.status, *counts, effect))

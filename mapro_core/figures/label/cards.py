@@ -7,7 +7,7 @@ from mapro_core.figures.blocks import note, tag
 from mapro_core.figures.rollout import rollout_html, row_html
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.labelling.rubric import Disagreement
-from mapro_core.runs.labelling.sets import Label
+from mapro_core.runs.values.rows import Label
 
 
 def label_card(pipeline: Pipeline, label: Label, rollout: Rollout | None = None) -> str:

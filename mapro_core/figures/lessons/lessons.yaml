@@ -1,6 +1,6 @@
 # Each hand-off has a row per candidate of its first agent. A note belongs to a step: "start", "up AGENT",
 # "root AGENT", "down AGENT" or "result". Learners edit the tables, so a note states no number: {contrast} stands for a
-# sentence that lessons.py works out from the tables as they are.
+# sentence that catalog.py works out from the tables as they are.
 
 chain:
   title: A chain

@@ -7,14 +7,16 @@ from functools import lru_cache
 
 import graphviz
 
+from mapro_core.figures.blocks import shortened
 from mapro_core.figures.graph import dot_label
 from mapro_core.figures.palette import INK, agent_colours
 from mapro_core.inference.trace import Trace
 
-LINE = 22
+LINE = 22  # characters
+MARGIN_INCHES, CHARACTER_INCHES = 0.3, 0.11
 LONGEST_NAME = 44
 _WORD_START = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
-_layout = threading.Lock()  # Graphviz keeps its state in globals.
+_layout_lock = threading.Lock()  # Graphviz keeps its state in globals.
 
 
 def agent_picture(trace: Trace[str], labels: Sequence[Sequence[str]]) -> str:
@@ -24,7 +26,8 @@ def agent_picture(trace: Trace[str], labels: Sequence[Sequence[str]]) -> str:
     """
     drawing = _drawing()
     for i, (name, colour) in enumerate(agent_colours(trace.plan.names).items()):
-        text, inches = _label([name], "?"), 0.3 + 0.11 * max(4, *map(len, labels[i]))
+        text, longest_choice = _label([name], "?"), max(4, *map(len, labels[i]))
+        inches = MARGIN_INCHES + CHARACTER_INCHES * longest_choice
         drawing.node(
             str(i), text, id=f"agent-{i}", width=f"{inches:.2f}", fillcolor=colour, color=colour, fontcolor=INK
         )
@@ -55,7 +58,7 @@ def junction_picture(trace: Trace[str]) -> str:
 
 def _label(names: Sequence[str], *more: str) -> str:
     """Lines break between names, and inside a name only if it is too long for one, between its words."""
-    pieces = [*(f"{_short(name)}, " for name in names[:-1]), _short(names[-1])]
+    pieces = [*(f"{shortened(name, LONGEST_NAME)}, " for name in names[:-1]), shortened(names[-1], LONGEST_NAME)]
     if all(len(name) <= LINE for name in names):
         lines = _packed(pieces)
     else:
@@ -72,10 +75,6 @@ def _packed(pieces: Sequence[str]) -> list[str]:
     return lines
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
-
-
 def _drawing() -> graphviz.Digraph:
     return graphviz.Digraph(
         # The two limits bound the layout's time on a tangled graph.
@@ -89,7 +88,7 @@ def _drawing() -> graphviz.Digraph:
 def _svg(source: str) -> str:
     import pygraphviz
 
-    with _layout:
+    with _layout_lock:
         printable = "".join(char if char.isprintable() else " " for char in source)
         svg: str = pygraphviz.AGraph(string=printable).draw(format="svg", prog="dot").decode("utf-8")
     return re.sub(r"<!--.*?-->|<title>.*?</title>", "", svg[svg.index("<svg") :], flags=re.DOTALL)

@@ -8,7 +8,7 @@ import numpy as np
 
 from mapro_core.figures.messages.tables import reward
 from mapro_core.inference import rivals
-from mapro_core.inference.passes import log_score, ties
+from mapro_core.inference.passes import Array, log_score, ties
 from mapro_core.inference.trace import Trace
 
 TOP = 5
@@ -44,7 +44,7 @@ def result(trace: Trace[str]) -> Result:
     logs = {choices: log_score(plan, trace.tables, choices) for choices in (trace.chosen, *top, greedy)}
     ranking = [
         Ranked(
-            "" if scores is None else count(1 + int(np.sum(~ties(log, scores) if log > -math.inf else scores > log))),
+            "" if scores is None else count(_rank(log, scores)),
             choices,
             reward(log),
             [tag for tag, tagged in (("max-product", trace.chosen), ("greedy", greedy)) if tagged == choices],
@@ -62,6 +62,12 @@ def result(trace: Trace[str]) -> Result:
     if plan.cells >= math.prod(plan.sizes):
         work += " The saving comes with more agents and few links between them."
     return Result(_sentence(best, logs[greedy]), ranking, check, work)
+
+
+def _rank(log: float, scores: Array) -> int:
+    """Among the log scores of all sets. Sets that tie share a rank."""
+    is_better = scores > log if log == -math.inf else ~ties(log, scores)
+    return 1 + int(np.sum(is_better))
 
 
 def _sentence(best: float, greedy: float) -> str:

@@ -1,7 +1,7 @@
-"""A stored round as a board for the message viewer."""
+"""A stored round as a network for the message viewer."""
 
 from mapro_core.figures.candidates import holdings, hover
-from mapro_core.figures.messages.steps import Board
+from mapro_core.figures.messages.steps import Network
 from mapro_core.search.choice import Choice
 from mapro_core.search.history import History
 from mapro_core.search.records import Selection
@@ -10,10 +10,10 @@ from mapro_core.search.reward_tables import as_arrays
 MOST_BUNDLES = 8
 
 
-def round_board(history: History, choice: Choice, *, steered: bool = True) -> Board:
+def round_network(history: History, choice: Choice, *, steered: bool = True) -> Network:
     """The tables that the choice was made from, or the rewards before any decision. Ties go to the chosen set."""
     names, pools = history.pipeline.names, choice.selection.pools
-    return Board(
+    return Network(
         *(choice.tables if steered else as_arrays(history.pipeline, choice.selection.combined)),
         labels={name: [f"#{i}" for i in pools[name]] for name in names},
         prompts={name: [hover(history, pools[name], i) for i in pools[name]] for name in names},

@@ -36,7 +36,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Calculation:
     """One agent's turn: `terms` multiply to `product`, whose row maxima are `message`, at the columns `pointers`.
 
     `row` is the one that the downward pass reads, and `total` counts the rows outside the window too.
@@ -53,7 +53,8 @@ class Sheet:
 def reward(log: float) -> str:
     """A reward to three digits, from its log. The product over many agents can be too small for a float."""
     if _LEAST_LOG < log < -_LEAST_LOG or log == -math.inf:
-        return f"{float(f'{math.exp(log):.12g}') * (1 + 1e-13):.3g}"  # Halves round up, as they do by hand.
+        without_noise = float(f"{math.exp(log):.12g}")  # The way through logarithms leaves errors in the last digits.
+        return f"{without_noise * (1 + 1e-13):.3g}"  # The nudge makes halves round up, as they do by hand.
     exponent = math.floor(log / math.log(10))
     return f"{math.exp(log - exponent * math.log(10)):.3g}e{exponent}"
 
@@ -68,14 +69,14 @@ def reward_grids(trace: Trace[str]) -> list[Grid]:
     ]
 
 
-def sheet(trace: Trace[str], clique: Clique) -> Sheet:
+def calculation(trace: Trace[str], clique: Clique) -> Calculation:
     table = trace.table(clique)
     shape = [trace.plan.sizes[other] for other in clique.separator]
     row = int(np.ravel_multi_index([trace.chosen[other] for other in clique.separator], shape)) if shape else 0
     first = max(0, min(row - ROW_LIMIT // 2, len(table) - ROW_LIMIT))
     window = range(first, min(first + ROW_LIMIT, len(table)))
     rows = [tuple(map(int, np.unravel_index(number, shape))) for number in window]
-    return Sheet(
+    return Calculation(
         terms=[_term(trace, clique, term, rows) for term in clique.terms],
         product=Grid("product", clique.agent, clique.separator, rows, _texts(table[window])),
         message=[reward(log) for log in trace.message(clique)[window].tolist()],

@@ -75,7 +75,8 @@ def change_text(change: RowChange, longest: int = LONGEST_TEXT) -> str:
 
 def _outcome(rollout: Rollout) -> str:
     is_whole = rollout.answer in (None, "", rollout.output.strip())
-    return f"{rollout.score:.0%}  {rollout.output if is_whole else f'{rollout.answer}, read from: {rollout.output}'}"
+    shown = rollout.output if is_whole else f"{rollout.answer}, read from: {rollout.output}"
+    return f"{rollout.score:.0%}  {shown}"
 
 
 def _remarks(check: Check) -> list[str]:

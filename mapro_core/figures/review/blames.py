@@ -9,7 +9,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.faults import FaultStatus, statuses
 from mapro_core.search.history import History
 from mapro_core.search.outcome import mutations_in_force
-from mapro_core.search.records import PROPOSED
+from mapro_core.search.records import PROPOSED, Fault
 from mapro_core.search.steering.decisions import Steering
 
 MOST_DRAWN = 10
@@ -36,7 +36,10 @@ class BlameLine:
 
 @dataclass(frozen=True)
 class BlameGraph:
-    """`shapes` has the titles of the shapes that each line marks, by its number."""
+    """`shapes` has the titles of the shapes that each line marks, by its number.
+
+    `links` has, by title, the number of the line that a click on the shape opens.
+    """
 
     dot: str
     shapes: dict[int, tuple[str, ...]]
@@ -54,12 +57,17 @@ def blame_lines(history: History, steering: Steering, round: int) -> list[BlameL
     """The open faults, a person's own and then the most rows first, and the fixed ones last."""
     status = statuses(history, mutations_in_force(history, steering)) if history.faults else {}
     texts = {fault.id: fault.text for fault in history.first_found.values()}
+
+    def is_listed(fault: Fault) -> bool:
+        """A person's fault stands until it is undone, and any other for as long as a row shows it."""
+        return bool(fault.rows) if fault.decision is None else fault.decision in steering.ids
+
     faults = [
         BlameLine(
             fault.id + 1, texts[fault.id], fault.agent, fault.accuser, fault.rows, status[fault.id], fault.decision
         )
         for fault in history.faults.values()
-        if (fault.rows if fault.decision is None else fault.decision in steering.ids)
+        if is_listed(fault)
     ]
     faults.sort(key=lambda line: (line.status == "fixed", line.decision is None, -len(line.rows)))
     blames = (blame for blame in history.blames if blame.round == round and blame.fault is None)
@@ -85,11 +93,8 @@ def blame_graph(pipeline: Pipeline, lines: Sequence[BlameLine]) -> BlameGraph:
         highlight_nodes={line.agent for line in shown},
         highlight_edges=misleading,
         direction="LR" if len(shape) < MOST_IN_A_ROW else "TB",
+        colours=agent_colours(pipeline.names),
     )
-    # In a graph that is cut down, each agent keeps the colour that it has in the whole one.
-    colours, blamed = agent_colours(pipeline.names), {line.agent for line in shown}
-    fills = "".join(f'\t{shape[name]} [fillcolor="{colours[name]}"]\n' for name in shape)
-    fills += "".join(f"\t{shape[name]} [penwidth=0]\n" for name in shape if name not in blamed)
     shapes, links = {}, {}
     for line in reversed([line for line in lines if line.agent in shape]):
         start, end = shape[line.agent], shape.get(line.accuser or "")
@@ -97,7 +102,7 @@ def blame_graph(pipeline: Pipeline, lines: Sequence[BlameLine]) -> BlameGraph:
         shapes[line.number] = (*own, end) if end else own
         if line.status != "fixed":
             links.update(dict.fromkeys(own, line.number))
-    return BlameGraph(f"{dot.rstrip().removesuffix('}')}{fills}}}\n", shapes, links)
+    return BlameGraph(dot, shapes, links)
 
 
 def _part(pipeline: Pipeline, involved: Sequence[str]) -> Pipeline:

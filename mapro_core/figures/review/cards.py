@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from mapro_core.figures.blocks import Block, agent_name, asking, button, footer, note, reason_field, tag, text_area
+from mapro_core.figures.blocks import Block, Form, agent_name, button, footer, form, note, reason_field, tag, text_area
 from mapro_core.figures.costs import priced
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.palette import agent_colours
@@ -37,7 +37,8 @@ class Cards:
         kind, change = "", ""
         if card.edit and card.parent is not None:
             version = standings.version(card.id)
-            kind = tag(card.edit.kind if version == card.id else f"your version{f' #{version}' if version else ''}")
+            yours = "your version" if version is None else f"your version #{version}"
+            kind = tag(card.edit.kind if version == card.id else yours)
             change = change_in_place(history.candidates[card.parent].text, standings.text(card.id))
         if card.is_move:
             change = f"The same prompt, on <b>{escape(history.model_of(card.id) or '')}</b>"
@@ -78,7 +79,8 @@ class Cards:
     def _notes(self, card: Candidate) -> str:
         history = self.standings.history
         answered = [history.first_found[fault].text for fault in card.answers]
-        answered += [] if card.blame is None else [history.blames[card.blame].text]
+        if card.blame is not None:
+            answered.append(history.blames[card.blame].text)
         others = [f"#{i} of {history.candidates[i].agent}" for i in history.halves(card.id)[1:]]
         notes = {
             "Stopped because": card.stopped,
@@ -103,25 +105,26 @@ class Cards:
         history, standings, i = self.standings.history, self.standings, card.id
         mutation, decisions = standings.version(i), self._decisions(card)
         is_pending = standings.steering.status(history, i) == "pending"
-        buttons, asks, links = [], [], []
+        buttons, forms, links = [], [], []
         if is_pending and not standings.is_dropped(i):
             buttons.append(button("Accept", "accept", i, key="a", style="primary" if i in standings.waiting else ""))
         if mutation is not None and self._can_be_kept(i, mutation):
             hint = "Pins the prompt as this card shows it, so the agent gets no other mutation."
             buttons.append(button("Keep it anyway", "pin", mutation, hint=hint))
         if mutation is not None and mutation in standings.held:
-            asks.append(rolling_back(mutation))
+            forms.append(rolling_back(mutation))
         elif not standings.is_vetoed(i):
-            asks += [self._editing(i, self.price)] if self.price and not card.is_move else []
+            if self.price and not card.is_move:
+                forms.append(self._editing(i, self.price))
             reason, vetoed = reason_field("The mutator is told."), i if mutation is None else mutation
-            asks.append(asking("Veto", vetoed, field=reason, acts={"veto": "Veto it"}, key="v"))
+            forms.append(form("Veto", vetoed, field=reason, acts={"veto": "Veto it"}, key="v"))
         if decisions and (mutation not in standings.held or standings.is_vetoed(i)):
             buttons.append(button("Undo", "undo", *(decision.id for decision in decisions), key="u"))
         if mutation is not None and mutation in history.evidence:
             links.append(button("Rows before and after", "evidence", mutation, key="r", style="link"))
         if mutation is not None:
             links.append(self._knowledge(history.candidates[mutation]))
-        return footer(buttons, asks, "".join(links))
+        return footer(buttons, forms, "".join(links))
 
     def _can_be_kept(self, card: int, mutation: int) -> bool:
         """A person's own words that did not work are in no pool, so they cannot be pinned on Rewards."""
@@ -129,8 +132,8 @@ class Cards:
         is_own = history.candidates[mutation].origin == "person" and standings.steering.allows(history, mutation)
         return is_own and standings.is_dropped(card) and not history.finished
 
-    def _editing(self, card: int, price: Cost) -> tuple[str, str]:
-        return asking(
+    def _editing(self, card: int, price: Cost) -> Form:
+        return form(
             "Edit",
             card,
             field=text_area("Your version", self.editable(card).text),
@@ -147,16 +150,17 @@ class Cards:
         if not (lesson := lesson_of(history, mutation.id)):
             return ""
         _, is_deletion = lesson
-        is_to_avoid = is_deletion != (self.standings.steering.status(history, mutation.id) == "vetoed")
+        is_vetoed = self.standings.steering.status(history, mutation.id) == "vetoed"
+        is_to_avoid = is_deletion != is_vetoed  # To veto a deletion is to want the text.
         where = "as text to avoid" if is_to_avoid else "to knowledge"
         if mutation.id in self.saved:
             return f"✓ Saved {where}"
         return button(f"Save {where}", "save", mutation.id, key="s", style="link")
 
 
-def rolling_back(mutation: int) -> tuple[str, str]:
+def rolling_back(mutation: int) -> Form:
     reason = reason_field("Mutations that build on it go too.")
-    return asking("Roll back", mutation, field=reason, acts={"veto": "Roll it back"}, key="v")
+    return form("Roll back", mutation, field=reason, acts={"veto": "Roll it back"}, key="v")
 
 
 def decisions_on(

@@ -7,7 +7,7 @@ from html import escape
 from mapro_core.data.rows import Row
 from mapro_core.data.table import as_text
 from mapro_core.execution.rollout import Rollout
-from mapro_core.figures.blocks import Block, asking, button, footer, tag, text_area
+from mapro_core.figures.blocks import Block, button, footer, form, tag, text_area
 from mapro_core.figures.review.blames import BlameLine
 from mapro_core.figures.rollout import rollout_html, row_html, score_tag
 from mapro_core.pipeline.requests import row_text
@@ -91,7 +91,7 @@ def row_blocks(run: Run, cards: Sequence[RowCard], marks: Mapping[str, str] | No
         controls = footer(undo, []) if correction else _controls(row)
         yield (
             f"row-{row.id}",
-            f'<article class="row" tabindex="0" data-row="{escape(row.id)}"><details{"" if place else " open"}>'
+            f'<article class="row" tabindex="0" data-row="{escape(row.id)}"><details{" open" if place == 0 else ""}>'
             f"<summary>{label} {escape(row_text(row.inputs)[:SUMMARY_CHARACTERS])}</summary>{body}{controls}"
             "</details></article>",
         )
@@ -107,5 +107,5 @@ def _failures(history: History, fault: int) -> dict[str, Trial]:
 def _controls(row: Row) -> str:
     answer = text_area("The right answer", "" if row.target is None else as_text(row.target))
     hint = "For this run and its branches. Your data file is not changed."
-    correcting = asking("Correct the answer", field=answer, acts={"correct": "Use this answer"}, hint=hint)
+    correcting = form("Correct the answer", field=answer, acts={"correct": "Use this answer"}, hint=hint)
     return footer([button("Set the row aside", "aside", hint="The search leaves it out")], [correcting])

@@ -71,7 +71,8 @@ class Standings:
         return edit.text if edit else self.history.candidates[card].text
 
     def is_vetoed(self, card: int) -> bool:
-        return "vetoed" in (self.steering.status(self.history, i) for i in (card, self.version(card)) if i is not None)
+        known = (i for i in (card, self.version(card)) if i is not None)
+        return any(self.steering.status(self.history, i) == "vetoed" for i in known)
 
     def is_dropped(self, card: int) -> bool:
         mutation = self.version(card)

@@ -49,7 +49,9 @@ def prompt_blocks(standings: Standings, asked: str | None) -> Iterator[Block]:
     root, mutations = prompts[agent]
     stretches, first_keys = _stretches(standings, root, mutations)
     jumps = "".join(f'<button class="link" data-jump="{key}">#{m}</button>' for m, key in first_keys.items())
-    yield "agents", f'<nav class="agents">{"".join(choices)}<span class="end">{jumps and "Go to"}{jumps}</span></nav>'
+    if jumps:
+        jumps = f"Go to{jumps}"
+    yield "agents", f'<nav class="agents">{"".join(choices)}<span class="end">{jumps}</span></nav>'
     if model := history.model_under(reversed(mutations)):
         yield remark(f"This agent moves to {model}.")
     if root not in history.start:
@@ -66,17 +68,20 @@ def _stretches(standings: Standings, root: int, mutations: Sequence[int]) -> tup
         text = "\n".join(line.html for line in stretch)
         notes = "".join(_margin_note(standings, m, is_repeat=m in first_keys) for m in own)
         first_keys.update({m: key for m in own if m not in first_keys})
-        kind = "changed shared" if len(own) > 1 else "changed" if own else ""
+        kind = "changed" if own else ""
+        if len(own) > 1:
+            kind += " shared"
         blocks.append((key, f'<div class="lines {kind}" tabindex="-1"><p>{text}\n</p><aside>{notes}</aside></div>'))
     return blocks, first_keys
 
 
 def _lines(stretches: Sequence[tuple[str, int | None, bool]]) -> list[_Line]:
+    """Each stretch has its text, the mutation that added or cut it, and whether it was cut."""
     lines = [_Line()]
     for (mutation, is_cut), pieces in groupby(stretches, key=lambda stretch: stretch[1:]):
         parts = "".join(text for text, _, _ in pieces).replace("\r\n", "\n").split("\n")
         for place, part in enumerate(parts):
-            if place:
+            if place > 0:
                 lines.append(_Line())
             if mutation is None or not part.strip():
                 lines[-1].html += "" if is_cut else escape(part)

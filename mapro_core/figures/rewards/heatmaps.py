@@ -42,7 +42,7 @@ class Heatmaps:
             about = "The sender's candidates are the rows."
             if len(shown) < len(handoffs):
                 about += f" Of {len(handoffs)}, those of the inspected agent are shown."
-            if self.rewards.views[self.view][1]:
+            if self.rewards.has_spread(self.view):
                 about += " All 1s: the two ends were not seen to interact."
             if any(candidate.pair is not None for candidate in self.rewards.history.candidates):
                 about += " ⇄ marks both halves of a pair."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from mapro_core.figures.blocks import Block, asking, button, folded, footer, note, tag, text_area
+from mapro_core.figures.blocks import Block, button, folded, footer, form, note, tag, text_area
 from mapro_core.figures.candidates import compared_with, holdings, pairs_between
 from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.rewards.round import GONE, STEERS, Cell, RoundRewards, cell_name
@@ -49,12 +49,12 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
     history = rewards.history
     candidate = history.candidates[i]
     marks = {
-        "chosen": i in rewards.choice.chosen,
-        "pinned": i in rewards.choice.pinned,
-        "banned or vetoed": i in rewards.choice.excluded,
+        tag("chosen", "good"): i in rewards.choice.chosen,
+        tag("pinned", "good"): i in rewards.choice.pinned,
+        tag("banned or vetoed", "bad"): i in rewards.choice.excluded,
+        tag("left the pool"): i in rewards.gone,
     }
-    tags = "".join(tag(mark, "bad" if "ban" in mark else "good") for mark, holds in marks.items() if holds)
-    tags += tag("left the pool") if i in rewards.gone else ""
+    tags = "".join(mark for mark, holds in marks.items() if holds)
     kinds = (candidate.edit.kind if candidate.edit else "", ORIGINS.get(candidate.origin, ""))
     opener = "" if inspected else f"<span class=end>{button('Inspect', 'inspect', i, style='link')}</span>"
     other = compared_with(history, rewards.selection.pools[candidate.agent], i)
@@ -115,7 +115,7 @@ def _controls(rewards: RoundRewards, cell: Cell) -> str:
     history, i = rewards.history, cell[0]
     candidate, buttons = history.candidates[i], []
     number = '<input type="number" aria-label="Reward" min="0" max="1" step="any" required placeholder="0 to 1">'
-    asks = [asking("Override", *cell, field=number, acts={"override": "Try it"}, key="o")]
+    forms = [form("Override", *cell, field=number, acts={"override": "Try it"}, key="o")]
     if len(cell) == 1 and rewards.steering.allows(history, i):
         if i not in rewards.steering.pins(history).values():
             buttons.append(button("Pin", "pin", i, key="p"))
@@ -124,5 +124,5 @@ def _controls(rewards: RoundRewards, cell: Cell) -> str:
     if len(cell) == 1 and candidate.text and not history.pipeline.agent(candidate.agent).locked:
         prompt = text_area("The whole prompt", rewards.written.get(i, candidate.text))
         acts = {"write": "Try it"}
-        asks.append(asking("Write from this", i, field=prompt, acts=acts, key="w", is_prefilled=True, keeps_text=True))
-    return footer(buttons, asks)
+        forms.append(form("Write from this", i, field=prompt, acts=acts, key="w", is_prefilled=True, keeps_text=True))
+    return footer(buttons, forms)

@@ -63,14 +63,19 @@ class RoundRewards:
     @cached_property
     def views(self) -> dict[str, tuple[Tables, Tables | None]]:
         """Each kind of reward that the round has, with its spread."""
-        s = self.selection
-        has_scores = any(score is not None for scores in s.judged.nodes.values() for score in scores)
-        both = {
-            "Judged": (s.judged if has_scores or self.round.judgements else None, None),
-            "Measured": (s.measured, s.measured_spread),
-            "Combined": (s.combined, s.spread),
-        }
-        return {name: (tables, spread) for name, (tables, spread) in both.items() if tables}
+        selection = self.selection
+        has_scores = any(score is not None for scores in selection.judged.nodes.values() for score in scores)
+        views: dict[str, tuple[Tables, Tables | None]] = {}
+        if has_scores or self.round.judgements:
+            views["Judged"] = selection.judged, None
+        if selection.measured:
+            views["Measured"] = selection.measured, selection.measured_spread
+        views["Combined"] = selection.combined, selection.spread
+        return views
+
+    def has_spread(self, view: str) -> bool:
+        _, spread = self.views[view]
+        return spread is not None
 
     @cached_property
     def gone(self) -> frozenset[int]:
@@ -84,13 +89,15 @@ class RoundRewards:
 
     def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:
         """The latest up to this round: the judge is not asked in every round."""
-        for turn in reversed(self.history.rounds[: self.round.number + 1]):
-            pool = turn.judgements.get(self.agents(cell)[0])
-            if len(cell) == 1 and pool and cell[0] in pool.pool:
-                return pool
-            for table in turn.handoff_judgements.values() if len(cell) == 2 else ():
-                if cell[0] in table.source_pool and cell[1] in table.target_pool:
-                    return table
+        for past in reversed(self.history.rounds[: self.round.number + 1]):
+            if len(cell) == 1:
+                pool = past.judgements.get(self.agents(cell)[0])
+                if pool and cell[0] in pool.pool:
+                    return pool
+            else:
+                for table in past.handoff_judgements.values():
+                    if cell[0] in table.source_pool and cell[1] in table.target_pool:
+                        return table
         return None
 
     def holds(self, cell: Cell) -> bool:

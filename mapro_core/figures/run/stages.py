@@ -52,11 +52,13 @@ def strip(
     number = max(0, len(history.rounds) - 1)
     scheduled = [step for past in history.rounds[-1:] for step in past.steps if not step.at_once]
     done = [step.stage for step in scheduled if step.stage != "review"]
-    now = underway[1] if underway and underway[1] in ABOUT and underway[1] != "review" else None
+    round_underway, now = underway or (number, None)
+    if now not in ABOUT or now == "review":  # The step that takes in decisions is not a person's review.
+        now = None
     if history.stopped:
         return Strip(number, _ending(history, upcoming, now))
-    if underway and underway[0] > number:
-        number, done = underway[0], []
+    if round_underway > number:
+        number, done = round_underway, []
     is_opening = number == 0 and set(done) <= set(method.opening)
     stages = _with_review(_opening(method, history) if is_opening else list(method.round), steering.review)
     if upcoming == "review" and not now:

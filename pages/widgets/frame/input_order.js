@@ -30,7 +30,10 @@
   const isSecret = (field) => field.type === "password" || field.autocomplete === "new-password";
   // Without the revision, such as --2, that a form adds when it replaces a field.
   const keyOf = (node) =>
-    node.closest("[data-testid=stElementContainer]")?.className.match(/st-key-\S+/)?.[0].replace(/--\d+$/, "");
+    node
+      .closest("[data-testid=stElementContainer]")
+      ?.className.match(/st-key-\S+/)?.[0]
+      .replace(/--\d+$/, "");
   const nameOf = (node) => node.getAttribute("aria-label") || node.textContent;
   const visible = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
   const showBusy = () => document.documentElement.toggleAttribute("data-mapro-busy", Boolean(sending || held.size));
@@ -41,8 +44,8 @@
     return event.composedPath().find((node) => node.matches && (node.matches(CONTROL) || inComponent(node)));
   }
 
-  // What to look for if the page is drawn again and the node is replaced.
-  function trace(node, selector) {
+  // A function that finds the node again, or its replacement if the page has been drawn again.
+  function finderOf(node, selector) {
     const [key, name] = [keyOf(node), nameOf(node)];
     const namesakes = () => visible(selector).filter((other) => nameOf(other) === name);
     const [place, count] = [namesakes().indexOf(node), namesakes().length];
@@ -66,7 +69,9 @@
         else finish();
       });
       observer.observe(app, { attributeFilter: ["data-test-script-state"] });
-      setTimeout(() => hasStarted || app.dataset.testScriptState !== "notRunning" || finish(), START_MS);
+      setTimeout(() => {
+        if (!hasStarted && app.dataset.testScriptState === "notRunning") finish();
+      }, START_MS);
       setTimeout(finish, LONGEST_MS);
     });
   }
@@ -106,7 +111,7 @@
 
   function press(control) {
     const refusalBefore = document.querySelector("[data-mapro-refusal]")?.dataset.maproRefusal;
-    return { control, find: trace(control, CONTROL), box: control.getBoundingClientRect(), refusalBefore };
+    return { control, find: finderOf(control, CONTROL), box: control.getBoundingClientRect(), refusalBefore };
   }
 
   function swallow(event) {
@@ -160,7 +165,7 @@
 
   on("focusin", ({ target }) => {
     const selector = isField(target) ? FIELD : CONTROL;
-    focused = target.matches?.(selector) ? { node: target, find: trace(target, selector) } : null;
+    focused = target.matches?.(selector) ? { node: target, find: finderOf(target, selector) } : null;
   });
 
   // A field that is being replaced loses its focus too, and then its text has not been sent.
@@ -171,7 +176,10 @@
       target.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     }
     if (relatedTarget) textSent(target);
-    else queueMicrotask(() => target.isConnected && textSent(target));
+    else
+      queueMicrotask(() => {
+        if (target.isConnected) textSent(target);
+      });
   });
 
   on("pointerdown", (event) => {

@@ -56,7 +56,9 @@ def _unknown_roles(entry: Entry) -> None:
     known = workspace().knowledge.known_roles() if entry.roles else set()
     for role in (role for role in entry.roles if role not in known):
         near = "".join(f" Did you mean “{name}”?" for name in difflib.get_close_matches(role, known, 1))
-        show(f"No agent of a run so far is called “{role}”.{near} Edit the entry if that is a slip.", "warning")
+        show(
+            f"No agent of a run so far is called “{role}”.{near} Edit the entry if that is a typing mistake.", "warning"
+        )
 
 
 def _buttons(lesson: Lesson) -> None:

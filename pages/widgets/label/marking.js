@@ -121,7 +121,10 @@ export default function ({ parentElement, data: [data], setTriggerValue }) {
       part(".turns")?.toggleAttribute("open", Boolean(wasOpen));
     }
     const first = ready.indexOf(state.at) - (ready.indexOf(state.at) % STRIP_ROWS);
-    part(".strip").innerHTML = ready.slice(first, first + STRIP_ROWS).map(stripCell).join("");
+    part(".strip").innerHTML = ready
+      .slice(first, first + STRIP_ROWS)
+      .map(stripCell)
+      .join("");
   }
 
   function stripCell(place) {

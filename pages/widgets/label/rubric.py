@@ -8,7 +8,7 @@ from mapro_core.runs.labelling.sets import LabelSet, Tally
 from mapro_core.wording import counted
 from pages.widgets.board import board
 from pages.widgets.label.setup import choose_setup
-from pages.widgets.pipeline.draft_fields import following
+from pages.widgets.pipeline.draft_fields import synced
 from pages.widgets.text import attempt, errors_shown, show, simulated_badge, waiting
 
 HINT = "What a good output does, one criterion on each line. An output passes if it meets them all."
@@ -22,7 +22,7 @@ def rubric_panel(labels: LabelSet, tally: Tally) -> None:
             work = RubricWork(labels, setup)
             simulated_badge(setup.simulated)
     with left:
-        field = following(f"criteria-{labels.id}", labels.criteria, lambda text: attempt(labels.set_criteria, text))
+        field = synced(f"criteria-{labels.id}", labels.criteria, lambda text: attempt(labels.set_criteria, text))
         st.text_area("Criteria", **field, placeholder=HINT, height=130)
         if work:
             with errors_shown():

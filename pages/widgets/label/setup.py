@@ -8,21 +8,21 @@ import streamlit as st
 from mapro_core.figures.costs import dollars
 from mapro_core.runs.labelling.inputs import Inputs, InputsFile, sample_inputs
 from mapro_core.runs.labelling.outputs import make_outputs, outputs_cost, outputs_evaluator
-from mapro_core.runs.labelling.sets import Label, LabelSet, Subject, Tally, create_label_set
+from mapro_core.runs.labelling.sets import LabelSet, Subject, Tally, create_label_set
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setting_up.run_draft import KeptFile
 from mapro_core.runs.setting_up.tryouts import can_practise
 from mapro_core.runs.setup import Setup
-from mapro_core.runs.values.models import DEFAULT_CALLS, DEFAULT_COST
 from mapro_core.runs.values.pipelines import Pipeline
+from mapro_core.runs.values.rows import Label
 from mapro_core.wording import counted
-from pages.widgets.form import Form, new_run_form, number_in
+from pages.widgets.form import Form, choose_caps, new_run_form, number_in
 from pages.widgets.new_run.data import choose_pipeline
 from pages.widgets.new_run.models import choose_models
 from pages.widgets.new_run.rows import FORMATS, decoded
 from pages.widgets.new_run.tools import choose_tools
 from pages.widgets.session import workspace
-from pages.widgets.text import errors_shown, show, simulated_badge, waiting
+from pages.widgets.text import errors_shown, show, simulated_badge, still_needed, waiting
 
 USUAL_ROWS = 100
 
@@ -49,8 +49,7 @@ def new_label_set() -> None:
         if subject and inputs and (setup or not inputs.waiting):
             _start(form, subject, inputs, setup)
         else:
-            needs = {"a pipeline": subject, "inputs": inputs, "a model": setup}
-            show(f"Still needed: {', '.join(need for need, given in needs.items() if not given)}.", "info")
+            still_needed({"a pipeline": subject, "inputs": inputs, "a model": setup})
 
 
 def choose_setup(subject: Subject, some: Sequence[Label] = (), with_tools: bool = True) -> Setup | None:
@@ -59,9 +58,7 @@ def choose_setup(subject: Subject, some: Sequence[Label] = (), with_tools: bool 
     with st.container():
         models = choose_models(pipeline.names, can_practise(pipeline, [label.row for label in some]))
     tools = choose_tools(form, pipeline, _sample(subject)) if with_tools else {}
-    left, right = st.columns(2)
-    calls = form.field(left.number_input, "Cap in calls", "label-calls", DEFAULT_CALLS, min_value=1, step=500)
-    cost = form.field(right.text_input, "Cap in dollars", "label-cost", placeholder=f"{DEFAULT_COST:g}, if priced")
+    calls, cost = choose_caps(form, "label-")
     caps = {"max_calls": calls, "max_cost": number_in("Cap in dollars", cost, float)}
     return Setup(subject.source, "", models, **tools, **caps) if models else None
 
@@ -83,23 +80,27 @@ def more_outputs(labels: LabelSet, tally: Tally) -> None:
 
 
 def _start(form: Form, subject: Subject, inputs: Inputs, setup: Setup | None) -> None:
-    most = 0
-    if setup:
-        most = _choose_count(len(inputs.waiting))
-        show(outputs_cost(setup, inputs.waiting[:most]))
-        simulated_badge(setup.simulated)
-    if not (_run_button(most) if setup else st.button("Label the recorded outputs", type="primary", width="stretch")):
+    """There is no `setup` if every input has a recorded output."""
+    if setup is None:
+        if st.button("Label the recorded outputs", type="primary", width="stretch"):
+            _create(form, subject, inputs)
+            st.rerun()
         return
-    if setup:
+    most = _choose_count(len(inputs.waiting))
+    show(outputs_cost(setup, inputs.waiting[:most]))
+    simulated_badge(setup.simulated)
+    if _run_button(most):
         with st.spinner("Checking the models", show_time=True):
             outputs_evaluator(workspace(), setup, inputs.waiting[:most])
-    labels = create_label_set(workspace(), replace(subject, simulated=bool(setup and setup.simulated)), inputs)
+        _make(_create(form, replace(subject, simulated=setup.simulated), inputs), setup, most)
+
+
+def _create(form: Form, subject: Subject, inputs: Inputs) -> LabelSet:
+    labels = create_label_set(workspace(), subject, inputs)
     st.session_state["label-set"] = labels.id
     form.draft.forget("inputs")
     st.query_params["set"] = labels.id
-    if setup:
-        _make(labels, setup, most)
-    st.rerun()
+    return labels
 
 
 def _make(labels: LabelSet, setup: Setup, most: int) -> None:
@@ -114,7 +115,8 @@ def _make(labels: LabelSet, setup: Setup, most: int) -> None:
 
         made = make_outputs(labels, setup, most, watch)
     spent = f"{counted(made.outputs, 'output')} took {counted(made.spend.calls, 'call')} ({dollars(made.spend)})."
-    st.session_state[f"made-{labels.id}"] = spent, made.notes
+    st.session_state[f"spent-on-{labels.id}"] = spent
+    st.session_state[f"notes-on-{labels.id}"] = made.notes
     st.session_state["label-visit"] = st.session_state.get("label-visit", 0) + 1  # Back to the first tab.
     st.rerun()
 

@@ -5,14 +5,13 @@ from collections import Counter
 import streamlit as st
 
 from mapro_core.errors import InputError
-from mapro_core.figures.graph import agent_graph
+from mapro_core.figures.graph import agent_graph, size_in_words
 from mapro_core.figures.table import text_table
 from mapro_core.runs.files.pipelines import MAX_TOTAL_BYTES, parse_pipeline
 from mapro_core.runs.samples import Sample, samples
 from mapro_core.runs.setting_up.pipeline_edits import arrange
 from mapro_core.runs.values.pipelines import Source, listed, wanted_columns
 from mapro_core.runs.values.rows import Row, Splits, as_text, split
-from mapro_core.wording import counted
 from pages.widgets.board import board
 from pages.widgets.form import Form
 from pages.widgets.new_run.rows import Upload, decoded, kept_rows
@@ -119,8 +118,7 @@ def _described(source: Source) -> Source:
         with st.container(key="thumbnail"):
             st.graphviz_chart(agent_graph(pipeline))
     else:
-        sizes = f"{counted(len(pipeline.agents), 'agent')} and {counted(len(pipeline.edges), 'hand-off')}"
-        show(f"{sizes}: {listed(pipeline.order)}.", "muted")
+        show(f"{size_in_words(pipeline)}: {listed(pipeline.order)}.", "muted")
     for note in source.notes:
         show(note, "info")
     return source

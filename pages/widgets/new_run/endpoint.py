@@ -20,7 +20,12 @@ HEADERS_HELP = "One a line, as the header's name and the environment variable th
 def choose_endpoint(form: Form, part: str, usual: Model) -> Model:
     """The model with what is typed in place of its own settings. Every field is drawn before any is refused."""
     url = form.field(
-        st.text_input, "Base URL", f"{part}-url", usual.base_url or "", _has_login, placeholder="The provider's own"
+        st.text_input,
+        "Base URL",
+        f"{part}-url",
+        usual.base_url or "",
+        _may_hold_secret,
+        placeholder="The provider's own",
     ).strip()
     if _server(url) != _server(usual.base_url):  # Secrets that were meant for one server do not follow to another.
         usual = replace(usual, api_key_env=None, headers={})
@@ -112,7 +117,8 @@ def _server(url: str | None) -> str:
     return re.sub(r"(?<![/:])/.*", "", url or "")
 
 
-def _has_login(url: str) -> bool:
+def _may_hold_secret(url: str) -> bool:
+    """A login, or a key in its query."""
     return any(mark in url for mark in "@?#")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mapro_core.runs.estimate import Outlook, outlook
+from mapro_core.runs.estimate import Estimate, estimate
 from mapro_core.runs.run import Run
 from mapro_core.runs.services.tools import tools_notice
 from mapro_core.runs.setting_up.measured import measured_for
@@ -38,7 +38,7 @@ class _Starter:
 
 def launch(setup: Setup, splits: Splits, review: Review, name: str, draft: RunDraft) -> None:
     measured = measured_for(draft, setup, splits)
-    expected = outlook(setup, splits, workspace().memory, reply_seconds(setup.models.default), measured)
+    expected = estimate(setup, splits, workspace().memory, reply_seconds(setup.models.default), measured)
     if expected.refusal:
         show(expected.refusal, "error")
         return
@@ -58,7 +58,7 @@ def launch(setup: Setup, splits: Splits, review: Review, name: str, draft: RunDr
     simulated_badge(setup.simulated)
 
 
-def _figures(expected: Outlook, review: Review) -> None:
+def _figures(expected: Estimate, review: Review) -> None:
     seconds, cost = expected.seconds, expected.cost
     figures = {
         "Calls": f"{expected.calls:,}",

@@ -28,7 +28,8 @@ USUAL_EFFORT = "usual"
 
 def choose_models(agents: tuple[str, ...], practice: bool = True) -> Models | None:
     """The models of the next run. `practice` says whether the practice model can play the pipeline."""
-    return edit_models(new_run_form(), agents, Models(Model("practice" if practice else "anthropic:")), True)
+    start = Models(Model("practice" if practice else "anthropic:"))
+    return edit_models(new_run_form(), agents, start, with_practice=True)
 
 
 def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practice: bool = False) -> Models | None:
@@ -40,17 +41,7 @@ def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practic
         places = zip(ROLES, cycle(st.columns(3)), strict=False)
         efforts = {role: _choose_effort(form, place, role, start.playing(role).effort) for role, place in places}
         st.caption("Thinking is paid for as output. An agent's own effort, set on the Pipeline page, comes first.")
-    parts = {f"role-{role}": title for role, title in ROLES.items() if role != "agent"}
-    parts |= {f"agent-{name}": f"Agent {name}" for name in agents}
-    apart = {f"role-{role}": model for role, model in start.roles.items() if not _is_same(model, start.default)}
-    apart |= {f"agent-{name}": model for name, model in start.agents.items()}
-    if "role-agent" in apart:
-        parts["role-agent"] = ROLES["agent"]
-    hints = {"options": parts, "format_func": parts.get, "placeholder": "A role or an agent"}
-    own: dict[str, Model | None] = {}
-    for part in form.field(st.multiselect, "Another model for", "model-parts", list(apart), **hints):
-        with st.expander(label(parts[part]), expanded=True):
-            own[part] = choose_model(form, part, apart.get(part) or unnamed(default), with_practice=False)[0]
+    own = _choose_own_models(form, agents, start, default)
     if default is None or None in own.values():
         return None
     default = replace(default, effort=start.default.effort)
@@ -60,6 +51,24 @@ def edit_models(form: Form, agents: tuple[str, ...], start: Models, with_practic
         {role: model for role, model in playing.items() if model != default},
         {name: replace(model, effort=efforts["agent"]) for name in agents if (model := own.get(f"agent-{name}"))},
     )
+
+
+def _choose_own_models(
+    form: Form, agents: tuple[str, ...], start: Models, default: Model | None
+) -> dict[str, Model | None]:
+    """The roles and agents that do not use the main model, each as "role-NAME" or "agent-NAME", with its own."""
+    at_start = {f"role-{role}": model for role, model in start.roles.items() if not _is_same(model, start.default)}
+    at_start |= {f"agent-{name}": model for name, model in start.agents.items()}
+    titles = {f"role-{role}": title for role, title in ROLES.items() if role != "agent"}
+    titles |= {f"agent-{name}": f"Agent {name}" for name in agents}
+    if "role-agent" in at_start:
+        titles["role-agent"] = ROLES["agent"]
+    hints = {"options": titles, "format_func": titles.get, "placeholder": "A role or an agent"}
+    own = {}
+    for part in form.field(st.multiselect, "Another model for", "model-parts", list(at_start), **hints):
+        with st.expander(label(titles[part]), expanded=True):
+            own[part], _ = choose_model(form, part, at_start.get(part) or unnamed(default), with_practice=False)
+    return own
 
 
 def reply_seconds(model: Model) -> float | None:
@@ -84,10 +93,8 @@ def choose_model(form: Form, part: str, start: Model, with_practice: bool) -> tu
     with st.container(), errors_shown(), row.popover("Address, key and price"):
         model = choose_endpoint(form, part, replace(start, spec=f"{kind}:{name}"))
     is_ready = bool(name and model)
-    if (
-        row.button("Test", key=f"test-{form.name}-{part}", disabled=not is_ready, help="Makes one short call.")
-        and model
-    ):
+    is_pressed = row.button("Test", key=f"test-{form.name}-{part}", disabled=not is_ready, help="Makes one short call.")
+    if is_pressed and model:
         _test(model)
     return model if is_ready else None, row
 

@@ -18,7 +18,7 @@ from mapro_core.runs.files.tables import (
     why_columns_are_open,
 )
 from mapro_core.runs.values.rows import Row
-from pages.widgets.form import Form, passing_form
+from pages.widgets.form import Form, temporary_form
 from pages.widgets.text import show
 
 FORMATS = "CSV, TSV, Excel, Parquet, YAML, JSON or JSON Lines, or traces (OpenTelemetry, LangSmith, Langfuse)."
@@ -47,7 +47,7 @@ def kept_rows(form: Form, title: str, name: str, wanted: Collection[str]) -> Upl
 def upload_rows(title: str, key: str, wanted: Collection[str]) -> Upload | None:
     """The same for a file that is not stored."""
     file = st.file_uploader(title, key=f"{key}-file", help=FORMATS)
-    return _settled(passing_form(key), file.file_id, file.name, file.getvalue, wanted) if file else None
+    return _settled(temporary_form(key), file.file_id, file.name, file.getvalue, wanted) if file else None
 
 
 def decoded(form: Form, name: str, read: Callable[[str | None], Read]) -> Read:

@@ -25,5 +25,7 @@ def choose_tools(form: Form, pipeline: Pipeline, sample: Sample | None) -> dict[
     server = form.field(left.text_input, "MCP server", "tools-server", placeholder=hint, help=SERVER_HELP)
     limits = {"min_value": 0.1, "step": 10.0, "format": "%g"}
     seconds = form.field(right.number_input, "Seconds for a tool", "tools-seconds", TIMEOUT_SECONDS, **limits)
-    sources = (file.strip(), server.strip() and MCP + server.strip())
-    return {"tools": tuple(filter(None, sources)), "tool_timeout": seconds}
+    sources = [file.strip()] if file.strip() else []
+    if server.strip():
+        sources.append(MCP + server.strip())
+    return {"tools": tuple(sources), "tool_timeout": seconds}

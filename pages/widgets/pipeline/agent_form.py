@@ -18,10 +18,11 @@ from mapro_core.runs.setting_up.pipeline_edits import (
 )
 from mapro_core.runs.values.pipelines import END, MAX_LOOP_ROUNDS, Agent, Effort, Pipeline
 from pages.widgets.pipeline import draft
-from pages.widgets.pipeline.draft_fields import agent_field, choose_one, choose_some, following, pipeline_field, setting
+from pages.widgets.pipeline.draft_fields import agent_field, choose_one, choose_some, pipeline_field, setting, synced
 from pages.widgets.pipeline.tool_form import tool_fields
 from pages.widgets.text import attempt, label, show
 
+MOST_PLACEHOLDERS = 8  # listed of each kind
 CONDITIONS = (
     "Leave it empty to hand off always. Write a label that the reply must name, as in `billing` or `billing, refund`; "
     "a field of a JSON reply, as in `desk = billing`; or `otherwise`."
@@ -30,7 +31,7 @@ CONDITIONS = (
 
 def agent_form(pipeline: Pipeline, agent: Agent) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        choose_one("Agent", pipeline.order, following("agent", agent.name, draft.select), label_visibility="collapsed")
+        choose_one("Agent", pipeline.order, synced("agent", agent.name, draft.select), label_visibility="collapsed")
         st.button("Add", icon=":material/add:", on_click=attempt, args=(draft.add_agent,))
         remove = (draft.edit, partial(edits.remove_agent, name=agent.name))
         st.button("Remove", icon=":material/delete:", on_click=attempt, args=remove)
@@ -92,7 +93,11 @@ def _wiring_fields(pipeline: Pipeline, agent: Agent) -> None:
         placeholder="The user message. With none, it is the row's input, then each parent's output under its name.",
         **setting(agent.name, "input", lambda text: text or None, lambda text: text or ""),
     )
-    offered = ["input", *pipeline.parents(agent.name)[:8], *list(pipeline.constants)[:8]]
+    offered = [
+        "input",
+        *pipeline.parents(agent.name)[:MOST_PLACEHOLDERS],
+        *list(pipeline.constants)[:MOST_PLACEHOLDERS],
+    ]
     if agent.system is not None:
         offered.append(OWN_PROMPT)
     names = ", ".join(f"`{{{placeholder_name(name)}}}`" for name in offered)

@@ -1,8 +1,8 @@
 // The canvas's view and gestures. It is served joined to canvas_shapes.js.
 
-const FAR = 0.72;  // Below this zoom an agent shows only its name, in larger type.
-const LEAST_DRAG = 4;  // A pointer that moves fewer pixels than this has clicked.
-const ROUTED_EDGES = 400;  // With more, bending each around the agents would make dragging slow.
+const FAR = 0.72; // Below this zoom an agent shows only its name, in larger type.
+const LEAST_DRAG = 4; // A pointer that moves fewer pixels than this has clicked.
+const ROUTED_EDGES = 400; // With more, bending each around the agents would make dragging slow.
 
 class Canvas {
   constructor(root) {
@@ -16,10 +16,14 @@ class Canvas {
     this.svg.onpointercancel = () => this.endGesture();
     this.svg.ondblclick = (event) => this.doubleClick(event);
     this.svg.onkeydown = (event) => this.key(event);
-    this.svg.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoomBy(Math.exp(-event.deltaY / 600), this.onScreen(event));
-    }, { passive: false });
+    this.svg.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.zoomBy(Math.exp(-event.deltaY / 600), this.onScreen(event));
+      },
+      { passive: false },
+    );
     this.part(".tools").onclick = (event) => this.act(event.target.dataset.act);
     new ResizeObserver(() => {
       if (this.data && !this.isViewMoved) this.fit();
@@ -33,7 +37,7 @@ class Canvas {
     this.outbox.receive(data.done, setTriggerValue);
     const isBusy = this.outbox.acts.length > 0;
     this.part(".canvas").setAttribute("aria-busy", isBusy);
-    if (isBusy) return;  // A newer state is on its way.
+    if (isBusy) return; // A newer state is on its way.
     if (this.gesture) this.afterGesture = data;
     else this.show(data);
   }
@@ -61,7 +65,8 @@ class Canvas {
   // Drawing
 
   draw() {
-    const { agents, edges } = this.data, family = getComputedStyle(this.svg).fontFamily;
+    const { agents, edges } = this.data,
+      family = getComputedStyle(this.svg).fontFamily;
     this.part(".agents").replaceChildren(...agents.map((agent) => agentShape(agent, family, this.view.zoom < FAR)));
     this.part(".blank").hidden = agents.length > 0;
     const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -95,7 +100,7 @@ class Canvas {
   // The view
 
   setView(view) {
-    const redraw = (view.zoom < FAR) !== (this.view.zoom < FAR);
+    const redraw = view.zoom < FAR !== this.view.zoom < FAR;
     this.view = view;
     this.part(".world").setAttribute("transform", `translate(${view.x},${view.y}) scale(${view.zoom})`);
     this.svg.classList.toggle("far", view.zoom < FAR);
@@ -103,15 +108,21 @@ class Canvas {
   }
 
   fit() {
-    const { width, height } = this.svg.getBoundingClientRect(), box = this.part(".world").getBBox();
+    const { width, height } = this.svg.getBoundingClientRect(),
+      box = this.part(".world").getBBox();
     if (!width) return;
     this.isViewMoved = false;
     const zoom = box.width ? Math.min(1.2, (width - 36) / box.width, (height - 30) / box.height) : 1;
-    this.setView({ zoom, x: width / 2 - (box.x + box.width / 2) * zoom, y: height / 2 - (box.y + box.height / 2) * zoom });
+    this.setView({
+      zoom,
+      x: width / 2 - (box.x + box.width / 2) * zoom,
+      y: height / 2 - (box.y + box.height / 2) * zoom,
+    });
   }
 
   zoomBy(factor, [x, y] = [this.svg.clientWidth / 2, this.svg.clientHeight / 2]) {
-    const zoom = Math.max(0.1, Math.min(3, this.view.zoom * factor)), change = zoom / this.view.zoom;
+    const zoom = Math.max(0.1, Math.min(3, this.view.zoom * factor)),
+      change = zoom / this.view.zoom;
     this.isViewMoved = true;
     this.setView({ zoom, x: x - (x - this.view.x) * change, y: y - (y - this.view.y) * change });
   }
@@ -131,12 +142,15 @@ class Canvas {
   }
 
   inView(at) {
-    const [x, y] = this.projected(at), [across, down] = [WIDTH, HEIGHT].map((size) => size * this.view.zoom / 2);
+    const [x, y] = this.projected(at),
+      [across, down] = [WIDTH, HEIGHT].map((size) => (size * this.view.zoom) / 2);
     return x > across && y > down && x < this.svg.clientWidth - across && y < this.svg.clientHeight - down;
   }
 
   agentAt([x, y]) {
-    return this.data.agents.findLast(({ at }) => Math.abs(at[0] - x) <= WIDTH / 2 + 8 && Math.abs(at[1] - y) <= HEIGHT / 2);
+    return this.data.agents.findLast(
+      ({ at }) => Math.abs(at[0] - x) <= WIDTH / 2 + 8 && Math.abs(at[1] - y) <= HEIGHT / 2,
+    );
   }
 
   named(name) {
@@ -147,7 +161,8 @@ class Canvas {
 
   press(event) {
     if (event.button) return;
-    const agent = this.named(event.target.closest(".agent")?.dataset.name), edge = event.target.closest(".edge");
+    const agent = this.named(event.target.closest(".agent")?.dataset.name),
+      edge = event.target.closest(".edge");
     let kind = "pan";
     if (agent) kind = event.target.matches(".port") ? "wire" : "move";
     this.gesture = { kind, agent, start: this.onScreen(event), from: agent ? agent.at : [this.view.x, this.view.y] };
@@ -172,7 +187,8 @@ class Canvas {
     } else if (kind === "move") {
       this.place(agent, [from[0] + dx / this.view.zoom, from[1] + dy / this.view.zoom]);
     } else {
-      const point = this.inWorld(event), aimed = this.agentAt(point);
+      const point = this.inWorld(event),
+        aimed = this.agentAt(point);
       this.gesture.hasLeftAgent ||= aimed !== agent;
       this.part(".wire").setAttribute("d", `M${agent.at[0] + WIDTH / 2},${agent.at[1]} L${point}`);
       this.highlight(aimed?.name);
@@ -181,7 +197,9 @@ class Canvas {
 
   release(event) {
     if (!this.gesture) return;
-    const { kind, agent, moved, hasLeftAgent, selects } = this.gesture, point = this.inWorld(event), target = this.agentAt(point);
+    const { kind, agent, moved, hasLeftAgent, selects } = this.gesture,
+      point = this.inWorld(event),
+      target = this.agentAt(point);
     if (selects) this.send({ kind: "select", name: agent.name });
     if (kind === "move" && moved) this.send({ kind: "move", name: agent.name, at: agent.at });
     if (kind === "wire" && hasLeftAgent && target) this.send({ kind: "connect", ends: [agent.name, target.name] });
@@ -204,7 +222,8 @@ class Canvas {
   }
 
   doubleClick(event) {
-    const point = this.inWorld(event), agent = this.agentAt(point);
+    const point = this.inWorld(event),
+      agent = this.agentAt(point);
     if (agent) this.rename(agent);
     else if (this.selectedEdge != null) this.editCondition(this.selectedEdge);
     else this.send({ kind: "add", at: point });
@@ -215,18 +234,20 @@ class Canvas {
   }
 
   editCondition(index) {
-    const { ends, when } = this.data.edges[index], label = this.part(".edges").children[index].querySelector("text");
+    const { ends, when } = this.data.edges[index],
+      label = this.part(".edges").children[index].querySelector("text");
     const at = ["x", "y"].map((axis) => Number(label.getAttribute(axis)));
     this.ask("Condition", "A label, or otherwise", when, at, (text) => this.send({ kind: "condition", ends, text }));
   }
 
   // A field on the drawing. `answered` gets its text, if that was changed.
   ask(ariaLabel, placeholder, value, at, answered) {
-    const input = this.part(".typing"), [x, y] = this.projected(at);
+    const input = this.part(".typing"),
+      [x, y] = this.projected(at);
     Object.assign(input, { hidden: false, ariaLabel, placeholder, value });
     Object.assign(input.style, { left: `${x}px`, top: `${y}px` });
     input.onkeydown = (event) => {
-      event.stopPropagation();  // Streamlit has single-letter shortcuts, and cannot see that this is a text field.
+      event.stopPropagation(); // Streamlit has single-letter shortcuts, and cannot see that this is a text field.
       if (event.isComposing) return;
       if (event.key === "Escape") input.value = value;
       if (event.key === "Escape" || event.key === "Enter") this.svg.focus();
@@ -241,7 +262,8 @@ class Canvas {
   }
 
   key(event) {
-    const agent = this.named(this.data.selected), key = event.key.toLowerCase();
+    const agent = this.named(this.data.selected),
+      key = event.key.toLowerCase();
     const step = { arrowleft: [-20, 0], arrowright: [20, 0], arrowup: [0, -20], arrowdown: [0, 20] }[key];
     const opensField = key === "f2" || key === "enter";
     if ((event.ctrlKey || event.metaKey) && (key === "z" || key === "y")) {
@@ -262,7 +284,8 @@ class Canvas {
   act(name) {
     if (name === "fit") this.fit();
     else if (name === "in" || name === "out") this.zoomBy(name === "in" ? 1.25 : 0.8);
-    else if (name === "remove" && this.selectedEdge != null) this.send({ kind: "disconnect", ends: this.data.edges[this.selectedEdge].ends });
+    else if (name === "remove" && this.selectedEdge != null)
+      this.send({ kind: "disconnect", ends: this.data.edges[this.selectedEdge].ends });
     else if (name === "remove") this.send({ kind: "remove", name: this.data.selected });
     else if (name) this.send({ kind: name });
   }

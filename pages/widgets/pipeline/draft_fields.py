@@ -1,21 +1,19 @@
 """Form fields that are saved into the draft as they are left, and keep what was typed if it cannot be saved."""
 
 import hashlib
-import html
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from mapro_core.figures.fields import in_app
 from mapro_core.runs.setting_up.pipeline_draft import Draft, Field
 from mapro_core.runs.values.pipelines import Agent, Pipeline
 from pages.widgets.pipeline.draft import drafts
-from pages.widgets.text import attempt
+from pages.widgets.text import attempt, show_refused
 
 
-def following(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
+def synced(name: str, value: Any, save: Callable[[Any], None]) -> dict[str, Any]:
     """The value, key and callback of a widget that shows `value`.
 
     A value set through the session state never arrives if that run of the script is cut short. So the widget starts
@@ -48,6 +46,7 @@ def choose_some(label: str, options: Iterable[str], field: dict[str, Any], **loo
 
 
 def bound(field: Field) -> dict[str, Any]:
+    """The widget's arguments. The value last seen here goes with each save, so that another tab's edit is noticed."""
     seen = st.session_state.setdefault("form-seen", {})
     seen[field.key] = field.read(drafts().current)
     unsaved = drafts().unsaved.get(field.key)
@@ -59,7 +58,7 @@ def bound(field: Field) -> dict[str, Any]:
 
     # The class that Streamlit makes of a key keeps only its plain letters, which two names may share.
     name = hashlib.sha256(field.key.encode()).hexdigest()[:12]
-    return following(name, unsaved.text if unsaved else seen[field.key], save)
+    return synced(name, unsaved.text if unsaved else seen[field.key], save)
 
 
 def agent_field(
@@ -114,9 +113,7 @@ def unsaved_texts() -> None:
     """Each stays on the page, whichever agent is chosen, until it is mended or discarded."""
     with st.container():
         for key, unsaved in drafts().unsaved.items():
-            words = html.escape(f"Not saved: {unsaved.field.title}. {in_app(unsaved.reason)}")
-            # As in `refusal`, the mark makes input_order.js drop a click that was waiting for this text.
-            st.html(f'<div class="mapro-text mapro-error" role="alert" data-mapro-refusal="{unsaved.at}">{words}</div>')
+            show_refused(f"Not saved: {unsaved.field.title}. {unsaved.reason}", unsaved.at)
             with st.container(horizontal=True):
                 if unsaved.is_conflict:
                     st.button("Save it anyway", key=f"insist-{key}", on_click=attempt, args=(drafts().insist, key))

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from mapro_core.errors import InputError
+from mapro_core.figures.graph import size_in_words
 from mapro_core.runs.files.pipeline_exports import exports_of, zipped
 from mapro_core.runs.files.pipelines import MAX_TOTAL_BYTES, parse_pipeline
 from mapro_core.runs.samples import samples
@@ -37,8 +38,7 @@ def openers(key: str) -> None:
     with from_file, errors_shown():
         show(FORMATS, "muted")
         if source := _uploaded(f"{key}-files"):
-            pipeline = source.pipeline
-            show(f"{pipeline.name}: {len(pipeline.agents)} agents, {len(pipeline.edges)} hand-offs.", "success")
+            show(f"{source.pipeline.name}: {size_in_words(source.pipeline)}.", "success")
             if st.button("Open the file", type="primary", key=f"{key}-open-file"):
                 _open(source)
     with from_text, st.form(f"{key}-paste", border=False), errors_shown():
@@ -46,9 +46,8 @@ def openers(key: str) -> None:
         if st.form_submit_button("Open the text", type="primary"):
             _open(parse_pipeline({"pasted": text}))
     with from_traces, errors_shown():
-        if (drafted := drafted_from_upload(key)) and st.button(
-            "Open the draft", type="primary", key=f"{key}-open-draft"
-        ):
+        drafted = drafted_from_upload(key)
+        if drafted and st.button("Open the draft", type="primary", key=f"{key}-open-draft"):
             _open(drafted)
 
 

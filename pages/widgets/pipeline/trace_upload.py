@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from mapro_core.figures.graph import size_in_words
 from mapro_core.runs.setting_up.traces import draft_from
 from mapro_core.runs.values.pipelines import Source
-from mapro_core.wording import counted
-from pages.widgets.form import passing_form
+from pages.widgets.form import temporary_form
 from pages.widgets.new_run.rows import decoded
 from pages.widgets.text import show
 
@@ -22,11 +22,9 @@ def drafted_from_upload(key: str) -> Source | None:
     file = st.file_uploader("File of traces", key=f"{key}-traces")
     if not file:
         return None
-    form = passing_form(f"{key}-traces")
+    form = temporary_form(f"{key}-traces")
     source = decoded(form, file.file_id, lambda encoding: _drafted(file.file_id, file.name, encoding, file.getvalue))
-    pipeline = source.pipeline
-    sizes = f"{counted(len(pipeline.agents), 'agent')}, {counted(len(pipeline.edges), 'hand-off')}"
-    show(f"{pipeline.name}: {sizes}.", "success")
+    show(f"{source.pipeline.name}: {size_in_words(source.pipeline)}.", "success")
     return source
 
 

@@ -13,6 +13,7 @@ from mapro_core.runs.values.metrics import SUMMARIES
 from mapro_core.runs.values.pipelines import Pipeline, Source, listed, wanted_columns
 from mapro_core.runs.values.rows import Row, as_text, make_row
 from mapro_core.runs.values.tools import used_tools
+from mapro_core.wording import counted
 from pages.widgets.form import new_run_form
 from pages.widgets.new_run.models import choose_models
 from pages.widgets.new_run.tools import choose_tools
@@ -52,7 +53,7 @@ def try_dialog(source: Source) -> None:
 def _run_button(pipeline: Pipeline, is_ready: bool) -> bool:
     calls, tools = agent_calls(pipeline), used_tools(pipeline)
     about = "about " if pipeline.routes or tools else ""
-    words = f"Run it: {about}{calls} call{'' if calls == 1 else 's'}"
+    words = f"Run it: {about}{counted(calls, 'call')}"
     with st.container(horizontal=True, vertical_alignment="center"):
         is_pressed = st.button(words, type="primary", key="try-run", disabled=not (is_ready and calls))
         if tools:

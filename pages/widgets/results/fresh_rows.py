@@ -5,7 +5,7 @@ import streamlit as st
 from mapro_core.figures.costs import dollars
 from mapro_core.figures.results.details import breakdown_tables, setback_lines
 from mapro_core.figures.results.gains import gain_chart
-from mapro_core.runs.comparing.confirm import compare_on
+from mapro_core.runs.comparing.confirm import Confirmation, confirm_on
 from mapro_core.runs.results.frontier import is_no_worse
 from mapro_core.runs.results.report import Report
 from mapro_core.runs.run import Run
@@ -32,7 +32,7 @@ def fresh_rows(run: Run, found: Report) -> None:
     if run.setup.recorded:
         show("This run was opened from a file, so it makes no calls.", "muted")
         return
-    key, spare = f"fresh-{run.id}", len(run.splits.test) - len(run.spent_test_rows)
+    key, unused_rows = f"fresh-{run.id}", len(run.splits.test) - len(run.spent_test_rows)
     verdicts, upload = st.session_state.setdefault(f"{key}-verdicts", {}), None
     left, right = st.columns([1, 2], gap="medium")
     with left.container(), errors_shown():
@@ -44,23 +44,29 @@ def fresh_rows(run: Run, found: Report) -> None:
         cost = None
         if run.caps.cost and not run.simulated:
             cost = st.number_input("Cap in dollars", 0.0, value=float(run.caps.cost), step=1.0, key=f"{key}-cost")
-        words = f"Compare on the {spare:,} unused test rows" if spare and not given else "Compare on these rows"
-        if st.button(words, type="primary", key=f"{key}-compare", disabled=not (upload if given else spare)):
+        words = (
+            f"Compare on the {unused_rows:,} unused test rows" if unused_rows and not given else "Compare on these rows"
+        )
+        if st.button(words, type="primary", key=f"{key}-compare", disabled=not (upload if given else unused_rows)):
             with st.spinner("Running the starting prompts and the champion"):
-                compared = compare_on(run, upload.rows if upload else None, calls, cost)
+                compared = confirm_on(run, upload.rows if upload else None, calls, cost)
                 verdicts.pop(rows, None)
                 verdicts[rows] = (given.name if given else rows), compared
+    # The uploader is emptied when its tab is left. What was paid for is still shown, under the name of its rows.
+    shown = rows if given else next(reversed(verdicts), None)
+    name, fresh = verdicts.get(shown, ("", None))
     with right:
-        # The uploader is emptied when its tab is left. What was paid for is still shown, under the name of its rows.
-        shown = rows if given else next(reversed(verdicts), None)
-        name, fresh = verdicts.get(shown, ("", None))
-        if not fresh or (fresh.prompts, fresh.models) != (found.prompts, run.champion.models):
+        if fresh and (fresh.prompts, fresh.models) == (found.prompts, run.champion.models):
+            show(f"On {name}", "strong")
+            _show_confirmation(run, fresh)
+        else:
             show("New rows confirm a gain, and more of them narrow its interval.", "muted")
-            return
-        show(f"On {name}", "strong")
-        scores(fresh.comparison, "Fresh rows", fresh.verdict, run.setup.options.margin)
-        if fresh.setbacks:
-            show("\n".join(setback_lines(fresh)), "warning")
-        show("\n".join((f"{fresh.spend.calls:,} calls ({dollars(fresh.spend)}).", *fresh.notes)), "muted")
-        if details := breakdown_tables(run.setup.pipeline, fresh):
-            st.html(details)
+
+
+def _show_confirmation(run: Run, fresh: Confirmation) -> None:
+    scores(fresh.comparison, "Fresh rows", fresh.verdict, run.setup.options.margin)
+    if fresh.setbacks:
+        show("\n".join(setback_lines(fresh)), "warning")
+    show("\n".join((f"{fresh.spend.calls:,} calls ({dollars(fresh.spend)}).", *fresh.notes)), "muted")
+    if details := breakdown_tables(run.setup.pipeline, fresh):
+        st.html(details)

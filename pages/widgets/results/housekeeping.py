@@ -72,9 +72,9 @@ def branch(run: Run) -> None:
         with st.form(f"branch-{run.id}", border=False):
             number = st.number_input("Go on from the end of round", 0, max(0, last), max(0, last))
             calls = st.number_input("Cap in calls, counting those inherited", 1, value=run.caps.calls, step=500)
-            cost = (
-                None if run.simulated else st.number_input("Cap in dollars", 0.01, value=None, placeholder="The same")
-            )
+            cost = None
+            if not run.simulated:
+                cost = st.number_input("Cap in dollars", 0.01, value=None, placeholder="The same")
             asked = st.form_submit_button("Make the branch")
         if asked:
             go("run", workspace().branch(run.id, number, calls, cost))

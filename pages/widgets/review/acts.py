@@ -9,7 +9,7 @@ from mapro_core.figures.candidates import numbers
 from mapro_core.figures.review.bar import VIEWS
 from mapro_core.figures.review.cards import Cards, decisions_on
 from mapro_core.figures.review.standings import Standings
-from mapro_core.runs.decisions import corrected, said, set_aside, stated_fault, stated_rule
+from mapro_core.runs.decisions import corrected, in_words, set_aside, stated_fault, stated_rule
 from mapro_core.runs.run import Run
 from mapro_core.runs.values.steering import Decision, DecisionKind
 from pages.widgets.board import Act
@@ -34,7 +34,7 @@ def unfolded(run: Run) -> frozenset[int]:
 def undo(run: Run, *decisions: int) -> str:
     """Take back these decisions, or with none the latest act, and say what that was."""
     undone = run.undo(*decisions)
-    words = f"Undid {said(run.history, undone)}." if undone else "There was nothing to undo."
+    words = f"Undid {in_words(run.history, undone)}." if undone else "There was nothing to undo."
     if any(decision.kind in ("edit", "write") for decision in undone):
         words += " Your text is still in the card's form."
     return words
@@ -45,6 +45,7 @@ def _undo(run: Run, act: Act) -> None:
 
 
 def _record(run: Run, act: Act, *decisions: Decision) -> None:
+    """The acts whose names start with "try-" also have the decisions tried at once."""
     if act.name.startswith("try-"):
         run.try_now(*decisions, seen=act.seen)
     else:
@@ -86,7 +87,7 @@ def _unfold(run: Run, act: Act) -> None:
 
 
 def _open_rows(run: Run, act: Act) -> None:
-    st.session_state["opened-rows"] = run.id, act.name, act.about[0]
+    st.session_state[f"opened-rows-{run.id}"] = act.name, act.about[0]
 
 
 def _go_on(run: Run, _: Act) -> None:

@@ -16,11 +16,12 @@ ROWS_A_PAGE = 12
 
 
 def is_open(run: Run) -> bool:
-    return bool(st.session_state.get("opened-rows", ("",))[0] == run.id)
+    return f"opened-rows-{run.id}" in st.session_state
 
 
 def rows_dialog(run: Run, lines: Sequence[BlameLine]) -> None:
-    history, (_, kind, number) = run.history, st.session_state["opened-rows"]
+    history = run.history
+    kind, number = st.session_state[f"opened-rows-{run.id}"]
     line = next((line for line in lines if line.number == number), None)
     marks = {}
     if kind == "evidence" and number in history.evidence:
@@ -32,10 +33,10 @@ def rows_dialog(run: Run, lines: Sequence[BlameLine]) -> None:
         about = line.text
         marks = {line.accuser or "": "misled", line.agent: "blamed"}
     else:
-        _close()
+        _close(run)
         return
     title += " (simulated)" if run.simulated else ""
-    st.dialog(title, width="large", on_dismiss=_close)(_rows)(run, about, cards, marks)
+    st.dialog(title, width="large", on_dismiss=partial(_close, run))(_rows)(run, about, cards, marks)
 
 
 def _rows(run: Run, about: str, cards: Sequence[RowCard], marks: Mapping[str, str]) -> None:
@@ -51,5 +52,5 @@ def _rows(run: Run, about: str, cards: Sequence[RowCard], marks: Mapping[str, st
     board(f"rows-{run.id}", blocks, partial(take, run), revision=revision, height="68vh", view=str(page))
 
 
-def _close() -> None:
-    st.session_state.pop("opened-rows", None)
+def _close(run: Run) -> None:
+    st.session_state.pop(f"opened-rows-{run.id}", None)

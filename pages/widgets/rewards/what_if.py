@@ -28,9 +28,11 @@ def rewards_of(run: Run, round: int) -> RoundRewards:
 
 def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:
     kind, candidate = KINDS[act.name], act.about[0]
-    decision = Decision(kind, candidate, with_line_ends_of(rewards.history.candidates[candidate].text, act.text))
     if kind == "override":
-        decision = Decision(kind, candidate, other=act.about[1] if act.about[1:] else None, value=float(act.text))
+        receiver = act.about[1] if len(act.about) == 2 else None
+        decision = Decision(kind, candidate, other=receiver, value=float(act.text))
+    else:
+        decision = Decision(kind, candidate, with_line_ends_of(rewards.history.candidates[candidate].text, act.text))
     if not run.history.finished:  # A finished run records none of these, but can still be explored.
         check_decision(run.history, rewards.steering, decision)
     elif kind == "write":
@@ -49,7 +51,8 @@ def preview(run: Run, rewards: RoundRewards, seen: int) -> None:
     tried = "; ".join(in_words(rewards, decision) for decision in rewards.drafts)
     outcome = f"The choice changes: {changes}." if changes else "The choice stays the same."
     written = [decision for decision in rewards.drafts if decision.kind == "write"]
-    outcome += " A written candidate joins the pool, and is measured when the run goes on." * bool(written)
+    if written:
+        outcome += " A written candidate joins the pool, and is measured when the run goes on."
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             show(f"Not applied yet: {tried}. {outcome}", "warning")

@@ -8,7 +8,7 @@ from mapro_core.runs.results.report import OUTDATED, report
 from mapro_core.runs.run import Run
 from mapro_core.runs.setting_up.mending import mend
 from mapro_core.wording import counted
-from pages.widgets.form import passing_form
+from pages.widgets.form import temporary_form
 from pages.widgets.new_run.models import edit_models
 from pages.widgets.review_mode import review_mode
 from pages.widgets.session import go
@@ -95,7 +95,7 @@ def _models_button(run: Run, working: bool) -> None:
 @st.dialog("Models and key")
 def _mend(run: Run) -> None:
     st.caption("Once a row has been scored, the agents keep their model and its effort. All else can change.")
-    form = passing_form(f"mend-{run.id}")
+    form = temporary_form(f"mend-{run.id}")
     models = edit_models(form, run.setup.pipeline.names, run.setup.models)
     if st.button("Check and go on", type="primary", disabled=not models) and models:
         with errors_shown():

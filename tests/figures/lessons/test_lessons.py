@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from mapro_core.errors import InputError
-from mapro_core.figures.lessons.catalog import lessons, lettered, random_board
+from mapro_core.figures.lessons.catalog import lessons, lettered, random_network
 from mapro_core.figures.lessons.export import exercises
 from mapro_core.figures.lessons.work import SHAPES, cells, growth, shaped
 from tests.inference.networks import best_product, product
 
-GUIDED = [key for key, lesson in lessons().items() if lesson.board]
+GUIDED = [key for key, lesson in lessons().items() if lesson.network]
 
 
 def told(key, edits=None):
-    return lessons()[key].tell(lessons()[key].board.edited(edits or {}))
+    return lessons()[key].walk_through(lessons()[key].network.edited(edits or {}))
 
 
 def tables(section):
@@ -24,16 +24,16 @@ def tables(section):
 
 @pytest.mark.parametrize("key", GUIDED)
 def test_greed_loses_in_each_lesson_and_every_note_has_its_step(key):
-    story = told(key)
-    assert story.result.ranking[0].tags == ["max-product"]
-    assert sum(bool(frame.note) for frame in story.frames) == len(lessons()[key].notes)
-    assert not any("{" in frame.note for frame in story.frames)
+    walkthrough = told(key)
+    assert walkthrough.result.ranking[0].tags == ["max-product"]
+    assert sum(bool(frame.note) for frame in walkthrough.frames) == len(lessons()[key].notes)
+    assert not any("{" in frame.note for frame in walkthrough.frames)
 
 
 def test_the_diamond_solved_as_a_tree_promises_a_score_that_no_set_has():
-    story = told("diamond")
-    assert "promises 0.34, but one copy takes logic and the other feel" in story.frames[0].note
-    assert story.result.ranking[0].score == "0.202"
+    walkthrough = told("diamond")
+    assert "promises 0.34, but one copy takes logic and the other feel" in walkthrough.frames[0].note
+    assert walkthrough.result.ranking[0].score == "0.202"
 
 
 def test_the_set_with_the_best_average_holds_the_zero():
@@ -68,28 +68,28 @@ def test_work_grows_with_the_largest_clique():
 
 @pytest.mark.parametrize("key", GUIDED)
 def test_the_answer_key_solves_the_printed_tables_and_the_sheet_is_blank(key):
-    board = lessons()[key].board
-    sheet, answers = (page.split("<section>")[1:] for page in exercises("Title", board, seed=7, number=2))
+    network = lessons()[key].network
+    sheet, answers = (page.split("<section>")[1:] for page in exercises("Title", network, seed=7, number=2))
     assert len(sheet) == len(answers) == 2
     for asked, answered in zip(sheet, answers, strict=True):
         given = {caption: np.array(rows, dtype=float) for caption, rows in tables(asked) if caption}
-        nodes, edges = {n: given[n][0] for n in board.nodes}, {(a, b): given[f"{a} → {b}"] for a, b in board.edges}
+        nodes, edges = {n: given[n][0] for n in network.nodes}, {(a, b): given[f"{a} → {b}"] for a, b in network.edges}
         *_, (_, [best]), (_, [greedy]) = tables(answered)
-        chosen = {name: board.labels[name].index(label) for name, label in zip(nodes, best, strict=False)}
+        chosen = {name: network.labels[name].index(label) for name, label in zip(nodes, best, strict=False)}
         assert product(nodes, edges, chosen) == best_product(nodes, edges) == pytest.approx(float(best[-1]), rel=0.006)
         assert float(greedy[-1]) < float(best[-1])
         assert {cell for caption, rows in tables(asked) if not caption for row in rows for cell in row} == {"&nbsp;"}
 
 
 def test_a_seed_fixes_the_exercises():
-    board = lessons()["chain"].board
-    first, again, other = (exercises("Title", board, seed).sheet.partition("<section>")[2] for seed in (1, 1, 2))
+    network = lessons()["chain"].network
+    first, again, other = (exercises("Title", network, seed).sheet.partition("<section>")[2] for seed in (1, 1, 2))
     assert first == again != other
 
 
 def test_names_stay_text_in_exercises():
-    board = random_board(lettered(["<img src=x>", "<u>"], 2), [("<img src=x>", "<u>")], 0)
-    for page in exercises("<u>", board, 0, 1):
+    network = random_network(lettered(["<img src=x>", "<u>"], 2), [("<img src=x>", "<u>")], 0)
+    for page in exercises("<u>", network, 0, 1):
         assert "&lt;img src=x&gt;" in page
         assert not re.search("<img|<u>", page)
 
@@ -97,4 +97,4 @@ def test_names_stay_text_in_exercises():
 def test_a_graph_too_large_for_paper_is_refused():
     names, edges = shaped("Chain", 30)
     with pytest.raises(InputError, match="too large to work by hand"):
-        exercises("Title", random_board(lettered(names, 5), edges, 0), 0)
+        exercises("Title", random_network(lettered(names, 5), edges, 0), 0)

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 
 from mapro_core.errors import InputError
-from mapro_core.figures.lessons.catalog import lessons, lettered, random_board
+from mapro_core.figures.lessons.catalog import lessons, lettered, random_network
 from mapro_core.figures.messages import result as messages_result
-from mapro_core.figures.messages.steps import Board, story
+from mapro_core.figures.messages.steps import Network, walk_through
 from mapro_core.figures.messages.tables import ROW_LIMIT, reward
 from tests.inference.networks import best_product, networks
 
 
-def lettered_board(nodes, edges):
-    return Board(nodes, edges, {name: "ABCDE"[: len(table)] for name, table in nodes.items()})
+def lettered_network(nodes, edges):
+    return Network(nodes, edges, {name: "ABCDE"[: len(table)] for name, table in nodes.items()})
 
 
 def parts(svg):
@@ -25,8 +25,8 @@ def parts(svg):
 @settings(max_examples=40)
 @given(networks())
 def test_every_shown_cell_is_the_product_of_its_shown_terms(network):
-    told = story(lettered_board(*network))
-    for sheet in told.sheets:
+    told = walk_through(lettered_network(*network))
+    for sheet in told.calculations:
         for row, cells, message, pointer in zip(
             sheet.product.rows, sheet.product.cells, sheet.message, sheet.pointers, strict=True
         ):
@@ -45,7 +45,7 @@ def test_every_shown_cell_is_the_product_of_its_shown_terms(network):
 
 
 def test_the_upward_pass_runs_against_the_hand_offs_and_the_downward_pass_along_them():
-    told = story(lessons()["chain"].board)
+    told = walk_through(lessons()["chain"].network)
     steps = [(f.phase, f.agent, {part: way for part, way in f.flows.items() if "edge" in part}) for f in told.frames]
     assert steps == [
         ("start", None, {}),
@@ -60,7 +60,7 @@ def test_the_upward_pass_runs_against_the_hand_offs_and_the_downward_pass_along_
 
 
 def test_a_diamond_shows_its_cliques_and_separator():
-    drawn = parts(story(lessons()["diamond"].board).junction)
+    drawn = parts(walk_through(lessons()["diamond"].network).junction)
     assert [" ".join(drawn[part]) for part in ("clique-0", "separator-3", "clique-1")] == [
         "pro, con, judge",
         "pro, con",
@@ -69,20 +69,20 @@ def test_a_diamond_shows_its_cliques_and_separator():
 
 
 def test_a_large_clique_shows_a_window_of_its_rows():
-    told = story(random_board(lettered("abcde", 5), itertools.combinations("abcde", 2), 0))
-    assert (len(told.sheets[4].product.rows), told.sheets[4].total) == (ROW_LIMIT, 625)
+    told = walk_through(random_network(lettered("abcde", 5), itertools.combinations("abcde", 2), 0))
+    assert (len(told.calculations[4].product.rows), told.calculations[4].total) == (ROW_LIMIT, 625)
 
 
 def test_a_wrong_answer_would_not_pass_the_brute_force_check(monkeypatch):
     monkeypatch.setattr(messages_result.rivals, "brute_force", lambda *_: np.zeros(8))
-    assert story(lessons()["chain"].board).result.check.startswith("Brute force disagrees")
+    assert walk_through(lessons()["chain"].network).result.check.startswith("Brute force disagrees")
 
 
 @pytest.mark.parametrize(
     "name", ["<script>x</script>", 'a"b\\N', "&lt;b&gt;", "<!--", "-->", "a:b", "名\x00前", "x" * 999]
 )
 def test_a_name_stays_text_in_the_pictures(name):
-    told = story(random_board(lettered([name, "b", "c"], 2), [(name, "c"), ("b", "c")], 0))
+    told = walk_through(random_network(lettered([name, "b", "c"], 2), [(name, "c"), ("b", "c")], 0))
     shown = name if len(name) <= 44 else f"{name[:44]}…"
     assert "".join(parts(told.picture)["agent-0"]) == shown.replace("\x00", "") + "?"
     assert "<script" not in told.picture + told.junction
@@ -97,10 +97,10 @@ def test_a_reward_has_three_digits_however_small(log, text):
 
 
 def test_an_edit_changes_one_cell_of_a_copy():
-    board = lessons()["chain"].board
-    edited = board.edited({"3 0 1": 0.25, "2 1": 0})
+    network = lessons()["chain"].network
+    edited = network.edited({"3 0 1": 0.25, "2 1": 0})
     assert edited.edges["reader", "critic"].tolist() == [[0.3, 0.25], [0.9, 0.4]]
     assert edited.nodes["editor"].tolist() == [0.9, 0]
-    assert not edited.same_rewards(board)
+    assert not edited.same_rewards(network)
     with pytest.raises(InputError, match="from 0 to 1"):
-        board.edited({"0 0": -1})
+        network.edited({"0 0": -1})

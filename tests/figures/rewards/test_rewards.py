@@ -1,7 +1,7 @@
 import re
 from dataclasses import replace
 
-from mapro_core.figures.messages.round import bundles_note, round_board
+from mapro_core.figures.messages.round import bundles_note, round_network
 from mapro_core.figures.rewards.heatmaps import Heatmaps, shown_handoffs
 from mapro_core.figures.rewards.pool import pool_blocks
 from mapro_core.figures.rewards.round import RoundRewards
@@ -54,7 +54,7 @@ def test_a_bundle_says_what_it_holds_and_how_it_differs():
     card = dict(pool_blocks(rewards(), (BUNDLE,)))[f"candidate-{BUNDLE}"]
     assert holds in card and "fixes 2 of 2" in card
     assert bundles_note(history, SELECTION) == f"Bundles of mutations: #{BUNDLE} {holds}."
-    start, bundle, _ = round_board(history, rewards().choice).prompts["a"]
+    start, bundle, _ = round_network(history, rewards().choice).prompts["a"]
     assert start == "Read.\nWrite."
     assert bundle == f"#{BUNDLE} {holds}.\nAgainst #0:\n+ Be brief.\n+ End with a verdict."
 

@@ -1,5 +1,6 @@
 // Building the page. Text only ever goes in as text nodes, so markup in a name stays text.
 
+// `tag` may have classes, as in "div.title". The attribute `marks` adds each of its keys that is true as a class.
 function h(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name);
@@ -18,4 +19,5 @@ const between = (parts, separator) => parts.flatMap((part, i) => (i ? [separator
 const agentName = (agent) => h("span.name", { style: `--agent: ${agent.colour}`, title: agent.name }, agent.name);
 
 // A typed number, with a point or a comma. NaN for anything else.
-const typedNumber = (text) => (/^\s*(\d+[.,]?\d*|[.,]\d+)(e-?\d+)?\s*$/i.test(text) ? Number(text.replace(",", ".")) : NaN);
+const typedNumber = (text) =>
+  /^\s*(\d+[.,]?\d*|[.,]\d+)(e-?\d+)?\s*$/i.test(text) ? Number(text.replace(",", ".")) : NaN;

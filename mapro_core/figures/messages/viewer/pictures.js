@@ -1,6 +1,7 @@
 // The agent graph and the junction tree: light a step's parts, and keep them in sight.
 
 const SVG = "http://www.w3.org/2000/svg";
+const SMALLEST_READABLE = 0.7; // the scale of a picture
 
 function picture(svg, title, legend) {
   const pane = h("div.pane", { role: "img", "aria-label": title });
@@ -9,10 +10,13 @@ function picture(svg, title, legend) {
   return h("figure", { style }, h("figcaption", {}, title), pane, h("div.legend", {}, legend));
 }
 
-function pictures(story, goToAgent) {
-  const figures = [picture(story.picture, "Agents", story.fill_in ? "Dashed: fill-in edge" : "Arrows: hand-offs")];
-  if (story.junction) figures.push(picture(story.junction, "Junction tree of cliques", "Square box: separator"));
-  story.agents.forEach((_, i) => (figures[0].querySelector(`#agent-${i}`).onclick = () => goToAgent(i)));
+function pictures(walkthrough, goToAgent) {
+  const figures = [
+    picture(walkthrough.picture, "Agents", walkthrough.fill_in ? "Dashed: fill-in edge" : "Arrows: hand-offs"),
+  ];
+  if (walkthrough.junction)
+    figures.push(picture(walkthrough.junction, "Junction tree of cliques", "Square box: separator"));
+  walkthrough.agents.forEach((_, i) => (figures[0].querySelector(`#agent-${i}`).onclick = () => goToAgent(i)));
   return figures;
 }
 
@@ -29,9 +33,9 @@ function addFlow(edge, forward) {
   edge.append(arrow);
 }
 
-function light(host, story, step, asking) {
-  const frame = story.frames[step];
-  const past = story.frames.slice(0, asking ? step : step + 1);
+function light(host, walkthrough, step, asking) {
+  const frame = walkthrough.frames[step];
+  const past = walkthrough.frames.slice(0, asking ? step : step + 1);
   const decided = new Set(past.filter((f) => f.phase === "root" || f.phase === "down").map((f) => f.agent));
   const sent = new Set(past.flatMap((f) => Object.keys(f.flows)));
   host.querySelectorAll(".flow").forEach((arrow) => arrow.remove());
@@ -41,7 +45,7 @@ function light(host, story, step, asking) {
     if (part.id in frame.flows && part.querySelector("path")) addFlow(part, frame.flows[part.id]);
     if (!part.id.startsWith("agent-")) continue;
     const number = Number(part.id.slice("agent-".length));
-    const agent = story.agents[number];
+    const agent = walkthrough.agents[number];
     const line = [...part.querySelectorAll("text")].at(-1);
     line.textContent = decided.has(number) ? agent.labels[agent.chosen] : "?";
     line.classList.toggle("choice", decided.has(number));
@@ -49,18 +53,19 @@ function light(host, story, step, asking) {
 }
 
 // Fit each picture to its pane, but keep its text readable: a large one scrolls to the lit part instead.
-function frameLit(host, whole) {
+function fitPictures(host, whole) {
   const unit = parseFloat(getComputedStyle(host).fontSize) / 15;
   for (const pane of host.querySelectorAll(".pane")) {
     const svg = pane.firstElementChild;
     const { width, height } = svg.viewBox.baseVal;
     const fit = Math.min((pane.offsetWidth - 4) / width, (pane.offsetHeight - 4) / height, 1.4 * unit);
-    const scale = whole || fit > 0.7 ? fit : 0.85 * unit;
+    const scale = whole || fit > SMALLEST_READABLE ? fit : 0.85 * unit;
     Object.assign(svg.style, { width: `${width * scale}px`, height: `${height * scale}px` });
-    pane.dataset.large = fit <= 0.7;
+    pane.dataset.large = fit <= SMALLEST_READABLE;
     const lit = pane.querySelector(".node.lit")?.getBoundingClientRect();
     const box = pane.getBoundingClientRect();
-    if (lit) pane.scrollBy(lit.x + lit.width / 2 - box.x - box.width / 2, lit.y + lit.height / 2 - box.y - box.height * 0.6);
+    if (lit)
+      pane.scrollBy(lit.x + lit.width / 2 - box.x - box.width / 2, lit.y + lit.height / 2 - box.y - box.height * 0.6);
     else pane.scrollTo((pane.scrollWidth - pane.clientWidth) / 2, 0);
   }
 }

@@ -6,17 +6,18 @@ function termRow(term, product, row) {
   return term.rows.findIndex((choices) => String(choices) === wanted);
 }
 
-const factors = (sheet, row, column) => sheet.terms.map((term) => term.cells[termRow(term, sheet.product, row)][column]);
+const factors = (calculation, row, column) =>
+  calculation.terms.map((term) => term.cells[termRow(term, calculation.product, row)][column]);
 
-function handoffEnds(story, grid) {
-  return story.handoffs[grid.slot - story.agents.length].map((end) => story.agents[end].name);
+function handoffEnds(walkthrough, grid) {
+  return walkthrough.handoffs[grid.slot - walkthrough.agents.length].map((end) => walkthrough.agents[end].name);
 }
 
-function gridTitle(story, grid) {
-  if (grid.kind === "own") return `Rewards of ${story.agents[grid.agent].name}`;
-  if (grid.kind === "handoff") return `Hand-off ${handoffEnds(story, grid).join(" → ")}`;
-  if (grid.kind === "message") return `Message from ${story.agents[grid.sender].name}`;
-  return `Their product, ${grid.others.length ? "for" : "the belief in"} each candidate of ${story.agents[grid.agent].name}`;
+function gridTitle(walkthrough, grid) {
+  if (grid.kind === "own") return `Rewards of ${walkthrough.agents[grid.agent].name}`;
+  if (grid.kind === "handoff") return `Hand-off ${handoffEnds(walkthrough, grid).join(" → ")}`;
+  if (grid.kind === "message") return `Message from ${walkthrough.agents[grid.sender].name}`;
+  return `Their product, ${grid.others.length ? "for" : "the belief in"} each candidate of ${walkthrough.agents[grid.agent].name}`;
 }
 
 function candidateHeader(agent, index, scope) {
@@ -25,28 +26,42 @@ function candidateHeader(agent, index, scope) {
 }
 
 // `cell(row, column)` makes a cell; `extra` may add a heading and a cell to each row.
-function table(story, grid, { cell, row = -1, onrow = null, extra = null }) {
-  const agent = story.agents[grid.agent];
-  const others = grid.others.map((other) => story.agents[other]);
+function table(walkthrough, grid, { cell, row = -1, onrow = null, extra = null }) {
+  const agent = walkthrough.agents[grid.agent];
+  const others = grid.others.map((other) => walkthrough.agents[other]);
   const lines = grid.rows.map((choices, r) =>
-    h("tr", { marks: { current: r === row, pickable: onrow }, onclick: onrow && (() => onrow(r)) },
+    h(
+      "tr",
+      { marks: { current: r === row, pickable: onrow }, onclick: onrow && (() => onrow(r)) },
       choices.map((choice, k) => candidateHeader(others[k], choice, "row")),
       agent.labels.map((_, c) => cell(r, c)),
-      extra?.cell(r)));
-  const head = h("tr", {},
+      extra?.cell(r),
+    ),
+  );
+  const head = h(
+    "tr",
+    {},
     others.map((other) => h("th.corner", {}, agentName(other))),
     agent.labels.map((_, c) => candidateHeader(agent, c, "col")),
-    extra && h("th.sent", { scope: "col" }, extra.heading));
-  return h(`div.grid.${grid.kind}`, {},
-    h("div.title", {}, gridTitle(story, grid)),
-    h("div.scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, lines))));
+    extra && h("th.sent", { scope: "col" }, extra.heading),
+  );
+  return h(
+    `div.grid.${grid.kind}`,
+    {},
+    h("div.title", {}, gridTitle(walkthrough, grid)),
+    h("div.scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, lines))),
+  );
 }
 
 function rewardInput(view, grid, r, c) {
   const other = grid.rows[r][0] ?? 0;
-  const place = grid.kind === "own" ? [c] : grid.flip ? [other, c] : [c, other];
+  const handoffPlace = grid.flip ? [other, c] : [c, other];
+  const place = grid.kind === "own" ? [c] : handoffPlace;
   const key = [grid.slot, ...place].join(" ");
-  const names = [...grid.others.map((o) => view.story.agents[o].labels[other]), view.story.agents[grid.agent].labels[c]];
+  const names = [
+    ...grid.others.map((o) => view.walkthrough.agents[o].labels[other]),
+    view.walkthrough.agents[grid.agent].labels[c],
+  ];
   const commit = ({ target }) => {
     if (view.state.drawing || target.value === target.defaultValue) return;
     const value = typedNumber(target.value);
@@ -60,7 +75,7 @@ function rewardInput(view, grid, r, c) {
     value: grid.cells[r][c],
     inputmode: "decimal",
     "data-focus": key,
-    "aria-label": `${gridTitle(view.story, grid)}: ${names.join(", ")}`,
+    "aria-label": `${gridTitle(view.walkthrough, grid)}: ${names.join(", ")}`,
     marks: { edited: key in view.edits },
     onfocus: ({ target }) => target.select(),
     oninput: ({ target }) => target.setCustomValidity(""),
@@ -82,42 +97,64 @@ function restore(input) {
 function termTable(view, grid, used = []) {
   const editable = view.onEdit && grid.slot !== null;
   const cell = (r, c) =>
-    h("td", { marks: { used: r === used[0] && c === used[1], zero: grid.cells[r][c] === "0", editable } },
-      editable ? rewardInput(view, grid, r, c) : grid.cells[r][c]);
-  return table(view.story, grid, { cell, row: grid.rows.length > 1 ? used[0] : -1 });
+    h(
+      "td",
+      { marks: { used: r === used[0] && c === used[1], zero: grid.cells[r][c] === "0", editable } },
+      editable ? rewardInput(view, grid, r, c) : grid.cells[r][c],
+    );
+  return table(view.walkthrough, grid, { cell, row: grid.rows.length > 1 ? used[0] : -1 });
 }
 
 // The table being maximized. On the way down only the row that the earlier choices pick out still matters.
-function productTable(view, sheet, phase, row) {
-  const agent = view.story.agents[sheet.product.agent];
-  const winner = (r) => (phase !== "up" && r === sheet.row ? agent.chosen : sheet.pointers[r]);
+function productTable(view, calculation, phase, row) {
+  const agent = view.walkthrough.agents[calculation.product.agent];
+  const winner = (r) => (phase !== "up" && r === calculation.row ? agent.chosen : calculation.pointers[r]);
   const cell = (r, c) => {
-    const text = sheet.product.cells[r][c];
-    const title = `${factors(sheet, r, c).join(" × ")} = ${text}`;
+    const text = calculation.product.cells[r][c];
+    const title = `${factors(calculation, r, c).join(" × ")} = ${text}`;
     return h("td", { title, marks: { winner: c === winner(r), zero: text === "0" } }, text);
   };
   const extra = phase !== "root" && {
     heading: phase === "up" ? "message" : "back-pointer",
-    cell: (r) => h("td.sent", {}, phase === "up" ? sheet.message[r] : agent.labels[winner(r)]),
+    cell: (r) => h("td.sent", {}, phase === "up" ? calculation.message[r] : agent.labels[winner(r)]),
   };
   const onrow = phase === "up" ? view.pickRow : null;
-  return table(view.story, sheet.product, { cell, row, onrow, extra: extra || null });
+  return table(view.walkthrough, calculation.product, { cell, row, onrow, extra: extra || null });
 }
 
-function ranking(story) {
-  const { ranking: sets, check, work } = story.result;
-  const shown = story.agents.length <= 10 ? story.agents : [];
+function ranking(walkthrough) {
+  const { ranking: sets, check, work } = walkthrough.result;
+  const shown = walkthrough.agents.length <= 10 ? walkthrough.agents : [];
   const ranked = sets[0].rank !== "";
-  const head = h("tr", {}, ranked && h("th", {}, "rank"), shown.map((a) => h("th", {}, agentName(a))), h("th", {}, "score"), h("th"));
+  const head = h(
+    "tr",
+    {},
+    ranked && h("th", {}, "rank"),
+    shown.map((a) => h("th", {}, agentName(a))),
+    h("th", {}, "score"),
+    h("th"),
+  );
   const lines = sets.map((set) =>
-    h("tr", { marks: { current: set.tags.includes("max-product") } },
+    h(
+      "tr",
+      { marks: { current: set.tags.includes("max-product") } },
       ranked && h("td", {}, set.rank),
       shown.map((agent, i) => h("td", { title: agent.prompts[set.choices[i]] }, agent.labels[set.choices[i]])),
       h("td.score", {}, set.score),
-      h("th", {}, set.tags.join(", "))));
-  return h("div.ranking", {},
+      h("th", {}, set.tags.join(", ")),
+    ),
+  );
+  return h(
+    "div.ranking",
+    {},
     h("div.title", {}, check),
     h("div.scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, lines))),
     h("p", {}, work),
-    !shown.length && h("div.choices", {}, story.agents.map((a) => h("span", {}, agentName(a), " ", h("b", {}, a.labels[a.chosen])))));
+    !shown.length &&
+      h(
+        "div.choices",
+        {},
+        walkthrough.agents.map((a) => h("span", {}, agentName(a), " ", h("b", {}, a.labels[a.chosen]))),
+      ),
+  );
 }
