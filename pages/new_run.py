@@ -29,7 +29,7 @@ CLEAR = "Puts every field back, and erases the workspace's copies of the uploade
 
 def choose_plan(form: Form) -> tuple[dict[str, Any], str]:
     """The fields of the set-up that say how to search, and the run's name."""
-    calls, cost = choose_caps(form)
+    calls, typed_cost = choose_caps(form)
     left, right = st.columns(2, vertical_alignment="bottom")
     summaries = "\n".join(f"- **{name}**: {method.summary}." for name, method in METHODS.items())
     method = form.field(left.selectbox, "Method", "method", Options.method, options=METHODS, help=summaries)
@@ -46,7 +46,7 @@ def choose_plan(form: Form) -> tuple[dict[str, Any], str]:
         examples = form.field(st.toggle, words, "examples", False, help=EXAMPLES)
         always_judge = form.field(st.toggle, "Ask the judge in every round", "always-judge", False, help=ALWAYS_JUDGE)
         knowledge = form.field(st.toggle, "Use the knowledge base's approved entries", "knowledge", True)
-    cost, rounds = number_in("Cap in dollars", cost, float), number_in("Most rounds", rounds, int)
+    cost, rounds = number_in("Cap in dollars", typed_cost, float), number_in("Most rounds", rounds, int)
     options = Options(
         method=method,
         seed=seed,

@@ -58,9 +58,9 @@ def choose_setup(subject: Subject, some: Sequence[Label] = (), with_tools: bool 
     with st.container():
         models = choose_models(pipeline.names, can_practise(pipeline, [label.row for label in some]))
     tools = choose_tools(form, pipeline, _sample(subject)) if with_tools else {}
-    calls, cost = choose_caps(form, "label-")
-    caps = {"max_calls": calls, "max_cost": number_in("Cap in dollars", cost, float)}
-    return Setup(subject.source, "", models, **tools, **caps) if models else None
+    calls, typed_cost = choose_caps(form, "label-")
+    cost = number_in("Cap in dollars", typed_cost, float)
+    return Setup(subject.source, "", models, max_calls=calls, max_cost=cost, **tools) if models else None
 
 
 def more_outputs(labels: LabelSet, tally: Tally) -> None:

@@ -43,4 +43,4 @@ def test_a_large_graph_shows_the_blames_that_matter():
     dot = graph.dot
     assert graph.links == {"n0": 7, "n0->n1": 7}
     assert re.findall(r"agent\d+", dot)[::2] == [names[30], names[-1]]
-    assert f'n0 [fillcolor="{agent_colours(names)[names[30]]}"]' in dot
+    assert re.findall(r'n0 \[.*fillcolor="(#\w+)"', dot) == [agent_colours(names)[names[30]]]
