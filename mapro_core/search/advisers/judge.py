@@ -7,16 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
-    field_validator,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from mapro_core.models.calls import Client, Reply, Request, UnansweredError
 from mapro_core.search.advisers.asking import Fields, fields_of
@@ -31,15 +22,15 @@ REASON: Schema = {"type": "string"}
 FRAME_TOKENS, CANDIDATE_TOKENS, MESSAGE_TOKENS, CELL_TOKENS = 60, 60, 50, 12
 
 
-def _number_or_none(value: object, as_number: ValidatorFunctionWrapHandler) -> float | None:
+def _number_or_none(value: object) -> float | None:
     try:
-        number: float = as_number(str(value))  # By way of text, so that `true` is no score.
-    except ValidationError:
+        number = float(str(value))  # By way of text, so that `true` is no score.
+    except ValueError:
         return None
     return None if math.isnan(number) else number
 
 
-Score = Annotated[float | None, WrapValidator(_number_or_none)]
+Score = Annotated[float | None, BeforeValidator(_number_or_none)]
 
 
 class Entry(BaseModel):

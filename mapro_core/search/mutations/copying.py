@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from mapro_core.data.rows import Row
 from mapro_core.execution.metrics.verdict import answers
 
 ROWS_SAMPLED = 500
+ROWS_REMEMBERED = 4096  # Each request to the mutator gets a new guard, over much the same rows.
 SHARED_BY = 3  # What so many rows hold is the task's own wording, and nobody's in particular.
 LONG_PASSAGE = 45  # letters: about ten words in a row
 SHORTEST_ROW = 16  # letters: a shorter row is a mere term, which a rule may need
@@ -30,7 +31,7 @@ _NAME_AFTER_CUE = re.compile(
     r"|(\w{1,3}(?:先生|女士|小姐|さん|様))"
     r"|(\w{2,4})と申します|(?:اسمي|मेरा नाम)\s+(\S+)"
 )
-_WORD_PAIR = re.compile(r"(?<!\w)(?=([^\W\d]{2,}) ([^\W\d]{2,})(?!\w))")
+_WORD_PAIR = re.compile(r"(?<!\w)(?![a-z])(?=([^\W\d]{2,}) ([^\W\d]{2,})(?!\w))")
 
 
 class CopyGuard:
@@ -59,9 +60,7 @@ class CopyGuard:
 
     @cached_property
     def _details(self) -> list[str]:
-        return [
-            found for row in self._shown for pattern in (_DETAIL, _LONG_NUMBER) for found in pattern.findall(_text(row))
-        ]
+        return [detail for row in self._shown for detail in _details_in(_text(row))]
 
     @cached_property
     def _inputs(self) -> list[str]:
@@ -71,9 +70,8 @@ class CopyGuard:
     def _people(self) -> dict[str, bool]:
         """What may be a name, and whether words such as "my name is" say so."""
         texts = list(map(_text, self._shown))
-        pairs = (pair for text in texts for pair in _WORD_PAIR.findall(text) if pair[0].istitle() and pair[1].istitle())
-        cued = (name for text in texts for groups in _NAME_AFTER_CUE.findall(text) for name in groups)
-        return dict.fromkeys(map(" ".join, pairs), False) | {name: True for name in cued if name and not name.islower()}
+        pairs = {pair: False for text in texts for pair in _capitalised_pairs(text)}
+        return pairs | {name: True for text in texts for name in _cued_names(text)}
 
     def _is_a_name(self, words: str) -> bool:
         """Two capitalised words are a product's name if either is an ordinary word, or another row has them too."""
@@ -95,6 +93,21 @@ class CopyGuard:
     def _answers_are_particular(self) -> bool:
         """Where most rows have an answer of their own, a rule that holds one gives it away. Labels are shared."""
         return 2 * len({str(row.target) for row in self._known}) > len(self._known)
+
+
+@lru_cache(maxsize=ROWS_REMEMBERED)
+def _details_in(text: str) -> tuple[str, ...]:
+    return *_DETAIL.findall(text), *_LONG_NUMBER.findall(text)
+
+
+@lru_cache(maxsize=ROWS_REMEMBERED)
+def _capitalised_pairs(text: str) -> tuple[str, ...]:
+    return tuple(f"{a} {b}" for a, b in _WORD_PAIR.findall(text) if a.istitle() and b.istitle())
+
+
+@lru_cache(maxsize=ROWS_REMEMBERED)
+def _cued_names(text: str) -> tuple[str, ...]:
+    return tuple(name for groups in _NAME_AFTER_CUE.findall(text) for name in groups if name and not name.islower())
 
 
 def _shared_passages(new: str, whole: str) -> Iterator[str]:

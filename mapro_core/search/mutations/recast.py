@@ -3,7 +3,7 @@
 A small model may ignore rules that are right, and each added sentence then makes that worse.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mapro_core.search.advisers.mutator import Edit, write_fixes
@@ -37,7 +37,7 @@ def is_due(search: Search, agent: str, faults: Sequence[Fault]) -> bool:
     return failing >= LEAST_ROWS and fixed < OBEYED * failing
 
 
-def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> list[rule.Order]:
+def orders_by_size(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[rule.Order]:
     tried = [how_it_went(search, earlier) for earlier in _earlier(search, agent)[-1:]]
     return rule.orders_by_size(search, agent, faults, "recast", rows_per_fault=1, more=[("tried", lines(tried))])
 

@@ -1,6 +1,6 @@
 """A rule: the mutator's fix for one fault, in the blamed agent's prompt."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mapro_core.models.calls import Request
@@ -42,7 +42,7 @@ def orders_by_size(
     job: str = "mutate",
     rows_per_fault: int = ROWS_PER_FAULT,
     more: Sequence[Section] = (),
-) -> list[Order]:
+) -> Iterator[Order]:
     """The whole request, then smaller ones in case it does not fit: fewer rows, prompts, and then faults."""
     history, rows, trials = search.history, search.task.train_rows, standing_trials(search.history)
     failing = {row: trial.rollout for row, trial in trials.items() if fails(trial)}
@@ -73,14 +73,11 @@ def orders_by_size(
         return Order(agent, faults, request, tuple(shown), case.lessons)
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
-    fewer = (order(alone, 1, (), faults[:count]) for count in range(len(faults) - 1, 0, -1))
-    return [
-        order(base, rows_per_fault, alike),
-        order(base, 1),
-        order(alone, 1),
-        *fewer,
-        order(replace(alone, lessons=()), 0, (), faults[:1]),
-    ]
+    yield order(base, rows_per_fault, alike)
+    yield order(base, 1)
+    for count in range(len(faults), 0, -1):
+        yield order(alone, 1, (), faults[:count])
+    yield order(replace(alone, lessons=()), 0, (), faults[:1])
 
 
 def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:

@@ -138,6 +138,7 @@ def test_no_text_can_close_its_section():
         ("They all look fine.", [None, None]),
         (json.dumps({"C1": {"score": 9}, "C2": {"score": 1}}), [None, None]),
         ('{"C1": {"score": NaN}, "C2": 0.5}', [None, 0.5]),
+        ('{"C1": {"score": true}, "C2": {"reason": 7, "score": " 0.5"}}', [None, 0.5]),
     ],
 )
 def test_a_bad_judgement_costs_one_retry_and_is_unscored_not_zero(reply, scores):
