@@ -24,14 +24,14 @@ def measure(folder, *arguments):
     """Run a command, print what it took, and return its output."""
     process = scenario.command(*arguments, env=os.environ | {"MAPRO_HOME": str(folder / "home")})
     started = time.perf_counter()
-    said, complaints = process.stdout.read(), process.stderr.read()
+    printed, complaints = process.stdout.read(), process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(complaints)
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     seconds, processor = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     print(f"{arguments[0]}: {peak:.0f} MB at the peak, {seconds:.1f} s, of which {processor:.1f} s of processor time")
-    return said
+    return printed
 
 
 def main():

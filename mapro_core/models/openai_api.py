@@ -80,7 +80,9 @@ def _text(content: Any) -> str:
     """Mistral's content is a list of parts."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
-    return "".join(content or "")
+    if content and not isinstance(content, str):
+        raise TypeError("The content is no text.")
+    return content or ""
 
 
 def _thinking(content: Any) -> str:

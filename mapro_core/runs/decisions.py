@@ -97,8 +97,7 @@ def _check_answer(splits: Splits, metric: str, row: Row, text: str) -> None:
     if answer in (None, "", [], {}):
         raise InputError("The answer was not recorded: it is empty. Type the right one, or set the row aside.")
     if metric == "label":
-        rows = (*splits.train, *splits.validation, *splits.test)
-        labels = {label.casefold(): label for each in rows for label in answers(each.target)}
+        labels = {label.casefold(): label for each in splits.all for label in answers(each.target)}
         if unknown := [label for label in answers(answer) if label.casefold() not in labels]:
             known = ", ".join(sorted(labels.values())[:20])
             raise InputError(f"The answer was not recorded: no row has the label {unknown[0]!r}. Choose from {known}.")

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from mapro_core.data.rows import Row, Splits
+from mapro_core.data.rows import Splits
 from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Bill, Cost
 from mapro_core.models.gate import Gate
@@ -71,8 +71,8 @@ def estimate(
     """`measured` is from `tryouts.try_rows`."""
     check_options(setup.options)
     check_metric(setup)
-    check_rows(setup, all_rows(splits))
-    roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
+    check_rows(setup, splits.all)
+    roster = roster_for(setup.models, setup.pipeline, splits.all)
     caps = roster.caps(setup.max_calls, setup.max_cost)
     lacks_targets = needs_reference(setup, splits)
     setup = _with_calls_per_row(setup, splits, roster, memory)
@@ -106,14 +106,14 @@ def estimate(
 
 
 def expected_test_rows(setup: Setup, splits: Splits, caps: Caps) -> int:
-    roster = roster_for(setup.models, setup.pipeline, all_rows(splits))
+    roster = roster_for(setup.models, setup.pipeline, splits.all)
     return guessed_budget(setup, splits, roster, caps).test_rows
 
 
 def needs_reference(setup: Setup, splits: Splits) -> bool:
     """Whether today's outputs are to serve as the targets."""
     wants_targets = bool(setup.models.choices) and setup.metric.strip().lower() in REFERENCE_METRICS
-    return wants_targets and all(row.target is None for row in all_rows(splits))
+    return wants_targets and all(row.target is None for row in splits.all)
 
 
 def guessed_budget(setup: Setup, splits: Splits, roster: Roster, caps: Caps, share: float = 1.0) -> Budget:
@@ -123,14 +123,10 @@ def guessed_budget(setup: Setup, splits: Splits, roster: Roster, caps: Caps, sha
     return Budget(task, History(task.pipeline), roster, funds(caps), Bill())
 
 
-def all_rows(splits: Splits) -> tuple[Row, ...]:
-    return (*splits.train, *splits.validation, *splits.test)
-
-
 def _with_calls_per_row(setup: Setup, splits: Splits, roster: Roster, memory: Memory) -> Setup:
     """Making the executor checks the metric, the tools and the user's own function too."""
     scorable = replace(setup, metric="") if needs_reference(setup, splits) else setup
-    executor = executor_for(scorable, all_rows(splits), Gate(roster, concurrency=setup.concurrency), memory)
+    executor = executor_for(scorable, splits.all, Gate(roster, concurrency=setup.concurrency), memory)
     check_choices(setup, roster, getattr(executor, "uses_client", True))
     return replace(setup, rollout_calls=executor.rollout_calls, probe_calls=executor.probe_calls)
 

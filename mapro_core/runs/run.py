@@ -10,7 +10,6 @@ from mapro_core.models.budget import Caps
 from mapro_core.models.cost import Cost, summed
 from mapro_core.pipeline.formats.write import export
 from mapro_core.runs.decisions import check_decision, check_row_decisions
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.services.live import roster_for
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.view import RunView
@@ -117,7 +116,7 @@ class Run(RunView):
         if self.history.stopped and record.status != "spent":
             raise InputError(f"The search of run {self.id} has ended. To go on with more calls, branch from it.")
         if max_cost is not None and max_cost != record.max_cost:
-            roster_for(self.setup.models, self.pipeline, all_rows(self.splits)).caps(cost=max_cost)
+            roster_for(self.setup.models, self.pipeline, self.splits.all).caps(cost=max_cost)
         caps = Caps(
             record.max_calls if max_calls is None else max_calls, record.max_cost if max_cost is None else max_cost
         )

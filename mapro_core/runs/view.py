@@ -14,7 +14,6 @@ from mapro_core.models.cost import Cost
 from mapro_core.models.ledger import Spend, total
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.storage import Storage
 from mapro_core.search.choice import Choice, choice_of
@@ -102,7 +101,7 @@ class RunView:
 
     @cached_property
     def _stored_rows(self) -> dict[str, Row]:
-        return {row.id: row for row in reversed(all_rows(self.splits))}
+        return {row.id: row for row in reversed(self.splits.all)}
 
     @cached_property
     def task(self) -> Task:

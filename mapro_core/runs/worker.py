@@ -15,7 +15,6 @@ from mapro_core.models.gate import Gate
 from mapro_core.models.moved import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.models.stop_signal import POLL_SECONDS, CancelledError
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.services.funds import funds, outage_loss
 from mapro_core.runs.services.live import executor_for, roster_for
 from mapro_core.runs.services.outage import pause_after_outage
@@ -39,7 +38,7 @@ class Worker:
 
     def __init__(self, run: RunView) -> None:
         self._run, self._store = run, run.workspace.store
-        workspace, setup, rows = run.workspace, run.setup, all_rows(run.splits)
+        workspace, setup, rows = run.workspace, run.setup, run.splits.all
         roster = roster_for(setup.models, setup.pipeline, rows, workspace.memory)
         with ExitStack() as held:
             held.enter_context(workspace.leases.hold(run.id))

@@ -10,7 +10,7 @@ from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.execution.functions import reference
 from mapro_core.execution.metrics.catalog import storable
 from mapro_core.execution.metrics.verdict import SCORING
-from mapro_core.runs.estimate import Estimate, all_rows, estimate, needs_reference
+from mapro_core.runs.estimate import Estimate, estimate, needs_reference
 from mapro_core.runs.knowledge import KnowledgeBase
 from mapro_core.runs.run import Run, check_review
 from mapro_core.runs.scoring.reference_outputs import with_todays_outputs
@@ -77,7 +77,7 @@ class Workspace(Storage):
         if expected.refusal:
             raise InputError(expected.refusal)
         if not setup.simulated:
-            check_reachable(roster_for(setup.models, setup.pipeline, all_rows(splits), self.memory))
+            check_reachable(roster_for(setup.models, setup.pipeline, splits.all, self.memory))
         check_tools(setup, self.memory)
         if needs_reference(setup, splits):  # The one thing that is paid for before the run exists.
             expected, splits = with_todays_outputs(self, expected, splits)

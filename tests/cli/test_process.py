@@ -19,11 +19,25 @@ def heed_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
+def output_and_imports(*arguments):
+    command = [sys.executable, "-X", "importtime", *MAPRO[1:], *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
 def test_help_imports_no_slow_library():
-    done = subprocess.run([sys.executable, "-X", "importtime", *MAPRO[1:], "--help"], capture_output=True, text=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "optimize" in done.stdout and "typer" in imported
+    printed, imported = output_and_imports("--help")
+    assert "optimize" in printed and "typer" in imported
     assert not imported & {"numpy", "networkx", "pydantic", "rich", "streamlit", "sqlite3"}
+
+
+def test_commands_on_a_stored_run_import_no_sdk(mapro, moods):
+    run = mapro("optimize", *moods, "--no-mutations", "--rounds", 1, "--json")["run"]
+    slow = {"openai._client", "anthropic._client", "pandas", "scipy.special", "optuna"}
+    printed, imported = output_and_imports("report", run)
+    assert run in printed and not imported & {*slow, "networkx"}
+    _, imported = output_and_imports("branch", run)
+    assert "mapro_core.models.openai_api" in imported and not imported & slow
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")

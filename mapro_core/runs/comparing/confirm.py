@@ -12,7 +12,6 @@ from mapro_core.execution.metrics.verdict import SCORING
 from mapro_core.execution.scoring import raised_note
 from mapro_core.models.budget import DEFAULT_CALLS
 from mapro_core.models.ledger import Spend
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.news import announce_tools
 from mapro_core.runs.results.agreement import run_grader_notes
 from mapro_core.runs.results.details import PairedResult, RowChange, paired_details
@@ -59,7 +58,7 @@ def confirm_on(
         raise InputError(f"The champion of run {run.id} is its starting prompts, so there is nothing to compare.")
     fresh = _fresh_rows(run, run.splits.test if rows is None else rows)
     setup = replace(run.setup, max_calls=max_calls, max_cost=max_cost)
-    evaluator = Evaluator(run.workspace, setup, (*fresh, *all_rows(run.splits)))
+    evaluator = Evaluator(run.workspace, setup, (*fresh, *run.splits.all))
     announce_tools(setup, 2 * len(fresh))
     pairs = evaluator.roll_out([start, champion.prompts], fresh, on_rows, [{}, champion.models])
     scored, rollouts = fresh[: len(pairs)], [rollout for pair in pairs for rollout in pair]

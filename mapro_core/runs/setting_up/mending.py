@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from mapro_core.errors import InputError
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.run import Run
 from mapro_core.runs.services.live import check_reachable, roster_for
 from mapro_core.runs.setup import Model, Models
@@ -23,7 +22,7 @@ def mend(run: Run, models: Models) -> None:
                 f"The scores of run {run.id} come from its agents' and its grader's models and efforts, so those "
                 "cannot change. Change only the blamer, mutator, judge or critic, or start a new run."
             )
-        roster = roster_for(models, run.pipeline, all_rows(run.splits), workspace.memory)
+        roster = roster_for(models, run.pipeline, run.splits.all, workspace.memory)
         default_caps = roster.caps(cost=run.setup.max_cost)  # Refuses an unpriced model under a cap that the user set.
         check_reachable(roster)
         with workspace.database.transaction():

@@ -21,7 +21,6 @@ from mapro_core.models.prices import Price
 from mapro_core.models.retries import Retries
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.practice.provider import PracticeProvider
-from mapro_core.runs.estimate import all_rows
 from mapro_core.runs.scoring.evaluation import Evaluator
 from mapro_core.runs.services.funds import funds
 from mapro_core.runs.services.practice_rows import with_sample_answers
@@ -136,7 +135,7 @@ def try_rows(workspace: Workspace, setup: Setup, splits: Splits, watch: Watch | 
     """The starting prompts on the rows with which a run begins, so that it does not pay for them again."""
     check_metric(setup)
     rows = tuple(setup.task(splits).train_rows.values())[:TRIED_ROWS]
-    evaluator, began = Evaluator(workspace, setup, all_rows(splits)), time.monotonic()
+    evaluator, began = Evaluator(workspace, setup, splits.all), time.monotonic()
     advisers = WatchedAdvisers(evaluator.gate)
 
     def work() -> tuple[tuple[Rollout, ...], Measured | None]:
