@@ -1,7 +1,7 @@
 """The prompt set that a round chose: max-product (6 to 8) over its rewards, under a person's decisions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from mapro_core.inference.solve import solve
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.history import History
-from mapro_core.search.records import Constraints, PromptSet, Scores, Selection, Tables
+from mapro_core.search.records import Candidate, Constraints, PromptSet, Scores, Selection, Tables
 from mapro_core.search.reward_tables import Arrays, as_arrays
 from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steps import Selected
@@ -19,14 +19,16 @@ from mapro_core.search.steps import Selected
 class Choice:
     """A round's rewards, and the set that wins under `constraints`. It `is_live` if it follows today's decisions.
 
-    `selection.chosen` is the set that won when the round was run.
+    `selection.chosen` is the set that won when the round was run. `stand_ins` has, for each candidate that joined a
+    pool since, the one that it is left of. Until the next step stores it, such a candidate may be in `history` alone.
     """
 
-    pipeline: Pipeline
+    history: History
     round: int
     selection: Selection
     constraints: Constraints
     is_live: bool = False
+    stand_ins: Mapping[int, int] = field(default_factory=dict)
 
     @cached_property
     def chosen(self) -> PromptSet:
@@ -48,7 +50,7 @@ class Choice:
     def tables(self) -> Arrays:
         """The combined rewards with overrides written in, and a zero for whatever may not be chosen."""
         pools, pinned, excluded = self.selection.pools, self.pinned, self.excluded
-        nodes, edges = as_arrays(self.pipeline, self.selection.combined)
+        nodes, edges = as_arrays(self.history.pipeline, self.selection.combined)
         place = {i: (name, at) for name, pool in pools.items() for at, i in enumerate(pool)}
         for cell, value in self.overrides.items():
             (source, row), (target, column) = place[cell[0]], place[cell[-1]]
@@ -67,7 +69,7 @@ class Choice:
     @cached_property
     def _best(self) -> PromptSet:
         """Ties go to `selection.chosen`."""
-        names, pools = self.pipeline.names, self.selection.pools
+        names, pools = self.history.pipeline.names, self.selection.pools
         preferred = zip(names, self.selection.chosen, strict=True)
         best = solve(*self.tables, prefer={name: pools[name].index(i) for name, i in preferred if i in pools[name]})
         return tuple(pools[name][best.assignment[name]] for name in names)
@@ -85,9 +87,9 @@ def choice_of(
         return None
     if drafts or (past.selection is history.selection and not history.stopped):
         steering = replace(steering, decisions=(*steering.decisions, *drafts)) if drafts else steering
-        return choose(history, steering, past.number, _with_stand_ins(history, steering, past.selection))
+        return _choose_with_stand_ins(history, steering, past.number, past.selection)
     constraints = past.selection.constraints or _recalled(history, steering, past.number, past.selection)
-    return Choice(history.pipeline, past.number, past.selection, constraints)
+    return Choice(history, past.number, past.selection, constraints)
 
 
 def choose(history: History, steering: Steering, round: int, selection: Selection) -> Choice:
@@ -105,7 +107,7 @@ def choose(history: History, steering: Steering, round: int, selection: Selectio
         tuple(i for i in pins if i is not None and i in pooled),
         tuple(filter(is_excluded, pooled)),
     )
-    return Choice(history.pipeline, round, selection, constraints, is_live=True)
+    return Choice(history, round, selection, constraints, is_live=True)
 
 
 def _recalled(history: History, steering: Steering, round: int, selection: Selection) -> Constraints:
@@ -129,46 +131,65 @@ def _recalled(history: History, steering: Steering, round: int, selection: Selec
         excluded |= rivals
 
 
-def _with_stand_ins(history: History, steering: Steering, selection: Selection) -> Selection:
-    """A pool gains an unscored cell for a pin from another round, or where nothing in it may be chosen any more."""
-    pins, added = steering.pins(history), {}
+def _choose_with_stand_ins(history: History, steering: Steering, round: int, selection: Selection) -> Choice:
+    """A pool gains a cell for what is left of its pin, or of a chosen candidate that has lost a mutation.
+
+    The latter keeps that candidate's combined rewards, since its agent keeps the other mutations.
+    """
+    pins, stand_ins = steering.pins(history), {}
+    added: dict[str, int] = {}
+    copied: dict[str, int | None] = {}
     for (name, pool), chosen in zip(selection.pools.items(), selection.chosen, strict=True):
-        if name in pins or not any(steering.allows(history, i) for i in pool):
-            stand_in = _nearest_allowed(history, steering, pins.get(name, chosen))
-            if stand_in not in pool:
-                added[name] = stand_in
-    if not added:
-        return selection
+        gives_way = chosen in steering.banned and any(steering.allows(history, i) for i in pool)
+        if name not in pins and (steering.allows(history, chosen) or gives_way):
+            continue
+        original = pins.get(name, chosen)
+        history, survivor = _with_survivor(history, steering, original)
+        if survivor not in pool:
+            added[name], stand_ins[survivor] = survivor, original
+            copied[name] = pool.index(original) if original in pool else None
 
-    def widened(tables: Tables | None) -> Tables | None:
-        return tables and _widened(history.pipeline, tables, added)
+    def unscored(tables: Tables) -> Tables:
+        return _widened(history.pipeline, tables, dict.fromkeys(added))
 
-    return replace(
-        selection,
-        pools={name: (*pool, added[name]) if name in added else pool for name, pool in selection.pools.items()},
-        judged=_widened(history.pipeline, selection.judged, added),
-        combined=_widened(history.pipeline, selection.combined, added),
-        measured=widened(selection.measured),
-        spread=widened(selection.spread),
-        measured_spread=widened(selection.measured_spread),
-    )
-
-
-def _nearest_allowed(history: History, steering: Steering, candidate: int) -> int:
-    """What survives of the candidate. Until the next step has made that, it is the nearest ancestor that does."""
-    known, parent = history.holding(*steering.surviving(history, candidate)), history.candidates[candidate].parent
-    if known is not None:
-        return known
-    assert parent is not None, "a whole prompt is always known"
-    return _nearest_allowed(history, steering, parent)
+    if added:
+        selection = replace(
+            selection,
+            pools={name: (*pool, added[name]) if name in added else pool for name, pool in selection.pools.items()},
+            judged=unscored(selection.judged),
+            combined=_widened(history.pipeline, selection.combined, copied),
+            measured=selection.measured and unscored(selection.measured),
+            spread=selection.spread and unscored(selection.spread),
+            measured_spread=selection.measured_spread and unscored(selection.measured_spread),
+        )
+    return replace(choose(history, steering, round, selection), stand_ins=stand_ins)
 
 
-def _widened(pipeline: Pipeline, tables: Tables, added: Mapping[str, int]) -> Tables:
+def _with_survivor(history: History, steering: Steering, candidate: int) -> tuple[History, int]:
+    """What survives of the candidate, and a history that has it: a draft, if no step has made it yet."""
+    root, parts = steering.surviving(history, candidate)
+    if (known := history.holding(root, parts)) is not None:
+        return history, known
+    draft, survivor, original = history.draft(), len(history.candidates), history.candidates[candidate]
+    text = history.versions(root).text(parts)
+    draft.add_candidate(Candidate(survivor, original.agent, text, "bundle", original.round, root, parts=parts))
+    return draft, survivor
+
+
+def _widened(pipeline: Pipeline, tables: Tables, copied: Mapping[str, int | None]) -> Tables:
+    """Each agent in `copied` gains a candidate, with the scores of the one at that place in its pool, or with none."""
+
     def longer(scores: Scores, agent: str) -> Scores:
-        return (*scores, None) if agent in added else scores
+        if agent not in copied:
+            return scores
+        place = copied[agent]
+        return (*scores, None if place is None else scores[place])
 
     handoffs = []
     for (source, target), table in zip(pipeline.handoffs, tables.handoffs, strict=True):
-        lines = tuple(longer(line, target) for line in table)
-        handoffs.append((*lines, (None,) * len(lines[0])) if source in added else lines)
+        lines = [longer(line, target) for line in table]
+        if source in copied:
+            place = copied[source]
+            lines.append((None,) * len(lines[0]) if place is None else lines[place])
+        handoffs.append(tuple(lines))
     return Tables({name: longer(scores, name) for name, scores in tables.nodes.items()}, tuple(handoffs))

@@ -62,7 +62,10 @@ def _chosen_anew(search: Search) -> PromptSet | None:
     """The latest selection's choice under today's decisions, unless another selection is next anyway."""
     history = search.history
     choice = None if history.asks or history.stopped else choice_of(history, search.steering)
-    return choice.chosen if choice else None
+    if choice is None:
+        return None
+    roots, parts = choice.history.roots, choice.history.parts
+    return tuple(search.bundle(roots[i], parts[i]) if i in choice.stand_ins else i for i in choice.chosen)
 
 
 def _following(search: Search, chosen: PromptSet | None) -> PromptSet:
