@@ -15,8 +15,8 @@ with bar.container(width=360):
 choice = run.choice(number)
 assert choice is not None  # The slider offers only rounds that have one.
 
-network = round_network(run.history, choice)
-unsteered = round_network(run.history, choice, steered=False)
+network = round_network(choice)
+unsteered = round_network(choice, steered=False)
 with bar:
     explained = "Pins, bans and vetoes put zeros in the tables, and an override replaces a reward."
     key = f"steered-{run.id}-{number}"
@@ -28,12 +28,11 @@ with bar:
 
 about = (
     "These are the round's combined rewards; an unscored cell takes its table's mean. "
-    f"Hover over a candidate's number to see how it differs. {bundles_note(run.history, choice.selection)}"
+    f"Hover over a candidate's number to see how it differs. {bundles_note(choice.history, choice.selection)}"
 ).strip()
 walkthrough = walk_through(network, {"start": about})
-ends_on_chosen_set = walkthrough and {agent.name: agent.chosen for agent in walkthrough.agents} == network.prefer
-if not ends_on_chosen_set:
-    chosen = ", ".join(f"#{i}" for i in choice.chosen)
+chosen = [f"#{i}" for i in choice.chosen]
+if walkthrough is None or [agent.labels[agent.chosen] for agent in walkthrough.agents] != chosen:
     why = "Your decisions are left out here. With them, the" if network is unsteered else "The"
-    show(f"{why} chosen set is {chosen}.", "muted")
+    show(f"{why} chosen set is {', '.join(chosen)}.", "muted")
 show_viewer(walkthrough, run.id, f"{run.id} {number}", simulated=run.simulated)

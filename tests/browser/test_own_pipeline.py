@@ -67,7 +67,7 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
         page.get_by_role("tab", name="Rows: 15 fixed, 0 broken").click()
         expect(page.locator(".part td > p").first).to_contain_text(f"{MARKUP} unsure")
         page.get_by_role("tab", name="Compare runs").click()
-        expect(page.locator(".legendtext")).to_contain_text(MARKUP)
+        expect(page.locator(".chart figcaption")).to_contain_text(MARKUP)
         page.get_by_role("tab", name="Fresh rows").click()
         run = Workspace().runs()[0].id
         upload(page, f"fresh-{run}-file", "new.csv", rows(range(55, 68)).replace("left;right", "input;target"))
@@ -89,6 +89,6 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
     page.goto(report.as_uri())
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator(".part td > p").first).to_contain_text(f"{MARKUP} unsure")
-    expect(page.locator(".legendtext").first).to_have_text("Training")
+    expect(page.locator(".chart figcaption").first).to_have_text("Training")
     expect(page.locator("img")).to_have_count(0)
     assert not [file for file in (*app.home.rglob("*.*"), app.log, report) if KEY.encode() in file.read_bytes()]

@@ -10,14 +10,16 @@ from mapro_core.search.reward_tables import as_arrays
 MOST_BUNDLES = 8
 
 
-def round_network(history: History, choice: Choice, *, steered: bool = True) -> Network:
+def round_network(choice: Choice, *, steered: bool = True) -> Network:
     """The tables that the choice was made from, or the rewards before any decision. Ties go to the chosen set."""
+    history = choice.history
     names, pools = history.pipeline.names, choice.selection.pools
+    chosen = choice.chosen if steered else choice.selection.chosen
     return Network(
         *(choice.tables if steered else as_arrays(history.pipeline, choice.selection.combined)),
         labels={name: [f"#{i}" for i in pools[name]] for name in names},
         prompts={name: [hover(history, pools[name], i) for i in pools[name]] for name in names},
-        prefer={name: pools[name].index(i) for name, i in zip(names, choice.chosen, strict=True) if i in pools[name]},
+        prefer={name: pools[name].index(i) for name, i in zip(names, chosen, strict=True) if i in pools[name]},
     )
 
 

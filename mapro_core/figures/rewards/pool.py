@@ -67,6 +67,8 @@ def _candidate_card(rewards: RoundRewards, i: int, inspected: bool) -> str:
     added = (m for m in history.parts[i] if m in history.evidence and m not in history.parts[other])
     diff += "".join(note(f"#{m}", str(history.evidence[m])) for m in added)
     diff += note("", GONE) if i in rewards.gone else ""
+    if (original := rewards.choice.stand_ins.get(i, i)) != i:
+        diff += note("", f"It is what your decisions leave of #{original}, and takes over its combined rewards.")
     whole = folded("The whole prompt", candidate.text)
     return (
         f'<article class="marked">{header}{diff}{_evidence(rewards, (i,))}{whole}{_controls(rewards, (i,))}</article>'
@@ -112,6 +114,8 @@ def _demonstrations(shown: Demonstrations) -> str:
 
 
 def _controls(rewards: RoundRewards, cell: Cell) -> str:
+    if any(map(rewards.is_provisional, cell)):
+        return ""
     history, i = rewards.history, cell[0]
     candidate, buttons = history.candidates[i], []
     number = '<input type="number" aria-label="Reward" min="0" max="1" step="any" required placeholder="0 to 1">'

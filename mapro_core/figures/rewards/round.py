@@ -42,11 +42,14 @@ class RoundRewards:
     `written` holds what a person wrote from each candidate and then undid, so that it is not lost.
     """
 
-    history: History
     choice: Choice
     standing: Steering
     drafts: tuple[Decision, ...] = ()
     written: Mapping[int, str] = field(default_factory=dict)
+
+    @property
+    def history(self) -> History:
+        return self.choice.history
 
     @property
     def round(self) -> Round:
@@ -85,7 +88,7 @@ class RoundRewards:
         pooled = {i for pool in self.history.pools.values() for i in pool}
         wanted = {i for d in self.steering.decisions if d.kind in ("pin", "override") for i in d.cell}
         wanted.update(self.choice.chosen if self.choice.is_live else ())
-        return frozenset(self._places.keys() - pooled - wanted)
+        return frozenset(self._places.keys() - pooled - wanted - self.choice.stand_ins.keys())
 
     def judgement(self, cell: Cell) -> PoolJudgement | HandoffJudgement | None:
         """The latest up to this round: the judge is not asked in every round."""
@@ -99,6 +102,11 @@ class RoundRewards:
                     if cell[0] in table.source_pool and cell[1] in table.target_pool:
                         return table
         return None
+
+    def is_provisional(self, candidate: int) -> bool:
+        """Whether it is a bundle that stands in for another candidate. No step may have stored it yet."""
+        is_left_of_another = self.choice.stand_ins.get(candidate, candidate) != candidate
+        return is_left_of_another and self.history.candidates[candidate].origin == "bundle"
 
     def holds(self, cell: Cell) -> bool:
         if not all(i in self._places for i in cell):

@@ -23,7 +23,7 @@ def drafts(run: Run) -> tuple[Decision, ...]:
 def rewards_of(run: Run, round: int) -> RoundRewards:
     choice = run.choice(round, drafts(run))
     assert choice
-    return RoundRewards(run.history, choice, run.steering, drafts(run), run.undone_texts)
+    return RoundRewards(choice, run.steering, drafts(run), run.undone_texts)
 
 
 def try_out(run: Run, rewards: RoundRewards, act: Act) -> None:

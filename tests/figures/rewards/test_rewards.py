@@ -1,23 +1,38 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from mapro_core.figures.messages.round import bundles_note, round_network
 from mapro_core.figures.rewards.heatmaps import Heatmaps, shown_handoffs
 from mapro_core.figures.rewards.pool import pool_blocks
 from mapro_core.figures.rewards.round import RoundRewards
 from mapro_core.search.choice import choice_of
-from mapro_core.search.records import Constraints, Demonstrations, Example, PoolJudgement, Tables
+from mapro_core.search.records import Candidate, Constraints, Demonstrations, Example, PoolJudgement, Selection, Tables
 from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.steps import Mutated, Scored, Selected, Surveyed
-from tests.figures.rounds import ASKING, BRIEF, BUNDLE, COMBINED, POOLS, READS, SELECTION, SENDS, after, steered
+from tests.figures.rounds import (
+    ASKING,
+    BRIEF,
+    BUNDLE,
+    COMBINED,
+    POOLS,
+    READS,
+    SELECTION,
+    SENDS,
+    after,
+    mutation,
+    steered,
+)
 
+WHOLE = BUNDLE + 2
 JUDGED = Scored(round=1, judgements=(PoolJudgement("a", POOLS["a"], "x", "in", ("",) * 3, (0.2, 0.9, 0.5), ("",) * 3),))
 
 
 def rewards(*drafts, steps=(), selection=SELECTION, steering=None):
     history = after([*ASKING[:-1], replace(ASKING[-1], selection=selection), *steps])
     steering = steering or steered()
-    return RoundRewards(history, choice_of(history, steering, 1, drafts), steering, drafts)
+    return RoundRewards(choice_of(history, steering, 1, drafts), steering, drafts)
 
 
 def drawn(found):
@@ -54,7 +69,7 @@ def test_a_bundle_says_what_it_holds_and_how_it_differs():
     card = dict(pool_blocks(rewards(), (BUNDLE,)))[f"candidate-{BUNDLE}"]
     assert holds in card and "fixes 2 of 2" in card
     assert bundles_note(history, SELECTION) == f"Bundles of mutations: #{BUNDLE} {holds}."
-    start, bundle, _ = round_network(history, rewards().choice).prompts["a"]
+    start, bundle, _ = round_network(rewards().choice).prompts["a"]
     assert start == "Read.\nWrite."
     assert bundle == f"#{BUNDLE} {holds}.\nAgainst #0:\n+ Be brief.\n+ End with a verdict."
 
@@ -85,3 +100,21 @@ def test_a_later_override_does_not_rewrite_a_past_round():
     past = rewards(steps=later, selection=decided, steering=steered(Decision("override", BRIEF, value=1)))
     assert past.reward("Combined", (BRIEF,)).value == 0.5
     assert past.choice.chosen == SELECTION.chosen
+
+
+@pytest.mark.parametrize("pool", [(0, WHOLE), (WHOLE,)])
+def test_a_rollback_leaves_the_other_mutations_chosen_before_any_step_has_bundled_them(pool):
+    extra = mutation(WHOLE - 1, "a", "Smile.\nRead.\nWrite.")
+    whole = Candidate(WHOLE, "a", "", "bundle", 1, 0, parts=(BRIEF, SENDS, extra.id))
+    tables = Tables({"a": (0.2, 1.0)[-len(pool) :], "b": (0.6, 0.8)}, (((1.0, 1.0),) * len(pool),))
+    selection = Selection({"a": pool, "b": (1, READS)}, tables, tables, (WHOLE, READS), measured=tables)
+    history = after([*ASKING, Selected(round=1, candidates=(extra, whole), selection=selection, asks=(extra.id,))])
+    steering = steered(Decision("veto", BRIEF))
+    found = RoundRewards(choice_of(history, steering), steering)
+    left, reader = found.choice.chosen
+    assert (found.history.parts[left], reader) == ((SENDS, extra.id), READS)
+    assert len(history.candidates) == left  # The run's own history is as it was.
+    _, card = next(pool_blocks(found, (left,)))
+    assert f"leave of #{WHOLE}" in card and "Smile." in card and "data-act" not in card
+    assert f'class="cell chosen" data-act="inspect" data-about="{left}"' in drawn(found)
+    assert round_network(found.choice).prefer["a"] == len(pool)
