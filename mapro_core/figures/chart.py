@@ -92,9 +92,6 @@ class Chart:
             f'</span><div class="plot" style="height:{self.height}px">{"".join(parts)}</div>{x_title}</figure>'
         )
 
-    def to_html(self) -> str:
-        return self.html
-
     def _grid(self) -> str:
         def across(kind: str, y: float, label: str) -> str:
             return f'<div class="{kind}" style="bottom:{self.y.percent(y)}%"><span>{escape(label)}</span></div>'

@@ -89,6 +89,6 @@ def test_uploads_run_on_a_server_and_their_markup_stays_text(fresh_app, page, tm
     page.goto(report.as_uri())
     expect(page.locator("h1")).to_have_text(MARKUP)
     expect(page.locator(".part td > p").first).to_contain_text(f"{MARKUP} unsure")
-    expect(page.locator(".chart figcaption").first).to_have_text("Training")
+    expect(page.locator(".chart figcaption span").first).to_have_text("Training")
     expect(page.locator("img")).to_have_count(0)
     assert not [file for file in (*app.home.rglob("*.*"), app.log, report) if KEY.encode() in file.read_bytes()]
