@@ -67,6 +67,12 @@ def plain(value: Any, *, typed: bool = False) -> Any:
     return str(value)
 
 
+def unfenced(text: str) -> str:
+    """Text copied from a chat or a README, without the one code fence around it, on the same line numbers."""
+    fenced = re.fullmatch(r"(\s*+)```[\w ]*+(\r?\n(?:(?!```)[^\n]*+\n)*+)```\s*", text)
+    return fenced[1] + fenced[2] if fenced else text
+
+
 def is_deeper_than(value: Any, levels: int) -> bool:
     """Whether it has more levels of lists and mappings than this, counting its own."""
     holders = [value] if isinstance(value, dict | list) else []

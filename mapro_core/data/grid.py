@@ -14,6 +14,10 @@ HEAD_LINES = 30  # that show how wide the table is
 TITLE_LINES = 8  # among which a narrower header is looked for
 
 _NAME_OF_A_COLUMN = re.compile(r"[^\s!?:=<>\[\]{}#。\uff01\uff1f]{1,30}(?: [\w()-]{1,30}){0,2}(?<!\.)")
+_TOTAL_WORDS = frozenset(
+    {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "totaal", "合計", "合计"}
+)
+_AMOUNT = re.compile(r"[\W_]*\d[\W\d]*")
 _TABLE_SUFFIX = re.compile(r"\.(?:csv|tsv|xls[xm])(?:\.gz)?\Z", re.IGNORECASE)
 
 
@@ -77,12 +81,21 @@ def to_table(name: str, lines: Iterator[Line], unit: str) -> Table:
         records.append(dict(zip(columns, line.cells, strict=False)))
         places.append(f"{unit} {line.number}")
         check_row_count(name, len(records))
+    if len(records) > 1 and _is_total(list(records[-1].values())):
+        records.pop()
+        notes.append(f"{name}, {places.pop()}: this is a total, and is left out.")
     named_or_filled = tuple(
         column
         for column, cell in zip(columns, header.cells, strict=True)
         if cell or any(record.get(column) for record in records)
     )
     return Table(named_or_filled, records, name, notes=tuple(notes), places=places)
+
+
+def _is_total(cells: Sequence[str]) -> bool:
+    """Whether this is a spreadsheet's last row: a word such as Total, and then only numbers."""
+    caption, *amounts = filter(None, cells)
+    return column_key(caption) in _TOTAL_WORDS and bool(amounts) and all(map(_AMOUNT.fullmatch, amounts))
 
 
 def _lone_name_note(name: str, column: str, unit: str, number: int) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+from unicodedata import normalize
 
 from mapro_core.data.mark_names import (
     counts_stars,
@@ -92,7 +93,7 @@ def mark_columns(records: Sequence[Record], names: Sequence[str]) -> list[MarkCo
 
 
 def as_mark(value: Any) -> str:
-    return as_text(value).strip()[:LONGEST_MARK].lower()
+    return normalize("NFKC", as_text(value).strip()[:LONGEST_MARK]).lower()
 
 
 def read_marks(name: str, values: Collection[str]) -> dict[str, Mark]:

@@ -22,6 +22,7 @@ from mapro_core.data.published import as_tasks, form_of
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
 from mapro_core.data.traces.read import FORMATS, Traces, as_traces, may_hold_traces
+from mapro_core.document import unfenced
 from mapro_core.errors import InputError
 from mapro_core.files import EncodingError, decode
 
@@ -128,7 +129,7 @@ def _read_format(name: str, content: bytes, encoding: str | None) -> Table | Tra
         return read_parquet(name, content)
     if suffix in (".xlsx", ".xlsm") or content.startswith(_ZIP_START):
         return read_excel(name, content)
-    return _read_text(name, suffix, decode(content, name, encoding))
+    return _read_text(name, suffix, unfenced(decode(content, name, encoding)))
 
 
 def _read_text(name: str, suffix: str, text: str) -> Table | Traces:

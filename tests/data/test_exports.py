@@ -32,6 +32,8 @@ def parquet(**columns):
         ("a.json", json.dumps(NESTED)),
         ("a.csv", "inputs.question,outputs.answer\nCapital of Peru?,Lima"),
         ("a.csv", 'inputs,outputs\n"{""question"": ""Capital of Peru?""}","{""answer"": ""Lima""}"'),
+        ("a.csv", "```csv\nquestion,answer\nCapital of Peru?,Lima\n```\n"),
+        ("a.json", '```json\n[{"question": "Capital of Peru?", "answer": "Lima"}]\n```'),
         ("a.csv", "question,truth\nCapital of Peru?,Lima"),
         ("a.csv", "question,__expected,__description\nCapital of Peru?,equals: Lima,easy"),
         ("a.yml", "# Quiz\n- question: Capital of Peru?\n  answer: Lima\n"),

@@ -17,6 +17,7 @@ from tests.data.reading import chat, rows_of, seen
 KNOWN_MARKS = [
     *("score,5/5,1/5", "score,90%,10%", "stars,5 stars,1 star", "correct,✓,✗", "correct,ja,nein", "status,ok,error"),
     *("evaluation,correct,incorrect", "human_review,good,bad", "qa_result,PASS,FAIL", "is_valid,true,false"),
+    "checked,pass,\uff26\uff21\uff29\uff2c",
     *("reward,1,-1", "hallucination,false,true", "verdict,pass,fail", "label,1,0", "rating,1,1", "score,9e-1,1E-1"),
 ]
 
@@ -202,6 +203,12 @@ def test_excel_keeps_the_leading_zeros_that_it_shows():
 @pytest.mark.parametrize("columns", ["subject,body", "text,text_pair", "title,text"])
 def test_both_parts_of_a_task_are_inputs(columns):
     assert rows_of(f"{columns},label\na,b,c", "a.csv")[0].texts == ("a", "b")
+
+
+def test_a_spreadsheets_total_is_no_task():
+    table = read_table("a.csv", b'question,answer\nTotal,7\nSum,billing\n1 + 1?,2\nTotal:,"$1,009.00"')
+    assert [record["answer"] for record in table.records] == ["7", "billing", "2"]
+    assert table.notes == ("a.csv, line 5: this is a total, and is left out.",)
 
 
 def test_a_column_that_is_left_out_is_named():

@@ -9,6 +9,7 @@ from mapro_core.data.traces.spans import (
     Fields,
     Span,
     fields_of,
+    keyword_at,
     objects_in,
     parsed,
     text_at,
@@ -57,7 +58,7 @@ def _span(run: Fields, run_id: str, parent: str) -> Span:
     extra = fields_of(run.get("extra"))
     metadata, settings = fields_of(extra.get("metadata")), fields_of(extra.get("invocation_params"))
     inputs = parsed(run.get("inputs"))
-    is_task = run["run_type"] in ("llm", "chain")
+    kind = keyword_at(run, "run_type")
     return Span(
         text_at(run, "trace_id"),
         run_id,
@@ -65,9 +66,9 @@ def _span(run: Fields, run_id: str, parent: str) -> Span:
         name=text_at(run, "name"),
         start=text_at(run, "start_time").rstrip("Z"),
         end=text_at(run, "end_time").rstrip("Z"),
-        is_call=run["run_type"] == "llm",
+        is_call=kind == "llm",
         failed=bool(run.get("error")),
-        request=inputs if is_task else None,
+        request=inputs if kind in ("llm", "chain") else None,
         response=parsed(run.get("outputs")),
         tools=fields_of(inputs).get("tools") or settings.get("tools"),
         agent=text_at(metadata, "lc_agent_name", "langgraph_node"),

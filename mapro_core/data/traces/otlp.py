@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from mapro_core.data.traces.spans import Export, Feedback, Fields, Span, fields_of, parsed, text_at
+from mapro_core.data.traces.spans import Export, Feedback, Fields, Span, fields_of, keyword_at, parsed, text_at
 
 KEYS = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 
@@ -113,10 +113,10 @@ def _span(ids: Ids, span: Fields, attributes: Fields, events: list[_Event]) -> S
         if name.startswith(("gen_ai.client.inference", "gen_ai.content.")):
             attributes = more | attributes
     request, response = _messages(attributes, events)
-    operation = text_at(attributes, "gen_ai.operation.name", "llm.request.type")
-    kind = attributes.get("openinference.span.kind")
+    operation = keyword_at(attributes, "gen_ai.operation.name", "llm.request.type")
+    kind = keyword_at(attributes, "openinference.span.kind")
     if operation or kind:
-        is_call = operation in _OPERATIONS or kind == "LLM"
+        is_call = operation in _OPERATIONS or kind == "llm"
     else:
         is_call = bool(request or "gen_ai.request.model" in attributes)
     tools = [parsed(value) for key, value in attributes.items() if kind and key.endswith(".tool.json_schema")]

@@ -74,3 +74,8 @@ def text_at(fields: Fields, *names: str) -> str:
         if value := fields.get(name):
             return str(value)
     return ""
+
+
+def keyword_at(fields: Fields, *names: str) -> str:
+    """An application may set such a field itself, in any letter case."""
+    return text_at(fields, *names).strip().lower()

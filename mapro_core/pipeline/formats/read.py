@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
+from mapro_core.document import unfenced
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, listed
 from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
@@ -32,7 +33,6 @@ from mapro_core.pipeline.formats.syntax import (
     document_of,
     errors_naming,
     syntax_of,
-    unfenced,
     with_unix_line_ends,
 )
 from mapro_core.pipeline.graph import Pipeline

@@ -46,12 +46,6 @@ def syntax_of(name: str, text: str) -> str:
     return "yaml"
 
 
-def unfenced(text: str) -> str:
-    """Text copied from a chat or a README, without the one code fence around it, on the same line numbers."""
-    fenced = re.fullmatch(r"(\s*+)```[\w ]*+(\r?\n(?:(?!```)[^\n]*+\n)*+)```\s*", text)
-    return fenced[1] + fenced[2] if fenced else text
-
-
 def with_unix_line_ends(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text)
 

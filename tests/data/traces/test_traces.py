@@ -89,6 +89,12 @@ def test_older_conventions_give_the_same_row(written):
     assert (row.texts, row.output) == (("Why?",), "So.")
 
 
+def test_the_kind_of_a_call_is_known_in_any_letter_case():
+    run = {"run_type": "LLM", "inputs": {"messages": chat("q")}, "outputs": {"output": "a"}}
+    spans = otlp([call(1, 1, "Help.", "q", "a")]).replace('"chat"', '"Chat"')
+    assert [(*row.texts, row.output) for content in ([run], spans) for row in rows_of(content)] == [("q", "a")] * 2
+
+
 def test_only_an_approved_output_is_a_target():
     marks = [
         [result("user_feedback", 1)],
