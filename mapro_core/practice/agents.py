@@ -10,7 +10,7 @@ from mapro_core.errors import InputError
 from mapro_core.models.calls import Reply, Request, ToolCall
 from mapro_core.pipeline.conversations import as_lines
 from mapro_core.pipeline.tools import tool_node
-from mapro_core.practice.known_rows import KnownRows, label_of, text_of  # noqa: F401
+from mapro_core.practice.known_rows import KnownRows
 from mapro_core.practice.script import Habit, Part, Script
 
 QUOTED_WORDS = 6

@@ -21,6 +21,7 @@ from mapro_core.execution.metrics.prose import bare, is_negated
 from mapro_core.execution.metrics.verdict import Metric, Verdict, against_target, answers, check_targets, quoted, right
 
 SECONDS = 10.0
+SPARE_CHARACTERS = 500  # by which a formula may be longer than twice the target. Parsing grows far faster than length.
 
 _HAS_DELIMITERS = re.compile(r"\$|\\[(\[]")
 _ENDS_WITH_A_PRICE = re.compile(r"\$\d[\d,.]*(?: |$)[^$]*\Z")  # Its dollar sign opens no formula.
@@ -69,7 +70,9 @@ class Equivalence:
         return Verdict(0.0, f"The final answer reads as {quoted(found)}, but {quoted(wanted[0])} is right.", found)
 
     def _compare(self, answer: str, right_answers: list[str]) -> tuple[bool, str] | None:
-        """Whether the answer is right and what it was read as, or None if the worker ran out of time or memory."""
+        """Whether the answer is right and what it was read as, or None if it is too large to work out."""
+        if answer.startswith("\\boxed") and len(answer) > 2 * max(map(len, right_answers)) + SPARE_CHARACTERS:
+            return None
         with self._lock:
             worker = self._worker = self._worker or self._start()
             assert worker.stdin and worker.stdout

@@ -109,6 +109,13 @@ def test_math_compares_by_equivalence_and_outlives_an_answer_that_never_ends():
     assert "too large" in metric(r"\boxed{9^{9^{9^{9}}}}", "4").feedback
 
 
+@pytest.mark.parametrize("output", ["a" * 5000, "{" * 5000, rf"\boxed{{{'(' * 5000}}}"], ids=lambda output: output[:7])
+def test_math_does_not_start_on_a_formula_far_longer_than_the_target(output):
+    metric = Equivalence()
+    verdict = metric(output, "4")
+    assert verdict.score == 0 and "too large" in verdict.feedback and metric._worker is None
+
+
 CHECKS = """
 checks:
   - {metric: label, field: ticket.team, weight: 3}
