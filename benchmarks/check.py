@@ -27,17 +27,17 @@ class Simulation:
 
     chances: list[tuple[float, float]]
     draw: random.Random
-    played: dict[int, dict[int, tuple[float, float]]] = field(default_factory=dict)
+    scores: dict[int, dict[int, tuple[float, float]]] = field(default_factory=dict)
 
     def play(self, rows: Sequence[int], repeat: int) -> list[Scores]:
         for row in rows:
             before, after = (float(self.draw.random() < chance) for chance in self.chances[row])
-            self.played.setdefault(row, {}).setdefault(repeat, (before, after))
-        return [self.played[row][repeat] for row in rows]
+            self.scores.setdefault(row, {}).setdefault(repeat, (before, after))
+        return [self.scores[row][repeat] for row in rows]
 
     def passes(self, repeats: int | None, margin: float | None) -> bool:
         measure(self.play, range(len(self.chances)), repeats, margin)
-        means = [(fmean(b for b, _ in row.values()), fmean(a for _, a in row.values())) for row in self.played.values()]
+        means = [(fmean(b for b, _ in row.values()), fmean(a for _, a in row.values())) for row in self.scores.values()]
         finding = decide(means, margin)
         return finding is not None and finding.outcome == "passed"
 
@@ -49,7 +49,7 @@ def rates(
     draw = random.Random(f"{world} {loss}")
     chance_of = WORLDS[world]
     broken_share = loss / fmean(chance_of(draw) for _ in range(20_000))
-    failed, passes = 0, 0.0
+    failed, repeats_made = 0, 0.0
     for _ in range(checks):
         before = [chance_of(draw) for _ in range(ROWS)]
         if "every row" in world:  # Here the loss is spread over all rows, which is harder to see.
@@ -57,9 +57,10 @@ def rates(
         else:
             chances = [(chance, 0.0 if draw.random() < broken_share else chance) for chance in before]
         simulation = Simulation(chances, draw)
-        failed += not simulation.passes(repeats, margin)
-        passes += sum(map(len, simulation.played.values())) / ROWS
-    return failed / checks, passes / checks
+        if not simulation.passes(repeats, margin):
+            failed += 1
+        repeats_made += sum(map(len, simulation.scores.values())) / ROWS
+    return failed / checks, repeats_made / checks
 
 
 def main() -> None:
@@ -73,7 +74,8 @@ def main() -> None:
     )
     print("|---|---|---|---|---|---|---|")
     for world in WORLDS:
-        (false_alarms, passes), (caught, _) = rates(world, 0.0, checks), rates(world, LOSS, checks)
+        false_alarms, passes = rates(world, 0.0, checks)
+        caught, _ = rates(world, LOSS, checks)
         caught_at_once, _ = rates(world, LOSS, checks, repeats=1)
         slipped, cleared = (1 - rates(world, loss, checks, margin=MARGIN)[0] for loss in (MARGIN, 0.0))
         print(

@@ -42,9 +42,8 @@ def through_loopback(prompts, inputs, client):
 
     *earlier, last = client.messages
     routed = ask("router", client.messages)
-    desk = next(
-        desk for desk in ("billing", "orders", "technical") if desk in routed.split()[-1] or desk == "technical"
-    )
+    last_word = routed.split()[-1]
+    desk = next((desk for desk in ("billing", "orders") if desk in last_word), "technical")
     reply = ask(desk, [*earlier, {"role": "user", "content": f"{last['content']}\n\n{routed}"}])
     connection.close()
     return reply
@@ -52,20 +51,20 @@ def through_loopback(prompts, inputs, client):
 
 def measure(label, setup, rows):
     """A whole search in processor time, with its store and its advisers' requests."""
-    in_model, send = [], PracticeProvider.send
+    seconds_in_model, send = [], PracticeProvider.send
 
     def timed(model, request):
         started = time.thread_time()
         reply = send(model, request)
-        in_model.append(time.thread_time() - started)
+        seconds_in_model.append(time.thread_time() - started)
         return reply
 
     with tempfile.TemporaryDirectory() as folder, patch.object(PracticeProvider, "send", timed):
         run = Workspace(folder).create(setup, split(rows), review="none")
         started = time.process_time()
         run.work()
-        each = (time.process_time() - started - sum(in_model)) / len(in_model)
-        print(f"{label}: {1000 * each:.1f} ms for each of {len(in_model):,} calls ({run.status})")
+        each = (time.process_time() - started - sum(seconds_in_model)) / len(seconds_in_model)
+        print(f"{label}: {1000 * each:.1f} ms for each of {len(seconds_in_model):,} calls ({run.status})")
 
 
 def main():

@@ -21,6 +21,8 @@ from tests.model_server import HANG, ModelServer, Status
 from tests.reliability import scenario
 
 CONCURRENCY = 4
+OTHER_INTERRUPTIONS = 3  # Ctrl-C twice, and the full disk
+LAST_CALLS = 40  # No kill is aimed at these, since the run might end first.
 
 
 def main():
@@ -28,7 +30,6 @@ def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    rng = random.Random(arguments.seed)
     with tempfile.TemporaryDirectory() as name, ModelServer(scenario.play, delay=0.005) as server:
         folder = Path(name)
         scenario.write_files(folder, agents=3, rows=200, topics=24)
@@ -39,27 +40,39 @@ def main():
         server.calls.clear()
 
         run = create(Workspace(folder / "broken"), concurrency=CONCURRENCY)
-        stalled = []
-        for label, answer in (("a call", HANG), ("a retry wait", Status(429, headers={"retry-after": "200"}))):
-            server.script = lambda call, answer=answer: stalled.append(answer) or answer
-            print(f"Ctrl-C in {label}: exit after {interrupt(run, server, signal.SIGINT, 1, 0.3):.2f} s")
-        server.script = scenario.play
-        turned_away = sum(answer is not HANG for answer in stalled)
-        del server.calls[:turned_away]  # They count for nothing.
+        time_ctrl_c(run, server)
         fill_disk(run)
-        kills = 0
-        for moment in sorted(rng.sample(range(needed - 40), arguments.kills)):
-            calls = max(1, moment - run.ledger.used())
-            kills += interrupt(run, server, signal.SIGKILL, calls, rng.uniform(0, 0.02)) is not None
+        kills = kill_at_random(run, server, needed - LAST_CALLS, arguments.kills, random.Random(arguments.seed))
         print(f"{kills} kills, in {len(run.history.steps)} of the run's {len(unbroken.history.steps)} steps")
         run.work()
 
-        same, twice = scenario.outcome(run) == scenario.outcome(unbroken), len(server.calls) - needed
-        most = (kills + 3) * CONCURRENCY
-        print(f"The same steps as the unbroken run: {same}")
+        is_same = scenario.outcome(run) == scenario.outcome(unbroken)
+        sent_again = len(server.calls) - needed
+        in_flight = (kills + OTHER_INTERRUPTIONS) * CONCURRENCY
+        print(f"The same steps as the unbroken run: {is_same}")
         print(f"Calls: {needed} unbroken, {len(server.calls)} at the server, {run.progress.calls} in the ledger")
-        print(f"Sent again: {twice}, of at most {most} that were in flight")
-        sys.exit(not (same and twice <= most and len(server.calls) <= run.progress.calls))
+        print(f"Sent again: {sent_again}, of at most {in_flight} that were in flight")
+        sys.exit(0 if is_same and sent_again <= in_flight and len(server.calls) <= run.progress.calls else 1)
+
+
+def time_ctrl_c(run, server):
+    server.script = lambda _: HANG
+    print(f"Ctrl-C in a call: exit after {interrupt(run, server, signal.SIGINT, calls=1, seconds=0.3):.2f} s")
+    billed = len(server.calls)
+    server.script = lambda _: Status(429, headers={"retry-after": "200"})
+    print(f"Ctrl-C in a retry wait: exit after {interrupt(run, server, signal.SIGINT, calls=1, seconds=0.3):.2f} s")
+    del server.calls[billed:]  # A call that was turned away costs nothing.
+    server.script = scenario.play
+
+
+def kill_at_random(run, server, within_calls, times, rng):
+    """Return how many kills met a worker that was still running."""
+    kills = 0
+    for moment in sorted(rng.sample(range(within_calls), times)):
+        calls = max(1, moment - run.ledger.used())
+        if interrupt(run, server, signal.SIGKILL, calls, rng.uniform(0, 0.02)) is not None:
+            kills += 1
+    return kills
 
 
 def resume(run, **options):

@@ -1,6 +1,6 @@
 """Time reading and splitting 100,000 rows in each format, and refusing files past the limits.
 
-Usage: python benchmarks/data_loading.py
+Usage: python -m benchmarks.data_loading
 """
 
 import csv
@@ -13,54 +13,71 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.measuring import timed
 from mapro_core.data.columns import to_rows
 from mapro_core.data.read import read_table
 from mapro_core.data.splits import split
 from mapro_core.data.table import MAX_BYTES, MAX_ROWS
 from mapro_core.errors import InputError
 
+HEADER = ("id", "text", "label")
+
+
+def as_csv(lines: list[tuple]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([HEADER, *lines])
+    return text.getvalue().encode()
+
+
+def as_xlsx(lines: list[tuple]) -> bytes:
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet()
+    for line in (HEADER, *lines):
+        sheet.append(line)
+    book.save(file)
+    return file.getvalue()
+
+
+def as_parquet(records: list[dict]) -> bytes:
+    file = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(records), file)
+    return file.getvalue()
+
 
 def files(count: int) -> dict[str, bytes]:
-    header = ("id", "text", "label")
     lines = [
         (n, f"Order {n} came late, and the box was open. Please send another one.", f"team {n % 7}")
         for n in range(count)
     ]
-    records = [dict(zip(header, line, strict=True)) for line in lines]
-    text, sheet, book = io.StringIO(), io.BytesIO(), openpyxl.Workbook(write_only=True)
-    csv.writer(text).writerows([header, *lines])
-    page = book.create_sheet()
-    for line in (header, *lines):
-        page.append(line)
-    book.save(sheet)
+    records = [dict(zip(HEADER, line, strict=True)) for line in lines]
     jsonl = "\n".join(map(json.dumps, records)).encode()
-    parquet = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(records), parquet)
     chats = (
         {"messages": [{"role": "user", "content": text}, {"role": "assistant", "content": label}]}
         for _, text, label in lines
     )
     return {
-        "rows.parquet": parquet.getvalue(),
+        "rows.parquet": as_parquet(records),
         "rows.yaml": "".join(f"- text: {text}\n  label: {label}\n" for _, text, label in lines).encode(),
         "chats.jsonl": "\n".join(map(json.dumps, chats)).encode(),
-        "rows.csv": text.getvalue().encode(),
+        "rows.csv": as_csv(lines),
         "rows.json": json.dumps(records).encode(),
         "rows.jsonl": jsonl,
         "rows.jsonl.gz": gzip.compress(jsonl),
-        "rows.xlsx": sheet.getvalue(),
+        "rows.xlsx": as_xlsx(lines),
     }
 
 
-def main() -> None:
-    for name, content in files(MAX_ROWS).items():
-        start = time.perf_counter()
-        rows = to_rows(read_table(name, content))
-        print(f"{name}: {len(rows):,} rows in {time.perf_counter() - start:.2f} s")
-    start = time.perf_counter()
-    split(rows)
-    print(f"split in {time.perf_counter() - start:.2f} s")
-    del rows
+def time_reading(count: int) -> None:
+    for name, content in files(count).items():
+        with timed(f"{name}, {count:,} rows"):
+            rows = to_rows(read_table(name, content))
+        if len(rows) != count:
+            raise SystemExit(f"{name} gave {len(rows):,} rows")
+    with timed("Split"):
+        split(rows)
+
+
+def time_refusals() -> None:
     too_much = files(MAX_ROWS + 1) | {
         "many.json": b"[" + b'{"input": "a", "target": "b"},' * 3_000_000 + b"{}]",
         "many-inside.json": b'{"examples": [' + b'{"input": "a", "target": "b"},' * 3_000_000 + b"{}]}",
@@ -80,4 +97,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    time_reading(MAX_ROWS)
+    time_refusals()

@@ -1,6 +1,6 @@
 """Time the pipeline readers, and check them against a folder of real graph files.
 
-python benchmarks/graphs.py [FOLDER]
+python -m benchmarks.graphs [FOLDER]
 
 FOLDER holds expected.json, which gives the `node_ids` and `edge_list` of each file by its path.
 """
@@ -19,7 +19,9 @@ from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import export
 from mapro_core.pipeline.graph import Agent, Pipeline
 
+AGENTS = 200
 PROMPT = "Read what you are given, and say what matters in it. " * 10
+# Where expected.json allows several counts of hand-offs, these are the ones for the way that we read the format.
 OTHER_COUNTS = ("edges_if_pseudo_nodes_bridged", "edges_if_implicit_all_previous")
 
 
@@ -48,7 +50,7 @@ def seconds(name: str, text: str, *, refused: bool) -> float:
         turns = len(parse_pipeline({name: text}).pipeline.schedule)
     except InputError:
         turns = 0
-    if turns != (0 if refused else 200):
+    if turns != (0 if refused else AGENTS):
         raise SystemExit(f"{name} gave {turns} turns.")
     return time.perf_counter() - began
 
@@ -58,7 +60,7 @@ def time_readers() -> None:
     deep["mmd"] = "graph TD\n" + "subgraph s\n" * 100_000
     many = files_of(6000, "Work.")
     print(f"{'Seconds':16}{'200 agents':>12}{'6,000 agents':>14}{'too deep':>10}{'over 2 MB':>11}")
-    for name, text in files_of(200, PROMPT).items():
+    for name, text in files_of(AGENTS, PROMPT).items():
         refusals = (many[name], deep[name.partition(".")[2]], text + " " * 3 * 10**6)
         too_many, too_deep, too_large = (seconds(name, refusal, refused=True) for refusal in refusals)
         print(f"{name:16}{seconds(name, text, refused=False):12.2f}{too_many:14.2f}{too_deep:10.2f}{too_large:11.2f}")

@@ -4,13 +4,11 @@ import json
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
+from benchmarks.measuring import timed
 from mapro_core.runs.labelling.sets import LabelSet, label_set_names
 from mapro_core.runs.setting_up.run_draft import RunDraft
 from mapro_core.runs.workspace import Workspace
@@ -18,13 +16,6 @@ from tests.browser.driving import AppServer, launch, press, settle, upload, watc
 
 KEYS = 20
 REPLY = "We are sorry to hear that, and will look into it today. " * 30
-
-
-@contextmanager
-def timed(what: str, times: int = 1) -> Iterator[None]:
-    began = time.perf_counter()
-    yield
-    print(f"{what}: {(time.perf_counter() - began) / times:.2f} s")
 
 
 def measure(page: Page, app: AppServer, rows: int) -> None:
@@ -55,7 +46,8 @@ def measure(page: Page, app: AppServer, rows: int) -> None:
 
 def main(rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        os.environ["MAPRO_HOME"] = str(home := Path(folder, "home"))
+        home = Path(folder, "home")
+        os.environ["MAPRO_HOME"] = str(home)
         app = AppServer(home).start()
         try:
             measure(watched_context(launch(playwright), []).new_page(), app, rows)

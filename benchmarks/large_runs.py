@@ -48,22 +48,30 @@ def lengthened(prompt: str) -> str:
     return "\n".join(lines)
 
 
+def diamonds(names: list[str]) -> list[tuple[str, str]]:
+    """Every third agent hands off to the next two, and both of those to the one after. The last agent ends them."""
+    edges = []
+    for i in range(1, len(names)):
+        is_second_side = i % 3 == 2 and i < len(names) - 1
+        edges.append((names[i - 2] if is_second_side else names[i - 1], names[i]))
+    return edges + [(names[i - 2], names[i]) for i in range(3, len(names), 3)]
+
+
 def stretched(agents: int) -> tuple[Pipeline, Script]:
     """The sample's reader, then a row of diamonds of its critics, then its labeller."""
     small = sample(SAMPLE).source.pipeline
     script = next(script for script in scripts() if script.sample == SAMPLE)
     names = ["reader", *(f"critic_{number}" for number in range(1, agents - 1)), "labeller"]
-    edges = [(names[i - 1 - (i % 3 == 2 and i < agents - 1)], names[i]) for i in range(1, agents)]
-    edges += [(names[i - 2], names[i]) for i in range(3, agents, 3)]
-    cast, parts = [], {}
+    edges = diamonds(names)
+    members, parts = [], {}
     for name in names:
         role = name.partition("_")[0]
         heard = "".join(f"\n{source}: {{{source}}}" for source, target in edges if target == name)
-        cast.append(Agent(name, lengthened(small.prompts[role]), "Review: {input}" + heard))
+        members.append(Agent(name, lengthened(small.prompts[role]), "Review: {input}" + heard))
         thinned = 1 / (agents - 2) if role == "critic" else 1  # so that a long pipeline still passes some rows
         habits = tuple(replace(habit, share=habit.share * thinned) for habit in script.parts[role].habits)
         parts[name] = replace(script.parts[role], habits=habits)
-    pipeline = Pipeline(f"{agents} agents", tuple(cast), tuple(edges), names[-1])
+    pipeline = Pipeline(f"{agents} agents", tuple(members), tuple(edges), names[-1])
     return pipeline, replace(script, edges=frozenset(edges), parts=parts)
 
 

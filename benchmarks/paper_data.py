@@ -4,12 +4,10 @@ import csv
 import gzip
 import heapq
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from mapro_core.data.columns import to_rows
 from mapro_core.data.documents import read_json
@@ -18,7 +16,6 @@ from mapro_core.data.rows import Row
 from mapro_core.data.splits import split
 from mapro_core.data.table import Record, Table
 from mapro_core.errors import InputError
-from mapro_core.execution.metrics.text import f1
 
 FIRST_RECORDS = 500
 HUMANEVAL_RECORDS = 100
@@ -37,16 +34,9 @@ class Division:
 class Benchmark:
     """`answer_form` is the sentence that tells the agents how to give their answer."""
 
-    metric: str | Callable[[str, Any], tuple[float | None, str]]
+    metric: str
     answer_form: str
     divide: Callable[[Sequence[Path]], Division]
-
-
-def answer_f1(output: str, target: Any) -> tuple[float | None, str]:
-    """F1 of the last line alone, so that an agent may reason before it answers."""
-    last = (output.strip().splitlines() or [""])[-1]
-    verdict = f1(re.sub(r"(?i)^.*\banswer\W*:", "", last), target)
-    return verdict.score, verdict.feedback
 
 
 def records(path: Path) -> Iterator[Record]:
@@ -69,7 +59,8 @@ def rows(path: Path, part: str | None = None) -> Iterator[Row]:
         found = records(path)
         first = next(found)
         form = form_of(first)
-        for task in tasks(form, path.name, chain([first], found)) if form else chain([first], found):
+        all_records = chain([first], found)
+        for task in tasks(form, path.name, all_records) if form else all_records:
             if part is None or task.get("type") == part:
                 yield from to_rows(Table(tuple(task), [task], path.name, form and form.inputs, form and form.target))
     except (OSError, ValueError, StopIteration) as error:
@@ -116,8 +107,8 @@ BENCHMARKS = {
     "humaneval-et": Benchmark("code", FUNCTION, first_hundred),
     "mbpp-plus": Benchmark("code", FUNCTION, own_split),
     "codecontests": Benchmark("code", PROGRAM, as_many_as_test),
-    "newsqa": Benchmark(answer_f1, PHRASE, first_records),
-    "webquestions": Benchmark(answer_f1, PHRASE, first_records),
+    "newsqa": Benchmark("f1", PHRASE, first_records),
+    "webquestions": Benchmark("f1", PHRASE, first_records),
     "math": Benchmark("math", r"End with the final answer in \boxed{...}.", as_many_as_test),
     "gsm8k": Benchmark("number", "End with the final answer, as a number.", as_many_as_test),
 }

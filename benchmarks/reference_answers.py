@@ -1,6 +1,6 @@
 """Score public benchmarks' reference answers, and answers that are wrong, loop forever or exit early.
 
-Usage: python benchmarks/reference_answers.py FOLDER [--only WORD] [--portable]
+Usage: python -m benchmarks.reference_answers FOLDER [--only WORD] [--portable]
 
 Every data file under FOLDER is read, and its metric is chosen by the name of its first folder.
 """

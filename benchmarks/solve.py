@@ -1,4 +1,4 @@
-"""Time `solve` against toulbar2, from tables in to an answer out: python benchmarks/solve.py [--uai FOLDER]
+"""Time `solve` against toulbar2, from tables in to an answer out: python -m benchmarks.solve [--uai FOLDER]
 
 With --uai, also solve each network that FOLDER/expected.json lists and compare its `map_ln_score`.
 """
@@ -14,12 +14,14 @@ import networkx as nx
 import numpy as np
 import pytoulbar2
 
+from benchmarks.measuring import timed
 from mapro_core.inference.plan import cached_plan
 from mapro_core.inference.solve import solve
 from mapro_core.inference.uai import read_uai
 
 SWARM = [(a, b) for a in range(9) for b in range(10) if b // 3 == a // 3 + 1]
 SPARSE, COMPLETE = 2.0, 1 / 1.5  # The least speed wanted, as a multiple of toulbar2's.
+TOLERANCE = 1e-6  # in a log score
 GRAPHS = {
     "chain of 4, K=5": (nx.path_graph(4), 5, SPARSE),
     "swarm of 10, K=5": (nx.Graph(SWARM), 5, SPARSE),
@@ -74,15 +76,15 @@ def time_graphs():
         print(f"| {name} | {peer:.2f} | {' | '.join(cells)} | {target:.2g}x |", flush=True)
 
 
-def check_networks(folder):
+def networks_agree(folder):
     expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))
-    wrong = 0
-    for name in filter(lambda name: name.endswith(".uai"), expected):
-        start = time.perf_counter()
-        error = abs(solve(*read_uai(folder / name)).log_score - expected[name]["map_ln_score"])
-        wrong += not error < 1e-6
-        print(f"{name}: off by {error:.1e} in {time.perf_counter() - start:.3f} s", flush=True)
-    return wrong
+    errors = []
+    for name in (name for name in expected if name.endswith(".uai")):
+        with timed(name):
+            found = solve(*read_uai(folder / name))
+        errors.append(abs(found.log_score - expected[name]["map_ln_score"]))
+        print(f"  off by {errors[-1]:.1e}")
+    return all(error < TOLERANCE for error in errors)
 
 
 if __name__ == "__main__":
@@ -90,4 +92,4 @@ if __name__ == "__main__":
     parser.add_argument("--uai", type=Path, metavar="FOLDER")
     folder = parser.parse_args().uai
     time_graphs()
-    sys.exit(1 if folder and check_networks(folder) else 0)
+    sys.exit(0 if folder is None or networks_agree(folder) else 1)

@@ -1,10 +1,13 @@
-"""Time the reading of 100,000 spans, as rows and as a draft pipeline. The target is 10 s."""
+"""Time the reading of 100,000 spans, as rows and as a draft pipeline: python -m benchmarks.trace_loading
+
+The target is 10 s for each.
+"""
 
 import json
-import time
 from collections.abc import Iterator
 from typing import Any
 
+from benchmarks.measuring import timed
 from mapro_core.data.columns import to_rows
 from mapro_core.data.read import read_table
 from mapro_core.runs.setting_up.traces import draft_from
@@ -13,10 +16,10 @@ SPANS = 100_000
 PROMPT = "You answer the customers of a bank. Be brief, and name the next step. "
 
 
-def steps(calls: int) -> Iterator[tuple[int, int, str, str]]:
+def model_calls(per_trace: int) -> Iterator[tuple[int, int, str, str]]:
     """Each call's trace, place in it, message and reply."""
     for number in range(SPANS):
-        trace, place = divmod(number, calls)
+        trace, place = divmod(number, per_trace)
         note = f"\nNote: reply {place - 1} to {trace}." if place else ""
         yield trace, place, f"Why was card {trace} declined?{note}", f"reply {place} to {trace}."
 
@@ -39,11 +42,12 @@ def otlp_span(trace: int, place: int, user: str, reply: str) -> dict[str, Any]:
     }
 
 
-def otlp(calls: int) -> str:
-    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [otlp_span(*step) for step in steps(calls)]}]}]})
+def otlp(per_trace: int) -> str:
+    spans = [otlp_span(*call) for call in model_calls(per_trace)]
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 
 
-def langsmith(calls: int) -> str:
+def langsmith(per_trace: int) -> str:
     runs = (
         {
             "id": f"{trace}-{place}",
@@ -54,22 +58,20 @@ def langsmith(calls: int) -> str:
             "inputs": {"messages": [{"role": "system", "content": PROMPT}, {"role": "user", "content": user}]},
             "outputs": {"choices": [{"message": {"role": "assistant", "content": reply}}]},
         }
-        for trace, place, user, reply in steps(calls)
+        for trace, place, user, reply in model_calls(per_trace)
     )
     return "\n".join(map(json.dumps, runs))
 
 
 def main() -> None:
-    for title, write, calls in (("OTLP", otlp, 4), ("OTLP", otlp, 1), ("LangSmith", langsmith, 4)):
-        content = write(calls).encode()
-        start = time.perf_counter()
-        rows = to_rows(read_table("traces.jsonl", content))
-        middle = time.perf_counter()
-        agents = draft_from("traces.jsonl", content).source.pipeline.agents
-        print(
-            f"{title}, {len(content) >> 20} MB: {len(rows):,} rows in {middle - start:.1f} s, "
-            f"a draft of {len(agents)} agents with its rows in {time.perf_counter() - middle:.1f} s"
-        )
+    for title, write, per_trace in (("OTLP", otlp, 4), ("OTLP", otlp, 1), ("LangSmith", langsmith, 4)):
+        content = write(per_trace).encode()
+        print(f"{title}, {len(content) >> 20} MB, in traces of {per_trace}")
+        with timed("  Rows"):
+            rows = to_rows(read_table("traces.jsonl", content))
+        with timed("  A draft with its rows"):
+            draft = draft_from("traces.jsonl", content)
+        print(f"  Found {len(rows):,} rows and {len(draft.source.pipeline.agents)} agents")
 
 
 if __name__ == "__main__":

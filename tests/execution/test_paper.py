@@ -4,6 +4,7 @@ import pytest
 
 import mapro_core
 from benchmarks import paper_data, table1
+from mapro_core.data.rows import make_row
 from mapro_core.execution.executor import PipelineExecutor
 from mapro_core.execution.metrics.catalog import make_metric
 from tests.execution.scripted import ScriptedClient
@@ -57,8 +58,10 @@ def test_the_splits_are_the_papers(tmp_path):
     assert [row.inputs["story"] for row in (*division.train, *division.test)] == ["train"] * 500 + ["test"] * 500
 
 
-def test_question_answering_is_scored_on_the_last_line():
-    assert paper_data.answer_f1("It is in Styria.\n**Answer:** Graz", ["Graz"])[0] == 1
+def test_question_answering_is_scored_on_the_answer_line():
+    row = make_row({"question": "Where?"}, ["Graz"])
+    metric = make_metric(paper_data.BENCHMARKS["webquestions"].metric, [row])
+    assert metric(row, "It is in Styria.\n**Answer:** Graz").score == 1
 
 
 def test_table_1_estimates_for_free_and_runs_when_given_a_cap(tmp_path, capsys):
