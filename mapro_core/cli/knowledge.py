@@ -147,7 +147,7 @@ def _carry_out(base: "KnowledgeBase", plan: "Plan", dry_run: bool, yes: bool) ->
 
 
 def _base() -> "KnowledgeBase":
-    from mapro_core.runs.workspace import Workspace
+    from mapro_core.cli.backend import Workspace
 
     return Workspace().knowledge
 
