@@ -1,26 +1,20 @@
 """Which training rows fail as things stand, and how each fault is doing."""
 
-import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
-from itertools import zip_longest
-from typing import Literal, TypeVar
+from collections.abc import Collection, Mapping
+from functools import cache
+from typing import Literal
 from weakref import WeakKeyDictionary
 
-from mapro_core.data.rows import Row
-from mapro_core.pipeline.requests import row_text
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate, Fault, Trial
 from mapro_core.search.steps import Blamed
 
 FaultStatus = Literal["open", "partly fixed", "fixed", "given up"]
-Item = TypeVar("Item")
 
 MOST_LOOKS = 3  # A row that three rounds of advice have not mended is a wrong label, or beyond the agents.
 MOST_STILL_FAILING = 0.25  # the share of its rows with which a fault still counts as fixed
 GOOD_SCORE = 0.75
-COMPARED_CHARACTERS = 600
 
 _STANDING: WeakKeyDictionary[History, tuple[object, Mapping[str, int]]] = WeakKeyDictionary()
 
@@ -105,12 +99,6 @@ def doubted_rows(history: History) -> dict[str, int]:
     }
 
 
-def worth_examining(history: History) -> dict[str, int]:
-    """The failing rows that have not been given up on, the least examined first."""
-    seen, failing = looks(history), failing_rows(history)
-    return {row: failing[row] for row in sorted(failing, key=seen.__getitem__) if seen[row] < MOST_LOOKS}
-
-
 def answers_to(history: History, fault: Fault) -> list[Candidate]:
     """The mutations that were proposed for the fault, oldest first."""
     return [candidate for candidate in history.candidates if fault.id in candidate.answers]
@@ -124,7 +112,7 @@ def credited_faults(history: History, mutation: int) -> tuple[int, ...]:
 
 def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     """By fault, for prompts that hold these mutations. A row that was later put down to something else is left out."""
-    places, failing, seen = standing(history), failing_rows(history), looks(history)
+    trials, failing, seen = standing_trials(history), failing_rows(history), looks(history)
     last_blamed = doubted_rows(history)
     for fault in sorted(history.faults.values(), key=lambda fault: fault.round):
         last_blamed.update((row, max(fault.round, last_blamed.get(row, 0))) for row in fault.rows)
@@ -134,18 +122,15 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
 
     def status(fault: Fault) -> FaultStatus:
         left = [row for row in fault.rows if row in failing and last_blamed.get(row, 0) <= fault.round]
-        run = any(answer.id in history.evidence for answer in answers_to(history, fault)) or fault.id in answered
+        answers = {answer.id for answer in answers_to(history, fault)}
         if fault.id in answered:
-            fixes = {answer.id for answer in answers_to(history, fault)}.intersection(held)
-            retried = [
-                row
-                for row in fault.rows
-                if row in places and fixes & history.held(history.training[places[row]].prompts)
-            ]
-            if len(set(left) & set(retried)) <= MOST_STILL_FAILING * len(retried):
+            fixes = answers.intersection(held)
+            retried = {row for row in fault.rows if row in trials and fixes & history.held(trials[row].prompts)}
+            if len(retried.intersection(left)) <= MOST_STILL_FAILING * len(retried):
                 return "fixed"
             return "open" if all(row in failing for row in fault.rows) else "partly fixed"
-        if fault.rows and run and not left and fault.id not in lacking and held:
+        was_tried = not answers.isdisjoint(history.evidence)
+        if held and was_tried and fault.rows and not left and fault.id not in lacking:
             return "fixed"  # by another fault's mutation
         is_new = history.first_found[fault.id].round == history.round
         return "given up" if left and not is_new and all(seen[row] >= MOST_LOOKS for row in left) else "open"
@@ -153,34 +138,4 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
     return {fault.id: status(fault) for fault in history.faults.values()}
 
 
-def texts_of(rows: Mapping[str, Row], chosen: Iterable[str]) -> list[str]:
-    """What each row asks, and then the turns that led up to it, the latest first."""
-    return [
-        "\n".join((row_text(rows[row].inputs), *(turn.text for turn in reversed(rows[row].earlier)))) for row in chosen
-    ]
-
-
-def in_turns(groups: Iterable[Iterable[Item]]) -> list[Item]:
-    """The first of each group, then the second of each, until all have run out."""
-    return [item for turn in zip_longest(*groups) for item in turn if item is not None]
-
-
-def most_like(groups: Sequence[Iterable[str]], rows: Mapping[str, Row], count: int) -> list[str]:
-    """The rows nearest to each group of texts, taking the groups in turn. Letter triples suit any script."""
-    theirs = dict(zip(rows, map(_triples, texts_of(rows, rows)), strict=True))
-    spread = Counter(triple for triples in theirs.values() for triple in triples)
-    rarity = {triple: math.log(1 + len(rows) / count) for triple, count in spread.items()}
-
-    def ranked(group: Iterable[str]) -> list[str]:
-        wanted = frozenset[str]().union(*map(_triples, group))
-        overlap = {name: math.fsum(map(rarity.__getitem__, triples & wanted)) for name, triples in theirs.items()}
-        return sorted(theirs, key=lambda name: -overlap[name] / max(1, len(theirs[name])) ** 0.5)
-
-    by_turns = (name for names in zip(*map(ranked, groups), strict=True) for name in names)
-    return list(dict.fromkeys(by_turns))[:count]
-
-
-@lru_cache(maxsize=4096)
-def _triples(text: str) -> frozenset[str]:
-    text = text[:COMPARED_CHARACTERS].casefold()
-    return frozenset(text[place : place + 3] for place in range(len(text) - 2))
+from mapro_core.search.likeness import interleaved as in_turns, most_like, texts_of  # noqa: E402, F401, I001

@@ -42,6 +42,15 @@ def test_a_second_run_fixes_the_same_faults_with_no_call_to_the_mutator():
     assert all(history.evidence[c.id].fixed for c in history.candidates if c.refinement)
 
 
+def test_opening_refinements_are_checked_with_the_first_round():
+    history = Naming(refinements=(lesson("refund", "billing"),), rounds=1).go()
+    assert [(step.round, step.stage) for step in history.steps if step.stage in ("select", "check")] == [
+        (0, "select"),
+        (1, "select"),
+        (1, "check"),
+    ]
+
+
 def test_a_rule_stays_in_its_pipeline_and_a_general_habit_is_adapted_elsewhere():
     world = Naming(rounds=1)
     elsewhere = replace(world.pipeline, name="another desk")

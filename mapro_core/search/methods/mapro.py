@@ -3,31 +3,26 @@
 from dataclasses import replace
 
 from mapro_core.models.cost import Cost
-from mapro_core.search.advisers.usefulness import mutator_is_weak
 from mapro_core.search.context import Method, Search
-from mapro_core.search.faults import failing_rows, worth_examining
-from mapro_core.search.history import Round
 from mapro_core.search.mutations import tidy
-from mapro_core.search.pools import untried
 from mapro_core.search.spending import Budget
 from mapro_core.search.stages.blame import blame
 from mapro_core.search.stages.blaming.complaints import with_complaints
-from mapro_core.search.stages.cheaper.margin import check_within_margin, is_mending, nothing_left_to_save
+from mapro_core.search.stages.cheaper.margin import check_within_margin
 from mapro_core.search.stages.cheaper.try_moves import try_moves
 from mapro_core.search.stages.check import check_by_evidence
-from mapro_core.search.stages.mutate import due_faults, mutate, open_with_lessons, tidy_up
+from mapro_core.search.stages.mutate import mutate, open_with_refinements, tidy_up
 from mapro_core.search.stages.score_sparingly import score_if_worth_it
 from mapro_core.search.stages.select import select_by_belief
 from mapro_core.search.stages.stop import has_run_its_course, limit_reached, stop
-from mapro_core.search.stages.survey import MOST_ROWS, fresh_rows, pilot, survey
+from mapro_core.search.stages.stop_reasons import nothing_worth_its_cost
+from mapro_core.search.stages.survey import pilot, survey
 from mapro_core.search.stages.test import final_test
 from mapro_core.search.stages.trials.rival_prompts import race
 from mapro_core.search.stages.trying import try_mutations
 from mapro_core.search.steering.review_limits import has_more_to_ask
 from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
 
-PATIENCE = 3  # rounds in which the incumbent gains nothing
-NEGLIGIBLE = 0.005  # a gain in score
 LEAST_ROLLOUTS, USUAL_ROLLOUTS = 5, 30  # in a round
 USUAL_ROUNDS = 4
 USUAL_CARDS = 6
@@ -45,7 +40,7 @@ def _blame(search: Search) -> Blamed | None:
 
 def _mutate(search: Search) -> Mutated | None:
     if not search.round:
-        return open_with_lessons(search)
+        return open_with_refinements(search)
     return tidy_up(search) if _is_tidying(search) else mutate(search)
 
 
@@ -62,14 +57,22 @@ def _try(search: Search) -> Step | None:
 
 
 def _stop(search: Search) -> Stopped | None:
-    return None if _will_tidy(search) else stop(search, _nothing_worth_its_cost)
+    return None if _will_tidy(search) else stop(search, nothing_worth_its_cost)
 
 
 def _check(search: Search) -> Checked | None:
-    """Small gains are settled before tidying, so that they do not stand or fall with it."""
+    """Opening refinements wait for the first round's check, where a larger gain takes fewer rows to show.
+
+    Small gains are settled before tidying, so that they do not stand or fall with it.
+    """
+    history = search.history
     if search.task.options.margin is not None:
         return check_within_margin(search)
-    return check_by_evidence(search, at_once=not search.history.stopped and _will_tidy(search))
+    if history.stopped:
+        return check_by_evidence(search, at_once=False)
+    if not search.round and any(candidate.origin == "knowledge" for candidate in history.candidates):
+        return None
+    return check_by_evidence(search, at_once=_will_tidy(search))
 
 
 def _will_tidy(search: Search) -> bool:
@@ -85,48 +88,7 @@ def _is_tidying(search: Search) -> bool:
 
 
 def _has_run_its_course(search: Search) -> bool:
-    return bool(has_run_its_course(search, _nothing_worth_its_cost))
-
-
-def _nothing_worth_its_cost(search: Search) -> str | None:
-    history, options = search.history, search.task.options
-    persons_faults = [fault for fault in due_faults(search) if fault.decision is not None]
-    if not search.round or untried(search) or (persons_faults and not mutator_is_weak(history)):
-        return None
-    if options.margin is not None and (is_mending(search) or nothing_left_to_save(search)):
-        return nothing_left_to_save(search)
-    if not search.task.mutable:
-        regrets = [past.selection.progress or 0.0 for past in history.rounds if past.selection]
-        is_settled = len(regrets) > 1 and max(regrets[-2:]) < NEGLIGIBLE
-        return "settled: no other set of candidates is likely to be better" if is_settled else None
-    if tidy.has_tidied(history):
-        return "no fault worth its cost is left, and the prompts have been tidied where that saved tokens"
-    if mutator_is_weak(history) and not options.examples:
-        return f"no mutation worked: {_last_objection(search)}. Give a stronger mutator, or allow examples"
-    surveyed = sum(
-        len(step.trials) for past in history.rounds[search.round :] for step in past.steps if step.stage == "survey"
-    )
-    if (
-        not worth_examining(history)
-        and (surveyed >= MOST_ROWS or not fresh_rows(search))
-        and (left := len(failing_rows(history)))
-    ):
-        return f"no fault worth its cost is left: {left} failing rows resisted every fix, or have doubtful answers"
-    gained = (past.number for past in history.rounds if past.selection and _gained(past))
-    patience = options.patience or PATIENCE
-    if search.round - max(gained, default=0) >= patience:
-        return f"no fault worth its cost is left: nothing was gained in {patience} rounds"
-    return None
-
-
-def _gained(past: Round) -> bool:
-    was_lost = past.check is not None and past.check.outcome == "lost"
-    return past.selection is not None and (past.selection.progress or 0.0) >= NEGLIGIBLE and not was_lost
-
-
-def _last_objection(search: Search) -> str:
-    last = [candidate for candidate in search.history.candidates if candidate.origin == "mutator"][-1]
-    return f"the last was stopped because {last.stopped}" if last.stopped else "those tried fixed no rows"
+    return bool(has_run_its_course(search, nothing_worth_its_cost))
 
 
 def _round_cost(budget: Budget, rollouts: int, calls_to_mutator: int) -> Cost:

@@ -44,7 +44,7 @@ def for_faults(search: Search, faults: Sequence[Fault]) -> tuple[list[Proposal],
     return proposals, foreseen
 
 
-def without_a_fault(search: Search, agents: Sequence[str]) -> list[Proposal]:
+def habits(search: Search, agents: Sequence[str]) -> list[Proposal]:
     """The most promising of the lessons that do not say when they apply. Each is offered to an agent once."""
     offered = {(candidate.refinement, candidate.agent) for candidate in search.history.candidates}
     fitting = [

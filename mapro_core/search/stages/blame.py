@@ -1,5 +1,6 @@
 """Blame: group the failures into faults, and follow each upstream to the agent with which it starts."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
@@ -8,27 +9,29 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.advisers.usefulness import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
+from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing_trials, statuses, worth_examining
+from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing_trials, statuses
 from mapro_core.search.mutations.briefing import how_it_went
 from mapro_core.search.records import Blame, Fault
+from mapro_core.search.stages.blaming.open_rows import worth_examining
 from mapro_core.search.stages.blaming.unrun_rows import lookalikes, unread_rows
 from mapro_core.search.steps import Blamed
 
 MOST_FAILING = 25
 MOST_OF_THE_MONEY = 0.4  # of what is left
-MOST_GROUPS = 6
+MOST_GROUPS = 6  # With more different answers than this, the failures are not grouped by answer.
+FIRST_NUMBER = 1  # of a fault as the blamer is shown it, where 0 stands for none
 
 
 def blame(search: Search) -> Blamed | None:
-    history, rows = search.history, search.task.train_rows
-    failing = {row: place for row, place in worth_examining(history).items() if row in rows}
+    history, failing = search.history, worth_examining(search)
     if not (failing and search.editable):
         return None
     if blamer_is_weak(history) or mutator_is_weak(history):
         return _by_right_answer(search, failing, "it is no longer asked")
     money = search.budget.for_advice(MOST_OF_THE_MONEY)
-    cases = (case for case in _cases_by_size(search, failing) if _replies_fit(search, case))
+    cases = (case for case in _by_size(_whole_case(search, failing)) if _replies_fit(search, case))
     case = next((case for case in cases if fits(search, case.request, money)), None)
     if case is None:
         return _by_right_answer(search, failing, NO_ROOM)
@@ -56,19 +59,19 @@ def _replies_fit(search: Search, case: BlameCase) -> bool:
     return tokens <= search.services.roster.context("blamer")
 
 
-def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[BlameCase]:
-    """Nothing is ever cut short. What does not fit shows fewer rows, and in the end fewer prompts."""
+def _whole_case(search: Search, failing: Mapping[str, int]) -> BlameCase:
     history, rows, pipeline = search.history, search.task.train_rows, search.task.pipeline
     trials = {row: trial for row, trial in standing_trials(history).items() if row in rows}
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
     alike = lookalikes(search, [row.id for row, _ in failed], passing)
     passed = [(rows[row], trials[row].rollout) for row in alike if row in passing]
-    unrun = [*(rows[row] for row in alike if row not in passing), *unread_rows(search)]
+    unread = (row.id for row in unread_rows(search))
+    unrun = [rows[row] for row in dict.fromkeys((*alike, *unread)) if row not in passing]
     status = statuses(history, history.held(history.incumbent))
     open_faults = [
         OpenFault(
-            fault.id + 1,
+            fault.id + FIRST_NUMBER,
             fault.text,
             fault.agent,
             [how_it_went(search, c) for c in answers_to(history, fault)[-2:] if not c.faults],
@@ -79,7 +82,11 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
     models = list(dict.fromkeys(filter(None, map(search.services.roster.model_name, pipeline.order))))
     last_agents = tuple(dict.fromkeys(filter(None, (last_agent(search, rollout.nodes) for _, rollout in failed))))
     editable = search.editable if search.task.options.upstream_blame else last_agents
-    case = BlameCase(pipeline, history.prompts(history.incumbent), editable, failed, passed, unrun, open_faults, models)
+    return BlameCase(pipeline, history.prompts(history.incumbent), editable, failed, passed, unrun, open_faults, models)
+
+
+def _by_size(case: BlameCase) -> Iterator[BlameCase]:
+    """Nothing is ever cut short. What does not fit shows fewer rows, and in the end fewer prompts."""
     while case.unrun:
         yield case
         case = replace(case, unrun=case.unrun[: len(case.unrun) // 2])
@@ -90,8 +97,9 @@ def _cases_by_size(search: Search, failing: Mapping[str, int]) -> Iterator[Blame
         )
     while case.prompts:
         yield case
-        nearest_the_end = [name for name in pipeline.order if name in case.prompts][(len(case.prompts) + 1) // 2 :]
-        case = replace(case, prompts={name: case.prompts[name] for name in nearest_the_end}, open_faults=())
+        shown = [name for name in case.pipeline.order if name in case.prompts]
+        later_half = shown[math.ceil(len(shown) / 2) :]
+        case = replace(case, prompts={name: case.prompts[name] for name in later_half}, open_faults=())
 
 
 def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
@@ -110,7 +118,7 @@ def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | 
         if agent := _likely_culprit(search, history.training[failing[row]].rollout, right_ways.get(answer, set())):
             text = f"Rows whose answer is “{answer}” go wrong." if answer and has_few_answers else "Rows go wrong."
             groups.setdefault((agent, text), []).append(row)
-    earlier = {(fault.agent, fault.text): fault.id + 1 for fault in history.faults.values()}
+    earlier = {(fault.agent, fault.text): fault.id + FIRST_NUMBER for fault in history.faults.values()}
     found = [
         (FoundFault(fault=text, rows=[], agent=agent, continues=earlier.get((agent, text), 0)), its)
         for (agent, text), its in groups.items()
@@ -127,14 +135,14 @@ def _blamed(
     faults: dict[int, Fault] = {}
     blames: list[Blame] = []
     for each, rows in found:
-        earlier = None if each.continues - 1 in faults else history.faults.get(each.continues - 1)
+        continued = each.continues - FIRST_NUMBER
+        earlier = None if continued in faults else history.faults.get(continued)
         number = earlier.id if earlier else len(history.faults.keys() | faults.keys())
         trial = next((failing[row] for row in rows if row in failing), None)
         accuser = _accuser(search, each, () if trial is None else history.training[trial].rollout.path)
         all_rows = tuple(dict.fromkeys((*rows, *(earlier.rows if earlier else ()))))
-        faults[number] = Fault(
-            number, each.fault, each.agent, all_rows, search.round, len(rows) / len(looked_at), accuser
-        )
+        share = clusters_of(search.task.train_rows).share(rows, looked_at)
+        faults[number] = Fault(number, each.fault, each.agent, all_rows, search.round, share, accuser)
         blames.append(
             Blame(len(history.blames) + len(blames), each.agent, accuser, each.fault, trial, search.round, fault=number)
         )

@@ -27,7 +27,7 @@ TRIES_FOR_A_PERSON = 2
 
 
 def mutate(search: Search) -> Mutated | None:
-    """The knowledge base comes first, so the mutator is paid only for the faults that no lesson answers."""
+    """The knowledge base comes first, so the mutator is paid only for the faults that no refinement answers."""
     due = sorted(due_faults(search), key=lambda fault: (fault.decision is None, -fault.share))
     blamed = _unanswered(due, [])
     proposals, foreseen = refinement.for_faults(search, due) if due else ([], [])
@@ -37,18 +37,18 @@ def mutate(search: Search) -> Mutated | None:
             written, also_shown = write(search, _unanswered(due, proposals))
             proposals, shown = proposals + written, shown + also_shown
     for agent, faults in _needing_examples(search, blamed, proposals).items():
-        if not is_tool_node(agent) and (found := examples.propose(search, agent, faults)):
-            proposals.append(found[0])
-            shown += found[1]
+        if found := examples.propose(search, agent, faults):
+            proposal, quoted = found
+            proposals, shown = [*proposals, proposal], shown + quoted
     if blamed:
         adapted = {proposal.refinement for proposal in proposals if not proposal.stopped}
-        others = refinement.without_a_fault(search, list(dict.fromkeys((*blamed, *search.editable))))
+        others = refinement.habits(search, list(dict.fromkeys((*blamed, *search.editable))))
         proposals += [proposal for proposal in others if proposal.refinement not in adapted]
     event = mutated(search, proposals, _lasting(search), shown)
     return event and replace(event, faults=tuple(foreseen))
 
 
-def open_with_lessons(search: Search) -> Mutated | None:
+def open_with_refinements(search: Search) -> Mutated | None:
     """Rules that find their own rows are tried before the first survey, which then shows only the other faults."""
     proposals, foreseen = refinement.for_faults(search, ())
     event = mutated(search, proposals, _lasting(search)) if proposals else None
@@ -75,11 +75,12 @@ def due_faults(search: Search) -> list[Fault]:
         if fault.decision is None:
             return fault.round == search.round and bool(fault.rows)
         answers = answers_to(history, fault)
-        standing = (a.id for a in answers if not a.stopped and search.steering.permits(history, a.id))
-        answered = any(i not in history.evidence or history.evidence[i].worked for i in standing)
-        asked = sum(event.round >= fault.round for event in history.events(Mutated)[-TRIES_FOR_A_PERSON - 1 :])
-        unasked = len(answers) < TRIES_FOR_A_PERSON and asked <= TRIES_FOR_A_PERSON
-        return fault.decision in search.steering.ids and unasked and not answered
+        permitted = (a.id for a in answers if not a.stopped and search.steering.permits(history, a.id))
+        is_answered = any(i not in history.evidence or history.evidence[i].worked for i in permitted)
+        # A mutate step may have written nothing for it, so those steps are counted as well as its answers.
+        steps_since = [event for event in history.events(Mutated) if event.round >= fault.round]
+        has_tries_left = len(answers) < TRIES_FOR_A_PERSON and len(steps_since) <= TRIES_FOR_A_PERSON
+        return fault.decision in search.steering.ids and has_tries_left and not is_answered
 
     return [fault for fault in history.faults.values() if fault.agent in search.editable and is_due(fault)]
 
@@ -100,9 +101,13 @@ def mutated(
     return Mutated(pools=pools, accepted=tuple(sound) if search.steering.review == "none" else (), shown=shown)
 
 
+def _answered(proposals: Sequence[Proposal]) -> set[int | None]:
+    return {fault for proposal in proposals if not proposal.stopped for fault in (proposal.fault, *proposal.faults)}
+
+
 def _unanswered(faults: Sequence[Fault], proposals: Sequence[Proposal]) -> dict[str, list[Fault]]:
     """By agent."""
-    answered = {fault for p in proposals if not p.stopped for fault in (p.fault, *p.faults)}
+    answered = _answered(proposals)
     by_agent: dict[str, list[Fault]] = {}
     for fault in faults:
         if fault.id not in answered:
@@ -160,7 +165,7 @@ def _needing_examples(
         return {}
     if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):
         return dict.fromkeys(search.editable, tuple(fault for faults in blamed.values() for fault in faults))
-    answered = {fault for p in proposals if not p.stopped for fault in (p.fault, *p.faults)}
+    answered = _answered(proposals)
     stubborn = {
         agent: [fault for fault in faults if fault.id not in answered or search.round > 1]
         for agent, faults in blamed.items()

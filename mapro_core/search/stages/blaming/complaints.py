@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from mapro_core.data.identity import folded
+from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, rows_looked_at, standing
 from mapro_core.search.records import Blame, Fault
@@ -16,7 +17,7 @@ LONGEST_TEXT = 400  # characters: the mutator reads the whole complaint beside i
 def with_complaints(search: Search, found: Blamed | None) -> Blamed | None:
     """The blamer's faults, and one in the person's words for each complaint that is left, the commonest first."""
     history, event = search.history, found or Blamed()
-    places, looked_at = standing(history), len(rows_looked_at(history))
+    places, looked_at = standing(history), rows_looked_at(history)
     known = history.faults | {fault.id: fault for fault in event.faults}
     faults: list[Fault] = []
     blames: list[Blame] = []
@@ -25,7 +26,8 @@ def with_complaints(search: Search, found: Blamed | None) -> Blamed | None:
         if agent := last_agent(search, history.training[trial].rollout.nodes):
             number, text = len(known) + len(faults), search.task.train_rows[rows[0]].complaint[:LONGEST_TEXT]
             blame = len(history.blames) + len(event.blames) + len(blames)
-            faults.append(Fault(number, text, agent, tuple(rows), search.round, len(rows) / looked_at))
+            share = clusters_of(search.task.train_rows).share(rows, looked_at)
+            faults.append(Fault(number, text, agent, tuple(rows), search.round, share))
             blames.append(Blame(blame, agent, None, text, trial, search.round, fault=number))
     if not faults:
         return found

@@ -1,7 +1,6 @@
 """Where replies vary, a failing row may pass by luck. Rerunning the incumbent tells a fix from that."""
 
 from collections.abc import Collection, Mapping
-from statistics import fmean
 
 from mapro_core.execution.rollout import Rollout
 from mapro_core.search.context import Search
@@ -28,7 +27,9 @@ def lucky_rows(search: Search, fixed: Mapping[str, Collection[str]]) -> set[str]
 
 def luck_rate(search: Search) -> float:
     """Over the whole run so far."""
-    return fmean([_did_better(search, trial) for trial in _reruns(search)] or [False])
+    reruns = _reruns(search)
+    lucky = [trial for trial in reruns if _did_better(search, trial)]
+    return len(lucky) / max(1, len(reruns))
 
 
 def _rerun(search: Search, redrawn: Mapping[str, Collection[str]]) -> None:
