@@ -11,7 +11,7 @@ from tests.browser.driving import download, settle
 from tests.browser.test_knowledge import dismiss, press
 from tests.browser.test_review import card
 from tests.knowledge.bases import practice_run, take_in
-from tests.knowledge.test_curating import EVIDENCE, LABEL, WORD, entry, offered
+from tests.knowledge.test_curating import EVIDENCE, LABEL, QUOTE, WORD, entry, offered
 from tests.knowledge.test_workspaces import state_of
 
 FRENCH = "Always answer in French."
@@ -102,3 +102,36 @@ def test_a_card_inverts_no_entry_and_a_branch_adds_no_retired_text(fresh_app, pa
             text for trial in branch.history.trials for text in branch.history.prompts(trial.prompts).values()
         )
         assert branch.champion.mutations and FRENCH not in tried and retired not in tried
+
+
+def test_a_colleagues_retirement_waits_as_a_conflict_and_equal_rewordings_become_one(fresh_app, page, tmp_path):
+    base, colleague, dialog = Workspace().knowledge, Workspace(tmp_path / "b").knowledge, page.get_by_role("dialog")
+    for each in (base, colleague):
+        take_in(each, EVIDENCE)
+    for status in ("approved", "retired"):
+        colleague.amend([entry(colleague, LABEL)], status)
+    page.goto(fresh_app.url("knowledge", entry=entry(base, LABEL).id))
+    press(page, "Approve")
+    offer_file(page, colleague.export())
+    expect(dialog).to_contain_text("Conflicts: 1.")
+    expect(dialog).to_contain_text("New runs will get the same texts")
+    press(page, "Import")
+    expect(page.get_by_text("Changed both here")).to_contain_text("retired")
+    assert offered(base) == {LABEL: ("labeller",)}
+    press(page, "Keep ours")
+    expect(page.get_by_text("Changed both here")).to_have_count(0)
+    take_in(colleague, export(page))
+    assert offered(colleague) == {LABEL: ("labeller",)}
+
+    colleague.amend([entry(colleague, QUOTE)], "approved", text="Be exact.")
+    press(page, "Edit")
+    page.get_by_label("The text, as").fill("Be exact.")
+    press(page, "Save")
+    expect(page.locator(".mapro-strong")).to_have_text("Be exact.")
+    offer_file(page, colleague.export())
+    press(page, "Import")
+    expect(page.get_by_text("Imported.")).to_be_visible()
+    take_in(colleague, export(page))
+    expect(page.locator(".opener")).to_have_text(["Be exact."])
+    expect(page.get_by_text("Proposed 4,")).to_be_visible()
+    assert state_of(base) == state_of(colleague) and not base.conflicts() and not colleague.conflicts()

@@ -19,6 +19,7 @@ from tests.model_server import MODEL, ModelServer
 
 CHAIN = sample("review-verdict")
 MARKUP = "<img src=x onerror=alert(1)>"
+FITS_ITS_PANE = "box => box.getBoundingClientRect().width <= box.closest('.pane').clientWidth"
 
 
 def step(page, key, position):
@@ -207,6 +208,7 @@ def test_your_graph_fits_with_long_names_and_outlasts_another_lesson(fresh_app, 
     for position in range(2, 10):
         step(page, "ArrowRight", f"{position} / 9")
         assert page.locator(".viewer .scroll").evaluate_all("all => all.every(e => e.scrollWidth <= e.clientWidth + 1)")
+        assert page.locator(".node.lit").evaluate_all(f"all => all.every({FITS_ITS_PANE})")
     lines = page.locator("#clique-1 text").all_text_contents()
     assert lines == ["customer_intent_", "classifier,", "billing_dispute_", "specialist,", "TechnicalSupportAgent"]
 

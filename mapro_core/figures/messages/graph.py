@@ -14,7 +14,8 @@ from mapro_core.inference.trace import Trace
 
 LINE = 22  # characters
 MARGIN_INCHES, CHARACTER_INCHES = 0.3, 0.11
-LONGEST_NAME = 44
+LONGEST_NAME = 60
+LONGEST_WORD = 24  # A box with a longer one would be wider than its picture's pane.
 _WORD_START = re.compile(r"(?<=[ _-])|(?<=[a-z])(?=[A-Z])")
 _layout_lock = threading.Lock()  # Graphviz keeps its state in globals.
 
@@ -62,7 +63,8 @@ def _label(names: Sequence[str], *more: str) -> str:
     if all(len(name) <= LINE for name in names):
         lines = _packed(pieces)
     else:
-        lines = [line for piece in pieces for line in _packed(_WORD_START.split(piece))]
+        words = ([shortened(word, LONGEST_WORD) for word in _WORD_START.split(piece)] for piece in pieces)
+        lines = [line for of_a_name in words for line in _packed(of_a_name)]
     return dot_label(*lines, *more, width=2 * LONGEST_NAME)
 
 

@@ -1,12 +1,13 @@
 // The agent graph and the junction tree: light a step's parts, and keep them in sight.
 
 const SVG = "http://www.w3.org/2000/svg";
+const WIDEST_BESIDE = 320; // If a picture is wider, the two stand one above the other.
 const SMALLEST_READABLE = 0.7; // the scale of a picture
 
 function picture(svg, title, legend) {
   const pane = h("div.pane", { role: "img", "aria-label": title });
   pane.innerHTML = svg; // Graphviz wrote this, and escaped the names in it.
-  const style = `flex: ${Math.min(Math.max(pane.firstElementChild.viewBox.baseVal.width, 140), 320)} 1 0`;
+  const style = `flex: ${Math.min(Math.max(pane.firstElementChild.viewBox.baseVal.width, 140), WIDEST_BESIDE)} 1 0`;
   return h("figure", { style }, h("figcaption", {}, title), pane, h("div.legend", {}, legend));
 }
 
@@ -17,7 +18,8 @@ function pictures(walkthrough, goToAgent) {
   if (walkthrough.junction)
     figures.push(picture(walkthrough.junction, "Junction tree of cliques", "Square box: separator"));
   walkthrough.agents.forEach((_, i) => (figures[0].querySelector(`#agent-${i}`).onclick = () => goToAgent(i)));
-  return figures;
+  const isWide = figures.some((figure) => figure.querySelector("svg").viewBox.baseVal.width > WIDEST_BESIDE);
+  return h("div.pictures", { marks: { pair: figures.length === 2, wide: isWide } }, figures);
 }
 
 // An arrow halfway along an edge, pointing the way the message or the choice travels.

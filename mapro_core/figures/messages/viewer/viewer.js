@@ -252,8 +252,7 @@ function mountWalkthrough(
   }
   const isSmall = ({ total: rows, product }) => rows <= 4 && product.cells[0].length <= 3;
   root.classList.toggle("roomy", walkthrough.calculations.every(isSmall));
-  const drawn = h("div.pictures", { marks: { pair: walkthrough.junction } }, pictures(walkthrough, goToAgent));
-  root.querySelector(".pictures").replaceWith(drawn);
+  root.querySelector(".pictures").replaceWith(pictures(walkthrough, goToAgent));
   draw(view);
   view.restartTimer();
   const listening = new AbortController();
