@@ -83,7 +83,7 @@ def test_a_wrong_answer_would_not_pass_the_brute_force_check(monkeypatch):
 )
 def test_a_name_stays_text_in_the_pictures(name):
     told = walk_through(random_network(lettered([name, "b", "c"], 2), [(name, "c"), ("b", "c")], 0))
-    shown = name if len(name) <= 44 else f"{name[:44]}…"
+    shown = name if len(name) <= 24 else f"{name[:24]}…"
     assert "".join(parts(told.picture)["agent-0"]) == shown.replace("\x00", "") + "?"
     assert "<script" not in told.picture + told.junction
 
