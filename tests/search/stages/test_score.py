@@ -8,7 +8,7 @@ from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.records import Estimate
 from mapro_core.search.stages.score_sparingly import score_if_worth_it
 from tests.search.scripted import Scripted
-from tests.search.situations import add_rule, search_of
+from tests.search.situations import add_rule, add_scores, search_of
 
 RIVALS = {name: {"candidates": ("One.", "Two.", "Three.")} for name in ("reader", "router")}
 
@@ -36,11 +36,13 @@ def test_a_judge_that_gives_no_score_for_one_pool_is_asked_nothing_more():
     assert score_if_worth_it(search_of(world, "score")) is None
 
 
-def test_a_judge_whose_opinions_have_gone_against_the_results_is_no_longer_paid(monkeypatch):
+def test_a_judge_whose_opinions_hardly_follow_the_results_is_not_paid_even_to_settle_a_close_choice(monkeypatch):
     world, _ = with_cheap_judge()
     world.go(until="survey")
+    for prompts in zip(*world.history.pools.values(), strict=True):
+        add_scores(world, prompts, [0.0, 1.0] * 4, first=4)
     assert score_if_worth_it(search_of(world, "score"))
-    monkeypatch.setattr(Belief, "trust", Estimate(-0.15, 0.05))
+    monkeypatch.setattr(Belief, "trust", Estimate(0.09, 0.05))
     assert score_if_worth_it(search_of(world, "score")) is None
 
 
