@@ -1,9 +1,9 @@
 """Time every feature at the usual size and at ten times it (POSIX only): python -m benchmarks.features
 
-The usual job has 200 chats, 4 agents with routes and a tool, prompts of 1,000 words, replies of 300 and 3 rounds, in a
-workspace of 10 runs. Each other size has ten times as much of one of those. The model is scripted and answers at once.
-A command or a Python call is measured in processor time, the command's start included. The app is measured by the
-clock, in Chromium.
+The usual job has 200 chats with turns of 60 words, 4 agents with routes and a tool, prompts of 1,000 words, replies of
+300 and 3 rounds, in a workspace of 10 runs. Each other size has ten times as much of one of those. The model is
+scripted and answers at once. A command or a Python call is measured in processor time, with the command's start. The
+app is measured by the clock, in Chromium. The whole table takes about 20 minutes. Its targets are in timing.py.
 """
 
 import argparse
@@ -33,21 +33,21 @@ def time_job(feature: Feature, desk: Desk, in_python: bool) -> Timing:
     return Timing(feature.name, seconds, JOB, desk.model.calls.value - calls)
 
 
-def fill_workspace(desk: Desk, runs: int) -> None:
+def fill_workspace(desk: Desk) -> None:
     """With copies of its first run."""
     workspace = desk.workspace
     desk.run = workspace.runs()[0].id
     steps = workspace.store.record(desk.run).steps
-    for number in range(1, runs):
+    for number in range(1, desk.size.runs):
         workspace.store.branch(desk.run, steps, f"copy {number}", status="finished")
 
 
-def time_jobs(features: Sequence[Feature], desk: Desk, size: Size, in_python: bool) -> Iterator[Timing]:
+def time_jobs(features: Sequence[Feature], desk: Desk, in_python: bool) -> Iterator[Timing]:
     for feature in features:
         if feature.python or not in_python:
             yield time_job(feature, desk, in_python)
         if feature is OPTIMIZE:
-            fill_workspace(desk, size.runs)
+            fill_workspace(desk)
         if feature is BRANCH:
             desk.branch = desk.workspace.runs()[0].id
 
@@ -65,16 +65,16 @@ def measure(scaled: str, ways: Sequence[str], features: Sequence[Feature], folde
     features = [feature for feature in features if scaled == USUAL or scaled in feature.grows_with]
     write_files(folder, size)
     with scripted_model(size) as model:
-        desk = Desk(folder, folder / "home", model)
+        desk = Desk(folder, folder / "home", size, model)
         if "command" in ways:
-            show(scaled, "command", time_jobs(features, desk, size, in_python=False))
+            show(scaled, "command", time_jobs(features, desk, in_python=False))
         if "python" in ways:
-            desk = Desk(folder, folder / "home-of-python", model)
-            show(scaled, "python", time_jobs(features, desk, size, in_python=True))
+            desk = Desk(folder, folder / "home-of-python", size, model)
+            show(scaled, "python", time_jobs(features, desk, in_python=True))
         if "app" in ways:
             if not desk.run:
                 OPTIMIZE.python(desk)
-                fill_workspace(desk, size.runs)
+                fill_workspace(desk)
             show(scaled, "app", time_app(desk))
 
 

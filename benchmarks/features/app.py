@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
@@ -124,6 +125,9 @@ class Tour:
         yield self.click("Label: make the set", "button", "Label the recorded outputs", output, JOB)
         yield self.timed("Label: mark an output", CLICK, lambda: page.keyboard.press("y"), page.get_by_text("1 right"))
         yield self.click("Label: Use", "tab", "Use")
+        page.goto(self.server.url("label", set="new"))
+        yield self.upload("Label: upload inputs", "inputs-file", "fresh.jsonl", "Run the pipeline")
+        yield self.click("Label: run the pipeline", "button", "Run the pipeline", output, JOB)
 
     def knowledge_and_learn(self) -> Iterator[Timing]:
         yield self.visit("Knowledge")
@@ -142,10 +146,8 @@ def time_app(desk: Desk) -> Iterator[Timing]:
             page = watched_context(launch(playwright), faults).new_page()
             page.set_default_timeout(PATIENCE_MS)
             tour = Tour(page, server, desk)
-            for part in (tour.home, tour.pipeline, tour.new_run, tour.review, tour.finished_run, tour.results):
-                yield from part()
-            yield from tour.label()
-            yield from tour.knowledge_and_learn()
+            yield from chain(tour.home(), tour.pipeline(), tour.new_run(), tour.review(), tour.finished_run())
+            yield from chain(tour.results(), tour.label(), tour.knowledge_and_learn())
     finally:
         server.stop()
     if faults:

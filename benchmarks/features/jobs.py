@@ -12,6 +12,7 @@ from typing import Any
 
 import mapro_core
 from benchmarks.features.model import Endpoint
+from benchmarks.features.workload import Size, ladder
 
 EVERYTHING = ("rows", "agents", "prompt", "reply", "turn", "rounds", "runs")
 OF_A_ROLLOUT = ("rows", "agents", "prompt", "reply", "turn")
@@ -22,10 +23,11 @@ MANY_CALLS = 1_000_000
 
 @dataclass
 class Desk:
-    """Where the features are tried: the workload's folder, a workspace, the model, and two runs' ids."""
+    """Where the features are tried: the workload's folder, a workspace, the model, and the ids of two runs."""
 
     folder: Path
     home: Path
+    size: Size
     model: Endpoint
     run: str = ""
     branch: str = ""
@@ -107,7 +109,7 @@ QUICK = (
     Feature("rows", ("rows",), "{mapro} rows rows.jsonl --json"),
     Feature("rows of traces", OF_A_ROLLOUT, "{mapro} rows traces.jsonl --json"),
     Feature("draft", OF_A_ROLLOUT, "{mapro} draft traces.jsonl --out drafted --force"),
-    Feature("solve", ("agents",), "{mapro} solve network.uai"),
+    Feature("solve", ("agents",), "{mapro} solve network.uai", lambda desk: mapro_core.solve(*ladder(desk.size))),
 )
 CALLING = (
     Feature(

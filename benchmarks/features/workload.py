@@ -9,7 +9,7 @@ import random
 import re
 import textwrap
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from pathlib import Path
 from pydoc_data.topics import topics
 
@@ -19,6 +19,7 @@ ACTIONS = ("refund", "escalate", "reship")
 USUAL_ACTION = "apologise"
 FAULTS_A_ROUND = 2
 ROWS_A_ROUND = 40
+CANDIDATES = 5
 TOOL = 'def find_order(number):\n    return {"order": number, "status": "in transit"}\n'
 
 
@@ -114,13 +115,22 @@ def traced_calls(size: Size, number: int, prompts: dict[str, str]) -> list[dict[
     return calls
 
 
-def network(size: Size, candidates: int = 5) -> str:
-    """A ladder of twice as many variables as there are agents, in the UAI format."""
+def ladder(size: Size) -> tuple[dict[int, list[float]], dict[tuple[int, int], list[list[float]]]]:
+    """The tables of a network with two variables for each agent, as `solve` takes them."""
     count, luck = 2 * size.agents, random.Random(0)
-    scopes = [(a, a + 1) for a in range(0, count, 2)] + [(a, a + 2) for a in range(count - 2)]
-    tables = (" ".join(f"{luck.uniform(0.1, 1):.3f}" for _ in range(candidates**2)) for _ in scopes)
-    lines = ["MARKOV", str(count), " ".join([str(candidates)] * count), str(len(scopes))]
-    return "\n".join([*lines, *(f"2 {a} {b}" for a, b in scopes), *(f"{candidates**2} {table}" for table in tables)])
+
+    def rewards() -> list[float]:
+        return [luck.uniform(0.1, 1) for _ in range(CANDIDATES)]
+
+    pairs = [(a, a + 1) for a in range(0, count, 2)] + [(a, a + 2) for a in range(count - 2)]
+    return {a: rewards() for a in range(count)}, {pair: [rewards() for _ in range(CANDIDATES)] for pair in pairs}
+
+
+def as_uai(nodes: dict[int, list[float]], edges: dict[tuple[int, int], list[list[float]]]) -> str:
+    factors = {(a,): table for a, table in nodes.items()} | {pair: list(chain(*table)) for pair, table in edges.items()}
+    sizes = [len(table) for table in nodes.values()]
+    counted = [" ".join(map(str, (len(numbers), *numbers))) for numbers in (sizes, *factors, *factors.values())]
+    return "\n".join(["MARKOV", counted[0], str(len(factors)), *counted[1:]])
 
 
 def write_files(folder: Path, size: Size) -> None:
@@ -139,4 +149,4 @@ def write_files(folder: Path, size: Size) -> None:
     for name, lines in records.items():
         (folder / name).write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
     (folder / "tools.py").write_text(TOOL, encoding="utf-8")
-    (folder / "network.uai").write_text(network(size), encoding="utf-8")
+    (folder / "network.uai").write_text(as_uai(*ladder(size)), encoding="utf-8")
