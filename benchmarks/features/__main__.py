@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.features.app import time_app
-from benchmarks.features.jobs import BRANCH, CALLING, EVERYTHING, OPTIMIZE, QUICK, Desk, Feature
+from benchmarks.features.jobs import BRANCH, CALLING, EVERYTHING, OPTIMIZE, QUICK, Feature, Setting
 from benchmarks.features.model import scripted_model
 from benchmarks.features.timing import JOB, Timing
 from benchmarks.features.workload import Size, write_files
@@ -22,34 +22,34 @@ USUAL = "usual"
 WAYS = ("command", "python", "app")
 
 
-def time_job(feature: Feature, desk: Desk, in_python: bool) -> Timing:
-    calls = desk.model.calls.value
+def time_job(feature: Feature, setting: Setting, in_python: bool) -> Timing:
+    calls = setting.model.calls.value
     if in_python:
         began = time.process_time()
-        feature.python(desk)
+        feature.python(setting)
         seconds = time.process_time() - began
     else:
-        seconds = desk.command(feature.command)
-    return Timing(feature.name, seconds, JOB, desk.model.calls.value - calls)
+        seconds = setting.command(feature.command)
+    return Timing(feature.name, seconds, JOB, setting.model.calls.value - calls)
 
 
-def fill_workspace(desk: Desk) -> None:
+def fill_workspace(setting: Setting) -> None:
     """With copies of its first run."""
-    workspace = desk.workspace
-    desk.run = workspace.runs()[0].id
-    steps = workspace.store.record(desk.run).steps
-    for number in range(1, desk.size.runs):
-        workspace.store.branch(desk.run, steps, f"copy {number}", status="finished")
+    workspace = setting.workspace
+    setting.run = workspace.runs()[0].id
+    steps = workspace.store.record(setting.run).steps
+    for number in range(1, setting.size.runs):
+        workspace.store.branch(setting.run, steps, f"copy {number}", status="finished")
 
 
-def time_jobs(features: Sequence[Feature], desk: Desk, in_python: bool) -> Iterator[Timing]:
+def time_jobs(features: Sequence[Feature], setting: Setting, in_python: bool) -> Iterator[Timing]:
     for feature in features:
         if feature.python or not in_python:
-            yield time_job(feature, desk, in_python)
+            yield time_job(feature, setting, in_python)
         if feature is OPTIMIZE:
-            fill_workspace(desk)
+            fill_workspace(setting)
         if feature is BRANCH:
-            desk.branch = desk.workspace.runs()[0].id
+            setting.branch = setting.workspace.runs()[0].id
 
 
 def show(scaled: str, way: str, timings: Iterator[Timing]) -> None:
@@ -65,17 +65,17 @@ def measure(scaled: str, ways: Sequence[str], features: Sequence[Feature], folde
     features = [feature for feature in features if scaled == USUAL or scaled in feature.grows_with]
     write_files(folder, size)
     with scripted_model(size) as model:
-        desk = Desk(folder, folder / "home", size, model)
+        setting = Setting(folder, folder / "home", size, model)
         if "command" in ways:
-            show(scaled, "command", time_jobs(features, desk, in_python=False))
+            show(scaled, "command", time_jobs(features, setting, in_python=False))
         if "python" in ways:
-            desk = Desk(folder, folder / "home-of-python", size, model)
-            show(scaled, "python", time_jobs(features, desk, in_python=True))
+            setting = Setting(folder, folder / "home-of-python", size, model)
+            show(scaled, "python", time_jobs(features, setting, in_python=True))
         if "app" in ways:
-            if not desk.run:
-                OPTIMIZE.python(desk)
-                fill_workspace(desk)
-            show(scaled, "app", time_app(desk))
+            if not setting.run:
+                OPTIMIZE.python(setting)
+                fill_workspace(setting)
+            show(scaled, "app", time_app(setting))
 
 
 def main() -> None:

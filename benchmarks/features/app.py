@@ -6,7 +6,7 @@ from itertools import chain
 
 from playwright.sync_api import Locator, Page, sync_playwright
 
-from benchmarks.features.jobs import MANY_CALLS, Desk
+from benchmarks.features.jobs import MANY_CALLS, Setting
 from benchmarks.features.timing import CLICK, FIRST_VISIT, JOB, Target, Timing
 from tests.browser.driving import IDLE, AppServer, choose, enter, launch, press, settle, watched_context
 
@@ -19,20 +19,20 @@ WATCH_THE_SCRIPT = """() => {
 
 
 class Tour:
-    def __init__(self, page: Page, server: AppServer, desk: Desk) -> None:
-        self.page, self.server, self.desk = page, server, desk
+    def __init__(self, page: Page, server: AppServer, setting: Setting) -> None:
+        self.page, self.server, self.setting = page, server, setting
 
     def timed(self, name: str, target: Target, act: Callable[[], object], shows: Locator | None = None) -> Timing:
         """From the act until the page's script has run, all is drawn, and `shows` is there."""
         settle(self.page)
         self.page.evaluate(WATCH_THE_SCRIPT)
-        began, calls = time.perf_counter(), self.desk.model.calls.value
+        began, calls = time.perf_counter(), self.setting.model.calls.value
         act()
         self.page.wait_for_function("window.scriptRan")
         if shows:
             shows.first.wait_for(state="attached")
         self.page.wait_for_function(IDLE)
-        return Timing(name, time.perf_counter() - began, target, self.desk.model.calls.value - calls)
+        return Timing(name, time.perf_counter() - began, target, self.setting.model.calls.value - calls)
 
     def visit(self, name: str, shows: str | None = None) -> Timing:
         link = self.page.get_by_role("link", name=name, exact=True).first
@@ -45,7 +45,7 @@ class Tour:
     def upload(self, name: str, key: str, file: str, shows: str) -> Timing:
         field = self.page.locator(f"[class*={key}] input[type=file]").first
         return self.timed(
-            name, JOB, lambda: field.set_input_files(self.desk.folder / file), self.page.get_by_text(shows)
+            name, JOB, lambda: field.set_input_files(self.setting.folder / file), self.page.get_by_text(shows)
         )
 
     def download(self, name: str, label: str) -> Timing:
@@ -77,9 +77,9 @@ class Tour:
         choose(page, "Provider", "OpenAI")
         enter(page, "Model name", "f")
         press(page, "Address, key and price")
-        enter(page, "Base URL", self.desk.model.url)
+        enter(page, "Base URL", self.setting.model.url)
         page.keyboard.press("Escape")
-        enter(page, "Tools file", str(self.desk.folder / "tools.py"))
+        enter(page, "Tools file", str(self.setting.folder / "tools.py"))
         choose(page, "Metric", "label")
         cap = page.get_by_label("Cap in calls", exact=True)
         cap.fill(str(MANY_CALLS))
@@ -95,7 +95,7 @@ class Tour:
     def finished_run(self) -> Iterator[Timing]:
         page = self.page
         began = time.perf_counter()
-        page.goto(self.server.url("run", run=self.desk.run))
+        page.goto(self.server.url("run", run=self.setting.run))
         page.locator(".plot .point").first.wait_for(state="attached")
         yield Timing("Run: link to a finished run", time.perf_counter() - began, FIRST_VISIT)
         yield self.click("Run: switch the axis", "radio", "Model calls")
@@ -138,14 +138,14 @@ class Tour:
         yield self.click("Learn: another lesson", "radio", "2. ")
 
 
-def time_app(desk: Desk) -> Iterator[Timing]:
-    """The desk's workspace must hold a finished run."""
-    server, faults = AppServer(desk.home).start(), []
+def time_app(setting: Setting) -> Iterator[Timing]:
+    """The workspace must hold a finished run."""
+    server, faults = AppServer(setting.home).start(), []
     try:
         with sync_playwright() as playwright:
             page = watched_context(launch(playwright), faults).new_page()
             page.set_default_timeout(PATIENCE_MS)
-            tour = Tour(page, server, desk)
+            tour = Tour(page, server, setting)
             yield from chain(tour.home(), tour.pipeline(), tour.new_run(), tour.review(), tour.finished_run())
             yield from chain(tour.results(), tour.label(), tour.knowledge_and_learn())
     finally:

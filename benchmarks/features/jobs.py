@@ -22,7 +22,7 @@ MANY_CALLS = 1_000_000
 
 
 @dataclass
-class Desk:
+class Setting:
     """Where the features are tried: the workload's folder, a workspace, the model, and the ids of two runs."""
 
     folder: Path
@@ -73,21 +73,27 @@ class Feature:
     name: str
     grows_with: tuple[str, ...]
     command: str
-    python: Callable[[Desk], object] | None = None
+    python: Callable[[Setting], object] | None = None
 
 
 # Each job names another model, so that none is answered from the cache of an earlier one.
 OPTIMIZE = Feature(
-    "optimize", EVERYTHING, "{mapro} optimize {job} --model openai:a", lambda desk: mapro_core.optimize(**desk.job("a"))
+    "optimize",
+    EVERYTHING,
+    "{mapro} optimize {job} --model openai:a",
+    lambda setting: mapro_core.optimize(**setting.job("a")),
 )
-BRANCH = Feature("branch", EVERYTHING, "{mapro} branch {run}", lambda desk: desk.workspace.branch(desk.run))
+BRANCH = Feature("branch", EVERYTHING, "{mapro} branch {run}", lambda setting: setting.workspace.branch(setting.run))
 QUICK = (
     OPTIMIZE,
     BRANCH,
     Feature(
-        "resume", EVERYTHING, "{mapro} resume {branch}", lambda desk: mapro_core.resume(desk.branch, home=desk.home)
+        "resume",
+        EVERYTHING,
+        "{mapro} resume {branch}",
+        lambda setting: mapro_core.resume(setting.branch, home=setting.home),
     ),
-    Feature("runs", ("runs",), "{mapro} runs", lambda desk: desk.workspace.runs()),
+    Feature("runs", ("runs",), "{mapro} runs", lambda setting: setting.workspace.runs()),
     Feature("report", EVERYTHING, "{mapro} report {run}"),
     Feature("report --json", EVERYTHING, "{mapro} report {run} --json"),
     Feature("report --html", EVERYTHING, "{mapro} report {run} --html report.html --with-rows --force"),
@@ -95,54 +101,56 @@ QUICK = (
         "export",
         EVERYTHING,
         "{mapro} export {run} --out exported --force",
-        lambda desk: mapro_core.export(desk.run, desk.folder / "exported", force=True, home=desk.home),
+        lambda setting: mapro_core.export(setting.run, setting.folder / "exported", force=True, home=setting.home),
     ),
     Feature("save", EVERYTHING, "{mapro} save {run} saved.json.gz --force"),
     Feature("open", EVERYTHING, "MAPRO_HOME=colleague {mapro} open saved.json.gz"),
-    Feature(
+    Feature(  # This is the first use of the knowledge base, so it reads every run. The app's page then need not.
         "knowledge export",
         EVERYTHING,
         "{mapro} knowledge export > knowledge.yaml",
-        lambda desk: desk.workspace.knowledge.export(),
+        lambda setting: setting.workspace.knowledge.export(),
     ),
     Feature("knowledge import", ("rounds", "runs"), "MAPRO_HOME=colleague {mapro} knowledge import knowledge.yaml"),
     Feature("rows", ("rows",), "{mapro} rows rows.jsonl --json"),
     Feature("rows of traces", OF_A_ROLLOUT, "{mapro} rows traces.jsonl --json"),
     Feature("draft", OF_A_ROLLOUT, "{mapro} draft traces.jsonl --out drafted --force"),
-    Feature("solve", ("agents",), "{mapro} solve network.uai", lambda desk: mapro_core.solve(*ladder(desk.size))),
+    Feature("solve", ("agents",), "{mapro} solve network.uai", lambda setting: mapro_core.solve(*ladder(setting.size))),
 )
 CALLING = (
     Feature(
         "confirm",
         ("rows",),
         f"{{mapro}} confirm {{run}} --data fresh.jsonl --max-calls {MANY_CALLS}",
-        lambda desk: mapro_core.confirm(desk.run, desk.folder / "fresh.jsonl", max_calls=MANY_CALLS, home=desk.home),
+        lambda setting: mapro_core.confirm(
+            setting.run, setting.folder / "fresh.jsonl", max_calls=MANY_CALLS, home=setting.home
+        ),
     ),
     Feature(
         "evaluate",
         OF_A_ROLLOUT,
         "{mapro} evaluate {job} --model openai:b",
-        lambda desk: mapro_core.evaluate(**desk.job("b")),
+        lambda setting: mapro_core.evaluate(**setting.job("b")),
     ),
     Feature(
         "check",
         ("rows",),
         "{mapro} check {job} --model openai:c --against old.json",
-        lambda desk: mapro_core.check(**desk.job("c"), against=desk.folder / "old.json"),
+        lambda setting: mapro_core.check(**setting.job("c"), against=setting.folder / "old.json"),
     ),
     Feature(
         "optimize --examples",
         ("rows", "prompt", "reply"),
         "{mapro} optimize {job} --model openai:d --examples",
-        lambda desk: mapro_core.optimize(**desk.job("d"), examples=True),
+        lambda setting: mapro_core.optimize(**setting.job("d"), examples=True),
     ),
     Feature(
         "optimize --try-model",
         ("agents",),
         "{mapro} optimize {job} --model openai:large --try-model openai:small --margin 0.15 --max-cost 10000 "
         "--price openai:large=3,15 --price openai:small=1,5",
-        lambda desk: mapro_core.optimize(
-            **desk.job("large"),
+        lambda setting: mapro_core.optimize(
+            **setting.job("large"),
             try_model=["openai:small"],
             margin=0.15,
             max_cost=10_000,
@@ -153,6 +161,6 @@ CALLING = (
         "compare",
         ("prompt",),
         "{mapro} compare {job} --model openai:e --seeds 1 --rounds 3",
-        lambda desk: mapro_core.compare(**desk.job("e"), seeds=1, rounds=3),
+        lambda setting: mapro_core.compare(**setting.job("e"), seeds=1, rounds=3),
     ),
 )
