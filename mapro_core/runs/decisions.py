@@ -189,6 +189,3 @@ def _objection_to_override(history: History, decision: Decision) -> str | None:
     source = history.candidates[decision.candidate].agent
     target = history.candidates[decision.other].agent if 0 <= decision.other < len(history.candidates) else None
     return None if (source, target) in history.pipeline.handoffs else "no hand-off joins these two candidates."
-
-
-said = in_words

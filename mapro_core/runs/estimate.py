@@ -190,8 +190,3 @@ def _refusal(caps: Caps, calls: int, dollars: float) -> str | None:
             f"The least that could do is ${enough:.2f} (--max-cost {enough:.2f})."
         )
     return None
-
-
-Outlook = Estimate
-outlook = estimate
-__all__ = ["Outlook", "dollars_text", "outlook"]

@@ -46,7 +46,7 @@ class Workspace(Storage):
 
     @cached_property
     def knowledge(self) -> KnowledgeBase:
-        return KnowledgeBase(self.database, self.store, self.open)
+        return KnowledgeBase(self.database, self.store, self._for_harvest)
 
     def remember_key(self, model: Model, key: str) -> None:
         """Use this key for the model's endpoint until the process ends."""
@@ -132,6 +132,11 @@ class Workspace(Storage):
     def erase_replies(self) -> int:
         """Erase the replies that only work outside a run has used, such as `evaluate`. Return how many there were."""
         return erase_evaluation_replies(self.database)
+
+    def _for_harvest(self, run: str) -> Run:
+        """A finished run is read just once, so through a `Run` that is not kept: its steps would stay in memory."""
+        kept = self.open(run)
+        return Run(self, run) if kept.record.status == "finished" else kept
 
     def _with_knowledge(self, setup: Setup) -> Setup:
         """With the entries that are approved today, so a branch gets none that was retired since its parent began."""

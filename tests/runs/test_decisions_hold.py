@@ -295,7 +295,7 @@ class Steered(RuleBasedStateMachine):
             }
             assert solve(*choice.tables, prefer=places).assignment == places
             if choice.is_live:
-                self.check_none_is_ruled_out(history.prompts(choice.chosen))
+                self.check_none_is_ruled_out(choice.history.prompts(choice.chosen))
             else:
                 assert self.past.setdefault(number, (choice.chosen, choice.overrides)) == (
                     choice.chosen,

@@ -119,6 +119,3 @@ def _fresh_rows(run: Run, offered: Sequence[Row]) -> list[Row]:
     if run.setup.reference and any(row.target is None for row in fresh):
         raise InputError("These rows have no targets. Give some that do, or start a new run on them.")
     return fresh
-
-
-compare_on = confirm_on

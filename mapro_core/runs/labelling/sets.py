@@ -8,8 +8,7 @@ from typing import get_args
 
 from pydantic import TypeAdapter
 
-from mapro_core.data.labels import Label as Label
-from mapro_core.data.labels import Mark, real_correction
+from mapro_core.data.labels import Label, Mark, real_correction
 from mapro_core.errors import InputError
 from mapro_core.execution.rollout import Rollout
 from mapro_core.pipeline.formats.source import Source

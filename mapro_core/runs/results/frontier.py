@@ -112,9 +112,6 @@ def margin_claim(test: Comparison, margin: float) -> str:
     return f"{loss} or more" if test.interval[1] <= -margin else f"{loss} is not ruled out"
 
 
-price_text = dollars_text
-
-
 def _role(history: History, champion: Champion, prompts: PromptSet) -> str:
     as_run = history.as_run(prompts)
     if as_run == history.as_run(history.start):

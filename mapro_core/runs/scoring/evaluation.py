@@ -143,15 +143,12 @@ class Evaluator:
         `models` has, for each set, the agents that it moves to another model.
         """
         done: list[list[Rollout]] = []
-        finished: list[Rollout] = []
+        finished: list[Rollout] = []  # in the order in which they ended
+        sets = list(zip(prompt_sets, models or [{}] * len(prompt_sets), strict=True))
 
-        def play_set(place: int, row: Row) -> Rollout:
-            with moved(models[place] if models else {}):
-                return self.executor.rollout(prompt_sets[place], row)
-
-        def play(row: Row) -> list[Rollout] | None:
+        def run_row(row: Row) -> list[Rollout] | None:
             try:
-                rollouts = [play_set(place, row) for place in range(len(prompt_sets))]
+                rollouts = [self._rollout(prompts, moves, row) for prompts, moves in sets]
             except BudgetError:
                 return None
             finished.append(rollouts[-1])
@@ -161,22 +158,29 @@ class Evaluator:
                 on_rows(len(finished), len(rows))
             return rollouts
 
-        if self._unchecked_settings:
-            with telling_trouble(self.gate.trouble), suppress(BudgetError):  # The first row meets the same cap.
-                check_settings(self.gate, self._unchecked_settings)
-            self._unchecked_settings = []
+        self._check_settings_once()
         # Whole rows at a time, so that the last calls are not spread over rollouts that none of them can finish.
         row_calls = self.executor.rollout_calls * len(prompt_sets)
         while len(done) < len(rows):
             fitting = max(1, min(BATCH, (self.gate.caps.calls - self.gate.sent) // row_calls))
             with telling_trouble(self.gate.trouble):
-                batch = map_in_threads(self.gate, play, rows[len(done) : len(done) + fitting])
+                batch = map_in_threads(self.gate, run_row, rows[len(done) : len(done) + fitting])
             allowed = batch[: batch.index(None)] if None in batch else batch
             done += filter(None, allowed)
             if len(allowed) < len(batch):  # A cap is spent.
                 break
         check_own_code(finished)
         return done
+
+    def _rollout(self, prompts: Mapping[str, str], models: Mapping[str, str], row: Row) -> Rollout:
+        with moved(models):
+            return self.executor.rollout(prompts, row)
+
+    def _check_settings_once(self) -> None:
+        if self._unchecked_settings:
+            with telling_trouble(self.gate.trouble), suppress(BudgetError):  # The first row meets the same cap.
+                check_settings(self.gate, self._unchecked_settings)
+            self._unchecked_settings = []
 
 
 def gate_outside_a_run(storage: Storage, setup: Setup, roster: Roster, gate_type: type[Gate] = Gate) -> Gate:

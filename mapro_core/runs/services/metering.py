@@ -64,20 +64,10 @@ def metered_executor(
     gate.roster = replace(gate.roster, agents={**gate.roster.agents, WHOLE_PIPELINE: provider})
     bypassed_client = threading.Event()
 
-    def one_call(arguments: list[dict[str, str]], draw: int = 0) -> Any:
-        request = Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)
-        try:
-            return json.loads(gate.ask(request).text)
-        except _UnreadableError as carried:
-            # It counts as a call, but is not cached, so that a resumed run gets the function as it is by then.
-            charge(cache_key(provider, request), request.role, Cost(calls=1))
-            error = carried.args[0]
-            raise error from error.__cause__
-
     def metered(prompts: dict[str, str], inputs: dict[str, str], client: AgentClient) -> Any:
         try:
             if not takes_client:
-                return one_call([prompts, inputs], REDRAW if client.redrawn else 0)
+                return _one_call(gate, provider, [prompts, inputs], REDRAW if client.redrawn else 0)
             if bypassed_client.is_set() and gate.sent >= gate.caps.calls:
                 raise BudgetError(f"The cap of {gate.caps.calls:,} calls and rollouts is spent.")
             try:
@@ -85,7 +75,7 @@ def metered_executor(
             finally:
                 if not client.turns and not client.errors:
                     bypassed_client.set()
-                    one_call([], draw=secrets.randbits(64))
+                    _one_call(gate, provider, [], draw=secrets.randbits(64))
         except (BudgetError, CancelledError) as error:
             client.errors.append(error)  # So that the executor does not take it for a fault of the function.
             raise
@@ -96,6 +86,17 @@ def metered_executor(
     if not takes_client:
         executor.probe_calls, executor.rollout_calls = 1, 1 + metric.calls
     return executor
+
+
+def _one_call(gate: Gate, provider: FunctionProvider, arguments: list[dict[str, str]], draw: int) -> Any:
+    request = Request("agent", "", json.dumps(arguments), agent=WHOLE_PIPELINE, draw=draw)
+    try:
+        return json.loads(gate.ask(request).text)
+    except _UnreadableError as carried:
+        # It counts as a call, but is not cached, so that a resumed run gets the function as it is by then.
+        charge(cache_key(provider, request), request.role, Cost(calls=1))
+        error = carried.args[0]
+        raise error from error.__cause__
 
 
 def _plain(value: object) -> object:
