@@ -83,8 +83,9 @@ class Arguments(ModelOptions, CommandOptions):
 
     def setup(self, other_models: Sequence[Model] = ()) -> Setup:
         as_given = {field.name: getattr(self, field.name) for field in fields(CommandOptions)}
+        as_given["method"] = self.method.strip().lower()
         options = Options(
-            **as_given | {"method": self.method.strip().lower()},
+            **as_given,
             mutations=not self.no_mutations,
             judge=not self.no_judge,
             handoff_effects=not self.no_handoff_effects,
