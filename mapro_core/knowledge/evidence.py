@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from mapro_core.knowledge.records import Harvest, Sighting
 from mapro_core.search.records import Estimate
 from mapro_core.search.statistics import Z
+from mapro_core.wording import counted
 
 Verdict = Literal["helped", "hurt", "unclear"]
 
@@ -37,7 +38,9 @@ class Effect:
     @property
     def verdict(self) -> Verdict:
         low, high = self.interval
-        return "helped" if low > 0 else "hurt" if high < 0 else "unclear"
+        if low > 0:
+            return "helped"
+        return "hurt" if high < 0 else "unclear"
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -76,14 +79,16 @@ class Evidence:
     def counts(self) -> str:
         counts = f"Proposed {self.proposed}, accepted {self.accepted}, adopted {self.adopted}, vetoed {self.vetoed}"
         deleted = f", deleted {self.deleted}" if self.deleted else ""
-        runs = f"{self.runs} run{'' if self.runs == 1 else 's'}"
-        return f"{counts}{deleted}, in {runs}.{f' Seeded from this entry: {self.seeded}.' if self.seeded else ''}"
+        seeded = f" Seeded from this entry: {self.seeded}." if self.seeded else ""
+        return f"{counts}{deleted}, in {counted(self.runs, 'run')}.{seeded}"
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.counts, self.rows, f"Effect: {self.effect or 'not measured'}.")))
 
 
 def weigh(seen: Sequence[Seen]) -> Evidence:
+    if not seen:
+        return Evidence()
     added = [each.sighting for each in seen if not each.sighting.deleted]
     outcomes = [sighting.outcome for sighting in added]
     trials = {sighting.trial or place: sighting for place, sighting in enumerate(added)}.values()
@@ -118,6 +123,7 @@ def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
 def pooled(readings: Iterable[tuple[Seen, Estimate | None]]) -> Effect | None:
     """DerSimonian and Laird's random-effects mean: a lesson need not be worth the same everywhere."""
     measured = [(each.sighting.trial or (each.run, each.sighting), reading) for each, reading in readings if reading]
+    # Of the readings of one trial, the surest is kept.
     effects = dict(sorted(measured, key=lambda pair: (-pair[1].sd, pair[1].mean))).values()
     if not effects:
         return None

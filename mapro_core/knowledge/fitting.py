@@ -39,7 +39,9 @@ def refinements_for(lessons: Iterable[Lesson], pipeline: Pipeline, simulated: bo
 def most_promising(lessons: Iterable[Lesson], simulated: bool) -> list[Lesson]:
     def promise(lesson: Lesson) -> float:
         prior = prior_from(lesson.seen_in(simulated))
-        return prior.mean * (-1 if lesson.entry.avoid else 1) if prior else 0.0
+        if not prior:
+            return 0.0
+        return -prior.mean if lesson.entry.avoid else prior.mean
 
     return sorted(lessons, key=promise, reverse=True)
 

@@ -22,11 +22,13 @@ class Lesson:
         return [each for each in self.seen if each.harvest.simulated == simulated]
 
     def evidence(self, simulated: bool) -> Evidence:
-        return self._evidence[simulated]
+        return self._simulated_evidence if simulated else self._real_evidence
 
     @property
     def recurs(self) -> bool:
-        return len(self.seen) >= RECURRING and any(each.recurrence >= RECURRING for each in self._evidence)
+        if len(self.seen) < RECURRING:
+            return False
+        return max(self._real_evidence.recurrence, self._simulated_evidence.recurrence) >= RECURRING
 
     @property
     def current(self) -> bool:
@@ -79,12 +81,12 @@ class Lesson:
         return [text for text in self.wordings if wording_of(text) != wording_of(self.entry.text)]
 
     @cached_property
-    def _evidence(self) -> tuple[Evidence, Evidence]:
-        real, practice = self.seen_in(False), self.seen_in(True)
-        return weigh(real) if real else _NO_EVIDENCE, weigh(practice) if practice else _NO_EVIDENCE
+    def _real_evidence(self) -> Evidence:
+        return weigh(self.seen_in(simulated=False))
 
-
-_NO_EVIDENCE = Evidence()
+    @cached_property
+    def _simulated_evidence(self) -> Evidence:
+        return weigh(self.seen_in(simulated=True))
 
 
 def lessons_of(base: Base) -> dict[str, Lesson]:

@@ -107,13 +107,13 @@ class Entry:
 
     def __str__(self) -> str:
         notes = {
-            "into": filter(None, [self.merged_into]),
-            "fault:": filter(None, [self.when]),
+            "into": (self.merged_into,) if self.merged_into else (),
+            "fault:": (self.when,) if self.when else (),
             "for": self.roles,
             "in": self.pipelines,
             "tags": self.tags,
         }
-        more = "".join(f"; {name} {listed}" for name, names in notes.items() if (listed := ", ".join(names)))
+        more = "".join(f"; {name} {', '.join(names)}" for name, names in notes.items() if names)
         return f"{self.headline} ({self.status}{more})"
 
     @property

@@ -92,19 +92,21 @@ def news(before: Base, after: Base, had: Mapping[str, Lesson], has: Mapping[str,
     for key, lesson in has.items():
         known = [recurred[wording] for e in lesson.seen if (wording := wording_of(e.sighting.text)) in recurred]
         if lesson.entry.revisions:
-            added += [] if key in old else [lesson.entry]
+            if key not in old:
+                added.append(lesson.entry)
         elif lesson.recurs:
-            recurring += [] if any(known) else [lesson.entry]
+            if not any(known):
+                recurring.append(lesson.entry)
         elif not known:
             added.append(lesson.entry)
-    mutations = [sum(len(harvest.sightings) for harvest in base.harvests.values()) for base in (before, after)]
+    earlier, now = (sum(len(harvest.sightings) for harvest in base.harvests.values()) for base in (before, after))
     taken = (entry for key, entry in after.entries.items() if key in old and entry != before.entries.get(key))
     return News(
         added=tuple(added),
         changed=tuple(entry for entry in taken if entry.fingerprint != old[entry.id].fingerprint),
         recurring=tuple(recurring),
         conflicts=tuple(theirs for theirs in after.conflicts.values() if theirs not in before.conflicts.values()),
-        mutations=max(0, mutations[1] - mutations[0]),
+        mutations=max(0, now - earlier),
     )
 
 
