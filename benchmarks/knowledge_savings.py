@@ -2,12 +2,16 @@
 
 Each seed draws a task, and an earlier one of the same desk that shares half of its house rules. One run on the earlier
 task fills the base, and every lesson that it adopted is approved. The other half of those lessons are wrong here.
+
+Targets: with that base, the cold run's score at half its cost. An irrelevant base changes nothing beyond noise, and a
+harmful one costs at most a point.
 """
 
 import argparse
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from statistics import fmean, median, stdev
 
@@ -139,20 +143,23 @@ def _row(name: str, curves: Sequence[Curve], colds: Sequence[Curve]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def curves_for(seed: int) -> dict[str, Curve]:
+    lessons = learned(seed)
+    return {name: curve_of(search(WORLD, seed, made(lessons, seed))[0]) for name, made in BASES.items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=0, help="seeds from 1000 are for tuning")
+    parser.add_argument("--seeds", type=int, default=60)
+    parser.add_argument("--first-seed", type=int, default=100, help="seeds from 1000 are for tuning")
+    parser.add_argument("--jobs", type=int, default=1, help="processes")
     options = parser.parse_args()
-    curves: dict[str, list[Curve]] = {name: [] for name in BASES}
-    for seed in range(options.first_seed, options.first_seed + options.seeds):
-        lessons = learned(seed)
-        for name, made in BASES.items():
-            curves[name].append(curve_of(search(WORLD, seed, made(lessons, seed))[0]))
+    with ProcessPoolExecutor(options.jobs) as processes:
+        by_seed = list(processes.map(curves_for, range(options.first_seed, options.first_seed + options.seeds)))
     print("| Base | Score | Points over cold | At half the cold run's cost | Cost to its score | To 90% of its gain |")
     print("|---|---|---|---|---|---|")
-    for name, its in curves.items():
-        print(_row(name, its, curves["none"]))
+    for name in BASES:
+        print(_row(name, [curves[name] for curves in by_seed], [curves["none"] for curves in by_seed]))
 
 
 if __name__ == "__main__":

@@ -12,16 +12,15 @@ import math
 import os
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from benchmarks.arena.calls import ADVISER
 from benchmarks.arena.journal import Journal
 from benchmarks.arena.meter import EQUAL_TOKENS, MILLION, Meter, Prices
 from benchmarks.arena.results import read_results, result_of, table
-from benchmarks.arena.run import Budget, Run
+from benchmarks.arena.run import Budget, Run, setting
 from benchmarks.arena.upstream import TIMEOUT_SECONDS, Upstream, forget_hosted_models
 
-TASKS = ("policy", "upstream", "freetext", "sentiment")
+TASKS = ("policy", "earlier_policy", "upstream", "freetext", "sentiment")
 PEERS = ("examples", "one_request", "gepa", "mipro")
 METHODS = ("mapro", "paper")
 
@@ -52,14 +51,6 @@ def report(args: argparse.Namespace) -> None:
     print(table(results, args.reference, args.at_cost))
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    name, value = text.split("=", 1)
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
@@ -80,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--seed", type=int, default=0)
     run.add_argument("--concurrency", type=int, default=64, help="when it is high, calls queue prompt by prompt")
     run.add_argument("--name", help="a new name gets new advice and a result of its own; the default is the optimizer")
-    run.add_argument("--set", type=_setting, action="append", default=[], metavar="NAME=VALUE", help="its own setting")
+    run.add_argument("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="its own setting")
 
     show = commands.add_parser("report", help="print the table")
     show.set_defaults(command=report)

@@ -1,9 +1,11 @@
 """One run of one optimizer on one task: its bill, its budget, and the prompts that it has picked so far."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from benchmarks.arena.calls import ADVISER, Call, Message
 from benchmarks.arena.meter import Bill, Meter, RunCache, Spend
@@ -85,3 +87,12 @@ class Run:
             return _PLACEHOLDER.sub(lambda found: found[0] if found[0] in start else f"\\{found[0]}", prompts[agent])
 
         return PromptSet({agent: escaped(agent) for agent in self.task.pipeline.names})
+
+
+def setting(text: str) -> tuple[str, Any]:
+    """An optimizer's setting from the command line: NAME=VALUE, where a value that is not JSON is text."""
+    name, value = text.split("=", 1)
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value

@@ -9,16 +9,15 @@
 """
 
 import argparse
-import json
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from benchmarks.arena.run import setting
 from benchmarks.arena.worlds import report
 from benchmarks.arena.worlds.catalog import WORLDS
 from benchmarks.arena.worlds.study import FIRST_TUNING_SEED, PEERS, Outcome, Settings, Study, run_once
@@ -90,11 +89,6 @@ def _run_ours(
     return {world: outcomes[place * len(seeds) : (place + 1) * len(seeds)] for place, world in enumerate(worlds)}
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    name, value = text.split("=", 1)
-    return name, json.loads(value)
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
@@ -103,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seeds", type=int, default=5, help="how many")
     add("--reporting", action="store_true", help=f"use the seeds from 0, not the tuning seeds from {FIRST_TUNING_SEED}")
     add("--only", nargs="+", choices=("mapro", *PEERS), default=[], help="run these afresh, and no other peer")
-    add("--set", type=_setting, action="append", default=[], metavar="NAME=JSON", help="an option, dollars or calls")
+    add("--set", type=setting, action="append", default=[], metavar="NAME=JSON", help="an option, dollars or calls")
     add("--ablations", nargs="*", choices=ABLATIONS, help="also run mapro with each of these switched; default: all")
     add("--trace", type=int, metavar="SEED", help="print the steps, faults and evidence of one run, and no table")
     add("--jobs", type=int, default=1, help="processes for the runs of mapro")

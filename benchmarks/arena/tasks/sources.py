@@ -21,14 +21,19 @@ def document(name: str) -> dict[str, Any]:
     return dict(YAML(typ="safe").load(Path(__file__).with_name(f"{name}.yaml")))
 
 
-def tickets(file: Path, intents: Mapping[str, tuple[str, int]], count: int) -> list[Row]:
-    """So many short tickets of a banking77 file. `intents` gives each intent's target, and its weight in the draw."""
+def tickets(file: Path, intents: Mapping[str, tuple[str, int]], count: int, others: bool = False) -> list[Row]:
+    """So many short tickets of a banking77 file. `intents` gives each intent's target, and its weight in the draw.
+
+    With `others`, they are taken from the other end of the same order.
+    """
     texts: dict[str, set[str]] = defaultdict(set)
     with file.open(encoding="utf-8", newline="") as lines:
         for record in csv.DictReader(lines):
             if len(words := record["text"].split()) <= MOST_TICKET_WORDS:
                 texts[record["category"]].add(" ".join(words))
     unused = {intent: shuffled(sorted(texts[intent])) for intent in intents}
+    if others:
+        unused = {intent: its[::-1] for intent, its in unused.items()}
     by_weight = [intent for intent, (_, weight) in intents.items() for _ in range(weight)]
     # Even steps through the weights give every intent its share, to the nearest row.
     drawn = [by_weight[int((place + 0.5) * len(by_weight) / count)] for place in range(count)]
