@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mapro_core.data.names import CHOICE_NAMES, TARGET_NAMES, column_key, is_answer_name
-from mapro_core.data.nested import is_inside, leaf
+from mapro_core.data.nested import fields_in, leaf
 from mapro_core.data.table import Table, as_text, structured
 from mapro_core.errors import InputError
 
@@ -42,7 +42,7 @@ def check_no_leak(table: Table, inputs: Sequence[str], targets: Sequence[str]) -
 
 def check_no_copy(table: Table, inputs: Sequence[str], answers: Sequence[Any]) -> None:
     """Refuse a further input, or a field of an input, that repeats each record's right answer."""
-    fields = [column for column in table.columns if any(is_inside(column, holder) for holder in inputs)]
+    fields = fields_in(table.columns, inputs)
     suspects = [*inputs, *fields] if len(inputs) > 1 else fields
     for column in suspects:
         if len(answers) < LEAST_COPIES and column_key(leaf(column)) not in TARGET_NAMES:

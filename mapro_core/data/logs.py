@@ -8,7 +8,7 @@ from mapro_core.data.choices import choice_columns
 from mapro_core.data.mark_names import is_correction, is_logged_output, is_output, marks_an_answer
 from mapro_core.data.marks import BLANK, FLAGS, MarkColumn, as_mark, mark_columns
 from mapro_core.data.names import TARGET_NAMES, column_key, says_right, without_number, words_of
-from mapro_core.data.nested import is_inside, leaf
+from mapro_core.data.nested import holder_of, leaf
 from mapro_core.data.table import Record, Table, columns_of
 
 RECORDED, REJECTED, COMPLAINT = "recorded_output", "rejected", "complaint"
@@ -35,11 +35,9 @@ class Log:
     def __init__(
         self, table: Table, inputs: Collection[str], targets: Collection[str], reply_fields: Sequence[Record] = ()
     ) -> None:
-        used = (*targets, *inputs)
+        used = {*targets, *inputs}
         self._table, self._targets, self._reply_fields = table, targets, reply_fields
-        self.others = [
-            column for column in table.columns if not any(column == own or is_inside(column, own) for own in used)
-        ]
+        self.others = [column for column in table.columns if column not in used and not holder_of(column, used)]
         self.corrections = [column for column in self.others if is_correction(column) and not self._are_flags(column)]
         self._complaints = [column for column in self.others if column_key(leaf(column)) in (COMPLAINT, "complaints")]
         self._comments = [column for column in self.others if words_of(leaf(column)) & _COMMENT_WORDS]
@@ -100,7 +98,7 @@ class Log:
         return [
             column.name
             for column in self._mark_columns
-            if column.name not in explained and column.may_hold_unread_marks(len(self._table.records))
+            if column.name not in explained and column.may_hold_unread_marks
         ]
 
     def output(self, record: Record) -> Any:

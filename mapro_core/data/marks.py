@@ -40,6 +40,7 @@ _GOOD_WORD = re.compile(
     r"(?:thumbs?[\W_]?up|\N{THUMBS UP SIGN}.?|:\+1:|up(?:voted?)|liked?|good|great|excellent|perfect|helpful|correct"
     r"|right|ok|pass(?:ed)?|success|accepted|approved|[✓✔✅].?)[.!]*"
 )
+_LETTER_GRADE = re.compile(r"[a-f][+-]?")
 _NUMBER = re.compile(
     r"(?P<amount>[-+]?\d{1,9}(?:[.,]\d+)?(?:e[-+]?\d{1,2})?) ?"
     r"(?:(?P<percent>%)|(?:/|of|out of) ?(?P<out_of>[1-9]\d{0,3})|(?P<stars>stars?))?"
@@ -54,6 +55,7 @@ class MarkColumn:
     cells: Sequence[tuple[int, str]]
     values: frozenset[str]
     marks: dict[str, Mark]
+    has_blanks: bool
 
     @property
     def bad_values(self) -> set[str]:
@@ -62,18 +64,24 @@ class MarkColumn:
     @property
     def unclear_values(self) -> set[str]:
         """Those that are not understood, where the column's name or its other values show that they are marks."""
-        has_verdicts = self._has_few_values and any(
-            is_good_word(value) or _BAD_WORD.fullmatch(value) for value in self.values
-        )
-        if is_bookkeeping(self.name) or not (has_verdicts or is_mark_name(self.name)):
+        if is_bookkeeping(self.name) or not self._holds_marks:
             return set()
         return {value for value in self.values if value not in self.marks and not is_good_word(value)}
 
-    def may_hold_unread_marks(self, record_count: int) -> bool:
+    @property
+    def may_hold_unread_marks(self) -> bool:
         """Marks come in every language, but all have few values, are numbers, or are given in some rows only."""
         if is_bookkeeping(self.name) or self.values <= self.marks.keys():
             return False
-        return self._has_few_values or len(self.cells) < record_count or all(map(_NUMBER.fullmatch, self.values))
+        return self._has_few_values or self.has_blanks or all(map(_NUMBER.fullmatch, self.values))
+
+    @property
+    def _holds_marks(self) -> bool:
+        has_verdicts = any(is_good_word(value) or _BAD_WORD.fullmatch(value) for value in self.values)
+        are_grades = "f" in self.values and all(map(_LETTER_GRADE.fullmatch, self.values))
+        # As `error_message` does, in the rows where something went wrong.
+        describes_defects = self.has_blanks and meaning_of(self.name) == "defect" and not holds_bad_outputs(self.name)
+        return is_mark_name(self.name) or (has_verdicts and self._has_few_values) or are_grades or describes_defects
 
     @property
     def _has_few_values(self) -> bool:
@@ -88,7 +96,8 @@ def mark_columns(records: Sequence[Record], names: Sequence[str]) -> list[MarkCo
     columns = []
     for name in names:
         values = frozenset(value for _, value in cells[name])
-        columns.append(MarkColumn(name, cells[name], values, read_marks(name, values)))
+        has_blanks = len(cells[name]) < len(records)
+        columns.append(MarkColumn(name, cells[name], values, read_marks(name, values), has_blanks))
     return columns
 
 

@@ -1,7 +1,7 @@
 """Give the fields of nested objects columns of their own, with dotted names such as inputs.question."""
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -49,10 +49,19 @@ def _flattened(fields: Record, prefix: str, levels: int) -> dict[str, Any]:
 
 def holder_of(column: str, columns: Container[str]) -> str:
     """The column whose objects have this one as a field, or nothing. A name may have dots of its own."""
-    name = outer(column)
-    while name and name not in columns:
-        name = outer(name)
-    return name
+    return next((name for name in holders_of(column) if name in columns), "")
+
+
+def fields_in(columns: Iterable[str], holders: Iterable[str]) -> list[str]:
+    """The columns that lie inside one of the holders, at any depth."""
+    known = set(holders)
+    return [column for column in columns if holder_of(column, known)]
+
+
+def holders_of(column: str) -> Iterator[str]:
+    """Every name that the column lies inside, the nearest first."""
+    while column := outer(column):
+        yield column
 
 
 def outer(column: str) -> str:

@@ -7,7 +7,7 @@ from mapro_core.data.decimals import DECIMAL_COMMA
 from mapro_core.data.logs import Log
 from mapro_core.data.mark_names import is_output
 from mapro_core.data.names import CONVERSATION_ID, SERIAL_NAME, column_key, listed
-from mapro_core.data.nested import holder_of, is_inside
+from mapro_core.data.nested import holder_of, holders_of
 from mapro_core.data.roles import choose_columns
 from mapro_core.data.table import Table
 
@@ -32,7 +32,7 @@ def notes_on(
 
 def _unused(columns: Sequence[str], used: set[str]) -> list[str]:
     """An unused object is named without its fields, and an id is not worth naming."""
-    unused = {column for column in columns if column not in used and not any(is_inside(own, column) for own in used)}
+    unused = set(columns) - used - {holder for column in used for holder in holders_of(column)}
     return [column for column in columns if column in unused and not holder_of(column, unused) and not _is_id(column)]
 
 

@@ -20,7 +20,7 @@ from mapro_core.data.names import (
     listed,
     without_number,
 )
-from mapro_core.data.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, holder_of, is_inside, leaf, outer
+from mapro_core.data.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, fields_in, holder_of, is_inside, leaf, outer
 from mapro_core.data.promptfoo import assertion_columns
 from mapro_core.data.table import Table
 from mapro_core.errors import InputError
@@ -185,8 +185,7 @@ def _check_no_answer_among(table: Table, guessed: Sequence[str], targets: Sequen
     if targets:  # Beside a target, what a file itself calls inputs are inputs.
         suspects = [column for column in guessed if not is_inside(column, "inputs") or is_answer_name(leaf(column))]
     else:
-        fields = [column for column in table.columns if any(is_inside(column, holder) for holder in guessed)]
-        suspects = [*guessed, *fields]
+        suspects = [*guessed, *fields_in(table.columns, guessed)]
     if answers := [column for column in suspects if column_key(leaf(column)) in TARGET_NAMES and column not in targets]:
         raise InputError(
             f"{table.name}: {listed(answers)} may hold the right answer, which agents must not see. "

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from mapro_core.data.chat import is_chat, is_message, read_chat
 from mapro_core.data.logs import Cell, Log
 from mapro_core.data.mark_names import is_output
+from mapro_core.data.marks import LONGEST_MARK
 from mapro_core.data.names import listed
 from mapro_core.data.promptfoo import asserted_answer, assertion_columns
 from mapro_core.data.table import Record, RowError, Table, as_list, as_text, structured
@@ -48,7 +49,7 @@ class Targets:
             target, output = None, reply or output
         elif written is not None and not self._are_outputs:
             if mark := self._log.marks_against_targets.get(index):
-                raise _unclear(mark)
+                raise _unclear(mark, record)
             target = written
         else:
             given = reply if written is None else written
@@ -95,7 +96,7 @@ class Targets:
                 'one in a column named correction or target, or use a rubric with --target "".'
             )
         if mark := self._log.unclear_marks.get(index):
-            raise _unclear(mark)
+            raise _unclear(mark, record)
         return output
 
     def _correction(self, record: Record, output: Any) -> Any:
@@ -113,9 +114,10 @@ class Targets:
         raise RowError(f"{what}. Fill it in or delete the row.")
 
 
-def _unclear(mark: Cell) -> RowError:
+def _unclear(mark: Cell, record: Record) -> RowError:
+    as_written = as_text(record.get(mark.column, mark.value))[:LONGEST_MARK]
     return RowError(
-        f"{mark.column!r} is {mark.value!r}, which may mean that the answer is bad. Write each mark as good or bad, "
+        f"{mark.column!r} is {as_written!r}, which may mean that the answer is bad. Write each mark as good or bad, "
         'or use a rubric with --target "". If every answer is right, put them in a column named target.'
     )
 

@@ -46,6 +46,7 @@ def test_a_models_output_is_not_the_target_unasked_beside_what_may_be_a_mark(mar
 UNCLEAR_MARKS = [
     *("grade,A,F", "qa_grade,,F", "Urteil,gut,schlecht", "評価,良,悪", "human_review,approved,needs work"),
     *("checked,pass,so-so", "hallucination,no,mild", "no_hallucination,,false", "score,1,1", "quality,1.0,1.0"),
+    *("teacher,B+,F", "error_message,,Timeout"),
     *("needs_correction,,yes", "correction,no,yes", "evaluation,,It misses the point of the question altogether."),
 ]
 

@@ -35,7 +35,7 @@ Fetch = Callable[[str], File]
 
 @dataclass
 class Folder:
-    """Reads files as text, and remembers each by its path from the pipeline's folder."""
+    """Reads files as text, and remembers each by its path from the pipeline's folder. See `Source` for the fields."""
 
     fetch: Fetch
     encoding: str | None = None
@@ -45,6 +45,7 @@ class Folder:
     _size: int = 0
 
     def add(self, name: str, content: bytes | str) -> str:
+        """Returns the file's text. The first that is added is the pipeline file."""
         if name not in self.texts:
             self._size += _size(content)
             check_total(self._size)

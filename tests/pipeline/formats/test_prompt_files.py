@@ -108,6 +108,13 @@ def test_a_prompt_file_is_refused_unless_it_is_an_ordinary_file_in_the_folder(tm
         read_pipeline(file)
 
 
+def test_names_in_a_zip_are_utf_8_though_it_does_not_say_so():
+    content = zipped({"a.yaml": "agents: {a: {prompt_file: é.md}}", "XX.md": "Hi"})
+    assert parse_pipeline({"a.zip": content.replace(b"XX.md", "é.md".encode())}).pipeline.prompts == {"a": "Hi"}
+    with pytest.raises(InputError, match=r"name is not in UTF-8.*Upload the files together"):
+        parse_pipeline({"a.zip": content.replace(b"XX.md", "éé.md".encode("cp437"))})
+
+
 def test_files_are_uploaded_together_or_as_a_zip(tmp_path):
     wanted = read_pipeline(written(tmp_path, FILES))
     together = {name.rpartition("/")[2]: text.encode() for name, text in reversed(FILES.items())}
