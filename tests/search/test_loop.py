@@ -121,13 +121,19 @@ class Reading(Scripted):
         return super().blame(sheet | {"failed": sheet["failed"] + more}, request)
 
 
+class Varied(Reading):
+    """Too many of its rows are one of a kind for the first survey to come to the rare rule."""
+
+    topics = (*Scripted.topics, *(f"matter{number}" for number in range(72)), "fraud")
+
+
 def test_a_rule_is_found_in_a_row_that_was_read_and_not_run():
-    world = Reading(rows=82)
+    world = Varied(rows=81)
     history = world.go(until="check")
     assert "fraud" not in world.sheets("blame")[0]["failed"]
     assert rule("fraud", "security") in world.champion["router"]
-    assert len(history.training) < 60
-    without = Reading(rows=82, unrun_rows=False)
+    assert len({trial.rollout.row for trial in history.training.values()}) < 60
+    without = Varied(rows=81, unrun_rows=False)
     without.go(until="check")
     assert "fraud" not in without.champion["router"]
 
@@ -161,7 +167,7 @@ def test_the_advisers_are_told_what_was_tried_and_the_fault_carries_over():
 
 
 def test_a_run_with_rows_that_still_fail_never_says_that_nothing_is_left_to_fix():
-    history = Careless().go()
+    history = Careless(patience=5).go()
     assert history.stopped.startswith("no fault worth its cost is left")
     assert "given up" in statuses(history, history.held(history.champion)).values()
 

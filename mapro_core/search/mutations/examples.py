@@ -11,7 +11,8 @@ from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.template import literal
 from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.context import Search
-from mapro_core.search.faults import fails, in_turns, most_like, standing_trials, texts_of
+from mapro_core.search.faults import fails, standing_trials
+from mapro_core.search.likeness import interleaved, most_like, texts_of
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
@@ -62,7 +63,7 @@ def _examples(search: Search, agent: str, faults: Sequence[Fault]) -> Iterator[E
         return
     # Passing rows among those of the faults keep the answers mixed, and half of a fault's rows are left to try.
     halves = [[row for row in fault.rows if row in turns][: math.ceil(len(fault.rows) / 2)] for fault in faults]
-    for row in in_turns([*halves, alike[:MOST_EXAMPLES]]):
+    for row in interleaved([*halves, alike[:MOST_EXAMPLES]]):
         if rows[row].target is not None:
             yield Example(row, turns[row].input, answers(rows[row].target)[0])
 
@@ -72,7 +73,7 @@ def mixed(ranked: Sequence[str], rows: Mapping[str, Row]) -> list[str]:
     by_answer: dict[str, list[str]] = defaultdict(list)
     for row in ranked:
         by_answer[str(rows[row].target).casefold()].append(row)
-    return in_turns(by_answer.values())
+    return interleaved(by_answer.values())
 
 
 def _answers_bare(search: Search, agent: str, passing: Sequence[Trial]) -> bool:

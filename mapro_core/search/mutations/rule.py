@@ -7,7 +7,8 @@ from mapro_core.models.calls import Request
 from mapro_core.search.advisers.mutator import Edit, MutationCase, NamedEdit, ShownFault, write_fixes
 from mapro_core.search.advisers.sheet import Section, instruction
 from mapro_core.search.context import Search
-from mapro_core.search.faults import answers_to, fails, most_like, standing_trials, texts_of
+from mapro_core.search.faults import answers_to, fails, standing_trials
+from mapro_core.search.likeness import most_like, texts_of
 from mapro_core.search.mutations import pair, refinement
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
 from mapro_core.search.mutations.copying import CopyGuard

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from mapro_core.search.records import Fault
 from mapro_core.search.stages.trying import try_these
 from tests.search.scripted import Scripted, rule
@@ -68,3 +70,21 @@ def test_a_lesson_for_no_fault_must_fix_three_rows_for_each_that_it_breaks():
     lesson, written = (add_rule(world.history, text, origin=origin) for origin in ("knowledge", "mutator"))
     evidence = try_these(search, [lesson, written]).evidence
     assert (evidence[lesson].worked, evidence[written].worked) == (False, True)
+
+
+@pytest.mark.parametrize(("rows", "tipped", "works"), [(16, 1, False), (16, 2, True), (200, 2, False)])
+def test_a_habit_that_tips_one_row_or_a_small_share_of_them_has_not_worked(rows, tipped, works):
+    world = Scripted(rows=rows)
+    world.reader = lambda request: request.user
+    right = {row.inputs["input"]: row.target for row in world.task.splits.train}
+    failing = list(right)[:8]
+    world.router = lambda r: next(
+        "lost" if text in failing[tipped if "Be calm." in r.system else 0 :] else desk
+        for text, desk in right.items()
+        if r.user.rstrip().endswith(text)
+    )
+    search = search_of(world, "try", round=1)
+    search.roll_out((world.history.start, row) for row in world.task.splits.train)
+    habit = add_rule(world.history, "Be calm.", origin="knowledge")
+    evidence = try_these(search, [habit]).evidence[habit]
+    assert (len(evidence.fixed), evidence.worked) == (tipped, works)
