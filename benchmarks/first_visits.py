@@ -13,7 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.large_runs import with_faults
 from mapro_core.runs.workspace import Workspace
-from tests.browser.driving import IDLE, AppServer, launch, watched_context
+from tests.browser.driving import AppServer, launch, wait_until_drawn, watched_context
 
 AGENTS = 10
 SLOWEST_PARTS = {
@@ -26,27 +26,22 @@ SLOWEST_PARTS = {
     "Messages": ".position",
     "Review": "g.node",
     "Results": ".part",
-    "Knowledge": ".listing",
+    "Knowledge": ".numbers",
     "Learn": ".position",
 }
-
-
-def wait_until_drawn(page: Page, title: str) -> None:
-    page.locator(SLOWEST_PARTS[title]).first.wait_for(state="attached")
-    page.wait_for_function(IDLE)
 
 
 def first_visit(page: Page, server: AppServer, title: str) -> float:
     began = time.perf_counter()
     page.goto(server.url())
-    wait_until_drawn(page, "Home")
+    wait_until_drawn(page, SLOWEST_PARTS["Home"])
     if title != "Home":
         link = page.get_by_role("link", name=title, exact=True)
         link.hover()
         began = time.perf_counter()
         link.click()
-        page.get_by_text("Your runs").wait_for(state="detached")
-        wait_until_drawn(page, title)
+        page.wait_for_function("!document.querySelector('.mapro-loop')")  # Home has gone.
+        wait_until_drawn(page, SLOWEST_PARTS[title])
     return time.perf_counter() - began
 
 

@@ -20,7 +20,7 @@ from mapro_core.knowledge.records import Base, Harvest, Sighting
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.records import Estimate
 from mapro_core.search.refinement_names import tidy_name
-from tests.browser.driving import IDLE, AppServer, launch, watched_context
+from tests.browser.driving import IDLE, AppServer, launch, wait_until_drawn, watched_context
 
 ROLES = {"reader": "first", "solver": "middle", "critic": "last"}
 
@@ -63,14 +63,12 @@ def time_page(home: Path) -> None:
 
             def click(name: str, until: str, role: str = "button") -> None:
                 page.get_by_role(role, name=name).last.click()
-                page.get_by_text(until).last.wait_for()
-                page.wait_for_function(IDLE)
+                wait_until_drawn(page, text=until)
 
             def search() -> None:
                 page.get_by_role("textbox", name="Search").fill("wechselkurse")
                 page.keyboard.press("Enter")
-                page.get_by_text("Search or sort to find").wait_for(state="detached")
-                page.wait_for_function(IDLE)
+                wait_until_drawn(page, ".listing:not(:has(tr:nth-child(10))) .opener")
 
             page.goto(server.url("learn"))
             page.wait_for_function(IDLE)

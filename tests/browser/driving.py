@@ -15,6 +15,10 @@ SCREEN = {"width": 1366, "height": 768}
 IDLE = """() => document.querySelector('[data-testid=stApp][data-test-script-state=notRunning]')
     && document.querySelector('[data-testid=stMain] [data-testid=stElementContainer]')
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton], [data-mapro-busy]')"""
+# The document, and the shadow roots in which the app's own components draw.
+ROOTS = """[document.body,
+    ...document.querySelectorAll('[data-testid^=stBidiComponent], [data-testid^=stBidiComponent] > *')]
+    .map(host => host?.shadowRoot ?? host)"""
 WATCH_EXCEPTIONS = """new MutationObserver(() => {
     for (const box of document.querySelectorAll('[data-testid=stException]:not([data-seen])')) {
         box.dataset.seen = '';
@@ -109,6 +113,12 @@ def settle(page):
     """Wait until the page's script has run and its elements are drawn."""
     page.wait_for_timeout(150)
     page.wait_for_function(IDLE)
+
+
+def wait_until_drawn(page, selector="*", text=""):
+    """For timings. It looks in every frame, where a locator looks only twice a second once it has waited a little."""
+    is_there = "root => root?.querySelector(selector) && root.textContent.includes(text)"
+    page.wait_for_function(f"([selector, text]) => {ROOTS}.some({is_there}) && ({IDLE})()", arg=[selector, text])
 
 
 def screenshots(page, stem):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from mapro_core.pipeline.formats.read import parse_pipeline
 from mapro_core.runs.results.report import report
 from mapro_core.runs.workspace import Workspace
-from tests.browser.driving import ROOT, choose, download, enter, press, settle
+from tests.browser.driving import ROOT, choose, download, enter, press, settle, slow_click
 
 COUNT_CLICKS = (
     "addEventListener('click', event => { if (event.detail) window.clicks = (window.clicks || 0) + 1 }, true)"
@@ -79,6 +79,8 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     press(page, "Delete for good")
     expect(page.get_by_text("Your runs")).to_be_visible()
     assert branch.id not in [summary.id for summary in workspace.runs()]
+    slow_click(page, page.locator(".listing tr", has_text=workspace.runs()[0].id).locator("td").last)
+    page.wait_for_url(f"**/results?run={workspace.runs()[0].id}")
 
 
 def visit_every_page(page):
