@@ -18,7 +18,7 @@ SHORTEST_ANSWER = 4  # letters: a shorter one turns up in rules by chance
 WIDE_LETTER = 3  # A Chinese, Japanese or Korean character says about as much as three letters.
 
 _DETAIL = re.compile(
-    r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+"  # an e-mail address
+    r"[\w.+-]{1,64}+@[\w-]+(?:\.[\w-]+)+"  # an e-mail address, whose first part has at most 64 characters
     r"|https?://[!-~]+"
     r"|(?<![A-Za-z\d])(?=(?:[A-Za-z-]*\d){4})(?=\d*-?[A-Za-z])[A-Za-z\d-]{6,}",  # an order or account code
     re.ASCII,

@@ -2,11 +2,12 @@
 
 import pytest
 
+from mapro_core.search.methods.catalog import METHODS
 from mapro_core.search.mutations import tidy
 from mapro_core.search.records import Check, Selection, Tables
 from mapro_core.search.steps import Blamed, Checked, Selected, Surveyed
 from tests.search.scripted import Scripted
-from tests.search.situations import add_rule, add_scores, search_of
+from tests.search.situations import WORKED, add_rule, add_scores, search_of
 from tests.search.steering.test_review_limits import ManyRules, reviewed
 
 NO_GAIN = "no fault worth its cost is left: nothing was gained in 3 rounds"
@@ -70,3 +71,13 @@ def test_a_round_that_catches_up_on_a_review_pays_for_no_survey_or_blame():
     world = ManyRules(rounds=2)
     reviewed(world)
     assert not {"survey", "blame"} & {step.stage for step in world.history.rounds[2].steps}
+
+
+def test_refinements_that_open_a_run_wait_for_the_first_rounds_check():
+    world = Scripted()
+    world.history.incumbent = (0, add_rule(world.history, "A.", WORKED, origin="knowledge"))
+    add_scores(world, (0, 1), [0.0] * 12)
+    add_scores(world, world.history.incumbent, [1.0] * 12)
+    check = METHODS["mapro"].stages["check"]
+    assert check(search_of(world, "check", round=0)) is None
+    assert check(search_of(world, "check", round=1))

@@ -43,3 +43,10 @@ def test_a_veto_of_examples_ends_them_for_the_run():
     world = Babbling(examples=True, rounds=2)
     first = examples_in(world.go(until="mutate"))
     assert examples_in(world.go(steering("none", *(("veto", each.id) for each in first)))) == first
+
+
+def test_a_weak_mutator_is_not_paid_while_examples_go_on_being_tried():
+    world = Babbling(examples=True)
+    world.router = lambda _: "general"
+    assert world.go().round > 2
+    assert len(world.asked("mutate")) == 4  # two rounds, each with its retry

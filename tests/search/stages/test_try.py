@@ -8,8 +8,8 @@ from mapro_core.search.records import Fault
 from mapro_core.search.stages.trying import try_these
 from tests.search.scripted import Scripted, rule
 from tests.search.situations import add_rule, add_scores, search_of
-from tests.search.steering.test_steering import REFUND, steering
-from tests.search.test_loop import Wordy, mutations
+from tests.search.steering.test_steering import REFUND, card, steering
+from tests.search.test_loop import Careless, Wordy, mutations
 
 
 def refund_evidence(world):
@@ -88,3 +88,19 @@ def test_a_habit_that_tips_one_row_or_a_small_share_of_them_has_not_worked(rows,
     habit = add_rule(world.history, "Be calm.", origin="knowledge")
     evidence = try_these(search, [habit]).evidence[habit]
     assert (len(evidence.fixed), evidence.worked) == (tipped, works)
+
+
+def test_a_fix_that_breaks_more_than_it_gains_has_not_worked():
+    history = Careless().go(until="try")
+    evidence = history.evidence[card(history, "login")]
+    assert evidence.fixed
+    assert not evidence.worked
+
+
+def test_reruns_end_once_six_have_shown_that_a_failing_row_fails_again():
+    world = Scripted()
+    add_scores(world, (0, 1), [0.0] * 6, first=30)
+    for first in list(world.history.trials):
+        world.history.add_trial(replace(first, rerun=True))
+    assert refund_evidence(world).worked
+    assert sum(trial.rerun for trial in world.history.trials) == 6
