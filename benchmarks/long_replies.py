@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.measuring import peak_megabytes
 from tests.model_server import ModelServer
 from tests.reliability import scenario
 
@@ -28,7 +29,7 @@ def measure(folder, *arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(complaints)
-    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = peak_megabytes(usage)
     seconds, processor = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
     print(f"{arguments[0]}: {peak:.0f} MB at the peak, {seconds:.1f} s, of which {processor:.1f} s of processor time")
     return printed

@@ -63,11 +63,12 @@ class Cell:
 
 def system(name: str, answer_form: str, temperature: float | None) -> Source:
     pipeline = mapro_core.sample(f"paper/{name}").source.pipeline
-    agents = (
-        replace(agent, prompt=prompt, max_tokens=MAX_TOKENS, temperature=temperature) if prompt else agent
-        for agent in pipeline.agents
-        for prompt in [agent.prompt.replace(SAMPLE_ANSWER_FORM, answer_form)]
-    )
+    agents = []
+    for agent in pipeline.agents:
+        prompt = agent.prompt.replace(SAMPLE_ANSWER_FORM, answer_form)
+        agents.append(
+            replace(agent, prompt=prompt, max_tokens=MAX_TOKENS, temperature=temperature) if prompt else agent
+        )
     return source_of(replace(pipeline, agents=tuple(agents)))
 
 

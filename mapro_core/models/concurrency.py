@@ -40,3 +40,7 @@ class ConcurrencyLimit:
                 self.limit = max(1.0, self.limit / 2)
                 self._halved_at = time.monotonic()
             self._released.notify(max(0, int(self.limit) - self._in_flight))
+
+    def wait_until_idle(self, seconds: float) -> None:
+        with self._released:
+            self._released.wait_for(lambda: not self._in_flight, seconds)

@@ -93,6 +93,10 @@ class Gate:
         """Raise what `ask` would once the gate is shut, for work that waits on something other than a model."""
         self._stop.check()
 
+    def let_attempts_end(self, seconds: float) -> None:
+        """Wait at most so long for those in flight. Until it ends, an attempt is in the ledger at its highest cost."""
+        self._sender.concurrency.wait_until_idle(seconds)
+
     def forget(self, request: Request) -> None:
         """Drop the request's stored reply, so that it is asked afresh."""
         self._cache.drop(self._call(request).key)

@@ -30,6 +30,8 @@ from mapro_core.search.steps import Stage, Step
 from mapro_core.store.calls import StoredCache
 from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
 
+GRACE_SECONDS = 0.5  # After a failure, for calls that are about to be turned away too, and so cost nothing.
+
 Until = Literal["step", "review", "auto", "trial"]
 
 
@@ -69,6 +71,7 @@ class Worker:
             except Exception as error:
                 run.unstored_cause = str(error) if isinstance(error, MaproError) else f"{type(error).__name__}: {error}"
                 self._store.update(run.id, cause=run.unstored_cause)
+                self._gate.let_attempts_end(GRACE_SECONDS)
                 raise
             finally:
                 run.underway = None

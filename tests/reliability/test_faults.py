@@ -1,9 +1,12 @@
 import itertools
 import json
+import threading
+import time
 
 import pytest
 
 from mapro_core.errors import MaproError
+from mapro_core.runs import worker
 from tests.model_server import DROP, HANG, Status
 from tests.reliability import scenario
 from tests.reliability.scenario import outcome, play
@@ -49,6 +52,24 @@ def test_a_server_that_goes_down_pauses_the_run_and_nothing_is_charged(create, s
     with pytest.raises(MaproError, match="Nothing answers"):
         run.work()
     assert (run.status, run.progress.calls) == ("paused", 0)
+
+
+def test_calls_that_are_turned_away_just_after_a_failure_are_not_left_charged(create, server, monkeypatch):
+    monkeypatch.setattr(worker, "GRACE_SECONDS", 30)
+    second_is_out = threading.Event()
+
+    def script(call):
+        if call.number == 1:
+            second_is_out.wait(30)
+            return Status(401)
+        second_is_out.set()
+        time.sleep(0.4)
+        return Status(503)
+
+    server.script, run = script, create()
+    with pytest.raises(MaproError, match="refused"):
+        run.work()
+    assert len(server.calls) > 1 and run.progress.calls == 1
 
 
 def test_a_cap_of_200_holds_at_concurrency_16_and_covers_the_test_while_calls_fail(server, workspace, mapro, tmp_path):

@@ -58,7 +58,7 @@ def test_short_replies_get_the_whole_test_under_one_dollar(optimize):
 
 def test_a_cap_that_binds_gives_the_same_course_cold_and_warm(optimize, server, workspace):
     server.script = wordy
-    cold, warm = (optimize(*PRICE, "--max-cost", 6, agents=2, rows=240, topics=24) for _ in range(2))
+    cold, warm = (optimize(*PRICE, "--max-cost", 6, agents=2, rows=240, topics=48) for _ in range(2))
     assert cold["stopped"] == "budget spent" and gained(cold) and (warm["calls"], warm["cost"]) == (0, 0)
     assert outcome(workspace.open(warm["run"])) == outcome(workspace.open(cold["run"]))
 
