@@ -91,3 +91,7 @@ def test_a_baseline_runs_out_of_patience_only_if_one_is_set():
         return search.method.stages["stop"](search)
 
     assert (ending(), ending(patience=3).stopped) == (None, "stalled: no gain on validation rows in 3 checks")
+
+
+def test_a_request_to_finish_ends_a_search_that_has_more_to_gain():
+    assert reason(Scripted(), round=1, steering=Steering(finish=True)) == "finished on request"
