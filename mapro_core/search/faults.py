@@ -136,6 +136,3 @@ def statuses(history: History, held: Collection[int]) -> dict[int, FaultStatus]:
         return "given up" if left and not is_new and all(seen[row] >= MOST_LOOKS for row in left) else "open"
 
     return {fault.id: status(fault) for fault in history.faults.values()}
-
-
-from mapro_core.search.likeness import interleaved as in_turns, most_like, texts_of  # noqa: E402, F401, I001

@@ -235,6 +235,3 @@ class _Trying:
 
     def _run(self, jobs: Iterable[tuple[PromptSet, str]]) -> None:
         self.search.roll_out((prompts, self.rows[row]) for prompts, row in jobs)
-
-
-from mapro_core.search.stages.trials.subjects import ROWS_PER_FAULT, ROWS_WITH_NO_FAULT  # noqa: E402, F401
