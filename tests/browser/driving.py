@@ -116,7 +116,7 @@ def settle(page):
 
 
 def wait_until_drawn(page, selector="*", text=""):
-    """For timings. It looks in every frame, where a locator looks only twice a second once it has waited a little."""
+    """It looks in every frame, where a locator looks only twice a second once it has waited a little."""
     is_there = "root => root?.querySelector(selector) && root.textContent.includes(text)"
     page.wait_for_function(f"([selector, text]) => {ROOTS}.some({is_there}) && ({IDLE})()", arg=[selector, text])
 

@@ -14,7 +14,7 @@ from mapro_core.runs.workspace import Workspace
 from mapro_core.search.reward_tables import as_arrays
 from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.task import Options
-from tests.browser.driving import download, press, settle, slow_click, type_into
+from tests.browser.driving import download, press, settle, slow_click, type_into, wait_until_drawn
 from tests.model_server import MODEL, ModelServer
 
 CHAIN = sample("review-verdict")
@@ -82,7 +82,7 @@ def test_a_round_steps_both_ways_with_the_numbers_of_its_stored_rewards(app, pag
     page.locator(".scrub").fill("3")
     check(4)
     press(page, "Play")
-    expect(page.locator(".position")).to_have_text("6 / 7")
+    wait_until_drawn(page, text="6 / 7")  # It soon plays on, so a locator might look too late.
 
     other = next(i for i in selection.pools[first] if i != selection.chosen[0])
     run.decide(Decision("pin", other))
@@ -179,7 +179,7 @@ def test_the_click_that_ends_an_edit_counts(app, page):
     settle(page)
     type_into(page, "Rewards of editor: chatty", "0.8")
     slow_click(page, "Play")
-    expect(page.locator(".position")).to_have_text("4 / 7")
+    wait_until_drawn(page, text="4 / 7")
 
 
 def test_your_graph_fits_with_long_names_and_outlasts_another_lesson(fresh_app, page):
