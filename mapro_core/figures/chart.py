@@ -147,7 +147,7 @@ def axis_over(
     """An axis that holds all the values, with ticks at round numbers. Counts take a `least_step` of 1."""
     low, high = min(values), max(values)
     if math.isclose(low, high, abs_tol=1e-12):
-        high = low + 1
+        high = low + max(1, abs(low))
     rough_step = max(least_step, (high - low) / (MOST_TICKS - 1))
     power = 10.0 ** math.floor(math.log10(rough_step))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough_step)

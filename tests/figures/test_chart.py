@@ -1,6 +1,6 @@
 import re
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from mapro_core.figures.chart import MOST_TICKS, Axis, Callout, Chart, Point, Series, axis_over
@@ -10,6 +10,7 @@ MARKUP = '"><img src=x>'
 
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=1), st.sampled_from([1e-7, 1e-3, 1, 1000]))
+@example([10**6], 1000)
 def test_an_axis_holds_its_values_and_has_a_few_distinct_labels(numbers, unit):
     values = [number * unit for number in numbers]
     axis = axis_over("", values)
