@@ -3,10 +3,11 @@
 The usual job has 200 chats with turns of 60 words, 4 agents with routes and a tool, prompts of 1,000 words, replies of
 300 and 3 rounds, in a workspace of 10 runs. Each other size has ten times as much of one of those. The model is
 scripted and answers at once. A command or a Python call is measured in processor time, with the command's start. The
-app is measured by the clock, in Chromium. The whole table takes about 20 minutes. Its targets are in timing.py.
+app is measured by the clock, in Chromium. The whole table is slow to make: see --quick. The targets are in timing.py.
 """
 
 import argparse
+import logging
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -86,6 +87,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="of the jobs that call the model, time only optimize")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the files and workspaces")
     arguments = parser.parse_args()
+    logging.getLogger("mapro_core.news").setLevel(logging.ERROR)  # Its notices would break up the table.
     features = QUICK if arguments.quick else (*QUICK, *CALLING)
     print(f"{'Size':8}{'Way':9}{'Feature':34}{'Calls':>7}{'Seconds':>9}{'Target':>8}")
     with tempfile.TemporaryDirectory() as scratch:
