@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measuring import timed
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.read import read_table
 from mapro_core.data.splits import split
 from mapro_core.data.table import MAX_BYTES, MAX_ROWS

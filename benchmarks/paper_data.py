@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from mapro_core.data.columns import to_rows
-from mapro_core.data.documents import read_json
-from mapro_core.data.published import form_of, tasks
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.formats.json_yaml import read_json
+from mapro_core.data.formats.public_benchmarks import form_of, tasks
 from mapro_core.data.rows import Row
 from mapro_core.data.splits import split
 from mapro_core.data.table import Record, Table

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.read import read_file
 from mapro_core.data.rows import Row
 from mapro_core.data.table import Record

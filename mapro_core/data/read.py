@@ -10,15 +10,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
 
-from mapro_core.data.choices import with_choices_column
-from mapro_core.data.columns import to_rows
-from mapro_core.data.conversations import with_chats
-from mapro_core.data.delimited import read_delimited
-from mapro_core.data.documents import json_documents, read_json, read_yaml
-from mapro_core.data.excel import read_excel
-from mapro_core.data.nested import with_nested_columns
-from mapro_core.data.promptfoo import with_known_roles
-from mapro_core.data.published import as_tasks, form_of
+from mapro_core.data.cells.conversations import with_chats
+from mapro_core.data.cells.multiple_choice import with_choices_column
+from mapro_core.data.cells.nested import with_nested_columns
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.formats.delimited import read_delimited
+from mapro_core.data.formats.excel import read_excel
+from mapro_core.data.formats.json_yaml import json_documents, read_json, read_yaml
+from mapro_core.data.formats.promptfoo import with_known_roles
+from mapro_core.data.formats.public_benchmarks import as_tasks, form_of
 from mapro_core.data.rows import Row
 from mapro_core.data.table import MAX_BYTES, Table, check_size
 from mapro_core.data.traces.read import FORMATS, Traces, as_traces, may_hold_traces
@@ -124,7 +124,7 @@ def _read_format(name: str, content: bytes, encoding: str | None) -> Table | Tra
     if content.startswith(_OTHER_STARTS):
         raise InputError(f"{name} is in a format that is not read, whatever its name says. {_SAVE_AS}")
     if suffix == ".parquet" or (content.startswith(b"PAR1") and content.endswith(b"PAR1")):
-        from mapro_core.data.parquet import read_parquet  # pyarrow is slow to import.
+        from mapro_core.data.formats.parquet import read_parquet  # pyarrow is slow to import.
 
         return read_parquet(name, content)
     if suffix in (".xlsx", ".xlsm") or content.startswith(_ZIP_START):

@@ -27,7 +27,7 @@ from mapro_core.knowledge.records import (
     wording_of,
 )
 from mapro_core.knowledge.sharing import Shared
-from mapro_core.pipeline.formats.native import known_fields
+from mapro_core.pipeline.formats.fields import known_fields
 from mapro_core.search.records import Estimate
 from mapro_core.search.refinement_names import tidy_name
 

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mapro_core.models.calls import ToolCall
-from mapro_core.pipeline.formats.bundle import zipped
+from mapro_core.pipeline.formats.files.zip_file import zipped
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.runs.setting_up.pipeline_draft import Drafts
 from tests.browser.driving import AppServer, double_click, download, press, settle, slow_click, type_into

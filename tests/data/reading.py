@@ -1,6 +1,6 @@
 import json
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.read import read_table
 
 

@@ -5,12 +5,12 @@ import io
 import openpyxl
 import pytest
 
+from mapro_core.data.columns.unused import notes_on
+from mapro_core.data.export.json_lines import as_json_lines
 from mapro_core.data.identity import unseen
-from mapro_core.data.notes import notes_on
 from mapro_core.data.read import read_table
 from mapro_core.data.rows import make_row
 from mapro_core.data.splits import split
-from mapro_core.data.write import as_json_lines
 from mapro_core.errors import InputError
 from tests.data.reading import chat, rows_of, seen
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.read import read_table
 from mapro_core.errors import InputError
 from mapro_core.execution.metrics.catalog import make_metric

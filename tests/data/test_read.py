@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.read import read_rows, read_table
 from mapro_core.data.table import MAX_BYTES, MAX_ROWS
 from mapro_core.errors import InputError

@@ -1,5 +1,5 @@
+from mapro_core.data.export.json_lines import as_json_lines
 from mapro_core.data.rows import ChatTurn, make_row
-from mapro_core.data.write import as_json_lines
 from tests.data.reading import rows_of
 
 EARLIER = (ChatTurn("user", "Hi"), ChatTurn("assistant", "Yes?"))

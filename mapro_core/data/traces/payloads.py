@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mapro_core.data.chat import Chat, is_chat, is_message, read_chat
+from mapro_core.data.cells.messages import Chat, is_chat, is_message, read_chat
 from mapro_core.data.table import RowError, as_list, as_text
 from mapro_core.data.traces.spans import parsed
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mapro_core.data.chat import as_messages
-from mapro_core.data.logs import COMPLAINT, RECORDED, REJECTED
-from mapro_core.data.names import USUAL_NAMES, column_key, listed
-from mapro_core.data.nested import leaf
+from mapro_core.data.cells.messages import as_messages
+from mapro_core.data.cells.nested import leaf
+from mapro_core.data.column_names import USUAL_NAMES, column_key, listed
+from mapro_core.data.feedback.log_columns import COMPLAINT, RECORDED, REJECTED
 from mapro_core.data.table import RowError, Table, as_list, check_row_count, columns_of
 from mapro_core.data.traces import otlp
 from mapro_core.data.traces.agent_names import name_agents

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from mapro_core.data.chat import last_user_turn
+from mapro_core.data.cells.messages import last_user_turn
 from mapro_core.data.rows import ChatTurn
 from mapro_core.data.table import RowError
 from mapro_core.data.traces.payloads import arguments_in, chat_in, messages_among, reply_in, root_reply_in

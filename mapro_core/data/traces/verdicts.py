@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mapro_core.data.column_names import is_bookkeeping
+from mapro_core.data.feedback.mark_names import is_plain_praise, meaning_of
+from mapro_core.data.feedback.marks import BLANK, Mark, as_mark, is_always_one, is_good_word, read_marks
 from mapro_core.data.identity import identity_of
-from mapro_core.data.mark_names import is_plain_praise, meaning_of
-from mapro_core.data.marks import BLANK, Mark, as_mark, is_always_one, is_good_word, read_marks
-from mapro_core.data.names import is_bookkeeping
 from mapro_core.data.traces.payloads import root_reply_in
 from mapro_core.data.traces.spans import Export, Feedback
 from mapro_core.data.traces.steps import Trace

@@ -9,11 +9,12 @@ from typing import Any
 from mapro_core.document import unfenced
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, listed
-from mapro_core.pipeline.formats import crewai, dot, mermaid, node_link
-from mapro_core.pipeline.formats.bundle import unzipped
-from mapro_core.pipeline.formats.diagram import to_pipeline
+from mapro_core.pipeline.formats import crewai
+from mapro_core.pipeline.formats.diagrams import dot, mermaid, node_link
+from mapro_core.pipeline.formats.diagrams.diagram import to_pipeline
+from mapro_core.pipeline.formats.diagrams.graphml import read_graphml
 from mapro_core.pipeline.formats.fields import usual_key
-from mapro_core.pipeline.formats.folder import (
+from mapro_core.pipeline.formats.files.folder import (
     MAX_TOTAL_BYTES,
     Folder,
     MissingFileError,
@@ -24,7 +25,7 @@ from mapro_core.pipeline.formats.folder import (
     storable,
     text_of,
 )
-from mapro_core.pipeline.formats.graphml import read_graphml
+from mapro_core.pipeline.formats.files.zip_file import unzipped
 from mapro_core.pipeline.formats.native import read_native
 from mapro_core.pipeline.formats.source import Format, Source
 from mapro_core.pipeline.formats.syntax import (

@@ -8,9 +8,9 @@ from mapro_core.document import Scalar, load, plain
 from mapro_core.errors import InputError
 from mapro_core.pipeline.formats import crewai
 from mapro_core.pipeline.formats.fields import usual_key
+from mapro_core.pipeline.formats.files.prompt_files import prompt_files, with_own_files
 from mapro_core.pipeline.formats.jsonc import with_descriptions
 from mapro_core.pipeline.formats.native import agent_entries, native_document, tool_entries
-from mapro_core.pipeline.formats.prompt_files import prompt_files, with_own_files
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.syntax import document_of, syntax_of
 from mapro_core.pipeline.formats.yaml_text import dump, splice

@@ -8,7 +8,7 @@ from typing import Any
 
 from mapro_core.document import load
 from mapro_core.errors import InputError
-from mapro_core.pipeline.formats import dot, mermaid
+from mapro_core.pipeline.formats.diagrams import dot, mermaid
 from mapro_core.pipeline.formats.jsonc import load_jsonc
 
 SUFFIXES = {

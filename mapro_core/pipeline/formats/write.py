@@ -9,11 +9,11 @@ from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.edits import with_prompts
 from mapro_core.pipeline.formats import crewai
-from mapro_core.pipeline.formats.dot import write_dot
-from mapro_core.pipeline.formats.folder import inside
-from mapro_core.pipeline.formats.mermaid import write_mermaid
+from mapro_core.pipeline.formats.diagrams.dot import write_dot
+from mapro_core.pipeline.formats.diagrams.mermaid import write_mermaid
+from mapro_core.pipeline.formats.files.folder import inside
+from mapro_core.pipeline.formats.files.prompt_files import diff, prompt_files, with_own_files
 from mapro_core.pipeline.formats.native import native_document
-from mapro_core.pipeline.formats.prompt_files import diff, prompt_files, with_own_files
 from mapro_core.pipeline.formats.rewrite import json_text, rewritten
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.syntax import syntax_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from mapro_core.pipeline.edits import with_prompts
-from mapro_core.pipeline.formats.bundle import zipped
+from mapro_core.pipeline.formats.files.zip_file import zipped
 from mapro_core.pipeline.formats.native import native_document
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.formats.write import export, forms, to_yaml

@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
-from mapro_core.data.logs import RECORDED
-from mapro_core.data.notes import notes_on
+from mapro_core.data.columns.choose import NO_TARGET, choose_columns
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.columns.unused import notes_on
+from mapro_core.data.export.json_lines import logged_fields
+from mapro_core.data.feedback.log_columns import RECORDED
 from mapro_core.data.read import read_file, read_table
 from mapro_core.data.rows import Row
 from mapro_core.data.table import Table
-from mapro_core.data.write import logged_fields
 from mapro_core.errors import InputError
 from mapro_core.files import EncodingError
 from mapro_core.runs.results.details import row_json

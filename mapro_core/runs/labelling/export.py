@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mapro_core.data.columns import NO_TARGET
+from mapro_core.data.columns.choose import NO_TARGET
+from mapro_core.data.export.json_lines import as_json_lines
+from mapro_core.data.export.workbook import as_workbook, check_fits_workbook
 from mapro_core.data.labels import labelled_rows
 from mapro_core.data.rows import Row
 from mapro_core.data.splits import split
-from mapro_core.data.workbook import as_workbook, check_fits_workbook
-from mapro_core.data.write import as_json_lines
 from mapro_core.execution.metrics.fields import is_object
 from mapro_core.execution.metrics.label import Label as LabelMetric
 from mapro_core.execution.metrics.number import is_one_number

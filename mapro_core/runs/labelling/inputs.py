@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from mapro_core.data.columns import NO_TARGET, choose_columns, to_rows
+from mapro_core.data.columns.choose import NO_TARGET, choose_columns
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.columns.unused import notes_on
+from mapro_core.data.feedback.log_columns import RECORDED
 from mapro_core.data.labels import Label, first_labels
-from mapro_core.data.logs import RECORDED
-from mapro_core.data.notes import notes_on
 from mapro_core.data.read import read_table
 from mapro_core.data.rows import Row
 from mapro_core.errors import InputError

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from mapro_core.data.write import as_json_lines
+from mapro_core.data.export.json_lines import as_json_lines
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion
 from mapro_core.pipeline.formats.write import FORMS

@@ -8,8 +8,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from mapro_core.data.columns import to_rows
-from mapro_core.data.notes import notes_on
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.columns.unused import notes_on
 from mapro_core.data.read import read_file, read_table
 from mapro_core.data.rows import Row, Splits
 from mapro_core.data.splits import split

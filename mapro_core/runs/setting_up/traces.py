@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
+from mapro_core.data.export.json_lines import as_json_lines
 from mapro_core.data.read import content_of, read_traces
 from mapro_core.data.rows import Row
-from mapro_core.data.write import as_json_lines
 from mapro_core.files import write_files
 from mapro_core.pipeline.checks import wanted_columns
 from mapro_core.pipeline.formats.source import Source

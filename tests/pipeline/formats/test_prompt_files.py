@@ -8,7 +8,7 @@ import pytest
 from mapro_core.errors import InputError
 from mapro_core.files import EncodingError
 from mapro_core.pipeline.edits import with_prompts
-from mapro_core.pipeline.formats.bundle import zipped
+from mapro_core.pipeline.formats.files.zip_file import zipped
 from mapro_core.pipeline.formats.read import parse_pipeline, read_pipeline
 from mapro_core.pipeline.formats.write import export
 from mapro_core.pipeline.tools import all_prompts

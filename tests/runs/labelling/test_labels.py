@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from mapro_core.data.columns import to_rows
+from mapro_core.data.columns.to_rows import to_rows
 from mapro_core.data.labels import Label, labelled_rows
 from mapro_core.data.read import read_table
 from mapro_core.data.rows import ChatTurn, make_row

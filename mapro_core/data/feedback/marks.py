@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from unicodedata import normalize
 
-from mapro_core.data.mark_names import (
+from mapro_core.data.column_names import is_bookkeeping
+from mapro_core.data.feedback.mark_names import (
     counts_stars,
     holds_bad_outputs,
     is_mark_name,
@@ -14,7 +15,6 @@ from mapro_core.data.mark_names import (
     is_yes_or_no,
     meaning_of,
 )
-from mapro_core.data.names import is_bookkeeping
 from mapro_core.data.table import Record, as_text
 
 Mark = Literal["good", "bad", "neither"]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import count
 
-from mapro_core.pipeline.formats.folder import inside
+from mapro_core.pipeline.formats.files.folder import inside
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.pipeline.template import placeholder_name

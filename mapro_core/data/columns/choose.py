@@ -3,11 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-from mapro_core.data.conversations import has_replies, is_history
-from mapro_core.data.leaks import check_no_leak
-from mapro_core.data.logs import Log
-from mapro_core.data.mark_names import holds_bad_outputs, is_models_output
-from mapro_core.data.names import (
+from mapro_core.data.cells.conversations import has_replies, is_history
+from mapro_core.data.cells.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, fields_in, holder_of, is_inside, leaf, outer
+from mapro_core.data.column_names import (
     BODY_NAMES,
     CONTEXT_NAMES,
     HEADING_NAMES,
@@ -20,8 +18,10 @@ from mapro_core.data.names import (
     listed,
     without_number,
 )
-from mapro_core.data.nested import INPUT_HOLDERS, OUTPUT_HOLDERS, fields_in, holder_of, is_inside, leaf, outer
-from mapro_core.data.promptfoo import assertion_columns
+from mapro_core.data.columns.answer_leaks import check_no_leak
+from mapro_core.data.feedback.log_columns import Log
+from mapro_core.data.feedback.mark_names import holds_bad_outputs, is_models_output
+from mapro_core.data.formats.promptfoo import assertion_columns
 from mapro_core.data.table import Table
 from mapro_core.errors import InputError
 

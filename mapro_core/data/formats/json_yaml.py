@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count, islice, pairwise
 from typing import Any
 
-from mapro_core.data.shapes import MAX_DEPTH, as_record, records_in, too_deep
+from mapro_core.data.formats.json_records import MAX_DEPTH, as_record, records_in, too_deep
 from mapro_core.data.table import MAX_ROWS, Table, check_row_count, columns_of
 from mapro_core.document import Scalar, has_half_character, load, plain
 from mapro_core.errors import InputError

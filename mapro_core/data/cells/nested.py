@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from mapro_core.data.names import column_key
+from mapro_core.data.column_names import column_key
 from mapro_core.data.table import Record, Table, structured
 
 MOST_LEVELS = 5

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mapro_core.data.names import CHOICE_NAMES, TARGET_NAMES, column_key, is_answer_name
-from mapro_core.data.nested import fields_in, leaf
+from mapro_core.data.cells.nested import fields_in, leaf
+from mapro_core.data.column_names import CHOICE_NAMES, TARGET_NAMES, column_key, is_answer_name
 from mapro_core.data.table import Table, as_text, structured
 from mapro_core.errors import InputError
 

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from mapro_core.data.names import TARGET_NAMES, column_key, ordered_words, says_right, words_of
-from mapro_core.data.nested import leaf
+from mapro_core.data.cells.nested import leaf
+from mapro_core.data.column_names import TARGET_NAMES, column_key, ordered_words, says_right, words_of
 
 Meaning = Literal["praise", "label", "defect", "negated defect", "bookkeeping", "unknown"]
 """Under a name of praise, yes or a high number is good. Under the name of a defect, it is bad."""

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mapro_core.data.chat import Chat, is_chat, last_user_turn, read_chat
-from mapro_core.data.names import CONVERSATION_ID, column_key
-from mapro_core.data.nested import leaf
+from mapro_core.data.cells.messages import Chat, is_chat, last_user_turn, read_chat
+from mapro_core.data.cells.nested import leaf
+from mapro_core.data.column_names import CONVERSATION_ID, column_key
 from mapro_core.data.rows import ChatTurn
 from mapro_core.data.table import Record, RowError, Table, as_text, structured
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from mapro_core.data.grid import HEAD_LINES, Line, filled, header_of, to_table
+from mapro_core.data.formats.header import HEAD_LINES, Line, filled, header_of, to_table
 from mapro_core.data.table import MAX_BYTES, Table
 from mapro_core.errors import InputError
 

@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from mapro_core.data.export.json_lines import as_record
 from mapro_core.data.rows import Row
-from mapro_core.data.write import as_record
 from mapro_core.errors import InputError
 
 LONGEST_CELL = 32_767

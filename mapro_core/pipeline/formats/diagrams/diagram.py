@@ -14,7 +14,7 @@ from mapro_core.document import unclosed_quote
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count, check_pipeline, listed, suggestion
 from mapro_core.pipeline.edits import likely_output
-from mapro_core.pipeline.formats.arrow_labels import Arrow, conditions
+from mapro_core.pipeline.formats.diagrams.arrow_labels import Arrow, conditions
 from mapro_core.pipeline.graph import END, MAX_AGENTS, Agent, Edge, Pipeline, Route
 from mapro_core.pipeline.remarks import edge_list
 

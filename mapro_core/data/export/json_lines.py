@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from mapro_core.data.chat import as_messages
-from mapro_core.data.decimals import DECIMAL_COMMA
-from mapro_core.data.logs import COMPLAINT, RECORDED, REJECTED
+from mapro_core.data.cells.decimal_commas import DECIMAL_COMMA
+from mapro_core.data.cells.messages import as_messages
+from mapro_core.data.feedback.log_columns import COMPLAINT, RECORDED, REJECTED
 from mapro_core.data.rows import Row
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from mapro_core.data.names import LONGEST_NAME, USUAL_NAMES, column_key
+from mapro_core.data.column_names import LONGEST_NAME, USUAL_NAMES, column_key
 from mapro_core.data.table import Table, check_row_count
 from mapro_core.errors import InputError
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from mapro_core.data.chat import is_chat, is_message, read_chat
-from mapro_core.data.logs import Cell, Log
-from mapro_core.data.mark_names import is_output
-from mapro_core.data.marks import LONGEST_MARK
-from mapro_core.data.names import listed
-from mapro_core.data.promptfoo import asserted_answer, assertion_columns
+from mapro_core.data.cells.messages import is_chat, is_message, read_chat
+from mapro_core.data.column_names import listed
+from mapro_core.data.feedback.log_columns import Cell, Log
+from mapro_core.data.feedback.mark_names import is_output
+from mapro_core.data.feedback.marks import LONGEST_MARK
+from mapro_core.data.formats.promptfoo import asserted_answer, assertion_columns
 from mapro_core.data.table import Record, RowError, Table, as_list, as_text, structured
 
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Mapping
 
 from mapro_core.errors import InputError
-from mapro_core.pipeline.formats.folder import MAX_TOTAL_BYTES, leaves_folder
+from mapro_core.pipeline.formats.files.folder import MAX_TOTAL_BYTES, leaves_folder
 
 MAX_ENTRIES = 2000
 

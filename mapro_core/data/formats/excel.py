@@ -11,8 +11,8 @@ from itertools import chain, islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from mapro_core.data.grid import HEAD_LINES, Line, filled, header_of, to_table
-from mapro_core.data.padding import Formats, as_shown, column_number, padded_cells
+from mapro_core.data.formats.excel_zeros import Formats, as_shown, column_number, padded_cells
+from mapro_core.data.formats.header import HEAD_LINES, Line, filled, header_of, to_table
 from mapro_core.data.table import Table, check_row_count, check_size
 from mapro_core.errors import InputError
 

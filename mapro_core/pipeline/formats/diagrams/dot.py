@@ -9,8 +9,8 @@ from typing import Any
 from lark import Token, Transformer
 
 from mapro_core.document import MAX_DEPTH, too_deep
-from mapro_core.pipeline.formats.arrow_labels import arrows_of
-from mapro_core.pipeline.formats.diagram import Diagram, Heads, caption, parse
+from mapro_core.pipeline.formats.diagrams.arrow_labels import arrows_of
+from mapro_core.pipeline.formats.diagrams.diagram import Diagram, Heads, caption, parse
 from mapro_core.pipeline.graph import Pipeline
 
 _GRAMMAR = r"""

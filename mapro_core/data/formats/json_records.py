@@ -3,8 +3,8 @@
 from itertools import islice
 from typing import Any
 
-from mapro_core.data.chat import is_chat
-from mapro_core.data.names import INPUT_NAMES, LONGEST_NAME, USUAL_NAMES, column_key
+from mapro_core.data.cells.messages import is_chat
+from mapro_core.data.column_names import INPUT_NAMES, LONGEST_NAME, USUAL_NAMES, column_key
 from mapro_core.data.table import Record
 from mapro_core.document import is_deeper_than
 from mapro_core.errors import InputError

@@ -10,7 +10,7 @@ from defusedxml.ElementTree import iterparse
 from mapro_core.document import MAX_DEPTH, too_deep
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import check_agent_count
-from mapro_core.pipeline.formats.diagram import Diagram
+from mapro_core.pipeline.formats.diagrams.diagram import Diagram
 
 
 def read_graphml(text: str) -> Diagram:

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
-from mapro_core.data.choices import choice_columns
-from mapro_core.data.decimals import DECIMAL_COMMA
-from mapro_core.data.logs import Log
-from mapro_core.data.mark_names import is_output
-from mapro_core.data.names import CONVERSATION_ID, SERIAL_NAME, column_key, listed
-from mapro_core.data.nested import holder_of, holders_of
-from mapro_core.data.roles import choose_columns
+from mapro_core.data.cells.decimal_commas import DECIMAL_COMMA
+from mapro_core.data.cells.multiple_choice import choice_columns
+from mapro_core.data.cells.nested import holder_of, holders_of
+from mapro_core.data.column_names import CONVERSATION_ID, SERIAL_NAME, column_key, listed
+from mapro_core.data.columns.choose import choose_columns
+from mapro_core.data.feedback.log_columns import Log
+from mapro_core.data.feedback.mark_names import is_output
 from mapro_core.data.table import Table
 
 

@@ -4,20 +4,24 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from mapro_core.data.chat import Chat, is_chat, read_chat
-from mapro_core.data.choices import lettered, without_answer_key
-from mapro_core.data.conversations import conversation_ids, history_before, is_history, last_exchange, systems_differ
-from mapro_core.data.decimals import DECIMAL_COMMA, decimal_commas
-from mapro_core.data.leaks import check_no_copy
-from mapro_core.data.names import CHOICE_NAMES, INPUT_NAMES, column_key, listed
-from mapro_core.data.nested import INPUT_HOLDERS, holder_of, leaf
-from mapro_core.data.roles import NO_TARGET, choose_columns
+from mapro_core.data.cells.conversations import (
+    conversation_ids,
+    history_before,
+    is_history,
+    last_exchange,
+    systems_differ,
+)
+from mapro_core.data.cells.decimal_commas import DECIMAL_COMMA, decimal_commas
+from mapro_core.data.cells.messages import Chat, is_chat, read_chat
+from mapro_core.data.cells.multiple_choice import lettered, without_answer_key
+from mapro_core.data.cells.nested import INPUT_HOLDERS, holder_of, leaf
+from mapro_core.data.column_names import CHOICE_NAMES, INPUT_NAMES, column_key, listed
+from mapro_core.data.columns.answer_leaks import check_no_copy
+from mapro_core.data.columns.choose import choose_columns
+from mapro_core.data.columns.targets import Outcome, Targets
 from mapro_core.data.rows import ChatTurn, Row, make_row
 from mapro_core.data.table import Record, RowError, Table, as_text
-from mapro_core.data.targets import Outcome, Targets
 from mapro_core.errors import InputError
-
-__all__ = ["NO_TARGET", "choose_columns", "to_rows"]
 
 SHOWN_CHARACTERS = 40  # of a row's text, to help find the row that an error is about
 

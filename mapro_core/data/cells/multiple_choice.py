@@ -6,7 +6,7 @@ from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
-from mapro_core.data.names import CHOICE_NAMES, column_key, listed
+from mapro_core.data.column_names import CHOICE_NAMES, column_key, listed
 from mapro_core.data.table import Table, as_list, as_text, structured
 from mapro_core.errors import InputError
 

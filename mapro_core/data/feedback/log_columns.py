@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from mapro_core.data.choices import choice_columns
-from mapro_core.data.mark_names import is_correction, is_logged_output, is_output, marks_an_answer
-from mapro_core.data.marks import BLANK, FLAGS, MarkColumn, as_mark, mark_columns
-from mapro_core.data.names import TARGET_NAMES, column_key, says_right, without_number, words_of
-from mapro_core.data.nested import holder_of, leaf
+from mapro_core.data.cells.multiple_choice import choice_columns
+from mapro_core.data.cells.nested import holder_of, leaf
+from mapro_core.data.column_names import TARGET_NAMES, column_key, says_right, without_number, words_of
+from mapro_core.data.feedback.mark_names import is_correction, is_logged_output, is_output, marks_an_answer
+from mapro_core.data.feedback.marks import BLANK, FLAGS, MarkColumn, as_mark, mark_columns
 from mapro_core.data.table import Record, Table, columns_of
 
 RECORDED, REJECTED, COMPLAINT = "recorded_output", "rejected", "complaint"

@@ -4,7 +4,7 @@ from typing import Any
 
 from mapro_core.document import plain
 from mapro_core.errors import InputError
-from mapro_core.pipeline.formats.diagram import Diagram
+from mapro_core.pipeline.formats.diagrams.diagram import Diagram
 from mapro_core.pipeline.formats.fields import usual_key
 
 _ID_KEYS = ("id", "key", "name", "label")

@@ -1,0 +1,1 @@
+"""What a log says of its outputs: marks, corrections and complaints."""

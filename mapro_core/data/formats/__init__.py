@@ -1,0 +1,1 @@
+"""Each kind of data file, read as a table."""

@@ -1,0 +1,1 @@
+"""The formats that draw a graph, and how a drawing becomes a pipeline."""
