@@ -14,9 +14,9 @@ from mapro_core.search.spending import RECENT_ROLLOUTS, Funds
 from mapro_core.search.stage_runner import StageRunner
 from mapro_core.search.stages.mutate import mutated, rules_for
 from mapro_core.search.stages.review import take_decisions
-from mapro_core.search.stages.trials.at_risk import PASSING_ROWS
-from mapro_core.search.stages.trials.subjects import ROWS_PER_FAULT, ROWS_WITH_NO_FAULT
-from mapro_core.search.stages.trying import SEARCH_ROWS, SEARCH_WAVES, try_these
+from mapro_core.search.stages.try_mutations import SEARCH_ROWS, SEARCH_WAVES, try_these
+from mapro_core.search.stages.trying.at_risk import PASSING_ROWS
+from mapro_core.search.stages.trying.subjects import ROWS_PER_FAULT, ROWS_WITH_NO_FAULT
 from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steps import Mutated, Reviewed, Step, Tried
 from mapro_core.search.task import Task

@@ -84,8 +84,6 @@ class Lineage:
             self._versions[root] = versions
         return self._versions[root]
 
-    weave = versions
-
     def mutated(self, parent: int, edit: Mutation) -> tuple[str, int]:
         """The text that this mutation of the parent would give, and how much of the whole prompt that keeps."""
         versions, seen = self.versions(self.roots[parent]).copy(), self.parts[parent]

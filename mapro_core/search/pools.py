@@ -33,7 +33,7 @@ def untried(search: Search) -> list[int]:
     return [i for name, pool in history.pools.items() if name not in pins for i in pool if is_due(i)]
 
 
-def lasting(search: Search, agent: str) -> tuple[int, ...]:
+def kept_candidates(search: Search, agent: str) -> tuple[int, ...]:
     """What stays in a pool from round to round: the incumbent, whole prompts, and what a person has put forward."""
     history = search.history
     whole = (c.id for c in history.candidates if c.agent == agent and c.parent is None and search.task.given[agent])
@@ -62,12 +62,14 @@ def on_offer(search: Search) -> tuple[list[int], tuple[int, ...]]:
     return [mutation for mutation in worked if mutation not in deferred], deferred
 
 
-def bundled(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
+def next_pools(search: Search, also: Sequence[int] = ()) -> tuple[Pools, Belief]:
     """The pools, and a belief that covers them and `also` these mutations."""
     history, pins = search.history, search.steering.pins(search.history)
     worked, _ = on_offer(search)
     offers = {name: [m for m in worked if history.candidates[m].agent == name] for name in history.pipeline.names}
-    kept = {name: search.pools[name] if name in pins else search.allowed(lasting(search, name)) for name in offers}
+    kept = {
+        name: search.pools[name] if name in pins else search.allowed(kept_candidates(search, name)) for name in offers
+    }
     covered = {
         name: (*kept[name], *(m for m in (*worked, *also) if history.candidates[m].agent == name)) for name in kept
     }

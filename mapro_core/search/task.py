@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.refinements import Refinement as Refinement
+from mapro_core.search.refinements import Refinement
 
 # A larger file adds little to what a search can learn or show, and would eat its budget.
 MOST_TRAINING_ROWS = 2000

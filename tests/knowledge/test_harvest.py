@@ -4,8 +4,8 @@ import pytest
 
 from mapro_core.knowledge.harvest import lesson_of, sightings
 from mapro_core.search.methods.catalog import METHODS
+from mapro_core.search.refinements import Refinement
 from mapro_core.search.steering.decisions import Decision, Steering
-from mapro_core.search.task import Refinement
 from tests.search.scripted import RULES, Scripted, rule
 
 LESSON = Refinement("k1", "Mind the gap.", ("reader", "router"))

@@ -10,7 +10,7 @@ from mapro_core.search.faults import standing
 from mapro_core.search.stages.blaming.open_rows import worth_examining
 from mapro_core.search.stages.blaming.unrun_rows import lookalikes, unread_rows
 from mapro_core.search.stages.survey import FEW_ROWS, survey
-from mapro_core.search.stages.trying import try_these
+from mapro_core.search.stages.try_mutations import try_these
 from tests.search.scripted import Scripted, rule, topic_of
 from tests.search.situations import add_rule, search_of
 from tests.search.steering.test_steering import steering

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mapro_core.search.pools import bundled, on_offer, token_prices, untried
+from mapro_core.search.pools import next_pools, on_offer, token_prices, untried
 from mapro_core.search.records import Evidence, Fault
 from mapro_core.search.steering import review_limits
 from mapro_core.search.steering.decisions import Steering
@@ -12,7 +12,7 @@ from tests.search.situations import DID_NOTHING, WORKED, add_rule, add_scores, s
 
 def pool_of(world):
     """The mutations in each candidate of the router's pool."""
-    pools, _ = bundled(search_of(world))
+    pools, _ = next_pools(search_of(world))
     return [world.history.parts[i] for i in pools["router"]]
 
 

@@ -18,8 +18,8 @@ from mapro_core.search.stages.stop import has_run_its_course, limit_reached, sto
 from mapro_core.search.stages.stop_reasons import nothing_worth_its_cost
 from mapro_core.search.stages.survey import pilot, survey
 from mapro_core.search.stages.test import final_test
-from mapro_core.search.stages.trials.rival_prompts import race
-from mapro_core.search.stages.trying import try_mutations
+from mapro_core.search.stages.try_mutations import try_mutations
+from mapro_core.search.stages.trying.rival_prompts import try_rival_prompts
 from mapro_core.search.steering.review_limits import has_more_to_ask
 from mapro_core.search.steps import Blamed, Checked, Mutated, Step, Stopped, Surveyed, Tried
 
@@ -51,8 +51,8 @@ def _is_catching_up(search: Search) -> bool:
 
 def _try(search: Search) -> Step | None:
     if not (moves := try_moves(search)):
-        return try_mutations(search) or race(search)
-    rest = try_mutations(search) or race(search) or Tried()
+        return try_mutations(search) or try_rival_prompts(search)
+    rest = try_mutations(search) or try_rival_prompts(search) or Tried()
     return replace(rest, evidence={**moves.evidence, **rest.evidence}, effects={**moves.effects, **rest.effects})
 
 

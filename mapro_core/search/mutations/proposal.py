@@ -41,7 +41,7 @@ class Proposal:
         return replace(self, stopped=self.stopped or objection)
 
 
-def change(history: History, parent: Candidate, mutation: Mutation, origin: Origin = "mutator") -> Change:
+def change(history: History, parent: Candidate, mutation: Mutation) -> Change:
     return Change(parent, mutation, *history.mutated(parent.id, mutation))
 
 

@@ -18,7 +18,7 @@ from mapro_core.search.faults import answers_to
 from mapro_core.search.mutations import examples, recast, refinement, rule, tidy
 from mapro_core.search.mutations.briefing import copy_guard
 from mapro_core.search.mutations.proposal import Proposal, record, unchanged
-from mapro_core.search.pools import lasting
+from mapro_core.search.pools import kept_candidates
 from mapro_core.search.records import Fault
 from mapro_core.search.steps import Mutated
 
@@ -44,14 +44,14 @@ def mutate(search: Search) -> Mutated | None:
         adapted = {proposal.refinement for proposal in proposals if not proposal.stopped}
         others = refinement.habits(search, list(dict.fromkeys((*blamed, *search.editable))))
         proposals += [proposal for proposal in others if proposal.refinement not in adapted]
-    event = mutated(search, proposals, _lasting(search), shown)
+    event = mutated(search, proposals, _kept_candidates(search), shown)
     return event and replace(event, faults=tuple(foreseen))
 
 
 def open_with_refinements(search: Search) -> Mutated | None:
     """Rules that find their own rows are tried before the first survey, which then shows only the other faults."""
     proposals, foreseen = refinement.for_faults(search, ())
-    event = mutated(search, proposals, _lasting(search)) if proposals else None
+    event = mutated(search, proposals, _kept_candidates(search)) if proposals else None
     return event and replace(event, faults=tuple(foreseen))
 
 
@@ -64,7 +64,7 @@ def tidy_up(search: Search) -> Mutated | None:
             return tidy.left_alone(search, agent, NO_ROOM)
         return tidy.propose(search, agent, requests[agent], copying)
 
-    return mutated(search, list(search.services.each(propose, requests)), _lasting(search))
+    return mutated(search, list(search.services.each(propose, requests)), _kept_candidates(search))
 
 
 def due_faults(search: Search) -> list[Fault]:
@@ -115,8 +115,8 @@ def _unanswered(faults: Sequence[Fault], proposals: Sequence[Proposal]) -> dict[
     return by_agent
 
 
-def _lasting(search: Search) -> dict[str, tuple[int, ...]]:
-    return {name: lasting(search, name) for name in search.editable}
+def _kept_candidates(search: Search) -> dict[str, tuple[int, ...]]:
+    return {name: kept_candidates(search, name) for name in search.editable}
 
 
 def _recasts(search: Search, blamed: Mapping[str, Sequence[Fault]]) -> tuple[list[Proposal], tuple[str, ...]]:

@@ -10,7 +10,7 @@ from mapro_core.search.belief.posterior import Belief
 from mapro_core.search.belief.rewards import Layout
 from mapro_core.search.context import Search
 from mapro_core.search.stages.score import gave_scores, score_cost, score_in_few_calls
-from mapro_core.search.stages.trials.subjects import ROWS_PER_FAULT
+from mapro_core.search.stages.trying.subjects import ROWS_PER_FAULT
 from mapro_core.search.steps import Scored
 
 DOUBT, DOUBT_MARGIN = 0.1, 0.02  # A choice is in doubt while a rival has this chance of being better by this much.

@@ -13,7 +13,7 @@ from mapro_core.search.choice import choose
 from mapro_core.search.context import Search
 from mapro_core.search.history import Round
 from mapro_core.search.model_costs import with_model_prices
-from mapro_core.search.pools import bundled, on_offer, token_prices
+from mapro_core.search.pools import next_pools, on_offer, token_prices
 from mapro_core.search.records import Pools, PromptSet, Scores, Selection, Tables
 from mapro_core.search.reward_tables import Array, as_arrays, as_tables
 from mapro_core.search.steering.review_limits import past_the_limit
@@ -28,7 +28,7 @@ def select_by_belief(search: Search) -> Selected | None:
     history = search.history
     if not _has_news(search):
         return None
-    pools, belief = bundled(search)
+    pools, belief = next_pools(search)
     layout = Layout(belief.terms, pools)
     combined, measured = belief.view(search.rng), belief.view(search.rng, measured=True)
     judged = judged_interplay(search, belief, pools)

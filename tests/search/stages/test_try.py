@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mapro_core.search.records import Fault
-from mapro_core.search.stages.trying import try_these
+from mapro_core.search.stages.try_mutations import try_these
 from tests.search.scripted import Scripted, rule
 from tests.search.situations import add_rule, add_scores, search_of
 from tests.search.steering.test_steering import REFUND, card, steering

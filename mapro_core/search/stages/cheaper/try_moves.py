@@ -10,7 +10,7 @@ from mapro_core.search.model_costs import ALLOWANCES
 from mapro_core.search.mutations.move import on_each_model
 from mapro_core.search.pools import untried
 from mapro_core.search.records import Evidence, PromptSet
-from mapro_core.search.stages.trials.reruns import A_CHANGE
+from mapro_core.search.stages.trying.reruns import A_CHANGE
 from mapro_core.search.steps import Tried
 
 WAVE = 8  # rows

@@ -20,7 +20,7 @@ SETS_PER_ROW = 6
 ROWS_COMPARED = 8
 
 
-def race(search: Search) -> Tried | None:
+def try_rival_prompts(search: Search) -> Tried | None:
     """Prompts that may be edited settle on a whole prompt in round 0. Fixed pools race in every round."""
     task, history = search.task, search.history
     pools = {name: pool if task.given[name] else (search.current(name).id,) for name, pool in search.pools.items()}

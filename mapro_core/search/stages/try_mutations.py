@@ -11,12 +11,12 @@ from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import rows_looked_at, standing_trials
 from mapro_core.search.likeness import interleaved, most_like
-from mapro_core.search.pools import bundled, untried
+from mapro_core.search.pools import next_pools, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
-from mapro_core.search.stages.trials.at_risk import PASSING_ROWS, rows_at_risk
-from mapro_core.search.stages.trials.breakage import culprits
-from mapro_core.search.stages.trials.reruns import A_CHANGE, luck_rate, lucky_rows
-from mapro_core.search.stages.trials.subjects import FIRST_ROWS, Subject, failing_among, reaching, subjects_for
+from mapro_core.search.stages.trying.at_risk import PASSING_ROWS, rows_at_risk
+from mapro_core.search.stages.trying.breakage import culprits
+from mapro_core.search.stages.trying.reruns import A_CHANGE, luck_rate, lucky_rows
+from mapro_core.search.stages.trying.subjects import FIRST_ROWS, Subject, failing_among, reaching, subjects_for
 from mapro_core.search.steps import Tried
 
 FAILING_SHARE = 0.6  # of the rollouts that can be paid for: the rest are for passing rows
@@ -51,7 +51,7 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
     if keep_pools:
         pools, belief = None, Belief(search.task, search.history, search.history.pools)
     else:
-        pools, belief = bundled(search, also=mutations)
+        pools, belief = next_pools(search, also=mutations)
     view = belief.view(search.rng, measured=True)
     effects = {m: view.effect(m) for m, found in evidence.items() if found.failing or found.passing}
     return Tried(evidence=evidence, effects=effects, faults=trying.revised_faults(subjects), pools=pools)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.likeness import interleaved, most_like, texts_of
-from mapro_core.search.stages.trials.subjects import Scores, Subject, reaching
+from mapro_core.search.stages.trying.subjects import Scores, Subject, reaching
 
 PASSING_ROWS, MOST_PASSING_ROWS = 8, 12
 ROWS_PER_MUTATION = 2

@@ -9,7 +9,7 @@ from mapro_core.search.context import Search
 from mapro_core.search.faults import rows_looked_at, standing_trials
 from mapro_core.search.likeness import interleaved, most_like
 from mapro_core.search.records import Candidate, Fault
-from mapro_core.search.stages.trials.reruns import A_CHANGE
+from mapro_core.search.stages.trying.reruns import A_CHANGE
 from mapro_core.search.steps import Mutated
 
 FIRST_ROWS = 2  # A rule that works fixes most of its rows, so two usually show it...
