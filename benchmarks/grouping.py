@@ -3,7 +3,7 @@
 `grouping_mutations.jsonl` holds replies written by a large model that saw only the mutator's requests, in three
 separate conversations (`writer`). The faults are from runs on the arena's tasks. Some prompts were translated, and some
 faults turned into their opposites. The `label`s are model-labelled, and were fixed before any name was read.
-A mutation that is `warm` was written with the first writer's lessons in its request, as approved entries would be.
+A mutation that is `warm` was written with the first writer's refinements in its request, as approved entries would be.
 Those that would not enter a knowledge base, since they share a phrase with a row, are not in the file.
 
 Pairs by one writer are left out, since a writer that remembers its own names would flatter the result.
@@ -17,8 +17,8 @@ from importlib import import_module
 from itertools import combinations
 from pathlib import Path
 
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest, Sighting
+from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.search.refinement_names import tidy_name
 
 MUTATIONS = Path(__file__).with_name("grouping_mutations.jsonl")
@@ -46,8 +46,8 @@ def mutations() -> list[Written]:
 def by_name(written: Sequence[Written]) -> list[object]:
     """As the product groups."""
     seen = (Sighting(i, w.text, "agent", "last", "", "accepted", name=tidy_name(w.name)) for i, w in enumerate(written))
-    lessons = lessons_of(Base(harvests={"run": Harvest("task", False, 0, tuple(seen))}))
-    homes = {each.sighting.candidate: key for key, lesson in lessons.items() for each in lesson.seen}
+    refinements = refinements_of(Base(harvests={"run": Harvest("task", False, 0, tuple(seen))}))
+    homes = {each.sighting.candidate: key for key, refinement in refinements.items() for each in refinement.seen}
     return [homes[number] for number in range(len(written))]
 
 

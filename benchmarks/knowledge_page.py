@@ -15,8 +15,8 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.grouping import mutations
 from mapro_core.knowledge.export import to_yaml
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest, Sighting
+from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.records import Estimate
 from mapro_core.search.refinement_names import tidy_name
@@ -93,16 +93,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
     base = made_up(parser.parse_args().runs)
-    timed("group all the mutations at once", lambda: lessons_of(base))
+    timed("group all the mutations at once", lambda: refinements_of(base))
     with tempfile.TemporaryDirectory() as folder:
         knowledge = Workspace(home := Path(folder) / "home").knowledge
-        file = to_yaml(base, lessons_of(base)).encode()
+        file = to_yaml(base, refinements_of(base)).encode()
         timed(
             f"import ({len(file) / 1e6:.1f} MB)",
             lambda: knowledge.carry_out(knowledge.plan_import([("made-up.yaml", file)])[0]),
         )
         timed("export", knowledge.export)
-        timed(f"read and weigh {len(knowledge.lessons()):,} lessons", lambda: Workspace(home).knowledge.lessons(), 3)
+        timed(
+            f"read and weigh {len(knowledge.refinements()):,} refinements",
+            lambda: Workspace(home).knowledge.refinements(),
+            3,
+        )
         time_page(home)
 
 

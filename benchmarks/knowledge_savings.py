@@ -1,7 +1,7 @@
 """What a knowledge base saves, in the arena's simulated help desk: python -m benchmarks.knowledge_savings
 
 Each seed draws a task, and an earlier one of the same desk that shares half of its house rules. One run on the earlier
-task fills the base, and every lesson that it adopted is approved. The other half of those lessons are wrong here.
+task fills the base, and every refinement that it adopted is approved. Half of those are wrong here.
 
 Targets: with that base, the cold run's score at half its cost. An irrelevant base changes nothing beyond noise, and a
 harmful one costs at most a point.
@@ -26,11 +26,11 @@ from benchmarks.arena.worlds.world import World
 from mapro_core.knowledge.curating import amend
 from mapro_core.knowledge.fitting import refinements_for
 from mapro_core.knowledge.harvest import cleared, sightings
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest
+from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.models.budget import Caps
 from mapro_core.search.history import History
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.statistics import Z
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task
@@ -41,7 +41,7 @@ MOST_OF_THE_GAIN = 0.9
 OTHER_PRODUCTS = ("parcel", "ferry", "hotel", "flight", "rental", "cruise", "visa", "luggage")
 HABITS = ("Be brief.", "Think before you answer.", "Use plain words.", "Check your reply.", "Stay polite.", "Be exact.")
 
-Lessons = tuple[Refinement, ...]
+Refinements = tuple[FittedRefinement, ...]
 
 
 @dataclass(frozen=True)
@@ -67,56 +67,58 @@ def earlier_world(seed: int) -> World:
     return _Sibling(**vars(WORLD), desks=tuple(desks.items()))
 
 
-def search(world: World, seed: int, lessons: Lessons = ()) -> tuple[Run, History]:
+def search(world: World, seed: int, refinements: Refinements = ()) -> tuple[Run, History]:
     task, histories = world.task(seed), []
     run = Run(f"mapro-{seed}", task, meter_for(world, seed), Budget(world.peer_dollars), seed)
     caps, options = Caps(world.calls, world.dollars), Options(seed=seed)
-    in_memory.optimize(run, options, caps, task.own_test, lambda _, history, __: histories.append(history), lessons)
+    in_memory.optimize(run, options, caps, task.own_test, lambda _, history, __: histories.append(history), refinements)
     return run, histories[-1]
 
 
-def learned(seed: int) -> Lessons:
+def learned(seed: int) -> Refinements:
     """By the product's own path, from a run's history to what a new run is given."""
     run, history = search(earlier_world(seed), seed + EARLIER)
     task = Task(run.task.pipeline, run.task.splits, Options(seed=run.seed), len(WORLD.seats))
     seen = cleared(task, history, list(sightings(task, history, Steering(), str)), {})
     base = Base(harvests={"earlier": Harvest(task.pipeline.name, True, 1, tuple(seen))})
-    base = amend(base, (each for each in lessons_of(base).values() if each.evidence(True).adopted), "approved")
-    return refinements_for(lessons_of(base).values(), task.pipeline, simulated=True)
+    base = amend(base, (each for each in refinements_of(base).values() if each.evidence(True).adopted), "approved")
+    return refinements_for(refinements_of(base).values(), task.pipeline, simulated=True)
 
 
-def irrelevant(lessons: Lessons, seed: int) -> Lessons:
+def irrelevant(refinements: Refinements, seed: int) -> Refinements:
     """The same rules about a travel desk's products, not even limited to that pipeline, and typed general habits."""
     for product, other in zip(PRODUCT_DESKS, OTHER_PRODUCTS, strict=True):
-        lessons = tuple(_reworded(lesson, product, other) for lesson in lessons)
+        refinements = tuple(_reworded(refinement, product, other) for refinement in refinements)
     agents = tuple(seat.name for seat in WORLD.seats)
-    return (*lessons, *(Refinement(f"habit{number}", text, agents) for number, text in enumerate(HABITS)))
+    return (*refinements, *(FittedRefinement(f"habit{number}", text, agents) for number, text in enumerate(HABITS)))
 
 
-def harmful(lessons: Lessons, seed: int) -> Lessons:
+def harmful(refinements: Refinements, seed: int) -> Refinements:
     """Every rule with a wrong desk and its good record, and a wrong rule for each product, typed with no fault."""
     chance, policy = random.Random(f"harm {seed}"), WORLD.policy(seed)
 
     def wrong(*right: str | None) -> str:
         return chance.choice([desk for desk in TOPIC_DESKS if desk not in right])
 
-    rules = ((lesson, rules_in(lesson.text)[0]) for lesson in lessons)
-    spoilt = [_reworded(lesson, rule.desk, wrong(policy.get(rule.subject))) for lesson, rule in rules]
-    typed = (Refinement(name, str(Rule(name, wrong(desk))), ("router",)) for name, desk in PRODUCT_DESKS.items())
+    rules = ((refinement, rules_in(refinement.text)[0]) for refinement in refinements)
+    spoilt = [_reworded(refinement, rule.desk, wrong(policy.get(rule.subject))) for refinement, rule in rules]
+    typed = (FittedRefinement(name, str(Rule(name, wrong(desk))), ("router",)) for name, desk in PRODUCT_DESKS.items())
     return (*spoilt, *typed)
 
 
-BASES: Mapping[str, Callable[[Lessons, int], Lessons]] = {
-    "none": lambda lessons, seed: (),
-    "half shared": lambda lessons, seed: lessons,
+BASES: Mapping[str, Callable[[Refinements, int], Refinements]] = {
+    "none": lambda refinements, seed: (),
+    "half shared": lambda refinements, seed: refinements,
     "irrelevant": irrelevant,
     "harmful": harmful,
 }
 
 
-def _reworded(lesson: Refinement, old: str, new: str) -> Refinement:
-    names = tuple(name.replace(old, new) for name in lesson.names)
-    return replace(lesson, text=lesson.text.replace(old, new), when=lesson.when.replace(old, new), names=names)
+def _reworded(refinement: FittedRefinement, old: str, new: str) -> FittedRefinement:
+    names = tuple(name.replace(old, new) for name in refinement.names)
+    return replace(
+        refinement, text=refinement.text.replace(old, new), when=refinement.when.replace(old, new), names=names
+    )
 
 
 def _points(differences: Sequence[float]) -> str:
@@ -144,8 +146,8 @@ def _row(name: str, curves: Sequence[Curve], colds: Sequence[Curve]) -> str:
 
 
 def curves_for(seed: int) -> dict[str, Curve]:
-    lessons = learned(seed)
-    return {name: curve_of(search(WORLD, seed, made(lessons, seed))[0]) for name, made in BASES.items()}
+    refinements = learned(seed)
+    return {name: curve_of(search(WORLD, seed, made(refinements, seed))[0]) for name, made in BASES.items()}
 
 
 def main() -> None:

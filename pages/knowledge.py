@@ -6,7 +6,7 @@ import streamlit as st
 
 from mapro_core.figures.knowledge.recurrence import recurrence_chart
 from mapro_core.figures.knowledge.tables import entry_list, sorted_by
-from mapro_core.runs.knowledge import Lesson, most_promising, ranked
+from mapro_core.runs.knowledge import Refinement, most_promising, ranked
 from pages.widgets.board import Act, board
 from pages.widgets.charts import show_charts
 from pages.widgets.knowledge import acts
@@ -15,21 +15,21 @@ from pages.widgets.session import link, workspace
 from pages.widgets.text import refusal, show, simulated_badge
 
 MOST_LISTED = 200
-FILTERS: dict[str, Callable[[Lesson], bool]] = {
-    "Approved or recurring": lambda lesson: lesson.current,
-    "Suggested": lambda lesson: lesson.current and lesson.entry.status == "suggested",
-    "Approved": lambda lesson: lesson.entry.status == "approved",
-    "To avoid": lambda lesson: lesson.current and lesson.entry.avoid,
-    "Seen once": lambda lesson: not lesson.current and lesson.entry.status != "retired",
-    "Retired": lambda lesson: lesson.entry.status == "retired",
-    "New in the last import": lambda lesson: lesson.entry.id in st.session_state.get(acts.IMPORTED, ()),
-    "Everything": lambda lesson: True,
+FILTERS: dict[str, Callable[[Refinement], bool]] = {
+    "Approved or recurring": lambda refinement: refinement.current,
+    "Suggested": lambda refinement: refinement.current and refinement.entry.status == "suggested",
+    "Approved": lambda refinement: refinement.entry.status == "approved",
+    "To avoid": lambda refinement: refinement.current and refinement.entry.avoid,
+    "Seen once": lambda refinement: not refinement.current and refinement.entry.status != "retired",
+    "Retired": lambda refinement: refinement.entry.status == "retired",
+    "New in the last import": lambda refinement: refinement.entry.id in st.session_state.get(acts.IMPORTED, ()),
+    "Everything": lambda refinement: True,
 }
 
 
-def heading(lessons: Sequence[Lesson]) -> bool:
+def heading(refinements: Sequence[Refinement]) -> bool:
     """Draw the title and the acts on the whole base. Returns whether the evidence shown is simulated."""
-    kinds = {seen.harvest.simulated for lesson in lessons for seen in lesson.seen}
+    kinds = {seen.harvest.simulated for refinement in refinements for seen in refinement.seen}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Knowledge", width="stretch")
         badge, simulated = st.container(width="content"), kinds == {True}
@@ -41,7 +41,7 @@ def heading(lessons: Sequence[Lesson]) -> bool:
     return simulated
 
 
-def narrowed(lessons: Sequence[Lesson]) -> list[Lesson]:
+def narrowed(refinements: Sequence[Refinement]) -> list[Refinement]:
     with st.container(horizontal=True):
         query = st.text_input(
             "Search",
@@ -51,10 +51,10 @@ def narrowed(lessons: Sequence[Lesson]) -> list[Lesson]:
             on_change=acts.open_entry,
         )
         name = st.selectbox("Show", FILTERS, label_visibility="collapsed", width=220, on_change=acts.open_entry)
-    return [lesson for lesson in lessons if FILTERS[name](lesson) and lesson.matches(query)]
+    return [refinement for refinement in refinements if FILTERS[name](refinement) and refinement.matches(query)]
 
 
-def chart_and_list(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | None) -> None:
+def chart_and_list(listed: Sequence[Refinement], simulated: bool, chosen: Refinement | None) -> None:
     def take(act: Act) -> None:
         if act.name == "sort":
             st.session_state["knowledge-sort"] = act.text
@@ -75,8 +75,8 @@ def chart_and_list(listed: Sequence[Lesson], simulated: bool, chosen: Lesson | N
 
 
 def main() -> None:
-    lessons = workspace().knowledge.lessons()
-    everything = ranked(lessons.values())
+    refinements = workspace().knowledge.refinements()
+    everything = ranked(refinements.values())
     simulated = heading(everything)
     asked = st.query_params.get("entry")
     chosen = workspace().knowledge.find(asked) if asked else None
@@ -86,7 +86,7 @@ def main() -> None:
     else:
         refusal()
     acts.notices()
-    if not lessons:
+    if not refinements:
         show(
             "Mutations that recur in your runs will be suggested here. Approve one, and new runs try it first.", "info"
         )
@@ -100,7 +100,7 @@ def main() -> None:
         if listed:
             chart_and_list(listed, simulated, chosen)
         else:
-            show(f"Nothing here. Choose “Everything” and clear the search to see all {len(lessons):,}.", "info")
+            show(f"Nothing here. Choose “Everything” and clear the search to see all {len(refinements):,}.", "info")
     if chosen:
         with right, st.container(border=True):
             show_entry(chosen, simulated)

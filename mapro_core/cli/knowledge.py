@@ -36,21 +36,23 @@ def list_entries(
     """Show the approved entries and the suggestions that recur."""
     from mapro_core.runs.knowledge import ranked
 
-    lessons = [lesson for lesson in ranked(_base().lessons().values()) if everything or lesson.current]
+    refinements = [
+        refinement for refinement in ranked(_base().refinements().values()) if everything or refinement.current
+    ]
     if as_json:
         entries = [
-            _fields(lesson.entry)
-            | {"evidence": asdict(lesson.evidence(False)), "simulated": asdict(lesson.evidence(True))}
-            for lesson in lessons
+            _fields(refinement.entry)
+            | {"evidence": asdict(refinement.evidence(False)), "simulated": asdict(refinement.evidence(True))}
+            for refinement in refinements
         ]
         show_json({"entries": entries})
         return
-    for lesson in lessons:
-        show(_line(lesson.entry))
+    for refinement in refinements:
+        show(_line(refinement.entry))
         for simulated in (False, True):
-            if lesson.seen_in(simulated):
-                show(f"    {'Simulated: ' if simulated else ''}{lesson.evidence(simulated)}")
-    if not lessons:
+            if refinement.seen_in(simulated):
+                show(f"    {'Simulated: ' if simulated else ''}{refinement.evidence(simulated)}")
+    if not refinements:
         tell("Nothing is approved or recurs yet. Run an optimization, or import a file.")
 
 

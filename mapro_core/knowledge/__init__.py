@@ -1,1 +1,1 @@
-"""Refinements: lessons that recur across mutations."""
+"""Refinements: refinements that recur across mutations."""

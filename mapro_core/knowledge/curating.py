@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TypedDict, Unpack, get_args
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, suggestion
 from mapro_core.knowledge.records import (
     MOST_CHARACTERS,
     MOST_WHEN_CHARACTERS,
@@ -18,6 +17,7 @@ from mapro_core.knowledge.records import (
     one_line,
     wording_of,
 )
+from mapro_core.knowledge.refinements import Refinement, holder_of, refinements_of, suggestion
 from mapro_core.knowledge.sentences import words
 
 
@@ -39,7 +39,9 @@ def tidied(entry: Entry) -> Entry:
         raise InputError("The entry has no text. Write what it would add to a prompt.")
     for part, length, most in (("entry", len(text), MOST_CHARACTERS), ("fault", len(when), MOST_WHEN_CHARACTERS)):
         if length > most:
-            raise InputError(f"The {part} has {length:,} characters, and the most is {most:,}. Keep it to one lesson.")
+            raise InputError(
+                f"The {part} has {length:,} characters, and the most is {most:,}. Keep it to one refinement."
+            )
     wordings = {wording_of(each): each for each in sorted(entry.wordings)} if entry.is_listed else {}
     return replace(
         entry,
@@ -58,15 +60,15 @@ def with_versions(base: Base, *entries: Entry) -> Base:
 
 
 def amend(
-    base: Base, lessons: Iterable[Lesson], status: Status | None = None, **amendments: Unpack[Amendments]
+    base: Base, refinements: Iterable[Refinement], status: Status | None = None, **amendments: Unpack[Amendments]
 ) -> Base:
     """Approve, reword, tag or retire. Each entry keeps the wordings that it has now."""
-    for lesson in lessons:
-        entry = replace(lesson.entry, status=status or lesson.entry.status, wordings=tuple(lesson.wordings))
+    for refinement in refinements:
+        entry = replace(refinement.entry, status=status or refinement.entry.status, wordings=tuple(refinement.wordings))
         entry = tidied(replace(entry, **amendments))
-        if entry.fingerprint == lesson.entry.fingerprint:
+        if entry.fingerprint == refinement.entry.fingerprint:
             continue
-        if (wording := wording_of(entry.text)) != wording_of(lesson.entry.text):
+        if (wording := wording_of(entry.text)) != wording_of(refinement.entry.text):
             for other in base.entries.values():
                 if other.id != entry.id and wording in other.held:
                     raise _taken_by(other)
@@ -74,12 +76,12 @@ def amend(
     return base
 
 
-def write(base: Base, lessons: Mapping[str, Lesson], draft: Entry) -> Base:
+def write(base: Base, refinements: Mapping[str, Refinement], draft: Entry) -> Base:
     """Approve the draft's own text, and no other. An entry that has it as one of its other wordings gives it up."""
     draft = tidied(replace(draft, status="approved"))
-    holder = holder_of(draft.text, lessons.values())
+    holder = holder_of(draft.text, refinements.values())
     if holder is None:
-        return with_versions(base, replace(draft, id=_id_for(base, draft.text, lessons)))
+        return with_versions(base, replace(draft, id=_id_for(base, draft.text, refinements)))
     entry = holder.entry
     if entry.status == "suggested" and not draft.avoid:
         tags = (*entry.tags, *draft.tags)
@@ -91,48 +93,50 @@ def write(base: Base, lessons: Mapping[str, Lesson], draft: Entry) -> Base:
     if not rest:
         return with_versions(base, replace(draft, id=entry.id))
     old = replace(entry, text=rest[0] if is_its_text else entry.text, wordings=tuple(rest))
-    after = with_versions(base, old, replace(draft, id=_id_for(base, draft.text, lessons)))
+    after = with_versions(base, old, replace(draft, id=_id_for(base, draft.text, refinements)))
     return _on_the_same_agents(after, holder)
 
 
-def merge(base: Base, lessons: Sequence[Lesson]) -> Base:
+def merge(base: Base, refinements: Sequence[Refinement]) -> Base:
     """Fold them into the first that is approved, or else the first. It keeps its text, its status and its agents."""
-    if len({lesson.entry.id for lesson in lessons}) < 2:
+    if len({refinement.entry.id for refinement in refinements}) < 2:
         raise InputError("Merging takes two or more entries. Choose another one.")
-    approved = [lesson for lesson in lessons if lesson.entry.status == "approved"]
-    if len({lesson.entry.avoid for lesson in approved}) > 1:
+    approved = [refinement for refinement in refinements if refinement.entry.status == "approved"]
+    if len({refinement.entry.avoid for refinement in approved}) > 1:
         raise InputError("One of these entries says to use the text and another to avoid it. Retire one first.")
-    kept = (approved or lessons)[0]
+    kept = (approved or refinements)[0]
     whole = replace(
         kept.entry,
-        tags=tuple(tag for lesson in lessons for tag in lesson.entry.tags),
-        wordings=tuple(text for lesson in lessons for text in lesson.wordings),
+        tags=tuple(tag for refinement in refinements for tag in refinement.entry.tags),
+        wordings=tuple(text for refinement in refinements for text in refinement.wordings),
     )
-    gone = (replace(each.entry, status="merged", merged_into=whole.id) for each in lessons if each.entry.id != whole.id)
+    gone = (
+        replace(each.entry, status="merged", merged_into=whole.id) for each in refinements if each.entry.id != whole.id
+    )
     return _on_the_same_agents(with_versions(base, whole, *gone), kept)
 
 
-def split(base: Base, lesson: Lesson, texts: Collection[str]) -> Base:
+def split(base: Base, refinement: Refinement, texts: Collection[str]) -> Base:
     """Move some of the other wordings, with their evidence, to a new suggestion."""
-    if wording_of(lesson.entry.text) in map(wording_of, texts):
+    if wording_of(refinement.entry.text) in map(wording_of, texts):
         raise InputError("An entry keeps its own text. Split off the other wordings instead, or edit the entry first.")
-    if not (leaving := [text for text in lesson.other_wordings if text in texts]):
+    if not (leaving := [text for text in refinement.other_wordings if text in texts]):
         raise InputError("A split needs a wording to move. Choose one or more of the entry's other wordings.")
     moved = set(map(wording_of, leaving))
-    seen = [each for each in lesson.seen if wording_of(each.sighting.text) in moved]
-    new = suggestion(_id_for(base, leaving[0], {lesson.entry.id}), leaving[0], seen)
-    old = replace(lesson.entry, wordings=tuple(text for text in lesson.wordings if text not in leaving))
-    return _on_the_same_agents(with_versions(base, old, replace(new, wordings=tuple(leaving))), lesson)
+    seen = [each for each in refinement.seen if wording_of(each.sighting.text) in moved]
+    new = suggestion(_id_for(base, leaving[0], {refinement.entry.id}), leaving[0], seen)
+    old = replace(refinement.entry, wordings=tuple(text for text in refinement.wordings if text not in leaving))
+    return _on_the_same_agents(with_versions(base, old, replace(new, wordings=tuple(leaving))), refinement)
 
 
-def without_run(base: Base, lessons: Mapping[str, Lesson], run: str) -> Base:
+def without_run(base: Base, refinements: Mapping[str, Refinement], run: str) -> Base:
     """An approved entry that loses all its evidence would go to every agent, so it gets roles instead."""
     after = replace(base, harvests={key: harvest for key, harvest in base.harvests.items() if key != run})
     unplaced = (
-        replace(lesson.entry, roles=tuple(name for name, _ in lesson.written_for))
-        for lesson in lessons.values()
-        if lesson.entry.status == "approved" and not lesson.entry.roles
-        if {each.run for each in lesson.seen if not each.sighting.seeded_by} == {run}
+        replace(refinement.entry, roles=tuple(name for name, _ in refinement.written_for))
+        for refinement in refinements.values()
+        if refinement.entry.status == "approved" and not refinement.entry.roles
+        if {each.run for each in refinement.seen if not each.sighting.seeded_by} == {run}
     )
     return with_versions(after, *unplaced)
 
@@ -148,10 +152,10 @@ def restored(now: Base, earlier: Base, act: str) -> Base:
     return earlier.with_entries(*(earlier.entries.get(e.id, withdrawn[e.id]).revised(e) for e in changed))
 
 
-def _on_the_same_agents(after: Base, before: Lesson) -> Base:
+def _on_the_same_agents(after: Base, before: Refinement) -> Base:
     """An entry with no roles goes where its evidence is from. If an act moves that, roles hold the entry in place."""
     entry = after.entries[before.entry.id]
-    if entry.status != "approved" or entry.roles or lessons_of(after)[entry.id].written_for == before.written_for:
+    if entry.status != "approved" or entry.roles or refinements_of(after)[entry.id].written_for == before.written_for:
         return after
     return with_versions(after, replace(entry, roles=tuple(name for name, _ in before.written_for) or get_args(Place)))
 

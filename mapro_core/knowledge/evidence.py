@@ -121,7 +121,7 @@ def pooled_effect(seen: Iterable[Seen]) -> Effect | None:
 
 
 def pooled(readings: Iterable[tuple[Seen, Estimate | None]]) -> Effect | None:
-    """DerSimonian and Laird's random-effects mean: a lesson need not be worth the same everywhere."""
+    """DerSimonian and Laird's random-effects mean: a refinement need not be worth the same everywhere."""
     measured = [(each.sighting.trial or (each.run, each.sighting), reading) for each, reading in readings if reading]
     # Of the readings of one trial, the surest is kept.
     effects = dict(sorted(measured, key=lambda pair: (-pair[1].sd, pair[1].mean))).values()

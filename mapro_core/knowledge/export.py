@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from mapro_core.knowledge.evidence import Seen, breakdown
 from mapro_core.knowledge.file import FORMAT
-from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Base
+from mapro_core.knowledge.refinements import Refinement
 from mapro_core.search.records import Estimate
 
 _BARE = re.compile(r"(?!(?:null|true|false|yes|no|on|off|y|n)$)[a-z][\w-]*", re.ASCII | re.IGNORECASE)
@@ -16,11 +16,11 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>!|#$~&])")
 _LONGEST_KEY = 1000  # YAML wants a longer one marked with "?"
 
 
-def to_yaml(base: Base, lessons: Mapping[str, Lesson]) -> str:
+def to_yaml(base: Base, refinements: Mapping[str, Refinement]) -> str:
     """One fact a line, in the order of the ids, so that a change shows in a diff as itself."""
-    unlisted = (Lesson(entry, ()) for entry in base.entries.values() if not entry.is_listed)
-    ordered = sorted((*lessons.values(), *unlisted), key=lambda lesson: lesson.entry.id)
-    entries = [line for lesson in ordered for line in _entry_lines(lesson)]
+    unlisted = (Refinement(entry, ()) for entry in base.entries.values() if not entry.is_listed)
+    ordered = sorted((*refinements.values(), *unlisted), key=lambda refinement: refinement.entry.id)
+    entries = [line for refinement in ordered for line in _entry_lines(refinement)]
     runs = [
         f"  {run}: {_flow({'task': harvest.task, 'simulated': harvest.simulated, 'progress': harvest.progress})}"
         for run, harvest in sorted(base.harvests.items())
@@ -34,23 +34,23 @@ def to_yaml(base: Base, lessons: Mapping[str, Lesson]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def to_playbook(lessons: Iterable[Lesson]) -> str:
+def to_playbook(refinements: Iterable[Refinement]) -> str:
     """The approved entries as Markdown, the strongest evidence first."""
 
-    def strength(lesson: Lesson) -> tuple[float, int, str]:
-        evidence = lesson.evidence(simulated=False)
-        return -evidence.effect.interval[0] if evidence.effect else 0.0, -evidence.recurrence, lesson.entry.text
+    def strength(refinement: Refinement) -> tuple[float, int, str]:
+        evidence = refinement.evidence(simulated=False)
+        return -evidence.effect.interval[0] if evidence.effect else 0.0, -evidence.recurrence, refinement.entry.text
 
-    approved = sorted((lesson for lesson in lessons if lesson.entry.status == "approved"), key=strength)
+    approved = sorted((refinement for refinement in refinements if refinement.entry.status == "approved"), key=strength)
     parts = ["# Prompt playbook"]
     for title, avoid in (("Use", False), ("Avoid", True)):
-        if chosen := [lesson for lesson in approved if lesson.entry.avoid == avoid]:
+        if chosen := [refinement for refinement in approved if refinement.entry.avoid == avoid]:
             parts += [f"## {title}", *(f"### {_escaped(each.entry.text)}\n\n{_facts(each)}" for each in chosen)]
     return "\n\n".join(parts if approved else [*parts, "No entry has been approved yet."]) + "\n"
 
 
-def _entry_lines(lesson: Lesson) -> Iterator[str]:
-    entry = lesson.entry
+def _entry_lines(refinement: Refinement) -> Iterator[str]:
+    entry = refinement.entry
     yield f"  - id: {_flow(entry.id)}"
     for name in (
         "when",
@@ -67,7 +67,7 @@ def _entry_lines(lesson: Lesson) -> Iterator[str]:
         if value := getattr(entry, name):
             yield f"    {name}: {_flow(value)}"
     seen: dict[str, list[Seen]] = {}
-    for each in lesson.seen:
+    for each in refinement.seen:
         seen.setdefault(each.sighting.text, []).append(each)
     if seen:
         yield "    evidence:"
@@ -94,10 +94,10 @@ def _flow(value: object) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
-def _facts(lesson: Lesson) -> str:
-    entry, real = lesson.entry, lesson.seen_in(simulated=False)
+def _facts(refinement: Refinement) -> str:
+    entry, real = refinement.entry, refinement.seen_in(simulated=False)
     facts = [f"For the fault: {entry.when}"] if entry.when else []
-    facts.append(str(lesson.evidence(simulated=False)) if real else "No evidence from real runs yet.")
+    facts.append(str(refinement.evidence(simulated=False)) if real else "No evidence from real runs yet.")
     parts = [(f"{aspect} {name}", found.effect.verdict) for aspect, name, found in breakdown(real) if found.effect]
     named = {
         "Helped": [name for name, verdict in parts if verdict == "helped"],
@@ -107,8 +107,8 @@ def _facts(lesson: Lesson) -> str:
         "Tags": entry.tags,
     }
     facts += [f"{title}: {', '.join(names)}." for title, names in named.items() if names]
-    if lesson.seen_in(simulated=True):
-        facts.append(f"Simulated, from practice runs: {lesson.evidence(simulated=True)}")
+    if refinement.seen_in(simulated=True):
+        facts.append(f"Simulated, from practice runs: {refinement.evidence(simulated=True)}")
     return "\n".join(f"- {_escaped(fact)}" for fact in facts)
 
 

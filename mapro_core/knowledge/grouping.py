@@ -1,4 +1,4 @@
-"""Which mutations teach the same lesson. The answer depends only on the base, so two workspaces that hold it agree."""
+"""Which mutations are the same refinement. That depends only on the base, so two workspaces that hold it agree."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping

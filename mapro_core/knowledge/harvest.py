@@ -1,4 +1,4 @@
-"""Reads the lessons of a run out of its history."""
+"""Reads the refinements of a run out of its history."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -30,8 +30,8 @@ from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Task
 
 ROWS_THAT_NAME_A_SPLIT = 500
-NO_LESSON = ("examples", "tidy", "variant", "recast")  # They hold rows, or say nothing that the prompt did not.
-# It belongs to the prompt, not the lesson.
+NOT_REUSABLE = ("examples", "tidy", "variant", "recast")  # They hold rows, or say nothing that the prompt did not.
+# A list's bullet or number belongs to the prompt, not to the refinement.
 _LIST_MARK = re.compile(r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+")
 _UNTRIED = Evidence(False, (), ())
 
@@ -42,10 +42,10 @@ def place_of(pipeline: Pipeline, agent: str) -> Place:
     return "middle" if pipeline.parents(agent) else "first"
 
 
-def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
+def changed_text(history: History, candidate: int) -> tuple[str, bool] | None:
     """The text that a mutation brought in, or else the text that it deleted and True. A reordering has none."""
     found = history.candidates[candidate]
-    if found.parent is None or found.stopped or not found.edit or found.edit.kind in NO_LESSON:
+    if found.parent is None or found.stopped or not found.edit or found.edit.kind in NOT_REUSABLE:
         return None
     before = history.candidates[found.parent].text
     added = _only_in(found.text, before)
@@ -54,27 +54,27 @@ def lesson_of(history: History, candidate: int) -> tuple[str, bool] | None:
 
 
 def saved_mutations(history: History, steering: Steering, entries: Iterable[Entry]) -> frozenset[int]:
-    """Those whose lesson is an approved entry: one to avoid, for a deletion or a vetoed addition."""
+    """Those whose text is an approved entry: one to avoid, for a deletion or a vetoed addition."""
     approved = {(wording_of(entry.text), entry.avoid) for entry in entries if entry.status == "approved"}
 
     def is_saved(mutation: int) -> bool:
-        if not (lesson := lesson_of(history, mutation)):
+        if not (changed := changed_text(history, mutation)):
             return False
-        text, deleted = lesson
+        text, deleted = changed
         return (wording_of(text), deleted != (steering.status(history, mutation) == "vetoed")) in approved
 
     return frozenset(found.id for found in history.candidates if approved and is_saved(found.id))
 
 
 def sighting_of(history: History, steering: Steering, found: Candidate, model: str) -> Sighting | None:
-    """The mutation's lesson and its record. It has yet to be cleared of quotations."""
-    if not (lesson := lesson_of(history, found.id)):
+    """The mutation's refinement and its record. It has yet to be cleared of quotations."""
+    if not (changed := changed_text(history, found.id)):
         return None
-    text, deleted = lesson
+    text, deleted = changed
     outcome = _outcome(history, steering, found.id)
     is_replaced = outcome == "replaced"
     rows = _UNTRIED if deleted or is_replaced else history.evidence.get(found.id, _UNTRIED)
-    # Half of a pair is not the lesson that the mutator named, and neither is a text that was deleted.
+    # Half of a pair is not the refinement that the mutator named, and neither is a text that was deleted.
     is_whole = not deleted and found.pair is None
     return Sighting(
         found.id,
@@ -121,7 +121,7 @@ def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: 
 
     Every row of the run is read, so `verdicts` keeps for the next call whether each text is a quotation.
     """
-    approved = {lesson.text for lesson in task.refinements}
+    approved = {refinement.text for refinement in task.refinements}
     texts = {text for each in seen for text in (each.text, each.when, each.name) if text} - approved
     if new := texts - verdicts.keys():
         quoting = _quotations(task, history, new)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.refinements import Refinement
 
 NOT_USED = "not used"
 KEPT_OUT = "kept out of every prompt"
@@ -21,7 +21,7 @@ class Change:
         return f"Now: {self.before}. Then: {self.after}.\n  “{self.text}”"
 
 
-def changes(before: Iterable[Lesson], after: Iterable[Lesson]) -> tuple[Change, ...]:
+def changes(before: Iterable[Refinement], after: Iterable[Refinement]) -> tuple[Change, ...]:
     """The texts that runs would start to get come first."""
     was, now = _uses(before), _uses(after)
     found = (Change(text, was.get(text, NOT_USED), now.get(text, NOT_USED)) for text in {*was, *now})
@@ -29,41 +29,41 @@ def changes(before: Iterable[Lesson], after: Iterable[Lesson]) -> tuple[Change, 
     return tuple(sorted(different, key=lambda change: (change.after in (NOT_USED, KEPT_OUT), change.text)))
 
 
-def use_of(lesson: Lesson) -> str:
+def use_of(refinement: Refinement) -> str:
     """What runs do with the entry once it is approved."""
-    entry = lesson.entry
+    entry = refinement.entry
     where = f" of {_listed(entry.pipelines)}" if entry.pipelines else ""
     if entry.avoid:
-        return f"avoided by {_agents(lesson)}{where}"
-    hurt = lesson.hurt(simulated=False) | lesson.hurt(simulated=True)
+        return f"avoided by {_agents(refinement)}{where}"
+    hurt = refinement.hurt(simulated=False) | refinement.hurt(simulated=True)
     spared = f", but not to {_listed(hurt)}, which it hurt" if hurt else ""
-    return f"offered to {_agents(lesson)}{where}{spared}"
+    return f"offered to {_agents(refinement)}{where}{spared}"
 
 
-def _uses(lessons: Iterable[Lesson]) -> dict[str, str]:
+def _uses(refinements: Iterable[Refinement]) -> dict[str, str]:
     found: dict[str, set[str]] = {}
-    for lesson in lessons:
-        entry = lesson.entry
+    for refinement in refinements:
+        entry = refinement.entry
         if entry.status not in ("approved", "retired"):
             continue
-        own = KEPT_OUT if entry.status == "retired" else use_of(lesson)
+        own = KEPT_OUT if entry.status == "retired" else use_of(refinement)
         if entry.status == "approved" and entry.when and not entry.avoid:
             own += f", for the fault “{entry.when}”"
         found.setdefault(entry.text, set()).add(own)
         if entry.status == "retired" or entry.avoid:
             use = own if entry.status == "retired" else f"{own}, as another wording"
-            for text in lesson.other_wordings:
+            for text in refinement.other_wordings:
                 found.setdefault(text, set()).add(use)
     return {text: ", and ".join(sorted(uses)) for text, uses in found.items()}
 
 
-def _agents(lesson: Lesson) -> str:
-    if lesson.entry.roles:
-        is_every_place = {"first", "middle", "last"} <= set(lesson.entry.roles)
-        return "every agent" if is_every_place else _listed(lesson.entry.roles)
-    if not lesson.written_for:
+def _agents(refinement: Refinement) -> str:
+    if refinement.entry.roles:
+        is_every_place = {"first", "middle", "last"} <= set(refinement.entry.roles)
+        return "every agent" if is_every_place else _listed(refinement.entry.roles)
+    if not refinement.written_for:
         return "every agent"
-    names, places = zip(*lesson.written_for, strict=True)
+    names, places = zip(*refinement.written_for, strict=True)
     return f"{_listed(names)} (or else the {_listed(places)} agents)"
 
 

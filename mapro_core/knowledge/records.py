@@ -48,7 +48,7 @@ class Sighting:
     `judged` is the judge's reading of that effect, in typical effects, and as sure as its run found the judge to be.
     Sightings with the same `trial` made the same edit for the same model and rows, so their effect counts once.
 
-    `when` is the fault that it answered. `name` is the mutator's name for the lesson, which it may call `general`. It
+    `when` is the fault that it answered. `name` is the mutator's name for the fix, which it may call `general`. It
     `rewrote` a passage if its text took another's place. It `fixed` so many of the `failing` rows that it was tried on,
     and `broke` so many of the `passing` ones. `group` is the id under which format 1 listed it.
     """
@@ -87,7 +87,7 @@ class Harvest:
 
 @dataclass(frozen=True)
 class Entry:
-    """A lesson: `when` it applies and the `text` to add. `roles` and `pipelines` limit where it is offered.
+    """A refinement as stored: `when` it applies and the `text` to add. `roles` and `pipelines` limit where it goes.
 
     `wordings` are the other texts that a person's act tied to it. `revisions` name each version that this one descends
     from, and end with its own. A suggestion that nobody has touched has none.

@@ -1,4 +1,4 @@
-"""A text as sentences and words, by which lessons are told apart."""
+"""A text as sentences and words, by which refinements are told apart."""
 
 import re
 

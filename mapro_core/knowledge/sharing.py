@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from mapro_core.errors import InputError
 from mapro_core.knowledge.curating import tidied, with_versions
-from mapro_core.knowledge.lessons import Lesson
 from mapro_core.knowledge.records import Base, Entry, Harvest, wording_of
+from mapro_core.knowledge.refinements import Refinement
 
 
 @dataclass(frozen=True)
@@ -84,21 +84,21 @@ def settle(base: Base, entry: str, take_theirs: bool, seen: Entry | None = None)
     return _taking(base, base.conflicts.values())
 
 
-def news(before: Base, after: Base, had: Mapping[str, Lesson], has: Mapping[str, Lesson]) -> News:
-    """`had` and `has` are the lessons of the two bases. A suggestion's id may change as its evidence grows."""
-    old = dict(before.entries) | {key: lesson.entry for key, lesson in had.items()}
-    recurred = {wording_of(e.sighting.text): lesson.recurs for lesson in had.values() for e in lesson.seen}
+def news(before: Base, after: Base, had: Mapping[str, Refinement], has: Mapping[str, Refinement]) -> News:
+    """`had` and `has` are the refinements of the two bases. A suggestion's id may change as its evidence grows."""
+    old = dict(before.entries) | {key: refinement.entry for key, refinement in had.items()}
+    recurred = {wording_of(e.sighting.text): refinement.recurs for refinement in had.values() for e in refinement.seen}
     added, recurring = [], []
-    for key, lesson in has.items():
-        known = [recurred[wording] for e in lesson.seen if (wording := wording_of(e.sighting.text)) in recurred]
-        if lesson.entry.revisions:
+    for key, refinement in has.items():
+        known = [recurred[wording] for e in refinement.seen if (wording := wording_of(e.sighting.text)) in recurred]
+        if refinement.entry.revisions:
             if key not in old:
-                added.append(lesson.entry)
-        elif lesson.recurs:
+                added.append(refinement.entry)
+        elif refinement.recurs:
             if not any(known):
-                recurring.append(lesson.entry)
+                recurring.append(refinement.entry)
         elif not known:
-            added.append(lesson.entry)
+            added.append(refinement.entry)
     earlier, now = (sum(len(harvest.sightings) for harvest in base.harvests.values()) for base in (before, after))
     taken = (entry for key, entry in after.entries.items() if key in old and entry != before.entries.get(key))
     return News(

@@ -11,17 +11,17 @@ from mapro_core.knowledge.curating import Amendments
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
 from mapro_core.knowledge.fitting import most_promising, refinements_for
 from mapro_core.knowledge.harvest import cleared, saved_mutations, sighting_of, sightings
-from mapro_core.knowledge.lessons import Lesson, holder_of, lessons_of, most_like, ranked, suggestion
 from mapro_core.knowledge.reach import use_of
 from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
+from mapro_core.knowledge.refinements import Refinement, holder_of, most_like, ranked, refinements_of, suggestion
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.view import RunView
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.store.database import Database
 from mapro_core.store.knowledge import Act, KnowledgeStore
 from mapro_core.store.runs import RunRecord, RunStore
 
-__all__ = ["Act", "Amendments", "Entry", "Evidence", "KnowledgeBase", "Lesson", "Plan", "Seen", "Status"]
+__all__ = ["Act", "Amendments", "Entry", "Evidence", "KnowledgeBase", "Plan", "Refinement", "Seen", "Status"]
 __all__ += ["MOST_BYTES", "breakdown", "most_like", "most_promising", "ranked", "use_of"]
 
 READING = 1  # Added to a harvest's progress. Raising it makes every run be read again, and that reading win imports.
@@ -47,25 +47,25 @@ class KnowledgeBase:
     def __init__(self, database: Database, runs: RunStore, open_run: Callable[[str], RunView]) -> None:
         self._database, self._runs, self._open_run = database, runs, open_run
         self._store = KnowledgeStore(database)
-        self._weighed: list[tuple[Base, dict[str, Lesson]]] = []
+        self._weighed: list[tuple[Base, dict[str, Refinement]]] = []
         self._quotes: dict[str, dict[str, bool]] = {}  # by run, whether each text quotes one of its rows
 
-    def lessons(self) -> Mapping[str, Lesson]:
+    def refinements(self) -> Mapping[str, Refinement]:
         """Every entry and suggestion by id, with the evidence of all runs up to now."""
         self.harvest()
-        return self._lessons(self._store.load())
+        return self._refinements(self._store.load())
 
-    def find(self, key: str) -> Lesson | None:
-        """The lesson with this id, the one that it was merged into, or the one that a suggestion has grown into."""
-        lessons = self.lessons()
-        if found := lessons.get(self._store.load().successor(key) or key):
+    def find(self, key: str) -> Refinement | None:
+        """The refinement with this id, the one that it was merged into, or the one that a suggestion has grown into."""
+        refinements = self.refinements()
+        if found := refinements.get(self._store.load().successor(key) or key):
             return found
-        holders = (each for each in lessons.values() if any(id_of(s.sighting.text) == key for s in each.seen))
+        holders = (each for each in refinements.values() if any(id_of(s.sighting.text) == key for s in each.seen))
         return next(holders, None)
 
     def entry(self, key: str) -> Entry:
-        if lesson := self.find(key):
-            return lesson.entry
+        if refinement := self.find(key):
+            return refinement.entry
         raise InputError(f"There is no entry {key!r}. `mapro knowledge list --all` shows those there are.")
 
     def conflicts(self) -> list[tuple[Entry, Entry]]:
@@ -86,9 +86,9 @@ class KnowledgeBase:
     def known_pipelines(self) -> set[str]:
         return {harvest.task.casefold() for harvest in self._store.load().harvests.values()}
 
-    def refinements_for(self, pipeline: Pipeline, simulated: bool) -> tuple[Refinement, ...]:
+    def refinements_for(self, pipeline: Pipeline, simulated: bool) -> tuple[FittedRefinement, ...]:
         """The approved entries that fit a new run's agents, and the retired ones that it must keep out."""
-        return refinements_for(self.lessons().values(), pipeline, simulated) if self._store.has_entries() else ()
+        return refinements_for(self.refinements().values(), pipeline, simulated) if self._store.has_entries() else ()
 
     def harvest(self) -> None:
         """Read the mutations of each run that has moved on since it was last read."""
@@ -109,10 +109,10 @@ class KnowledgeBase:
     def forget(self, run_id: str) -> None:
         """Drop a run's evidence, and the suggestions that only it had. Entries that a person touched stay."""
         self._quotes.pop(run_id, None)
-        self._change(None, lambda base: curating.without_run(base, self._lessons(base), run_id))
+        self._change(None, lambda base: curating.without_run(base, self._refinements(base), run_id))
 
     def save_from(self, run: RunView, candidate_id: int) -> Entry:
-        """Approve a mutation's lesson, in its own words. A deletion or a vetoed addition gives an entry to avoid."""
+        """Approve the text of a mutation. A deletion or a vetoed addition gives an entry to avoid."""
         history = run.history
         if not (found := sighting_of(history, run.steering, history.candidates[candidate_id], "")):
             raise InputError("This mutation adds or deletes no text to keep. Write an entry on the Knowledge page.")
@@ -121,14 +121,14 @@ class KnowledgeBase:
         avoid = found.deleted != (run.steering.status(history, candidate_id) == "vetoed")
         seen = Seen(run.id, Harvest(run.pipeline.name, run.simulated, 0, ()), safe[0])
         draft = replace(suggestion("", found.text, [seen]), avoid=avoid)
-        holder = holder_of(draft.text, self.lessons().values())
+        holder = holder_of(draft.text, self.refinements().values())
         same = holder.entry if holder and wording_of(holder.entry.text) == wording_of(draft.text) else None
         if same and (same.status, same.avoid) == ("approved", avoid):
             return same
         return self._write("save from a card", draft)
 
     def saved_from(self, run: RunView) -> frozenset[int]:
-        """The run's mutations whose lesson is an approved entry."""
+        """The run's mutations whose refinement is an approved entry."""
         return saved_mutations(run.history, run.steering, self._store.load().entries.values())
 
     def write(self, **fields: Unpack[Amendments]) -> Entry:
@@ -177,7 +177,7 @@ class KnowledgeBase:
         self.harvest()
         before = self._store.load()
         after = absorb(before)
-        news = sharing.news(before, after, self._lessons(before), self._lessons(after))
+        news = sharing.news(before, after, self._refinements(before), self._refinements(after))
         label = "typed import" if all(each.is_typed for each in shared) else "import"
         return Plan(label, absorb, self._changes(before, after)), news
 
@@ -199,12 +199,12 @@ class KnowledgeBase:
 
         self.harvest()
         base = self._store.load()
-        return to_yaml(base, self._lessons(base))
+        return to_yaml(base, self._refinements(base))
 
     def playbook(self) -> str:
         from mapro_core.knowledge.export import to_playbook
 
-        return to_playbook(self.lessons().values())
+        return to_playbook(self.refinements().values())
 
     def _plan(self, label: str, act: Callable[[Base], Base]) -> Plan:
         self.harvest()
@@ -212,7 +212,7 @@ class KnowledgeBase:
         return Plan(label, act, self._changes(before, act(before)))
 
     def _changes(self, before: Base, after: Base) -> tuple[reach.Change, ...]:
-        return reach.changes(self._lessons(before).values(), self._lessons(after).values())
+        return reach.changes(self._refinements(before).values(), self._refinements(after).values())
 
     def _change(self, act: str | None, change: Callable[[Base], Base]) -> Base:
         with self._database.transaction():
@@ -222,21 +222,23 @@ class KnowledgeBase:
 
     def _write(self, label: str, draft: Entry) -> Entry:
         self.harvest()
-        base = self._change(label, lambda base: curating.write(base, self._lessons(base), draft))
+        base = self._change(label, lambda base: curating.write(base, self._refinements(base), draft))
         return next(e for e in base.entries.values() if e.is_listed and wording_of(e.text) == wording_of(draft.text))
 
-    def _lessons(self, base: Base) -> dict[str, Lesson]:
+    def _refinements(self, base: Base) -> dict[str, Refinement]:
         """The latest two are kept: a plan looks at the base before and after it."""
         weighed = self._weighed
-        found = next((pair for pair in weighed if pair[0] is base), None) or (base, lessons_of(base))
+        found = next((pair for pair in weighed if pair[0] is base), None) or (base, refinements_of(base))
         self._weighed = [found, *(pair for pair in weighed if pair is not found)][:2]
         return found[1]
 
-    def _unchanged(self, base: Base, entries: Sequence[Entry]) -> list[Lesson]:
-        lessons = self._lessons(base)
-        if any(entry.id not in lessons or lessons[entry.id].entry.revisions != entry.revisions for entry in entries):
+    def _unchanged(self, base: Base, entries: Sequence[Entry]) -> list[Refinement]:
+        refinements = self._refinements(base)
+        if any(
+            entry.id not in refinements or refinements[entry.id].entry.revisions != entry.revisions for entry in entries
+        ):
             raise InputError("This entry was changed elsewhere in the meantime. Look at it again.")
-        return [replace(lessons[entry.id], entry=entry) for entry in entries]
+        return [replace(refinements[entry.id], entry=entry) for entry in entries]
 
     def _harvest(self, record: RunRecord, earlier: Harvest | None) -> Harvest:
         """A run that was opened from a file gives nothing: its evidence comes with its owner's knowledge file."""

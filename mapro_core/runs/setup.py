@@ -21,7 +21,7 @@ from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.task import Options, Task
 
 SMALL_PRACTICE = "practice:small"
@@ -104,7 +104,7 @@ class Setup:
     tool_timeout: float = TIMEOUT_SECONDS
 
     # The workspace fills in the rest.
-    refinements: tuple[Refinement, ...] = ()  # the knowledge base's entries that the run had
+    refinements: tuple[FittedRefinement, ...] = ()  # the knowledge base's entries that the run had
     scoring: int = 1  # the version of the scoring rule under which the run began
     earlier_steps: int | None = None  # how many steps the run had when that rule was replaced
     rollout_calls: int = 1

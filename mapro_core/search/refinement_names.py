@@ -1,4 +1,4 @@
-"""The mutator's name for a lesson, such as "late parcel -> shipping": a case and an action, in a few English words."""
+"""The mutator's name for a refinement, such as "late parcel -> shipping": a case and an action, in English."""
 
 import re
 from dataclasses import dataclass

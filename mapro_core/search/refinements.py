@@ -14,10 +14,10 @@ _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001]+")
 
 
 @dataclass(frozen=True)
-class Refinement:
-    """An entry as a run has it: a lesson for these `agents`, a text to `avoid`, or one that was `retired`.
+class FittedRefinement:
+    """A refinement as a run has it: a text for these `agents`, a text to `avoid`, or one that was `retired`.
 
-    `when` is the fault that the lesson answers, and `names` are what the mutator has called it. One `needs_fitting`
+    `when` is the fault that it answers, and `names` are what the mutator has called it. One `needs_fitting`
     by the mutator if it was learned on another pipeline, or by rewriting a passage. `prior` is its effect on the score
     in earlier runs. `wordings` are the other texts that are ruled out with this one.
     """
@@ -42,7 +42,7 @@ class Refinement:
         return self.names[0] if self.names else self.id
 
 
-def objection_to_ruled_out(refinements: Iterable[Refinement], agent: str, before: str, after: str) -> str | None:
+def objection_to_ruled_out(refinements: Iterable[FittedRefinement], agent: str, before: str, after: str) -> str | None:
     """A prompt may keep such a text if it had it already."""
     for entry in refinements:
         if entry.is_advice or agent not in entry.agents:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 
 # A larger file adds little to what a search can learn or show, and would eat its budget.
 MOST_TRAINING_ROWS = 2000
@@ -63,7 +63,7 @@ class Task:
     options: Options
     rollout_calls: int
     probe_calls: int = 1
-    refinements: tuple[Refinement, ...] = ()
+    refinements: tuple[FittedRefinement, ...] = ()
     models: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
     @cached_property

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from mapro_core.knowledge.lessons import ranked
+from mapro_core.knowledge.refinements import ranked
 from mapro_core.runs.workspace import Workspace
 from tests.browser.driving import choose, settle
 from tests.knowledge.bases import practice_run, take_in
@@ -38,7 +38,7 @@ def test_two_runs_suggest_entries_and_the_one_approved_and_merged_reaches_a_thir
     for seed in (1, 2):
         practice_run(workspace, seed, rounds=3)
     base = workspace.knowledge
-    recurring = [each for each in ranked(base.lessons().values()) if each.recurs]
+    recurring = [each for each in ranked(base.refinements().values()) if each.recurs]
     first, second, *_ = sorted(recurring, key=lambda each: "mixes praise" not in each.entry.when)  # in every run
     page.goto(fresh_app.url("knowledge"))
     expect(page.get_by_text("Simulated. ")).to_be_visible()
@@ -94,7 +94,7 @@ def test_an_entry_is_written_shared_and_its_conflict_settled_as_text(app, page, 
         page.get_by_role("button", name="Knowledge file").click()
     theirs = tmp_path / "theirs.yaml"
     theirs.write_text(Path(download.value.path()).read_text("utf-8").replace("__a__", "__b__"), "utf-8")
-    [ours] = [each.entry for each in base.lessons().values() if each.entry.text == MARKUP]
+    [ours] = [each.entry for each in base.refinements().values() if each.entry.text == MARKUP]
     base.amend([ours], tags=("mine",))
     page.locator("input[type=file]").set_input_files(theirs)
     expect(page.get_by_text("Conflicts: 1.")).to_be_visible()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from mapro_core.knowledge.harvest import lesson_of
+from mapro_core.knowledge.harvest import changed_text
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering.decisions import Decision
 from tests.browser.driving import download, settle
@@ -76,7 +76,7 @@ def test_a_card_inverts_no_entry_and_a_branch_adds_no_retired_text(fresh_app, pa
     french = base.write(text=FRENCH)
     run = practice_run(workspace, review="all", rounds=1)
     written = (i for i in run.waiting if run.history.candidates[i].origin == "mutator")
-    (vetoed, old), (_, retired), *_ = ((i, found[0]) for i in written if (found := lesson_of(run.history, i)))
+    (vetoed, old), (_, retired), *_ = ((i, found[0]) for i in written if (found := changed_text(run.history, i)))
     base.amend([entry(base, old)], "approved")
     base.amend([entry(base, old)], text="Say it plainly.")
     run.decide(Decision("veto", vetoed, "a duplicate"))

@@ -4,8 +4,8 @@ from mapro_core.data.splits import split
 from mapro_core.knowledge.curating import write
 from mapro_core.knowledge.export import to_yaml
 from mapro_core.knowledge.file import read_shared
-from mapro_core.knowledge.lessons import holder_of, lessons_of
 from mapro_core.knowledge.records import Base, Entry, Harvest, Sighting
+from mapro_core.knowledge.refinements import holder_of, refinements_of
 from mapro_core.knowledge.sharing import absorb
 from mapro_core.runs.samples import sample
 from mapro_core.runs.setup import Model, Models, Setup
@@ -30,12 +30,12 @@ def base_of(**harvests):
     return Base(harvests=harvests)
 
 
-def lesson(base, text):
-    return holder_of(text, lessons_of(base).values())
+def refinement(base, text):
+    return holder_of(text, refinements_of(base).values())
 
 
 def written(base, text, **fields):
-    return write(base, lessons_of(base), Entry("", text, **fields))
+    return write(base, refinements_of(base), Entry("", text, **fields))
 
 
 def take_in(knowledge, *files):
@@ -51,7 +51,7 @@ def undo(knowledge):
 
 
 def exported(base):
-    return to_yaml(base, lessons_of(base))
+    return to_yaml(base, refinements_of(base))
 
 
 def imported(base, *others):

@@ -1,8 +1,8 @@
 import pytest
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.harvest import lesson_of
-from mapro_core.knowledge.lessons import holder_of
+from mapro_core.knowledge.harvest import changed_text
+from mapro_core.knowledge.refinements import holder_of
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.refinements import objection_to_ruled_out
 from mapro_core.search.steering.decisions import Decision
@@ -29,7 +29,7 @@ def team(tmp_path):
 
 
 def entry(base, text):
-    return holder_of(text, base.lessons().values()).entry
+    return holder_of(text, base.refinements().values()).entry
 
 
 def offered(base):
@@ -69,7 +69,7 @@ def test_a_merge_keeps_an_approved_text_on_its_agents_or_shows_what_goes(team, s
         assert [(change.text, change.after) for change in plan.changes] == [(LABEL, "not used")]
     else:
         assert offered(base) == {LABEL: ("labeller",)}
-    assert [len(lesson.seen) for lesson in base.lessons().values()] == [4]
+    assert [len(refinement.seen) for refinement in base.refinements().values()] == [4]
 
 
 def test_a_split_leaves_the_approved_text_and_takes_every_mutation_of_the_wording(team):
@@ -112,7 +112,7 @@ def test_two_entries_reworded_to_the_same_text_become_one(team):
         base.amend([entry(base, text)], "approved", text="Be exact.")
     take_in(team[0], team[1])
     take_in(team[1], team[0])
-    assert state_of(team[0]) == state_of(team[1]) and [len(each.seen) for each in team[0].lessons().values()] == [4]
+    assert state_of(team[0]) == state_of(team[1]) and [len(each.seen) for each in team[0].refinements().values()] == [4]
 
 
 def test_a_plan_is_refused_once_it_would_do_more_than_it_showed(team):
@@ -128,7 +128,7 @@ def test_a_plan_is_refused_once_it_would_do_more_than_it_showed(team):
 def test_saving_a_vetoed_card_leaves_the_approved_entry_that_had_its_wording():
     workspace = Workspace()
     run, base = practice_run(workspace, review="all"), workspace.knowledge
-    old = base.save_from(run, card := next(i for i in run.waiting if not lesson_of(run.history, i)[1]))
+    old = base.save_from(run, card := next(i for i in run.waiting if not changed_text(run.history, i)[1]))
     run.decide(Decision("veto", card, "a duplicate"))
     with pytest.raises(InputError, match="has this text already"):
         base.save_from(run, card)
@@ -145,8 +145,8 @@ def test_a_retired_text_is_in_no_new_run_or_branch_whoever_writes_it():
     first = practice_run(workspace, rounds=1)
     added = [c for c in first.history.candidates if c.edit and not c.stopped]
     assert {c.origin for c in added} == {"mutator", "knowledge"}
-    texts = [lesson_of(first.history, c.id)[0] for c in added]
-    base.amend([lesson.entry for lesson in base.lessons().values()], "retired")
+    texts = [changed_text(first.history, c.id)[0] for c in added]
+    base.amend([refinement.entry for refinement in base.refinements().values()], "retired")
     assert base.entry(french.id).status == "retired"
     branch = workspace.branch(first.id, 0)
     branch.work()
@@ -161,12 +161,12 @@ def test_a_branch_drops_an_undecided_mutation_whose_entry_has_gone(review, act):
     workspace = Workspace()
     base = workspace.knowledge
     practice_run(workspace, rounds=1)
-    lessons = [each.entry for each in base.lessons().values() if each.evidence(True).adopted]
-    base.amend(lessons, "approved")
+    refinements = [each.entry for each in base.refinements().values() if each.evidence(True).adopted]
+    base.amend(refinements, "approved")
     first = practice_run(workspace, review=review)
     seeded = {i for i in first.waiting if first.history.candidates[i].refinement}
     assert seeded and seeded <= set(workspace.branch(first.id).waiting)
-    base.amend([base.entry(each.id) for each in lessons], "retired") if act == "retire" else undo(base)
+    base.amend([base.entry(each.id) for each in refinements], "retired") if act == "retire" else undo(base)
     branch = workspace.branch(first.id)
     assert not seeded & set(branch.waiting) and seeded <= set(first.waiting)
     branch.set_review("none")
@@ -177,7 +177,7 @@ def test_a_branch_drops_an_undecided_mutation_whose_entry_has_gone(review, act):
 def test_a_branch_keeps_what_was_adopted_before_its_entry_was_retired():
     workspace = Workspace()
     first, base = practice_run(workspace, rounds=1), workspace.knowledge
-    base.amend([lesson.entry for lesson in base.lessons().values()], "retired")
+    base.amend([refinement.entry for refinement in base.refinements().values()], "retired")
     assert first.champion.mutations and workspace.branch(first.id).champion.mutations == first.champion.mutations
 
 
@@ -193,7 +193,7 @@ def test_a_wording_that_joins_a_retired_entry_later_is_kept_out_too(team):
 def test_deleting_a_run_does_not_send_its_approved_entries_to_every_agent():
     workspace = Workspace()
     run, base = practice_run(workspace, rounds=1), workspace.knowledge
-    base.amend([lesson.entry for lesson in base.lessons().values()], "approved")
+    base.amend([refinement.entry for refinement in base.refinements().values()], "approved")
     pipeline = run.pipeline
 
     def agents():

@@ -7,12 +7,12 @@ from mapro_core.knowledge.curating import amend
 from mapro_core.knowledge.evidence import breakdown
 from mapro_core.knowledge.fitting import refinements_for
 from mapro_core.knowledge.harvest import sightings
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base
+from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.search.records import Estimate
 from mapro_core.search.steering.decisions import Steering
-from tests.knowledge.bases import BRIEF, base_of, harvest, lesson, seen, written
+from tests.knowledge.bases import BRIEF, base_of, harvest, refinement, seen, written
 from tests.search.scripted import Scripted
 
 GOOD, BAD = Estimate(0.2, 0.02), Estimate(-0.2, 0.02)
@@ -25,28 +25,28 @@ PIPELINE = Pipeline(
 
 
 def fitted(base, simulated=False, pipeline=PIPELINE, **amendments):
-    base = amend(base, lessons_of(base).values(), status="approved", **amendments)
-    return refinements_for(lessons_of(base).values(), pipeline, simulated)
+    base = amend(base, refinements_of(base).values(), status="approved", **amendments)
+    return refinements_for(refinements_of(base).values(), pipeline, simulated)
 
 
 def test_outcomes_are_counted_across_wordings_and_runs():
     base = base_of(
         a=harvest(BRIEF, seen("Be concise.", "adopted")), b=harvest(seen(BRIEF, "vetoed"), seen(BRIEF, "pending"))
     )
-    found = lesson(base, BRIEF).evidence(False)
+    found = refinement(base, BRIEF).evidence(False)
     assert (found.proposed, found.accepted, found.adopted, found.vetoed, found.runs) == (4, 2, 1, 1, 2)
 
 
 def test_practice_runs_are_no_evidence_for_real_ones():
     base = base_of(a=harvest(seen(BRIEF, "adopted", effect=GOOD), simulated=True))
-    assert lesson(base, BRIEF).evidence(False).proposed == 0
+    assert refinement(base, BRIEF).evidence(False).proposed == 0
     assert [each.prior for each in fitted(base)] == [None]
     assert fitted(base, simulated=True)[0].prior.mean > 0.1
 
 
 def test_the_same_measurement_repeated_by_a_rerun_counts_once():
     same = seen(BRIEF, effect=GOOD, trial="t1")
-    effect = lesson(base_of(a=harvest(same), b=harvest(same)), BRIEF).evidence(False).effect
+    effect = refinement(base_of(a=harvest(same), b=harvest(same)), BRIEF).evidence(False).effect
     assert (effect.measurements, effect.error) == (1, pytest.approx(GOOD.sd))
 
 
@@ -55,14 +55,14 @@ def test_the_interval_covers_the_mean_effect_when_effects_differ():
     for _ in range(200):
         sds = [rng.uniform(0.02, 0.2) for _ in range(12)]
         sightings = [seen(BRIEF, effect=Estimate(rng.gauss(rng.gauss(0.05, 0.05), sd), sd)) for sd in sds]
-        low, high = lesson(base_of(a=harvest(*sightings)), BRIEF).evidence(False).effect.interval
+        low, high = refinement(base_of(a=harvest(*sightings)), BRIEF).evidence(False).effect.interval
         covered += low < 0.05 < high
     assert 170 <= covered < 200
 
 
 def test_an_entry_is_not_offered_to_the_role_that_it_hurt():
     base = base_of(a=harvest(seen(BRIEF, effect=GOOD), seen(BRIEF, agent="reader", place="first", effect=BAD)))
-    verdicts = {name: found.effect.verdict for _, name, found in breakdown(lesson(base, BRIEF).seen)}
+    verdicts = {name: found.effect.verdict for _, name, found in breakdown(refinement(base, BRIEF).seen)}
     assert verdicts == {"critic": "helped", "reader": "hurt", "reviews": "unclear", "openai:small": "unclear"}
     assert [each.agents for each in fitted(base)] == [("critic",)]
 
@@ -107,9 +107,9 @@ def test_being_adopted_raises_the_prior_unless_the_entry_seeded_it():
 
 
 def test_recurring_vetoes_suggest_an_entry_to_avoid():
-    assert not lesson(base_of(a=harvest(seen(BRIEF, "vetoed"), BRIEF)), BRIEF).entry.avoid
+    assert not refinement(base_of(a=harvest(seen(BRIEF, "vetoed"), BRIEF)), BRIEF).entry.avoid
     base = base_of(a=harvest(seen(BRIEF, "vetoed")), b=harvest(seen("Be concise.", "vetoed")))
-    assert refinements_for(lessons_of(base).values(), PIPELINE, False) == ()
+    assert refinements_for(refinements_of(base).values(), PIPELINE, False) == ()
     assert [(each.avoid, each.agents) for each in fitted(base)] == [(True, ("critic",))]
 
 

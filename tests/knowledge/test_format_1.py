@@ -26,11 +26,11 @@ def upgraded(tmp_path):
 def listed(base):
     return {
         key: {
-            "entry": str(lesson.entry),
-            "seen": sorted(f"{each.run}/{each.sighting.candidate}" for each in lesson.seen),
-            "evidence": [[found.counts, str(found.effect)] for found in map(lesson.evidence, (False, True))],
+            "entry": str(refinement.entry),
+            "seen": sorted(f"{each.run}/{each.sighting.candidate}" for each in refinement.seen),
+            "evidence": [[found.counts, str(found.effect)] for found in map(refinement.evidence, (False, True))],
         }
-        for key, lesson in base.lessons().items()
+        for key, refinement in base.refinements().items()
     }
 
 

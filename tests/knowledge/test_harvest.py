@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from mapro_core.knowledge.harvest import lesson_of, sightings
+from mapro_core.knowledge.harvest import changed_text, sightings
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steering.decisions import Decision, Steering
 from tests.search.scripted import RULES, Scripted, rule
 
-LESSON = Refinement("k1", "Mind the gap.", ("reader", "router"))
-WARNING = Refinement("k2", "Use your imagination.", ("reader", "router"), avoid=True)
+LESSON = FittedRefinement("k1", "Mind the gap.", ("reader", "router"))
+WARNING = FittedRefinement("k2", "Use your imagination.", ("reader", "router"), avoid=True)
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def world():
     return world
 
 
-def test_each_rule_is_one_lesson_and_the_bundles_that_hold_them_are_none(world):
+def test_each_rule_is_one_refinement_and_the_bundles_that_hold_them_are_none(world):
     history = world.history
     found = list(sightings(world.task, history, Steering(), str))
     assert any(candidate.origin == "bundle" for candidate in history.candidates)
@@ -29,12 +29,12 @@ def test_each_rule_is_one_lesson_and_the_bundles_that_hold_them_are_none(world):
 
 
 @pytest.mark.parametrize("kind", ["examples", "tidy", "variant"])
-def test_a_mutation_that_teaches_nothing_new_is_no_lesson(world, kind):
+def test_a_mutation_that_teaches_nothing_new_is_no_refinement(world, kind):
     history = world.history.draft()
     found = history.candidates[next(iter(history.evidence))]
-    assert lesson_of(history, found.id)
+    assert changed_text(history, found.id)
     history.candidates[found.id] = replace(found, edit=replace(found.edit, kind=kind))
-    assert lesson_of(history, found.id) is None
+    assert changed_text(history, found.id) is None
 
 
 def test_a_veto_counts_once_however_many_mutations_share_the_wording(world):

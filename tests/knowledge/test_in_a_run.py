@@ -1,4 +1,4 @@
-"""Lessons are matched against a run's faults before the mutator is paid."""
+"""Refinements are matched against a run's faults before the mutator is paid."""
 
 from dataclasses import replace
 
@@ -7,9 +7,9 @@ import pytest
 from mapro_core.knowledge.curating import amend
 from mapro_core.knowledge.fitting import refinements_for
 from mapro_core.knowledge.harvest import sightings
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base, Harvest
-from mapro_core.search.refinements import Refinement, states
+from mapro_core.knowledge.refinements import refinements_of
+from mapro_core.search.refinements import FittedRefinement, states
 from mapro_core.search.steering.decisions import Steering
 from tests.search.scripted import RULES, Scripted, rows_of, rule
 
@@ -23,27 +23,27 @@ class Naming(Scripted):
         return [edit | named for edit in super().fix(number, text, request)]
 
 
-def lessons_from(world, pipeline=None):
+def refinements_from(world, pipeline=None):
     history = world.go()
     base = Base(harvests={"r": Harvest("desk", False, 1, tuple(sightings(world.task, history, Steering(), str)))})
-    base = amend(base, lessons_of(base).values(), "approved")
-    return refinements_for(lessons_of(base).values(), pipeline or world.pipeline, False)
+    base = amend(base, refinements_of(base).values(), "approved")
+    return refinements_for(refinements_of(base).values(), pipeline or world.pipeline, False)
 
 
-def lesson(topic, desk, **fields):
+def refinement(topic, desk, **fields):
     fields = {"when": "These rows go astray.", "names": (f"{topic} -> {desk}",)} | fields
-    return Refinement(topic, rule(topic, desk), ("router",), **fields)
+    return FittedRefinement(topic, rule(topic, desk), ("router",), **fields)
 
 
 def test_a_second_run_fixes_the_same_faults_with_no_call_to_the_mutator():
-    second = Naming(refinements=lessons_from(Naming(rounds=1)), rounds=1, seed=1)
+    second = Naming(refinements=refinements_from(Naming(rounds=1)), rounds=1, seed=1)
     history = second.go()
     assert not second.asked("mutate") and all(rule(*pair) in second.champion["router"] for pair in RULES.items())
     assert all(history.evidence[c.id].fixed for c in history.candidates if c.refinement)
 
 
 def test_opening_refinements_are_checked_with_the_first_round():
-    history = Naming(refinements=(lesson("refund", "billing"),), rounds=1).go()
+    history = Naming(refinements=(refinement("refund", "billing"),), rounds=1).go()
     assert [(step.round, step.stage) for step in history.steps if step.stage in ("select", "check")] == [
         (0, "select"),
         (1, "select"),
@@ -54,10 +54,10 @@ def test_opening_refinements_are_checked_with_the_first_round():
 def test_a_rule_stays_in_its_pipeline_and_a_general_habit_is_adapted_elsewhere():
     world = Naming(rounds=1)
     elsewhere = replace(world.pipeline, name="another desk")
-    assert lessons_from(world, elsewhere) == ()
+    assert refinements_from(world, elsewhere) == ()
     world = Naming(rounds=1)
     world.general = True
-    habits = lessons_from(world, elsewhere)
+    habits = refinements_from(world, elsewhere)
     second = Naming(refinements=habits, rounds=1)
     history = second.go()
     [sheet] = second.sheets("mutate")
@@ -70,27 +70,27 @@ def test_a_rule_finds_its_own_rows_when_the_blamer_has_missed_the_fault():
         def blame(self, sheet, request):
             return {"faults": [f for f in super().blame(sheet, request)["faults"] if "parcel" not in f["fault"]]}
 
-    world = Hasty(refinements=(lesson("parcel", "shipping"),), rounds=1)
+    world = Hasty(refinements=(refinement("parcel", "shipping"),), rounds=1)
     history = world.go()
     [found] = (c for c in history.candidates if c.refinement)
     assert all("parcel" in world.task.train_rows[row].inputs["input"] for row in history.faults[found.fault].rows)
     assert rule("parcel", "shipping") in world.champion["router"]
 
 
-@pytest.mark.parametrize("useless", [lesson("parcel", "billing"), lesson("hotel", "billing")])
+@pytest.mark.parametrize("useless", [refinement("parcel", "billing"), refinement("hotel", "billing")])
 def test_a_rule_that_the_rows_contradict_or_never_call_for_costs_no_rollout(useless):
     cold, warm = Naming(rounds=1), Naming(refinements=(useless,), rounds=1)
     assert len(cold.go().trials) == len(warm.go().trials) and cold.champion == warm.champion
 
 
 def test_a_run_that_no_rule_is_about_asks_just_what_a_run_with_no_base_asks():
-    cold, warm = Naming(rounds=2), Naming(refinements=(lesson("hotel", "billing"),), rounds=2)
+    cold, warm = Naming(rounds=2), Naming(refinements=(refinement("hotel", "billing"),), rounds=2)
     assert cold.go().candidates == warm.go().candidates
     assert cold.asked("mutate") and cold.asked("mutate") == warm.asked("mutate")
 
 
-def test_the_mutator_is_asked_once_a_lesson_has_failed():
-    idle = replace(lesson("parcel", "shipping"), text="Parcels matter.", when=rule("parcel", "shipping"))
+def test_the_mutator_is_asked_once_a_refinement_has_failed():
+    idle = replace(refinement("parcel", "shipping"), text="Parcels matter.", when=rule("parcel", "shipping"))
     world = Naming(refinements=(idle,), rounds=2)
     world.go()
     assert "add “3. Parcels matter.”: fixes 0" in world.asked("mutate")[0].text
@@ -119,4 +119,4 @@ def test_a_name_that_a_weak_mutator_gives_to_anything_groups_nothing(name, rules
             return [edit | {"lesson": name} for edit in super().fix(number, text, request)]
 
     Parrot.rules = rules
-    assert {c.lesson for c in Parrot(rounds=1).go().candidates if c.edit} == {""}
+    assert {c.refinement for c in Parrot(rounds=1).go().candidates if c.edit} == {""}

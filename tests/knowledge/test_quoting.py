@@ -66,7 +66,7 @@ def test_what_a_log_recorded_about_a_row_is_part_of_it(field):
     assert quotations([f"Never say that {said}.", "Be discreet."], rows) == {f"Never say that {said}."}
 
 
-def test_a_complaint_is_no_lessons_fault_however_many_rows_have_it():
+def test_a_complaint_is_no_refinements_fault_however_many_rows_have_it():
     task, complaint = Scripted().task, "Outed me to my boss"
     logged = tuple(make_row({"input": f"Hello {i}"}, complaint=complaint) for i in range(5))
     task = replace(task, splits=replace(task.splits, train=(*task.splits.train, *logged)))

@@ -8,32 +8,32 @@ from ruamel.yaml import YAML
 from mapro_core.errors import InputError
 from mapro_core.knowledge.curating import amend, merge, split
 from mapro_core.knowledge.export import to_playbook
-from mapro_core.knowledge.lessons import lessons_of
 from mapro_core.knowledge.records import Base
+from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.knowledge.sharing import news, settle
 from mapro_core.search.records import Estimate
-from tests.knowledge.bases import BRIEF, WORDINGS, base_of, exported, harvest, imported, lesson, seen, written
+from tests.knowledge.bases import BRIEF, WORDINGS, base_of, exported, harvest, imported, refinement, seen, written
 
 
 def changed(base, wording, **amendments):
-    return amend(base, [lesson(base, wording)], **amendments)
+    return amend(base, [refinement(base, wording)], **amendments)
 
 
 def standing(base):
-    return sorted(str(each.entry) for each in lessons_of(base).values() if each.entry.revisions)
+    return sorted(str(each.entry) for each in refinements_of(base).values() if each.entry.revisions)
 
 
-def test_a_lead_finds_the_lesson_that_five_engineers_each_saw_once_and_sends_it_back():
+def test_a_lead_finds_the_refinement_that_five_engineers_each_saw_once_and_sends_it_back():
     engineers = [base_of(**{f"r{i}": harvest(text, f"Mention topic{i}.")}) for i, text in enumerate(WORDINGS)]
     lead = imported(Base(), *engineers)
-    [recurring] = news(Base(), lead, {}, lessons_of(lead)).recurring
-    assert lessons_of(lead)[recurring.id].evidence(False).runs == 5
+    [recurring] = news(Base(), lead, {}, refinements_of(lead)).recurring
+    assert refinements_of(lead)[recurring.id].evidence(False).runs == 5
     lead = changed(lead, BRIEF, status="approved", text="Answer in few words.")
     lead = changed(lead, "Mention topic3.", status="retired")
     engineers = [imported(engineer, lead) for engineer in engineers]
     assert all(exported(engineer) == exported(lead) and not engineer.conflicts for engineer in engineers)
     assert imported(lead, *engineers) == lead
-    assert lesson(lead, BRIEF).evidence(False).proposed == 5
+    assert refinement(lead, BRIEF).evidence(False).proposed == 5
 
 
 def test_the_later_state_of_a_run_wins_in_either_order():
@@ -63,7 +63,7 @@ def test_an_edit_in_the_file_is_a_new_version():
 def test_a_suggestion_can_be_approved_in_the_file():
     base = base_of(r=harvest(*WORDINGS))
     after = imported(base, exported(base).replace("suggested", "approved"))
-    assert standing(after) == ["Be brief. (approved)"] and len(lesson(after, BRIEF).seen) == 5
+    assert standing(after) == ["Be brief. (approved)"] and len(refinement(after, BRIEF).seen) == 5
 
 
 def test_a_typed_file_does_not_bring_back_what_was_reworded_since():
@@ -74,23 +74,23 @@ def test_a_typed_file_does_not_bring_back_what_was_reworded_since():
 
 def test_a_typed_entry_takes_over_the_evidence_of_its_paraphrases():
     base = imported(base_of(r=harvest(*WORDINGS[:4], "Do not be brief.")), "entries: [{text: Be brief.}]")
-    assert lesson(base, BRIEF).entry.status == "approved" and len(lesson(base, BRIEF).seen) == 4
+    assert refinement(base, BRIEF).entry.status == "approved" and len(refinement(base, BRIEF).seen) == 4
 
 
 def test_merges_and_splits_travel():
     start = base_of(r=harvest(*WORDINGS, "Use ten words."))
-    merged = merge(start, [lesson(start, BRIEF), lesson(start, "Use ten words.")])
-    assert [len(each.seen) for each in lessons_of(imported(start, merged)).values()] == [6]
-    parted = split(merged, lesson(merged, BRIEF), ["Use ten words.", "Be concise."])
-    assert sorted(len(each.seen) for each in lessons_of(imported(start, merged, parted)).values()) == [2, 4]
+    merged = merge(start, [refinement(start, BRIEF), refinement(start, "Use ten words.")])
+    assert [len(each.seen) for each in refinements_of(imported(start, merged)).values()] == [6]
+    parted = split(merged, refinement(merged, BRIEF), ["Use ten words.", "Be concise."])
+    assert sorted(len(each.seen) for each in refinements_of(imported(start, merged, parted)).values()) == [2, 4]
 
 
 def test_two_people_who_merge_in_opposite_directions_lose_no_evidence():
     start = written(written(base_of(r=harvest(BRIEF, "Use ten words.")), BRIEF), "Use ten words.")
-    pair = [lesson(start, BRIEF), lesson(start, "Use ten words.")]
+    pair = [refinement(start, BRIEF), refinement(start, "Use ten words.")]
     both = imported(merge(start, pair), merge(start, pair[::-1]))
     both = settle(both, pair[0].entry.id, take_theirs=True)
-    assert [len(each.seen) for each in lessons_of(both).values()] == [2]
+    assert [len(each.seen) for each in refinements_of(both).values()] == [2]
 
 
 @given(st.text(min_size=1, max_size=40), st.text(max_size=9) | st.sampled_from(["no", "null", "007", "a: b"]))
@@ -100,7 +100,7 @@ def test_any_text_survives_the_file(text, name):
     base = base_of(r=replace(harvest(sighting), task=name))
     base = changed(base, text, status="approved", tags=(name,))
     assert imported(Base(), base) == base
-    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == lesson(base, text).entry.text
+    assert YAML(typ="safe").load(exported(base))["entries"][0]["text"] == refinement(base, text).entry.text
 
 
 def test_one_more_mutation_is_one_more_line_of_the_file():
@@ -154,7 +154,7 @@ def test_a_bad_file_is_refused_with_the_place(typed, message):
 def test_the_playbook_lists_approved_entries_as_text_and_labels_simulated_evidence():
     base = base_of(a=harvest(seen(BRIEF, effect=Estimate(0.1, 0.01)), "Cite it."), b=harvest(BRIEF, simulated=True))
     base = written(changed(base, BRIEF, status="approved"), "![x](http://a.test) <b>", avoid=True)
-    playbook = to_playbook(lessons_of(base).values())
+    playbook = to_playbook(refinements_of(base).values())
     assert "+10.0 points (+8.0 to +12.0)" in playbook and "Helped: role critic" in playbook
     assert "- Simulated, from practice runs: Proposed 1" in playbook and "Cite it" not in playbook
     assert "## Avoid\n\n### \\!\\[x\\](http://a.test) \\<b\\>" in playbook

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.lessons import ranked
+from mapro_core.knowledge.refinements import ranked
 from mapro_core.pipeline.graph import Agent, Pipeline
 from mapro_core.runs.workspace import Workspace
 from tests.knowledge.bases import WORDINGS, base_of, exported, harvest, seen, take_in
@@ -43,8 +43,8 @@ def given_to_runs(base):
 
 def state_of(base):
     return {
-        key: (str(lesson.entry), sorted((each.run, each.sighting.candidate) for each in lesson.seen))
-        for key, lesson in base.lessons().items()
+        key: (str(refinement.entry), sorted((each.run, each.sighting.candidate) for each in refinement.seen))
+        for key, refinement in base.refinements().items()
     }
 
 
@@ -62,8 +62,8 @@ class Team(RuleBasedStateMachine):
         self.files = [base.export() for base in self.bases]
 
     def picked(self, who, pick):
-        lessons = ranked(self.bases[who].lessons().values())
-        return lessons[pick % len(lessons)]
+        refinements = ranked(self.bases[who].refinements().values())
+        return refinements[pick % len(refinements)]
 
     def carry_out(self, base, plan):
         before = given_to_runs(base)
@@ -71,7 +71,7 @@ class Team(RuleBasedStateMachine):
         after = given_to_runs(base)
         changed = {text for text in {*before, *after} if before.get(text) != after.get(text)}
         assert changed <= {change.text for change in plan.changes}
-        held = [wording for lesson in base.lessons().values() for wording in lesson.entry.held]
+        held = [wording for refinement in base.refinements().values() for wording in refinement.entry.held]
         assert len(held) == len(set(held))
         assert {(text, use[0]) for text, uses in after.items() for use in uses} <= self.approved
 
@@ -109,10 +109,10 @@ class Team(RuleBasedStateMachine):
 
     @rule(who=WHO, pick=PICK, last=st.booleans())
     def split(self, who, pick, last):
-        base, lesson = self.bases[who], self.picked(who, pick)
-        before, wordings = given_to_runs(base), lesson.other_wordings
+        base, refinement = self.bases[who], self.picked(who, pick)
+        before, wordings = given_to_runs(base), refinement.other_wordings
         if wordings:
-            self.carry_out(base, base.plan_split(lesson.entry, wordings[-1:] if last else wordings[:1]))
+            self.carry_out(base, base.plan_split(refinement.entry, wordings[-1:] if last else wordings[:1]))
         assert given_to_runs(base) == before
 
     @rule(who=WHO)
@@ -153,7 +153,7 @@ class Team(RuleBasedStateMachine):
                     break
             assert not any(base.conflicts() for base in self.bases)
             assert state_of(self.bases[0]) == state_of(self.bases[1]) == state_of(self.bases[2])
-            assert sum(len(lesson.seen) for lesson in self.bases[0].lessons().values()) == 12
+            assert sum(len(refinement.seen) for refinement in self.bases[0].refinements().values()) == 12
         finally:
             shutil.rmtree(self.folder)
 

@@ -8,7 +8,7 @@ from mapro_core.search.advisers.mutator import MutationCase, ShownFault
 from mapro_core.search.advisers.sheet import lines
 from mapro_core.search.prompts.replacements import anchored, apply, in_order
 from mapro_core.search.records import Demonstrations
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from tests.practice.played import Played
 
 REVIEWS, TICKETS = Played("review-verdict"), Played("ticket-routing")
@@ -72,7 +72,7 @@ def test_a_wording_that_was_tried_vetoed_or_warned_against_is_not_repeated():
 
 
 def test_a_lesson_that_fits_the_fault_is_used():
-    lessons = [Refinement(text, text, ("reader",)) for text in ("Be brief.", "Look out for irony.")]
+    lessons = [FittedRefinement(text, text, ("reader",)) for text in ("Be brief.", "Look out for irony.")]
     assert wordings(lessons=lessons) == {"Look out for irony."}
 
 

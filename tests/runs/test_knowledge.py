@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mapro_core.errors import InputError
-from mapro_core.knowledge.harvest import lesson_of
-from mapro_core.knowledge.lessons import ranked
+from mapro_core.knowledge.harvest import changed_text
+from mapro_core.knowledge.refinements import ranked
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.steering.decisions import Decision
 from tests.knowledge.bases import base_of, exported, harvest, practice_run, take_in, undo
@@ -18,11 +18,11 @@ def workspace():
 
 
 def total(base):
-    return sum(len(lesson.seen) for lesson in base.lessons().values())
+    return sum(len(refinement.seen) for refinement in base.refinements().values())
 
 
 def first_addition(run):
-    return next(i for i in run.waiting if lesson_of(run.history, i) and not lesson_of(run.history, i)[1])
+    return next(i for i in run.waiting if changed_text(run.history, i) and not changed_text(run.history, i)[1])
 
 
 def test_a_saved_card_seeds_the_next_run_for_review_and_its_result_flows_back(workspace):
@@ -34,10 +34,10 @@ def test_a_saved_card_seeds_the_next_run_for_review_and_its_result_flows_back(wo
     [seeded] = [c for c in second.history.candidates if c.refinement == entry.id and c.agent == card.agent]
     assert seeded.id in second.waiting and seeded.text.endswith(entry.text)
     second.decide(Decision("veto", seeded.id, "too vague"))
-    evidence = base.lessons()[entry.id].evidence(simulated=True)
+    evidence = base.refinements()[entry.id].evidence(simulated=True)
     assert evidence.seeded >= 1 and evidence.vetoed == 1
     second.undo()
-    assert base.lessons()[entry.id].evidence(simulated=True).vetoed == 0
+    assert base.refinements()[entry.id].evidence(simulated=True).vetoed == 0
 
 
 def test_a_vetoed_card_is_saved_as_an_entry_to_avoid(workspace):
@@ -49,13 +49,13 @@ def test_a_vetoed_card_is_saved_as_an_entry_to_avoid(workspace):
 def test_a_branch_adds_nothing_that_it_inherits_and_a_deleted_run_takes_its_evidence(workspace):
     run, base = practice_run(workspace), workspace.knowledge
     before = total(base)
-    assert any(lesson.evidence(simulated=True).effect for lesson in base.lessons().values())
+    assert any(refinement.evidence(simulated=True).effect for refinement in base.refinements().values())
     workspace.branch(run.id, 1)
     assert total(base) == before
-    kept = ranked(base.lessons().values())[0].entry
+    kept = ranked(base.refinements().values())[0].entry
     base.amend([kept], status="approved")
     workspace.delete(run.id)
-    assert list(base.lessons()) == [kept.id] and total(base) == 0
+    assert list(base.refinements()) == [kept.id] and total(base) == 0
 
 
 def test_no_row_or_veto_reason_is_exported(workspace):
@@ -81,10 +81,10 @@ def test_every_act_can_be_undone_in_turn_from_another_process(workspace):
     base = workspace.knowledge
 
     def state():
-        return {key: (str(lesson.entry), len(lesson.seen)) for key, lesson in base.lessons().items()}
+        return {key: (str(refinement.entry), len(refinement.seen)) for key, refinement in base.refinements().items()}
 
     def entries():
-        return [lesson.entry for lesson in ranked(base.lessons().values())]
+        return [refinement.entry for refinement in ranked(base.refinements().values())]
 
     acts = [
         lambda: take_in(base, FILE),
@@ -132,7 +132,7 @@ def test_an_import_is_whole_or_nothing_and_a_second_one_is_no_act(workspace):
     base = workspace.knowledge
     with pytest.raises(InputError):
         take_in(base, FILE, "entries: 3")
-    assert base.plan_import([("team.yaml", FILE.encode())])[1].mutations == 3 and not base.lessons()
+    assert base.plan_import([("team.yaml", FILE.encode())])[1].mutations == 3 and not base.refinements()
     take_in(base, FILE)
     act = base.last_act()
     assert str(take_in(base, FILE)) == "Nothing new." and base.last_act() == act
@@ -141,4 +141,4 @@ def test_an_import_is_whole_or_nothing_and_a_second_one_is_no_act(workspace):
 def test_writers_at_once_lose_nothing(workspace):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda i: Workspace().knowledge.write(text=f"Mention topic{i}."), range(12)))
-    assert len(workspace.knowledge.lessons()) == 12
+    assert len(workspace.knowledge.refinements()) == 12

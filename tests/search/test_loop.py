@@ -12,7 +12,7 @@ from mapro_core.models.calls import UnansweredError
 from mapro_core.models.prices import Price
 from mapro_core.search.faults import statuses
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steps import Blamed, Checked, Selected
 from tests.search.long_prompt import LONG
 from tests.search.scripted import READER, ROUTER, RULES, Scripted, rows_of, rule, topic_of
@@ -403,7 +403,10 @@ def test_with_examples_allowed_a_search_gains_with_no_adviser():
 
 
 def test_a_refinement_is_tried_and_kept_only_if_it_works():
-    lessons = (Refinement("good", rule("parcel", "shipping"), ("router",)), Refinement("idle", "Smile.", ("router",)))
+    lessons = (
+        FittedRefinement("good", rule("parcel", "shipping"), ("router",)),
+        FittedRefinement("idle", "Smile.", ("router",)),
+    )
     world = Careless(refinements=lessons, rounds=1)
     history = world.go()
     assert {c.refinement for c in mutations(history, "refinement")} == {"good", "idle"}

@@ -72,7 +72,7 @@ def routed_run(workspace):
 def add_knowledge(base):
     base.write(text="State the unit.", tags=("format",))
     base.write(text="Think aloud at length.", avoid=True)
-    base.amend([next(lesson.entry for lesson in base.lessons().values() if lesson.seen)], "approved")
+    base.amend([next(refinement.entry for refinement in base.refinements().values() if refinement.seen)], "approved")
 
 
 def add_labels(workspace):

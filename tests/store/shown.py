@@ -37,10 +37,12 @@ def shown_by_run(run):
 def shown_by_knowledge(base):
     return {
         key: {
-            "entry": plain([lesson.entry.text, lesson.entry.status, lesson.entry.avoid, lesson.entry.tags]),
-            "seen": sorted(f"{each.run}/{each.sighting.candidate}" for each in lesson.seen),
+            "entry": plain(
+                [refinement.entry.text, refinement.entry.status, refinement.entry.avoid, refinement.entry.tags]
+            ),
+            "seen": sorted(f"{each.run}/{each.sighting.candidate}" for each in refinement.seen),
         }
-        for key, lesson in base.lessons().items()
+        for key, refinement in base.refinements().items()
     }
 
 

@@ -71,8 +71,8 @@ def test_a_workspace_of_format_1_opens_whole_and_its_waiting_run_goes_on(tmp_pat
     assert "Reply with the label and nothing else." in runs["finished"].prompts["labeller"]
     assert len(runs["finished"].splits.train) == 20
 
-    lessons = workspace.knowledge.lessons().values()
-    assert "State the output format." in [lesson.entry.text for lesson in lessons]
+    refinements = workspace.knowledge.refinements().values()
+    assert "State the output format." in [refinement.entry.text for refinement in refinements]
 
     waiting = runs["waiting"]
     assert [(d.kind, d.text) for d in waiting.steering.decisions] == [("veto", "Too vague."), ("accept", "")]

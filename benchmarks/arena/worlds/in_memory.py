@@ -17,7 +17,7 @@ from mapro_core.runs.services.funds import funds
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Step
 from mapro_core.search.task import Options, Task
@@ -50,7 +50,7 @@ def optimize(
     caps: Caps,
     test: tuple[Row, ...],
     watch: Watcher | None = None,
-    refinements: tuple[Refinement, ...] = (),
+    refinements: tuple[FittedRefinement, ...] = (),
 ) -> Searched:
     """As in the arena's other tiers, the run's final test counts against its caps and is no part of its curve."""
     pipeline, prices = run.task.pipeline, run.meter.prices

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mapro_core.figures.blocks import shortened
 from mapro_core.figures.chart import Chart, Point, Series, Symbol, axis_over
 from mapro_core.figures.palette import BLUE, GREEN, HIGHLIGHT, NEUTRAL, ORANGE
-from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.refinements import Refinement
 
 MOST_POINTS = 300
 HOVER_CHARACTERS = 120
@@ -18,14 +18,20 @@ KINDS: dict[str, tuple[str, Symbol]] = {
 }
 
 
-def recurrence_chart(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson | None = None) -> Chart | None:
-    """A point for each measured lesson, which opens it, and the chosen one's interval. None if none is measured."""
-    measured = [lesson for lesson in lessons if lesson.evidence(simulated).effect][:MOST_POINTS]
+def recurrence_chart(
+    refinements: Sequence[Refinement], simulated: bool, chosen: Refinement | None = None
+) -> Chart | None:
+    """A point for each measured refinement, which opens it, and the chosen one's interval. None if none is measured."""
+    measured = [refinement for refinement in refinements if refinement.evidence(simulated).effect][:MOST_POINTS]
     if not measured:
         return None
     series = []
     for kind, (colour, symbol) in KINDS.items():
-        points = [replace(_point(lesson, simulated), interval=None) for lesson in measured if _kind(lesson) == kind]
+        points = [
+            replace(_point(refinement, simulated), interval=None)
+            for refinement in measured
+            if _kind(refinement) == kind
+        ]
         series.append(Series(kind, colour, symbol, points))
     if chosen and chosen.evidence(simulated).effect:
         series.append(Series("shown, with its 95% interval", HIGHLIGHT, "ring", [_point(chosen, simulated)], size=18))
@@ -40,15 +46,17 @@ def recurrence_chart(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson 
     )
 
 
-def _point(lesson: Lesson, simulated: bool) -> Point:
-    evidence = lesson.evidence(simulated)
+def _point(refinement: Refinement, simulated: bool) -> Point:
+    evidence = refinement.evidence(simulated)
     assert evidence.effect
     low, high = evidence.effect.interval
-    hover = f"{shortened(lesson.entry.text, HOVER_CHARACTERS)}\n{evidence.effect}"
-    return Point(evidence.recurrence, 100 * evidence.effect.mean, hover, (100 * low, 100 * high), opens=lesson.entry.id)
+    hover = f"{shortened(refinement.entry.text, HOVER_CHARACTERS)}\n{evidence.effect}"
+    return Point(
+        evidence.recurrence, 100 * evidence.effect.mean, hover, (100 * low, 100 * high), opens=refinement.entry.id
+    )
 
 
-def _kind(lesson: Lesson) -> str:
-    if lesson.entry.status in ("retired", "merged"):
+def _kind(refinement: Refinement) -> str:
+    if refinement.entry.status in ("retired", "merged"):
         return "retired"
-    return "avoid" if lesson.entry.avoid else lesson.entry.status
+    return "avoid" if refinement.entry.avoid else refinement.entry.status

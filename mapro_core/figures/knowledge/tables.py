@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from mapro_core.figures.blocks import shortened
 from mapro_core.figures.table import row_opener, table, text_table
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
-from mapro_core.knowledge.lessons import Lesson
+from mapro_core.knowledge.refinements import Refinement
 
 LISTED_CHARACTERS = 120
 COLUMNS = {
@@ -25,16 +25,18 @@ _SORT_KEYS: dict[str, Callable[[Evidence], float]] = {
 }
 
 
-def sorted_by(column: str, lessons: Sequence[Lesson], simulated: bool) -> Sequence[Lesson]:
+def sorted_by(column: str, refinements: Sequence[Refinement], simulated: bool) -> Sequence[Refinement]:
     """The largest number first. Ties keep their order, and so does the whole column "Entry"."""
     if column == "Status":
-        return sorted(lessons, key=lambda lesson: lesson.entry.status)
+        return sorted(refinements, key=lambda refinement: refinement.entry.status)
     if column in _SORT_KEYS:
-        return sorted(lessons, key=lambda lesson: _SORT_KEYS[column](lesson.evidence(simulated)), reverse=True)
-    return lessons
+        return sorted(
+            refinements, key=lambda refinement: _SORT_KEYS[column](refinement.evidence(simulated)), reverse=True
+        )
+    return refinements
 
 
-def entry_list(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson | None, sort_column: str) -> str:
+def entry_list(refinements: Sequence[Refinement], simulated: bool, chosen: Refinement | None, sort_column: str) -> str:
     """A click on a row opens its entry, and one on a heading sends the column's name with the act "sort"."""
     headings = (
         f'<button data-act="sort" data-text="{name}" title="{about}" class="{"sorted" if name == sort_column else ""}">'
@@ -42,17 +44,17 @@ def entry_list(lessons: Sequence[Lesson], simulated: bool, chosen: Lesson | None
         for name, about in COLUMNS.items()
     )
     rows = []
-    for lesson in lessons:
-        entry, evidence = lesson.entry, lesson.evidence(simulated)
+    for refinement in refinements:
+        entry, evidence = refinement.entry, refinement.evidence(simulated)
         text = shortened(entry.headline, LISTED_CHARACTERS)
         counts = (f"{count:,}" for count in (evidence.recurrence, evidence.fixed, evidence.broke))
         effect = f"{100 * evidence.effect.mean:+.1f}" if evidence.effect else "<small>unmeasured</small>"
-        rows.append((row_opener(text, entry.id, is_open=lesson is chosen), entry.status, *counts, effect))
+        rows.append((row_opener(text, entry.id, is_open=refinement is chosen), entry.status, *counts, effect))
     return table(headings, rows, "listing numbers")
 
 
-def wordings_table(lesson: Lesson) -> str:
-    rows = ((text, f"{count:,}") for text, count in lesson.wordings.items())
+def wordings_table(refinement: Refinement) -> str:
+    rows = ((text, f"{count:,}") for text, count in refinement.wordings.items())
     return text_table(("Wording", "Seen"), rows, "listing numbers")
 
 

@@ -10,7 +10,7 @@ from mapro_core.figures.diff import change_in_place
 from mapro_core.figures.palette import agent_colours
 from mapro_core.figures.review.passage import Passage, passage
 from mapro_core.figures.review.standings import Standings
-from mapro_core.knowledge.harvest import lesson_of
+from mapro_core.knowledge.harvest import changed_text
 from mapro_core.models.cost import Cost
 from mapro_core.search.history import History
 from mapro_core.search.records import Candidate
@@ -147,9 +147,9 @@ class Cards:
         history = self.standings.history
         if mutation.refinement:
             return button("From the knowledge base →", "entry", mutation.id, style="link")
-        if not (lesson := lesson_of(history, mutation.id)):
+        if not (changed := changed_text(history, mutation.id)):
             return ""
-        _, is_deletion = lesson
+        _, is_deletion = changed
         is_vetoed = self.standings.steering.status(history, mutation.id) == "vetoed"
         is_to_avoid = is_deletion != is_vetoed  # To veto a deletion is to want the text.
         where = "as text to avoid" if is_to_avoid else "to knowledge"

@@ -76,7 +76,7 @@ def _ending(history: History, upcoming: Stage | None, now: Stage | None) -> dict
 
 
 def _opening(method: Method, history: History) -> list[Stage]:
-    """With nothing to choose from and no mutations, round 0 only measures. `mapro` has none there but lessons."""
+    """With nothing to choose from and no mutations, round 0 only measures. `mapro` has none there but refinements."""
     always_mutates = "mutate" in method.opening and method is not METHODS["mapro"]
     has_choice = always_mutates or any(len(pool) > 1 for pool in history.pools.values())
     return list(method.opening if has_choice else method.opening[:1])

@@ -10,7 +10,7 @@ from mapro_core.search.advisers.asking import Form, ask, ask_again, ask_twice, r
 from mapro_core.search.advisers.blamer import Played
 from mapro_core.search.advisers.sheet import RolloutWriter, Section, about_pipeline, brief_row, lines
 from mapro_core.search.prompts.replacements import Put
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 
 TOKENS_PER_FIX = 200
 BASE_TOKENS = 800
@@ -70,7 +70,7 @@ class MutationCase:
     faults: Sequence[ShownFault] = ()
     passed: Sequence[Row] = ()
     vetoes: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
-    lessons: Sequence[Refinement] = ()
+    refinements: Sequence[FittedRefinement] = ()
     avoid: Sequence[str] = ()
     model: str = ""
 
@@ -83,7 +83,7 @@ class MutationCase:
             *self._faults(),
             ("passed", lines(brief_row(0, row)[1:] for row in self.passed)),
             *self._vetoed(may_pair=name in ("mutate", "recast")),
-            ("lessons", lines({"name": each.name, "when": each.when, "do": each.text} for each in self.lessons)),
+            ("lessons", lines({"name": each.name, "when": each.when, "do": each.text} for each in self.refinements)),
             ("avoid", lines(self.avoid)),
             *more,
         ]

@@ -8,7 +8,7 @@ from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.records import Candidate, Mutation
 from mapro_core.search.steps import Blamed, Mutated
 
-MOST_LISTED = 8  # vetoes, or lessons of a kind
+MOST_LISTED = 8  # vetoes, or refinements of a kind
 
 
 def case_for(search: Search, parent: Candidate) -> MutationCase:

@@ -16,24 +16,24 @@ from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
 from mapro_core.search.mutations.proposal import Proposal, from_edits, unchanged
 from mapro_core.search.records import Fault
 from mapro_core.search.refinement_names import parsed, stems, tidy_name
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 
 MOST_ADDED = 2400  # characters: a section with a few examples
 ROWS_PER_FAULT = 2  # The blamer has read them all and said what they share, so these only make its words concrete.
 PASSING_ROWS = 6
 EARLIER_TRIES = 3
-MOST_OF_A_NAME = 2  # fixes in one reply: a mutator that gives more the same name is not telling lessons apart
+MOST_OF_A_NAME = 2  # fixes in one reply: a mutator that gives more the same name is not telling fixes apart
 
 
 @dataclass(frozen=True)
 class Order:
-    """One call to the mutator, and the rows and lessons that it shows."""
+    """One call to the mutator, and the rows and refinements that it shows."""
 
     agent: str
     faults: Sequence[Fault]
     request: Request
     shown: tuple[str, ...]
-    lessons: Sequence[Refinement]
+    refinements: Sequence[FittedRefinement]
 
 
 def orders_by_size(
@@ -50,7 +50,7 @@ def orders_by_size(
     passing = {row: rows[row] for row in trials if row not in failing and row in rows}
     base = replace(
         case_for(search, search.current(agent)),
-        lessons=refinement.for_the_mutator(search, agent, faults)[: max(MOST_LISTED, len(faults))],
+        refinements=refinement.for_the_mutator(search, agent, faults)[: max(MOST_LISTED, len(faults))],
         avoid=[each.text for each in search.task.refinements if each.avoid and agent in each.agents][:MOST_LISTED],
     )
     alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)
@@ -71,14 +71,14 @@ def orders_by_size(
             shown += examples
         case = replace(case, faults=told, passed=[rows[row] for row in passed])
         request = case.request(job, len(faults), *more, draw=search.round)
-        return Order(agent, faults, request, tuple(shown), case.lessons)
+        return Order(agent, faults, request, tuple(shown), case.refinements)
 
     alone = replace(base, prompts={agent: base.prompts[agent]})
     yield order(base, rows_per_fault, alike)
     yield order(base, 1)
     for count in range(len(faults), 0, -1):
         yield order(alone, 1, (), faults[:count])
-    yield order(replace(alone, lessons=()), 0, (), faults[:1])
+    yield order(replace(alone, refinements=()), 0, (), faults[:1])
 
 
 def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
@@ -100,7 +100,7 @@ def propose(search: Search, order: Order, copying: CopyGuard) -> list[Proposal]:
     for number, proposal in sorted(proposals(fixes.edits).items()):
         fault, naming = order.faults[number - 1], _naming(fixes.edits[number])
         if names.count(naming.lesson) <= MOST_OF_A_NAME and not _is_the_example(naming, fault):
-            proposal = _named(proposal, naming, order.lessons)
+            proposal = _named(proposal, naming, order.refinements)
         written.append(replace(proposal, fault=fault.id, blame=blames.get(fault.id)))
     return written
 
@@ -127,10 +127,10 @@ def _is_the_example(naming: NamedEdit, fault: Fault) -> bool:
     return is_copied and not naming.general and not parsed(name).case & stems(fault.text)
 
 
-def _named(proposal: Proposal, naming: NamedEdit, shown: Sequence[Refinement]) -> Proposal:
-    """A fix that bears the name of a lesson that the mutator was shown is that lesson, adapted."""
+def _named(proposal: Proposal, naming: NamedEdit, shown: Sequence[FittedRefinement]) -> Proposal:
+    """A fix that bears the name of a refinement that the mutator was shown is that one, adapted."""
     name = tidy_name(naming.lesson)
-    repeated = next((lesson.id for lesson in shown if lesson.name in (name, naming.lesson.strip())), None)
+    repeated = next((each.id for each in shown if each.name in (name, naming.lesson.strip())), None)
     return replace(proposal, lesson=name, general=naming.general, refinement=repeated)
 
 

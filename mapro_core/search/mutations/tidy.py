@@ -66,7 +66,7 @@ def left_alone(search: Search, agent: str, reason: str) -> Proposal:
 
 
 def _added(search: Search, agent: str) -> dict[tuple[int, int], str]:
-    """By span, the text of the mutator's rules. Examples, lessons and a person's words stay as they are."""
+    """By span, the text of the mutator's rules. Examples, refinements and a person's words stay as they are."""
     history, current = search.history, search.current(agent)
     held = history.parts[current.id]
     rules = [mutation for mutation in held if history.candidates[mutation].origin == "mutator"]

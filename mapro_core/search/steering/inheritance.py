@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mapro_core.search.history import History
 from mapro_core.search.records import PROPOSED, Candidate
-from mapro_core.search.refinements import Refinement, objection_to_ruled_out
+from mapro_core.search.refinements import FittedRefinement, objection_to_ruled_out
 from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steering.refusals import own_changes
 from mapro_core.search.steps import Reviewed
@@ -41,7 +41,7 @@ def inherited_decisions(history: History, steering: Steering, kept: int) -> list
 
 
 def vetoes_of_withdrawn(
-    history: History, kept: int, decisions: Sequence[Decision], last_id: int, refinements: Sequence[Refinement]
+    history: History, kept: int, decisions: Sequence[Decision], last_id: int, refinements: Sequence[FittedRefinement]
 ) -> list[Decision]:
     """For a branch: of each inherited mutation that the knowledge base no longer offers, or now rules out.
 

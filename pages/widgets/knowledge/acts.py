@@ -7,7 +7,7 @@ import time
 
 import streamlit as st
 
-from mapro_core.runs.knowledge import Act, Amendments, Entry, Lesson, Plan, most_like
+from mapro_core.runs.knowledge import Act, Amendments, Entry, Plan, Refinement, most_like
 from pages.widgets.session import workspace
 from pages.widgets.text import attempt, errors_shown, show
 
@@ -66,10 +66,10 @@ def edit(entry: Entry, opened: int) -> None:
 
 
 @st.dialog("Merge", width="medium")
-def merge(lesson: Lesson, opened: int) -> None:
+def merge(refinement: Refinement, opened: int) -> None:
     base = workspace().knowledge
-    show(lesson.entry.headline, "quote")
-    others = {other.entry.id: other for other in most_like(lesson, base.lessons().values())[:MERGE_CHOICES]}
+    show(refinement.entry.headline, "quote")
+    others = {other.entry.id: other for other in most_like(refinement, base.refinements().values())[:MERGE_CHOICES]}
     chosen = st.multiselect(
         "Entries that teach the same, the most alike first",
         others,
@@ -80,8 +80,8 @@ def merge(lesson: Lesson, opened: int) -> None:
     if not chosen:
         st.button("Merge them", type="primary", disabled=True)
         return
-    entries = [lesson.entry, *(others[key].entry for key in chosen)]
-    kept = next((entry for entry in entries if entry.status == "approved"), lesson.entry)
+    entries = [refinement.entry, *(others[key].entry for key in chosen)]
+    kept = next((entry for entry in entries if entry.status == "approved"), refinement.entry)
     with errors_shown():
         plan = base.plan_merge(entries)
         show(f"The merged entry is {kept.status}, and reads: {kept.headline}")
@@ -90,16 +90,16 @@ def merge(lesson: Lesson, opened: int) -> None:
 
 
 @st.dialog("Split", width="medium")
-def split(lesson: Lesson, opened: int) -> None:
-    show(f"The entry keeps its own text: {lesson.entry.headline}")
+def split(refinement: Refinement, opened: int) -> None:
+    show(f"The entry keeps its own text: {refinement.entry.headline}")
     label = "Wordings that mean something else"
-    chosen = st.multiselect(label, lesson.other_wordings, select_all=False, key=f"split-{opened}")
+    chosen = st.multiselect(label, refinement.other_wordings, select_all=False, key=f"split-{opened}")
     if not chosen:
         st.button("Split them off", type="primary", disabled=True)
         return
     with errors_shown():
-        if _carried_out(workspace().knowledge.plan_split(lesson.entry, chosen), "Split them off"):
-            _close(lesson.entry.id)
+        if _carried_out(workspace().knowledge.plan_split(refinement.entry, chosen), "Split them off"):
+            _close(refinement.entry.id)
 
 
 @st.dialog("Share", width="medium")

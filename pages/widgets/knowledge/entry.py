@@ -8,7 +8,7 @@ import streamlit as st
 
 from mapro_core.figures.diff import word_diff
 from mapro_core.figures.knowledge.tables import where_table, wordings_table
-from mapro_core.runs.knowledge import Entry, Evidence, Lesson, Seen, Status, use_of
+from mapro_core.runs.knowledge import Entry, Evidence, Refinement, Seen, Status, use_of
 from pages.widgets.board import board
 from pages.widgets.knowledge import acts
 from pages.widgets.session import link, workspace
@@ -18,38 +18,38 @@ MOST_MUTATIONS = 200
 VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
 
 
-def show_entry(lesson: Lesson, simulated: bool) -> None:
-    entry, seen = lesson.entry, lesson.seen_in(simulated)
+def show_entry(refinement: Refinement, simulated: bool) -> None:
+    entry, seen = refinement.entry, refinement.seen_in(simulated)
     show(entry.headline, "strong")
     if entry.when:
         show(f"For the fault: {entry.when}")
     kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
     facts = " · ".join([entry.status.capitalize(), kind, *(f"#{tag}" for tag in entry.tags)])
-    show(f"{facts}\n{_use(lesson)}", "muted")
+    show(f"{facts}\n{_use(refinement)}", "muted")
     _unknown_roles(entry)
-    _buttons(lesson)
+    _buttons(refinement)
     if seen:
-        _summary(lesson.evidence(simulated), simulated)
+        _summary(refinement.evidence(simulated), simulated)
     else:
         show(f"No evidence from {'practice' if simulated else 'real'} runs yet.", "info")
     views = ("Where", "Wordings", "Mutations")
     view = st.segmented_control("Evidence", views, default=views[0], required=True, label_visibility="collapsed")
     if view == "Wordings":
-        _show_table("wordings", lesson, wordings_table(lesson))
+        _show_table("wordings", refinement, wordings_table(refinement))
     elif seen and view == "Where":
-        _show_table("where", lesson, where_table(seen))
+        _show_table("where", refinement, where_table(seen))
     elif seen:
         _mutations(seen)
 
 
-def _show_table(name: str, lesson: Lesson, html: str) -> None:
-    board("entry-evidence", [(name, html)], height="248px", view=f"{name}-{lesson.entry.id}")
+def _show_table(name: str, refinement: Refinement, html: str) -> None:
+    board("entry-evidence", [(name, html)], height="248px", view=f"{name}-{refinement.entry.id}")
 
 
-def _use(lesson: Lesson) -> str:
-    if lesson.entry.status == "retired":
+def _use(refinement: Refinement) -> str:
+    if refinement.entry.status == "retired":
         return "No new run adds this text, whoever writes it. Unlike a text to avoid, the mutator is not told of it."
-    return f"{'It is' if lesson.entry.status == 'approved' else 'Once approved, it is'} {use_of(lesson)}."
+    return f"{'It is' if refinement.entry.status == 'approved' else 'Once approved, it is'} {use_of(refinement)}."
 
 
 def _unknown_roles(entry: Entry) -> None:
@@ -61,12 +61,12 @@ def _unknown_roles(entry: Entry) -> None:
         )
 
 
-def _buttons(lesson: Lesson) -> None:
+def _buttons(refinement: Refinement) -> None:
     def decide(entry: Entry, status: Status) -> None:
         acts.open_entry(entry.id)
         workspace().knowledge.amend([entry], status=status)
 
-    entry = lesson.entry
+    entry = refinement.entry
     key = f"{entry.id}-{entry.revisions[-1:]}"
     with st.container(horizontal=True):
         if entry.status != "approved":
@@ -76,9 +76,9 @@ def _buttons(lesson: Lesson) -> None:
         if st.button("Edit", key=f"edit-{key}"):
             acts.edit(entry, time.monotonic_ns())
         if st.button("Merge", key=f"merge-{key}"):
-            acts.merge(lesson, time.monotonic_ns())
-        if st.button("Split", key=f"split-{key}", disabled=len(lesson.wordings) < 2):
-            acts.split(lesson, time.monotonic_ns())
+            acts.merge(refinement, time.monotonic_ns())
+        if st.button("Split", key=f"split-{key}", disabled=len(refinement.wordings) < 2):
+            acts.split(refinement, time.monotonic_ns())
         if entry.status != "retired":
             st.button("Retire", key=f"retire-{key}", on_click=attempt, args=(decide, entry, "retired"))
 

@@ -8,7 +8,7 @@ from mapro_core.models.budget import Caps
 from mapro_core.search.methods.measured_only import training_means
 from mapro_core.search.mutations.briefing import copy_guard
 from mapro_core.search.mutations.edit import small_edits
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steps import Mutated, Surveyed
 from tests.search.scripted import Scripted
 from tests.search.situations import add_rule, add_scores, search_of
@@ -16,7 +16,7 @@ from tests.search.situations import add_rule, add_scores, search_of
 
 @cache
 def finished():
-    world = Scripted(method="paper", refinements=(Refinement("r", "Smile.", ("router",)),))
+    world = Scripted(method="paper", refinements=(FittedRefinement("r", "Smile.", ("router",)),))
     world.go()
     return world
 

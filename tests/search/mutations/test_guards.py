@@ -7,7 +7,7 @@ import pytest
 from mapro_core.search.mutations.guards import guarded, objection_to_person
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.records import Evidence
-from mapro_core.search.refinements import Refinement
+from mapro_core.search.refinements import FittedRefinement
 from tests.search.scripted import NOBODY, ROUTER, Scripted
 from tests.search.situations import DID_NOTHING, add_rule, appending, search_of
 from tests.search.steering.test_steering import steering
@@ -27,7 +27,7 @@ def test_not_even_a_person_may_change_a_locked_agent():
 
 
 def test_a_text_that_the_knowledge_base_says_to_avoid_is_stopped():
-    assert "says to avoid" in objection(Scripted(refinements=(Refinement("r", LINE, ("router",), avoid=True),)))
+    assert "says to avoid" in objection(Scripted(refinements=(FittedRefinement("r", LINE, ("router",), avoid=True),)))
 
 
 def test_a_wording_that_a_person_edited_away_is_not_proposed_again():

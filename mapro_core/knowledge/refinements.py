@@ -12,8 +12,11 @@ from mapro_core.knowledge.sentences import words
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """`seen` holds real and simulated sightings alike; evidence is only ever drawn from one kind."""
+class Refinement:
+    """An entry, and the mutations that are grouped under it.
+
+    `seen` holds real and simulated sightings alike; evidence is only ever drawn from one kind.
+    """
 
     entry: Entry
     seen: tuple[Seen, ...]
@@ -89,7 +92,7 @@ class Lesson:
         return weigh(self.seen_in(simulated=True))
 
 
-def lessons_of(base: Base) -> dict[str, Lesson]:
+def refinements_of(base: Base) -> dict[str, Refinement]:
     """The listed entries and the suggestions, by id."""
     homes, groups = grouped(base)
     of_entry: dict[str, list[Seen]] = {key: [] for key, entry in base.entries.items() if entry.is_listed}
@@ -99,13 +102,13 @@ def lessons_of(base: Base) -> dict[str, Lesson]:
     for run, harvest in sorted(base.harvests.items()):
         for sighting in harvest.sightings:
             lists[wording_of(sighting.text)].append(Seen(run, harvest, sighting))
-    lessons = {key: Lesson(base.entries[key], tuple(seen)) for key, seen in of_entry.items()}
+    refinements = {key: Refinement(base.entries[key], tuple(seen)) for key, seen in of_entry.items()}
     for seen in of_group:
         text = seen[0].sighting.text if len(seen) == 1 else _leading_text(_preferably_real(seen))
         earlier_id = min((each.sighting.group for each in seen if each.sighting.group), default="")
-        key = base.free_id(earlier_id or id_of(text), lessons)
-        lessons[key] = Lesson(suggestion(key, text, seen), tuple(seen))
-    return lessons
+        key = base.free_id(earlier_id or id_of(text), refinements)
+        refinements[key] = Refinement(suggestion(key, text, seen), tuple(seen))
+    return refinements
 
 
 def suggestion(key: str, text: str, seen: Sequence[Seen]) -> Entry:
@@ -123,33 +126,39 @@ def suggestion(key: str, text: str, seen: Sequence[Seen]) -> Entry:
     )
 
 
-def holder_of(text: str, lessons: Iterable[Lesson]) -> Lesson | None:
-    """The lesson that has this among its wordings."""
+def holder_of(text: str, refinements: Iterable[Refinement]) -> Refinement | None:
+    """The refinement that has this among its wordings."""
     wording = wording_of(text)
 
-    def holds(lesson: Lesson) -> bool:
-        return wording in lesson.entry.held or any(wording_of(each.sighting.text) == wording for each in lesson.seen)
+    def holds(refinement: Refinement) -> bool:
+        return wording in refinement.entry.held or any(
+            wording_of(each.sighting.text) == wording for each in refinement.seen
+        )
 
-    return min(filter(holds, lessons), key=lambda lesson: wording_of(lesson.entry.text) != wording, default=None)
+    return min(
+        filter(holds, refinements), key=lambda refinement: wording_of(refinement.entry.text) != wording, default=None
+    )
 
 
-def ranked(lessons: Iterable[Lesson]) -> list[Lesson]:
+def ranked(refinements: Iterable[Refinement]) -> list[Refinement]:
     """The most often seen first."""
-    return sorted(lessons, key=lambda lesson: (-len(lesson.seen), lesson.entry.id))
+    return sorted(refinements, key=lambda refinement: (-len(refinement.seen), refinement.entry.id))
 
 
-def most_like(lesson: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
-    """The other lessons, first those that share the most words with this one's text and name."""
+def most_like(refinement: Refinement, refinements: Iterable[Refinement]) -> list[Refinement]:
+    """The other refinements, first those that share the most words with this one's text and name."""
 
-    def words_of(each: Lesson) -> set[str]:
+    def words_of(each: Refinement) -> set[str]:
         return set(words(" ".join((each.entry.text, *(seen.sighting.name for seen in each.seen[:1])))))
 
-    def shared(other: Lesson) -> float:
+    def shared(other: Refinement) -> float:
         theirs = words_of(other)
         return len(own & theirs) / max(1, len(own | theirs))
 
-    own = words_of(lesson)
-    return sorted(ranked(other for other in lessons if other.entry.id != lesson.entry.id), key=shared, reverse=True)
+    own = words_of(refinement)
+    return sorted(
+        ranked(other for other in refinements if other.entry.id != refinement.entry.id), key=shared, reverse=True
+    )
 
 
 def _replaced(seen: Iterable[Seen]) -> set[str]:

@@ -1,0 +1,71 @@
+"""Find the faults and training rows that a refinement is about, by the words of its name and of its fault."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from mapro_core.search.advisers.sheet import right_answer
+from mapro_core.search.context import Search
+from mapro_core.search.faults import fails, standing_trials
+from mapro_core.search.records import Fault
+from mapro_core.search.refinement_names import Name, parsed, stems
+from mapro_core.search.refinements import FittedRefinement
+
+
+class Matcher:
+    def __init__(self, search: Search) -> None:
+        self._rows = search.task.train_rows
+        self._fails = {row: fails(trial) for row, trial in standing_trials(search.history).items()}
+
+    def answers(self, refinement: FittedRefinement, fault: Fault) -> bool:
+        if refinement.when == fault.text:
+            return True
+        told = stems(fault.text)
+        if not refinement.names:
+            return bool(cue := stems(refinement.when)) and cue <= told
+        rows = [row for row in fault.rows if row in self._rows]
+
+        def fits(name: Name) -> bool:
+            if not self._gives_a_label(name):
+                return name.case | name.action <= told
+            agreeing = [row for row in rows if self._agrees(name, row)]
+            of_its_case = [row for row in agreeing if name.case <= told or name.case <= self._words[row]]
+            return 2 * len(of_its_case) > len(rows)
+
+        return any(fits(parsed(name)) for name in refinement.names)
+
+    def rows_to_fix(self, refinement: FittedRefinement) -> list[str]:
+        """The rows to which a rule would give their right label, unless those that were run mostly pass without it."""
+        for name in filter(self._gives_a_label, map(parsed, refinement.names)):
+            of_its_case = [row for row, words in self._words.items() if name.case <= words]
+            agreeing = [row for row in of_its_case if self._agrees(name, row)]
+            known = [self._fails[row] for row in agreeing if row in self._fails]
+            if 2 * len(agreeing) > len(of_its_case) and 2 * sum(known) >= len(known):
+                return [row for row in agreeing if self._fails.get(row, True)]
+        return []
+
+    def is_about_no_row(self, refinement: FittedRefinement, told: Sequence[frozenset[str]]) -> bool:
+        """Whether it is a rule that gives a label, for a case whose words are in no fault and no row."""
+        names = [parsed(name) for name in refinement.names]
+        if not names or not all(map(self._gives_a_label, names)):
+            return False
+        return not any(name.case <= words for name in names for words in (*told, *self._words.values()))
+
+    def _gives_a_label(self, name: Name) -> bool:
+        return any(label and label <= name.action for label in set(self._labels.values()))
+
+    def _agrees(self, name: Name, row: str) -> bool:
+        return bool(self._labels[row]) and self._labels[row] <= name.action
+
+    @cached_property
+    def _words(self) -> Mapping[str, frozenset[str]]:
+        return {key: stems(" ".join(row.texts)) for key, row in self._rows.items()}
+
+    @cached_property
+    def _labels(self) -> Mapping[str, frozenset[str]]:
+        return {key: stems(right_answer(row)) for key, row in self._rows.items()}
+
+
+def likeness(refinement: FittedRefinement, told: Sequence[frozenset[str]]) -> float:
+    """The largest share of the words of its fault, or of a case that it is named for, that one of these faults has."""
+    cues = [stems(refinement.when or refinement.text), *(parsed(name).case for name in refinement.names)]
+    return max((len(cue & fault) / len(cue) for cue in cues if cue for fault in told), default=0.0)
