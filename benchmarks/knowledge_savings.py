@@ -29,8 +29,8 @@ from mapro_core.knowledge.harvest import cleared, sightings
 from mapro_core.knowledge.records import Base, Harvest
 from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.models.budget import Caps
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.history import History
-from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.statistics import Z
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Options, Task

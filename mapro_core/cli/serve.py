@@ -6,7 +6,7 @@ import time
 import webbrowser
 
 from mapro_core.errors import InputError
-from mapro_core.runs.shipped import APP_FOLDER
+from mapro_core.runs.shipped_files import APP_FOLDER
 
 ADDRESS = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mapro_core.errors import InputError
-from mapro_core.inference import passes, wide
+from mapro_core.inference import passes, wide_graphs
 from mapro_core.inference.passes import Array, Tables, log_score
 from mapro_core.inference.plan import Name, Plan
 from mapro_core.inference.tables import Edges, Nodes, preferences, prepare
@@ -39,7 +39,7 @@ def solve(nodes: Nodes[Name], edges: Edges[Name], *, prefer: Mapping[Name, int] 
 def solve_tables(plan: Plan[Name], tables: Tables, prefer: Mapping[int, int]) -> Solution[Name]:
     """Solve a batch of one. The messages are left at the end of `tables`, where a trace reads them."""
     if plan.cliques is None:
-        chosen = wide.search(plan, tables, prefer)
+        chosen = wide_graphs.search(plan, tables, prefer)
     else:
         passes.upward(plan.cliques, tables)
         chosen = list(map(int, passes.downward(plan.cliques, tables, 0, prefer)))
@@ -61,7 +61,7 @@ def solve_batch(
     best = np.empty((batch, len(plan.names)), dtype=np.intp)
     if plan.cliques is None:
         for draw in range(batch):
-            best[draw] = wide.search(plan, [table[..., draw, None] for table in tables], {})
+            best[draw] = wide_graphs.search(plan, [table[..., draw, None] for table in tables], {})
         return best
     width = max(1, BATCH_CELLS // max(1, plan.cells))
     for start in range(0, batch, width):

@@ -9,8 +9,8 @@ from mapro_core.knowledge.records import Place, one_line, wording_of
 from mapro_core.knowledge.refinements import Refinement
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.template import placeholders
+from mapro_core.search.fitted_refinements import FittedRefinement, states
 from mapro_core.search.records import Estimate
-from mapro_core.search.refinements import FittedRefinement, states
 
 TYPICAL_EFFECT = 0.04  # the deviation of edits' effects on the score, before anything is known of them
 USUAL_ADOPTION = 0.2  # one of a pool of five is selected

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from mapro_core.knowledge.records import Base, Sighting, wording_of
-from mapro_core.search.refinement_names import Name, parsed
+from mapro_core.search.refinement_names import NEGATIONS, Name, parsed
 
 LEAST_SHARED = 0.5
-_NEGATIONS = frozenset(("no", "not", "never", "non", "without", "avoid", "omit", "drop", "skip", "t"))
 
 
 def grouped(base: Base) -> tuple[dict[str, str], list[list[str]]]:
@@ -42,7 +41,7 @@ def mean_the_same(first: Name, second: Name) -> bool:
 
 
 def _alike(first: frozenset[str], second: frozenset[str]) -> bool:
-    if bool(first & _NEGATIONS) != bool(second & _NEGATIONS) or any(word.isdecimal() for word in first ^ second):
+    if bool(first & NEGATIONS) != bool(second & NEGATIONS) or any(word.isdecimal() for word in first ^ second):
         return False
     return (first <= second or second <= first) and len(first & second) >= LEAST_SHARED * len(first | second)
 

@@ -7,7 +7,7 @@ from mapro_core.errors import InputError
 from mapro_core.models.budget import DEFAULT_CALLS, DEFAULT_COST, Caps
 from mapro_core.models.calls import Provider, Reply, Request, Role
 from mapro_core.models.cost import Cost
-from mapro_core.models.moved import moved_to
+from mapro_core.models.moved_agents import moved_to
 from mapro_core.models.prices import Price
 
 USUAL_CONTEXT = 32_000  # tokens: what nearly every served model takes, for a provider that does not say

@@ -11,12 +11,12 @@ from mapro_core.errors import MaproError
 from mapro_core.models.budget import SpendingLimit
 from mapro_core.models.calls import Provider, Reply, Request, TransientError, UnansweredError, model_name
 from mapro_core.models.concurrency import ConcurrencyLimit
+from mapro_core.models.delays import Trouble
 from mapro_core.models.ledger import Cache, Ledger
 from mapro_core.models.prices import Price
 from mapro_core.models.retries import Retries, failure_of
 from mapro_core.models.stop_signal import StopSignal
 from mapro_core.models.thinking import Rooms, held_to_limit, lacked_room, set_apart
-from mapro_core.models.trouble import Trouble
 
 
 @dataclass(frozen=True)

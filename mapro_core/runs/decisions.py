@@ -11,8 +11,8 @@ from mapro_core.execution.metrics.catalog import make_metric
 from mapro_core.execution.metrics.verdict import answers
 from mapro_core.search.faults import standing
 from mapro_core.search.history import History
+from mapro_core.search.mutations.by_a_person import candidate_for, parent_of
 from mapro_core.search.mutations.guards import objection_to_person
-from mapro_core.search.mutations.written import candidate_for, parent_of
 from mapro_core.search.steering.decisions import Decision, DecisionKind, Steering
 
 PERSONS_KINDS = tuple(kind for kind in get_args(DecisionKind) if kind != "avoid")  # Only a branch inherits that one.

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Unpack, get_args
 
 from mapro_core.errors import DamagedRunError, InputError
-from mapro_core.knowledge import curating, reach, sharing
+from mapro_core.knowledge import curating, preview, sharing
 from mapro_core.knowledge.curating import Amendments
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
 from mapro_core.knowledge.fitting import most_promising, refinements_for
 from mapro_core.knowledge.harvest import cleared, saved_mutations, sighting_of, sightings
-from mapro_core.knowledge.reach import use_of
+from mapro_core.knowledge.preview import use_of
 from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
 from mapro_core.knowledge.refinements import Refinement, holder_of, most_like, ranked, refinements_of, suggestion
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.runs.view import RunView
-from mapro_core.search.refinements import FittedRefinement
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.store.database import Database
 from mapro_core.store.knowledge import Act, KnowledgeStore
 from mapro_core.store.runs import RunRecord, RunStore
@@ -33,7 +33,7 @@ class Plan:
 
     label: str
     act: Callable[[Base], Base]
-    changes: tuple[reach.Change, ...]
+    changes: tuple[preview.Change, ...]
     undoes: Act | None = None
 
 
@@ -211,8 +211,8 @@ class KnowledgeBase:
         before = self._store.load()
         return Plan(label, act, self._changes(before, act(before)))
 
-    def _changes(self, before: Base, after: Base) -> tuple[reach.Change, ...]:
-        return reach.changes(self._refinements(before).values(), self._refinements(after).values())
+    def _changes(self, before: Base, after: Base) -> tuple[preview.Change, ...]:
+        return preview.changes(self._refinements(before).values(), self._refinements(after).values())
 
     def _change(self, act: str | None, change: Callable[[Base], Base]) -> Base:
         with self._database.transaction():

@@ -14,10 +14,10 @@ from mapro_core.runs.services.live import roster_for
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.view import RunView
 from mapro_core.runs.worker import Until, Worker
-from mapro_core.search.at_once import price
 from mapro_core.search.steering.decisions import Decision, Review
 from mapro_core.search.steering.inheritance import inherited_decisions, last_decision
 from mapro_core.search.steps import Step
+from mapro_core.search.try_now import price
 from mapro_core.wording import counted, dollars_text
 
 

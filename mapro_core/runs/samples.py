@@ -10,7 +10,7 @@ from mapro_core.data.rows import Row
 from mapro_core.errors import InputError
 from mapro_core.pipeline.checks import suggestion, wanted_columns
 from mapro_core.pipeline.formats.source import Source
-from mapro_core.runs.shipped import SAMPLE_FOLDER
+from mapro_core.runs.shipped_files import SAMPLE_FOLDER
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from mapro_core.models.prices import Price
 from mapro_core.pipeline.formats.source import Source
 from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
-from mapro_core.search.refinements import FittedRefinement
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.task import Options, Task
 
 SMALL_PRACTICE = "practice:small"

@@ -16,7 +16,7 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.pipeline.tools import with_tool_nodes
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.storage import Storage
-from mapro_core.search.choice import Choice, choice_of
+from mapro_core.search.chosen_set import Choice, choice_of
 from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.faults import doubted_rows, standing_trials
 from mapro_core.search.history import History

@@ -12,7 +12,7 @@ from mapro_core.errors import MaproError
 from mapro_core.execution.scoring import check_own_code
 from mapro_core.models.budget import BudgetError
 from mapro_core.models.gate import Gate
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.models.stop_signal import POLL_SECONDS, CancelledError
 from mapro_core.runs.services.funds import funds, outage_loss
@@ -22,11 +22,11 @@ from mapro_core.runs.services.silent_advisers import WatchedAdvisers
 from mapro_core.runs.services.threads import map_in_threads
 from mapro_core.runs.view import RunView
 from mapro_core.search.advisers.usefulness import AdviserError
-from mapro_core.search.at_once import try_at_once
 from mapro_core.search.context import Services
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
 from mapro_core.search.steps import Stage, Step
+from mapro_core.search.try_now import try_at_once
 from mapro_core.store.calls import StoredCache
 from mapro_core.store.troubles import NOTE_SECONDS, TroubleStore
 

@@ -37,20 +37,24 @@ class Clusters:
 
     def first_of_each(self, rows: Iterable[str], known: Collection[str]) -> list[str]:
         """One of these rows for each cluster that has no `known` row."""
-        taken = {self.members[row][0] for row in known if row in self.members}
+        taken = {self._name(row) for row in known if row in self.members}
         firsts = []
         for row in rows:
-            if self.members[row][0] not in taken:
-                taken.add(self.members[row][0])
+            if self._name(row) not in taken:
+                taken.add(self._name(row))
                 firsts.append(row)
         return firsts
 
     def share(self, rows: Iterable[str], looked_at: Collection[str]) -> float:
         """The share of all rows that these stand for. Those that were looked at speak for the rest of their cluster."""
         own = [row for row in rows if row in self.members]
-        seen = Counter(self.members[row][0] for row in {*looked_at, *own} if row in self.members)
-        weights = (len(self.members[row]) / seen[self.members[row][0]] for row in own)
-        return sum(weights) / max(1, sum(len(self.members[first]) for first in seen))
+        seen = Counter(self._name(row) for row in {*looked_at, *own} if row in self.members)
+        weights = (len(self.members[row]) / seen[self._name(row)] for row in own)
+        return sum(weights) / max(1, sum(len(self.members[name]) for name in seen))
+
+    def _name(self, row: str) -> str:
+        """A cluster goes by its first row."""
+        return self.members[row][0]
 
 
 def clusters_of(rows: Mapping[str, Row]) -> Clusters:

@@ -12,7 +12,7 @@ from mapro_core.data.rows import Row, Splits
 from mapro_core.execution.rollout import Executor
 from mapro_core.models.calls import Client
 from mapro_core.models.cost import Bill, Cost, billing
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.models.roster import Roster
 from mapro_core.search.history import History
 from mapro_core.search.prompts.soundness import breakage, erosion

@@ -14,8 +14,9 @@
 
 That is the order of the default method. Each file in `methods/` lists the stages of one.
 
-A kind of mutation is a file in `mutations/`, called from `stages/mutate.py`. The search sees only scores and replies:
-a metric is a file in `execution/metrics/`, named in its `catalog.py`, and a provider is a file in `models/`.
+A kind of mutation is a file in `mutations/`, named in `records.py` and called from `stages/mutate.py`. The search sees
+only scores and replies: a metric is a file in `execution/metrics/`, named in its `catalog.py`, and a provider is a file
+in `models/`, named in its `endpoint.py` and `providers.py`.
 """
 
 from collections.abc import Iterator

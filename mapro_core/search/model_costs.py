@@ -8,7 +8,7 @@ import numpy as np
 
 from mapro_core.execution.rollout import Turn
 from mapro_core.models.cost import tokens_in
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.search.belief.constants import PRICE_OF_DOUBLING
 from mapro_core.search.belief.posterior import View
 from mapro_core.search.belief.rewards import Layout

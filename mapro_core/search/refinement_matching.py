@@ -6,9 +6,9 @@ from functools import cached_property
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, standing_trials
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.records import Fault
-from mapro_core.search.refinement_names import Name, parsed, stems
-from mapro_core.search.refinements import FittedRefinement
+from mapro_core.search.refinement_names import NEGATIONS, Name, parsed, stems
 
 
 class Matcher:
@@ -25,36 +25,38 @@ class Matcher:
         rows = [row for row in fault.rows if row in self._rows]
 
         def fits(name: Name) -> bool:
-            if not self._gives_a_label(name):
-                return name.case | name.action <= told
-            agreeing = [row for row in rows if self._agrees(name, row)]
+            if not (label := self._label_given(name)):
+                return (name.case | name.action) <= told
+            agreeing = [row for row in rows if self._labels[row] == label]
             of_its_case = [row for row in agreeing if name.case <= told or name.case <= self._words[row]]
-            return 2 * len(of_its_case) > len(rows)
+            return len(of_its_case) > len(rows) / 2
 
         return any(fits(parsed(name)) for name in refinement.names)
 
     def rows_to_fix(self, refinement: FittedRefinement) -> list[str]:
         """The rows to which a rule would give their right label, unless those that were run mostly pass without it."""
-        for name in filter(self._gives_a_label, map(parsed, refinement.names)):
+        for name in map(parsed, refinement.names):
+            if not (label := self._label_given(name)):
+                continue
             of_its_case = [row for row, words in self._words.items() if name.case <= words]
-            agreeing = [row for row in of_its_case if self._agrees(name, row)]
-            known = [self._fails[row] for row in agreeing if row in self._fails]
-            if 2 * len(agreeing) > len(of_its_case) and 2 * sum(known) >= len(known):
-                return [row for row in agreeing if self._fails.get(row, True)]
+            agreeing = [row for row in of_its_case if self._labels[row] == label]
+            were_run = [row for row in agreeing if row in self._fails]
+            passing = [row for row in were_run if not self._fails[row]]
+            if len(agreeing) > len(of_its_case) / 2 and len(passing) <= len(were_run) / 2:
+                return [row for row in agreeing if row not in passing]
         return []
 
     def is_about_no_row(self, refinement: FittedRefinement, told: Sequence[frozenset[str]]) -> bool:
         """Whether it is a rule that gives a label, for a case whose words are in no fault and no row."""
         names = [parsed(name) for name in refinement.names]
-        if not names or not all(map(self._gives_a_label, names)):
+        if not names or not all(map(self._label_given, names)):
             return False
         return not any(name.case <= words for name in names for words in (*told, *self._words.values()))
 
-    def _gives_a_label(self, name: Name) -> bool:
-        return any(label and label <= name.action for label in set(self._labels.values()))
-
-    def _agrees(self, name: Name, row: str) -> bool:
-        return bool(self._labels[row]) and self._labels[row] <= name.action
+    def _label_given(self, name: Name) -> frozenset[str]:
+        """The longest label that the action names and does not deny, so "not spam" never gives "spam"."""
+        named = (label for label in dict.fromkeys(self._labels.values()) if label <= name.action)
+        return max((label for label in named if not (name.action - label) & NEGATIONS), key=len, default=frozenset())
 
     @cached_property
     def _words(self) -> Mapping[str, frozenset[str]]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 import snowballstemmer
 
 MOST_CHARACTERS = 100
+NEGATIONS = frozenset(("no", "not", "never", "non", "without", "avoid", "omit", "drop", "skip", "t"))
 _ARROW = re.compile(r"\s*(?:-+>|=>|\u2192)\s*")
 _WORD = re.compile(r"[^\W_]+")
 _FILLER = frozenset("a an and are as at by for in is it its of on or s the to with".split())  # noqa: SIM905
@@ -34,7 +35,9 @@ def parsed(name: str) -> Name:
 
 
 def stems(text: str) -> frozenset[str]:
-    return frozenset(map(_stem, set(_WORD.findall(text.casefold())) - _FILLER))
+    """Without small words, unless there are no others, as in the label "IT"."""
+    words = set(_WORD.findall(text.casefold()))
+    return frozenset(map(_stem, words - _FILLER or words))
 
 
 @lru_cache(maxsize=2**16)

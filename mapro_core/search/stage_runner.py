@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from mapro_core.models.cost import Bill, billing
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.search.context import Method, Search, Services
 from mapro_core.search.corrections import corrected_splits
 from mapro_core.search.history import History

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from mapro_core.data.rows import Row, Splits
 from mapro_core.pipeline.graph import Pipeline
-from mapro_core.search.refinements import FittedRefinement
+from mapro_core.search.clusters import Clusters, clusters_of
+from mapro_core.search.fitted_refinements import FittedRefinement
 
 # A larger file adds little to what a search can learn or show, and would eat its budget.
 MOST_TRAINING_ROWS = 2000
@@ -77,6 +78,10 @@ class Task:
     @cached_property
     def train_rows(self) -> dict[str, Row]:
         return {row.id: row for row in _distinct(self.splits.train, MOST_TRAINING_ROWS)}
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return clusters_of(self.train_rows)
 
     @cached_property
     def mutable(self) -> tuple[str, ...]:

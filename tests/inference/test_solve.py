@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from mapro_core.errors import InputError
 from mapro_core.inference import solve as solving
-from mapro_core.inference import wide
+from mapro_core.inference import wide_graphs
 from mapro_core.inference.plan import compile_plan
 from mapro_core.inference.solve import solve, solve_batch, solve_tables
 from mapro_core.inference.tables import preferences, prepare
@@ -122,7 +122,7 @@ def test_an_unproved_answer_is_refused_and_the_next_search_is_unharmed(monkeypat
     network = complete(11, 5)
     expected = solve(*network)
     with monkeypatch.context() as patch, pytest.raises(InputError, match="proved no answer"):
-        patch.setattr(wide, "SEARCH_LIMIT", 5000)
+        patch.setattr(wide_graphs, "SEARCH_LIMIT", 5000)
         solve(*network)
     assert solve(*network) == expected
 

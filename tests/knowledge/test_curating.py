@@ -4,7 +4,7 @@ from mapro_core.errors import InputError
 from mapro_core.knowledge.harvest import changed_text
 from mapro_core.knowledge.refinements import holder_of
 from mapro_core.runs.workspace import Workspace
-from mapro_core.search.refinements import objection_to_ruled_out
+from mapro_core.search.fitted_refinements import objection_to_ruled_out
 from mapro_core.search.steering.decisions import Decision
 from tests.knowledge.bases import base_of, exported, harvest, practice_run, seen, take_in, undo
 from tests.knowledge.test_workspaces import PIPELINE, state_of

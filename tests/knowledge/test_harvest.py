@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from mapro_core.knowledge.harvest import changed_text, sightings
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steering.decisions import Decision, Steering
 from tests.search.scripted import RULES, Scripted, rule
 

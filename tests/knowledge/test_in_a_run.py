@@ -9,9 +9,12 @@ from mapro_core.knowledge.fitting import refinements_for
 from mapro_core.knowledge.harvest import sightings
 from mapro_core.knowledge.records import Base, Harvest
 from mapro_core.knowledge.refinements import refinements_of
-from mapro_core.search.refinements import FittedRefinement, states
+from mapro_core.search.fitted_refinements import FittedRefinement, states
+from mapro_core.search.mutations.refinement import for_faults
+from mapro_core.search.records import Fault
 from mapro_core.search.steering.decisions import Steering
 from tests.search.scripted import RULES, Scripted, rows_of, rule
+from tests.search.situations import add_scores, search_of
 
 
 class Naming(Scripted):
@@ -49,6 +52,26 @@ def test_opening_refinements_are_checked_with_the_first_round():
         (1, "select"),
         (1, "check"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("right", "named", "is_offered"),
+    [("spam", "not spam", False), ("not spam", "not spam", True), ("not spam", "spam", False), ("IT", "IT", True)],
+)
+def test_a_rule_is_offered_for_its_own_label_and_never_for_the_opposite(right, named, is_offered):
+    class Labelled(Naming):
+        rules = {"refund": right, "parcel": "spam", "login": "not spam"}  # noqa: RUF012
+
+    world = Labelled(refinements=(refinement("refund", named),))
+    assert bool(for_faults(search_of(world, "mutate"), ())[0]) == is_offered
+
+
+def test_a_rule_is_not_offered_to_an_agent_that_the_faults_rows_were_routed_past():
+    known = refinement("refund", "billing", names=())
+    for ran, is_offered in ((("reader",), False), (("reader", "router"), True)):
+        world = Naming(refinements=(known,))
+        fault = Fault(0, known.when, "reader", add_scores(world, (0, 1), [0.0], agents=ran), 1)
+        assert bool(for_faults(search_of(world, "mutate"), [fault])[0]) == is_offered
 
 
 def test_a_rule_stays_in_its_pipeline_and_a_general_habit_is_adapted_elsewhere():
@@ -119,4 +142,4 @@ def test_a_name_that_a_weak_mutator_gives_to_anything_groups_nothing(name, rules
             return [edit | {"lesson": name} for edit in super().fix(number, text, request)]
 
     Parrot.rules = rules
-    assert {c.refinement for c in Parrot(rounds=1).go().candidates if c.edit} == {""}
+    assert {c.lesson for c in Parrot(rounds=1).go().candidates if c.edit} == {""}

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from mapro_core.errors import InputError, MaproError
-from mapro_core.models import trouble
+from mapro_core.models import delays
 from mapro_core.models.budget import BudgetError, Caps
 from mapro_core.models.calls import Message, Request, UnansweredError
 from mapro_core.models.gate import Gate
@@ -175,7 +175,7 @@ def test_settings_that_work_are_tried_once_and_briefly(server):
     [(Status(429, headers={"retry-after": "8"}), "rate-limited, retrying in "), (HANG, "no reply for ")],
 )
 def test_trouble_is_told_while_it_lasts(server, answer, words, monkeypatch):
-    monkeypatch.setattr(trouble, "QUIET_SECONDS", 0.2 if answer is HANG else 60)
+    monkeypatch.setattr(delays, "QUIET_SECONDS", 0.2 if answer is HANG else 60)
     server.script, gate = lambda call: answer, gate_at(server)
     assert gate.trouble() is None
     with ThreadPoolExecutor(1) as thread:

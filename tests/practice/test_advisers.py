@@ -6,9 +6,9 @@ from mapro_core.search.advisers.blamer import BlameCase, OpenFault, complain, di
 from mapro_core.search.advisers.judge import HandoffCase, PoolCase, judge_handoff, judge_pool
 from mapro_core.search.advisers.mutator import MutationCase, ShownFault
 from mapro_core.search.advisers.sheet import lines
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.prompts.replacements import anchored, apply, in_order
 from mapro_core.search.records import Demonstrations
-from mapro_core.search.refinements import FittedRefinement
 from tests.practice.played import Played
 
 REVIEWS, TICKETS = Played("review-verdict"), Played("ticket-routing")

@@ -112,7 +112,7 @@ def test_the_blamer_is_shown_the_rows_that_outvote_a_wrong_answer():
     search, odd = search_of(world, "blame", round=1), world.task.splits.train[0]
     hello = {row.id: row for row in world.task.splits.train[61:70]}
     search.roll_out((world.history.start, row) for row in (odd, *hello.values()))
-    assert world.topics_of(lookalikes(search, [odd.id] * 2, hello))[:3] == ["parcel"] * 3
+    assert world.topics_of(lookalikes(search, [odd.id], hello))[:3] == ["parcel"] * 3
 
 
 def test_rows_that_a_mutation_on_offer_fixes_are_not_examined_again_unless_it_is_vetoed():
@@ -124,3 +124,15 @@ def test_rows_that_a_mutation_on_offer_fixes_are_not_examined_again_unless_it_is
     assert list(worth_examining(search)) == [row.id for row in rows[1:4]]
     vetoed = search_of(world, "blame", steering("none", ("veto", mutation)), round=1)
     assert rows[0].id in worth_examining(vetoed)
+
+
+def test_rows_too_long_to_read_do_not_keep_the_blamer_from_the_short_ones_behind_them():
+    class LongFirst(LongTail):
+        def split(self, name, count):
+            long = (make_row({"input": f"{name} {n} about hello " + "and more " * 400}, f"desk{n}") for n in range(125))
+            return (*(long if name == "train" else ()), *super().split(name, count))
+
+    world = LongFirst()
+    search = search_of(world, "blame", round=1)
+    search.roll_out([(world.history.start, world.task.splits.train[-1])])
+    assert "refund" in world.topics_of(row.id for row in unread_rows(search))

@@ -11,8 +11,8 @@ from mapro_core.models.budget import Caps
 from mapro_core.models.calls import UnansweredError
 from mapro_core.models.prices import Price
 from mapro_core.search.faults import statuses
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.methods.catalog import METHODS
-from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steps import Blamed, Checked, Selected
 from tests.search.long_prompt import LONG
 from tests.search.scripted import READER, ROUTER, RULES, Scripted, rows_of, rule, topic_of

@@ -15,9 +15,9 @@ from mapro_core.models.prices import Price
 from mapro_core.models.roster import Roster
 from mapro_core.runs.services.funds import funds
 from mapro_core.search.context import Services
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.history import History
 from mapro_core.search.loop import advance
-from mapro_core.search.refinements import FittedRefinement
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Step
 from mapro_core.search.task import Options, Task

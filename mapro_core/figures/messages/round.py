@@ -2,7 +2,7 @@
 
 from mapro_core.figures.candidates import holdings, hover
 from mapro_core.figures.messages.steps import Network
-from mapro_core.search.choice import Choice
+from mapro_core.search.chosen_set import Choice
 from mapro_core.search.history import History
 from mapro_core.search.records import Selection
 from mapro_core.search.reward_tables import as_arrays

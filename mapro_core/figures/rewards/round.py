@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from mapro_core.search.choice import Choice
+from mapro_core.search.chosen_set import Choice
 from mapro_core.search.history import History, Round
 from mapro_core.search.records import HandoffJudgement, PoolJudgement, Selection, Tables
 from mapro_core.search.steering.decisions import Decision, Steering

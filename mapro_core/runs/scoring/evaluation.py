@@ -18,7 +18,7 @@ from mapro_core.models.budget import BudgetError
 from mapro_core.models.calls import Role
 from mapro_core.models.gate import Gate
 from mapro_core.models.ledger import Spend, total
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.models.preflight import check_settings
 from mapro_core.models.roster import Roster
 from mapro_core.pipeline.graph import Edge

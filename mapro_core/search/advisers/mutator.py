@@ -9,8 +9,8 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.advisers.asking import Form, ask, ask_again, ask_twice, request_for, unreadable
 from mapro_core.search.advisers.blamer import Played
 from mapro_core.search.advisers.sheet import RolloutWriter, Section, about_pipeline, brief_row, lines
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.prompts.replacements import Put
-from mapro_core.search.refinements import FittedRefinement
 
 TOKENS_PER_FIX = 200
 BASE_TOKENS = 800

@@ -12,10 +12,10 @@ from mapro_core.search.stages.cheaper.margin import check_within_margin
 from mapro_core.search.stages.cheaper.try_moves import try_moves
 from mapro_core.search.stages.check import check_by_evidence
 from mapro_core.search.stages.mutate import mutate, open_with_refinements, tidy_up
+from mapro_core.search.stages.nothing_left import nothing_worth_its_cost
 from mapro_core.search.stages.score_sparingly import score_if_worth_it
 from mapro_core.search.stages.select import select_by_belief
 from mapro_core.search.stages.stop import has_run_its_course, limit_reached, stop
-from mapro_core.search.stages.stop_reasons import nothing_worth_its_cost
 from mapro_core.search.stages.survey import pilot, survey
 from mapro_core.search.stages.test import final_test
 from mapro_core.search.stages.try_mutations import try_mutations

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from mapro_core.search.context import Search
+from mapro_core.search.fitted_refinements import objection_to_ruled_out
 from mapro_core.search.history import History
 from mapro_core.search.mutations.proposal import Change, Proposal
 from mapro_core.search.prompts.replacements import wording
 from mapro_core.search.prompts.soundness import breakage, erosion
 from mapro_core.search.prompts.structure import damage
-from mapro_core.search.refinements import objection_to_ruled_out
 
 MOST_TRIES = 2  # of one change, on different prompts
 

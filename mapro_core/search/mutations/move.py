@@ -6,7 +6,7 @@ A candidate holds at most one, so an agent's pool is its prompts on each model t
 from collections.abc import Iterable, Sequence
 
 from mapro_core.models.cost import tokens_in
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.search.context import Search
 from mapro_core.search.records import Candidate, Mutation
 from mapro_core.search.spending import GUESSED_REPLY_TOKENS

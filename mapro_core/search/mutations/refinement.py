@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from mapro_core.search.advisers.blamer import MOST_FAULTS
 from mapro_core.search.context import Search
+from mapro_core.search.faults import standing_trials
+from mapro_core.search.fitted_refinements import FittedRefinement, states
 from mapro_core.search.mutations.guards import guarded
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.prompts.replacements import Replacement
@@ -12,7 +14,6 @@ from mapro_core.search.prompts.structure import place_for_rule
 from mapro_core.search.records import Fault, Mutation
 from mapro_core.search.refinement_matching import Matcher, likeness
 from mapro_core.search.refinement_names import stems
-from mapro_core.search.refinements import FittedRefinement, states
 
 MOST_HABITS = 2  # in a round: each is tried by itself, which an irrelevant base would make dear
 
@@ -23,9 +24,11 @@ def for_faults(search: Search, faults: Sequence[Fault]) -> tuple[list[Proposal],
     blames = {blame.fault: blame.id for blame in search.history.blames}
     proposals = []
     for fault in faults:
-        if found := next((each for each in unused if matcher.answers(each, fault)), None):
+        answering = (each for each in unused if matcher.answers(each, fault))
+        placed = ((each, agent) for each in answering for agent in _agents_on(search, each, fault))
+        if first := next(placed, None):
+            found, agent = first
             unused.remove(found)
-            agent = fault.agent if fault.agent in found.agents else _agents(search, found)[0]
             proposals.append(replace(_proposal(search, found, agent), fault=fault.id, blame=blames.get(fault.id)))
     foreseen: list[Fault] = []
     claimed = {row for fault in faults for row in fault.rows}
@@ -76,6 +79,15 @@ def _unused(search: Search) -> list[FittedRefinement]:
 def _lacks(search: Search, agent: str, refinement: FittedRefinement) -> bool:
     is_for_it = refinement.is_advice and agent in refinement.agents
     return is_for_it and not states(search.current(agent).text, refinement.text)
+
+
+def _agents_on(search: Search, refinement: FittedRefinement, fault: Fault) -> list[str]:
+    """The blamed agent if it is for that one, or else those of its agents that ran on the fault's rows."""
+    if fault.agent in refinement.agents:
+        return [fault.agent]
+    trials = standing_trials(search.history)
+    ran = {agent for row in fault.rows if row in trials for agent in trials[row].rollout.nodes}
+    return [agent for agent in _agents(search, refinement) if agent in ran or not ran]
 
 
 def _agents(search: Search, refinement: FittedRefinement) -> list[str]:

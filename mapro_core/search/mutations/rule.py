@@ -8,6 +8,7 @@ from mapro_core.search.advisers.mutator import Edit, MutationCase, NamedEdit, Sh
 from mapro_core.search.advisers.sheet import Section, instruction
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, standing_trials
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.likeness import most_like, texts_of
 from mapro_core.search.mutations import pair, refinement
 from mapro_core.search.mutations.briefing import MOST_LISTED, case_for, how_it_went
@@ -16,7 +17,6 @@ from mapro_core.search.mutations.guards import guarded, objection_to_rewrite
 from mapro_core.search.mutations.proposal import Proposal, from_edits, unchanged
 from mapro_core.search.records import Fault
 from mapro_core.search.refinement_names import parsed, stems, tidy_name
-from mapro_core.search.refinements import FittedRefinement
 
 MOST_ADDED = 2400  # characters: a section with a few examples
 ROWS_PER_FAULT = 2  # The blamer has read them all and said what they share, so these only make its words concrete.
@@ -53,7 +53,8 @@ def orders_by_size(
         refinements=refinement.for_the_mutator(search, agent, faults)[: max(MOST_LISTED, len(faults))],
         avoid=[each.text for each in search.task.refinements if each.avoid and agent in each.agents][:MOST_LISTED],
     )
-    alike = most_like([texts_of(rows, fault.rows) for fault in faults], passing, PASSING_ROWS)
+    of_faults = [texts_of(rows, (row for row in fault.rows if row in rows)) for fault in faults]
+    alike = most_like(of_faults, passing, PASSING_ROWS)
 
     def order(
         case: MutationCase, per_fault: int, passed: Sequence[str] = (), faults: Sequence[Fault] = faults

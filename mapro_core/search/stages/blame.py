@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from mapro_core.execution.rollout import Rollout
 from mapro_core.models.cost import tokens_in
+from mapro_core.pipeline.conversations import whole_text
 from mapro_core.search.advisers.blamer import BlameCase, FoundFault, OpenFault, diagnose
 from mapro_core.search.advisers.sheet import right_answer
 from mapro_core.search.advisers.usefulness import NO_ROOM, blamer_is_weak, fits, mutator_is_weak, pause_if_unanswered
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import answers_to, fails, rows_looked_at, standing_trials, statuses
 from mapro_core.search.mutations.briefing import how_it_went
@@ -29,21 +29,21 @@ def blame(search: Search) -> Blamed | None:
     if not (failing and search.editable):
         return None
     if blamer_is_weak(history) or mutator_is_weak(history):
-        return _by_right_answer(search, failing, "it is no longer asked")
+        return _faults_without_blamer(search, failing, "it is no longer asked")
     money = search.budget.for_advice(MOST_OF_THE_MONEY)
     cases = (case for case in _by_size(_whole_case(search, failing)) if _replies_fit(search, case))
     case = next((case for case in cases if fits(search, case.request, money)), None)
     if case is None:
-        return _by_right_answer(search, failing, NO_ROOM)
+        return _faults_without_blamer(search, failing, NO_ROOM)
     diagnosis, trouble = diagnose(search.services.client, case)
     pause_if_unanswered("blamer", trouble)
     if diagnosis is None:
-        return _by_right_answer(search, failing, trouble)
+        return _faults_without_blamer(search, failing, trouble)
     if not (diagnosis.faults or diagnosis.doubtful or history.faults):
-        return _by_right_answer(search, failing, "it found no fault")
+        return _faults_without_blamer(search, failing, "it found no fault")
     numbered = case.blamable
     read = tuple(row.id for row in case.unrun)
-    event = _blamed(
+    event = _numbered_faults(
         search, failing, [(found, [numbered[n].id for n in found.rows]) for found in diagnosis.faults], read
     )
     explained = {row for fault in event.faults for row in fault.rows}
@@ -59,10 +59,19 @@ def _replies_fit(search: Search, case: BlameCase) -> bool:
     return tokens <= search.services.roster.context("blamer")
 
 
+def _is_oversized(search: Search, rollout: Rollout) -> bool:
+    tokens = sum(tokens_in(turn.output) for turn in rollout.turns)
+    return (
+        tokens + tokens_in(whole_text(search.task.train_rows[rollout.row]))
+        > search.services.roster.context("blamer") / 2
+    )
+
+
 def _whole_case(search: Search, failing: Mapping[str, int]) -> BlameCase:
     history, rows, pipeline = search.history, search.task.train_rows, search.task.pipeline
     trials = {row: trial for row, trial in standing_trials(history).items() if row in rows}
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
+    failed.sort(key=lambda played: _is_oversized(search, played[1]))  # The last are the first to be left out.
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
     alike = lookalikes(search, [row.id for row, _ in failed], passing)
     passed = [(rows[row], trials[row].rollout) for row in alike if row in passing]
@@ -90,11 +99,10 @@ def _by_size(case: BlameCase) -> Iterator[BlameCase]:
     while case.unrun:
         yield case
         case = replace(case, unrun=case.unrun[: len(case.unrun) // 2])
-    while len(case.failed) > 1:
+    while len(case.failed) > 1 or case.passed:
         yield case
-        case = replace(
-            case, failed=case.failed[: len(case.failed) * 2 // 3], passed=case.passed[: len(case.passed) // 2]
-        )
+        fewer = max(1, len(case.failed) * 2 // 3)
+        case = replace(case, failed=case.failed[:fewer], passed=case.passed[: len(case.passed) // 2])
     while case.prompts:
         yield case
         shown = [name for name in case.pipeline.order if name in case.prompts]
@@ -102,14 +110,14 @@ def _by_size(case: BlameCase) -> Iterator[BlameCase]:
         case = replace(case, prompts={name: case.prompts[name] for name in later_half}, open_faults=())
 
 
-def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
+def _faults_without_blamer(search: Search, failing: Mapping[str, int], trouble: str | None) -> Blamed:
     """With no blamer, rows that have the same right answer and the same likely culprit are taken for one fault."""
     history, rows = search.history, search.task.train_rows
     shown = list(failing)[:MOST_FAILING]
     answers = {row: right_answer(rows[row]) for row in shown}
     right_ways: dict[str, set[tuple[str, str | None]]] = {}
     for trial in history.training.values():
-        if trial.rollout.score == 1 and trial.rollout.row in rows:
+        if trial.rollout.score == 1 and trial.rollout.row in rows and right_answer(rows[trial.rollout.row]):
             choices = ((turn.agent, turn.chose) for turn in trial.rollout.turns if turn.chose)
             right_ways.setdefault(right_answer(rows[trial.rollout.row]), set()).update(choices)
     has_few_answers = len(set(answers.values())) <= MOST_GROUPS
@@ -123,10 +131,10 @@ def _by_right_answer(search: Search, failing: Mapping[str, int], trouble: str | 
         (FoundFault(fault=text, rows=[], agent=agent, continues=earlier.get((agent, text), 0)), its)
         for (agent, text), its in groups.items()
     ]
-    return replace(_blamed(search, failing, found, ()), shown=tuple(shown), trouble=trouble)
+    return replace(_numbered_faults(search, failing, found, ()), shown=tuple(shown), trouble=trouble)
 
 
-def _blamed(
+def _numbered_faults(
     search: Search, failing: Mapping[str, int], found: list[tuple[FoundFault, list[str]]], read: tuple[str, ...]
 ) -> Blamed:
     """A fault that carries over keeps its number and its earlier rows."""
@@ -141,7 +149,7 @@ def _blamed(
         trial = next((failing[row] for row in rows if row in failing), None)
         accuser = _accuser(search, each, () if trial is None else history.training[trial].rollout.path)
         all_rows = tuple(dict.fromkeys((*rows, *(earlier.rows if earlier else ()))))
-        share = clusters_of(search.task.train_rows).share(rows, looked_at)
+        share = search.task.clusters.share(rows, looked_at)
         faults[number] = Fault(number, each.fault, each.agent, all_rows, search.round, share, accuser)
         blames.append(
             Blame(len(history.blames) + len(blames), each.agent, accuser, each.fault, trial, search.round, fault=number)

@@ -166,8 +166,9 @@ def _needing_examples(
     if blamed and (blamer_is_weak(history) or mutator_is_weak(history)):
         return dict.fromkeys(search.editable, tuple(fault for faults in blamed.values() for fault in faults))
     answered = _answered(proposals)
+    rules_have_had_a_round = search.round > 1
     stubborn = {
-        agent: [fault for fault in faults if fault.id not in answered or search.round > 1]
+        agent: [fault for fault in faults if fault.id not in answered or rules_have_had_a_round]
         for agent, faults in blamed.items()
     }
     return {agent: faults for agent, faults in stubborn.items() if faults}

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from mapro_core.search.choice import choice_of
+from mapro_core.search.chosen_set import choice_of
 from mapro_core.search.context import Search
+from mapro_core.search.mutations.by_a_person import candidate_for
 from mapro_core.search.mutations.move import add_moves
-from mapro_core.search.mutations.written import candidate_for
 from mapro_core.search.records import Blame, Candidate, Fault, PromptSet
 from mapro_core.search.steps import Reviewed
 

@@ -7,7 +7,7 @@ from functools import partial
 from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Turn
 from mapro_core.models.cost import Cost
-from mapro_core.models.moved import moved
+from mapro_core.models.moved_agents import moved
 from mapro_core.pipeline.conversations import as_lines
 from mapro_core.pipeline.tools import is_tool_node
 from mapro_core.search.advisers.judge import HandoffCase, PoolCase, Ruling, judge_handoff, judge_pool

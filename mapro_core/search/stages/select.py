@@ -9,7 +9,7 @@ from mapro_core.search.belief.constants import JUDGED_INTERPLAY
 from mapro_core.search.belief.opinions import centred
 from mapro_core.search.belief.posterior import Belief, View
 from mapro_core.search.belief.rewards import Effects, Layout, interplay
-from mapro_core.search.choice import choose
+from mapro_core.search.chosen_set import choose
 from mapro_core.search.context import Search
 from mapro_core.search.history import Round
 from mapro_core.search.model_costs import with_model_prices

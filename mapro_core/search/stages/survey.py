@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 from mapro_core.execution.scoring import check_own_code
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import MOST_LOOKS, fails, looks, standing, standing_trials
 from mapro_core.search.spending import times
@@ -51,13 +50,13 @@ def survey(search: Search) -> Surveyed | None:
 
 def has_run_every_cluster(search: Search) -> bool:
     rows = search.task.train_rows
-    return not clusters_of(rows).first_of_each(rows, standing(search.history))
+    return not search.task.clusters.first_of_each(rows, standing(search.history))
 
 
 def _next_wave(search: Search, done: int, limit: int) -> int:
     """How many more rows to run, by the share that have failed so far."""
     found = len(_found_anew(search))
-    if found >= (NEARLY_ENOUGH if done else FAILURES_WANTED):
+    if found >= FAILURES_WANTED or (done > 0 and found >= NEARLY_ENOUGH):
         return 0
     if found and (unread_rows(search) or has_run_every_cluster(search)):
         limit = min(limit, FEW_ROWS)
@@ -80,7 +79,7 @@ def _fresh_rows(search: Search) -> list[str]:
     suspected = {row for fault in history.faults.values() for row in fault.rows}
     passed_over = {row for event in history.events(Blamed) for row in event.read} - suspected
     unscored = [row for row in rows if row not in scored]
-    firsts = set(clusters_of(rows).first_of_each(unscored, scored))
+    firsts = set(search.task.clusters.first_of_each(unscored, scored))
     return sorted(
         unscored, key=lambda row: (row in attempted, not rows[row].complaint, row not in firsts, row in passed_over)
     )

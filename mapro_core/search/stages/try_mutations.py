@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from mapro_core.search.belief.posterior import Belief
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import rows_looked_at, standing_trials
 from mapro_core.search.likeness import interleaved, most_like
@@ -15,7 +14,7 @@ from mapro_core.search.pools import next_pools, untried
 from mapro_core.search.records import Evidence, Fault, PromptSet
 from mapro_core.search.stages.trying.at_risk import PASSING_ROWS, rows_at_risk
 from mapro_core.search.stages.trying.breakage import culprits
-from mapro_core.search.stages.trying.reruns import A_CHANGE, luck_rate, lucky_rows
+from mapro_core.search.stages.trying.reruns import A_CHANGE, luck_rate, rerun_scores
 from mapro_core.search.stages.trying.subjects import FIRST_ROWS, Subject, failing_among, reaching, subjects_for
 from mapro_core.search.steps import Tried
 
@@ -40,7 +39,8 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
     subjects = subjects_for(search, mutations, trying.before)
     trying.run_failing_rows(subjects)
     trying.search_for_rows([subject for subject in subjects if subject.stated])
-    _discount_luck(search, subjects)
+    trying.withdraw_shared_credit(subjects)
+    trying.discount_luck(subjects)
     luck = luck_rate(search)
     promising = [subject for subject in subjects if _is_promising(subject, luck)]
     trying.run_rows_like_their_text([subject for subject in promising if subject.is_habit])
@@ -55,14 +55,6 @@ def try_these(search: Search, mutations: Sequence[int], keep_pools: bool = False
     view = belief.view(search.rng, measured=True)
     effects = {m: view.effect(m) for m, found in evidence.items() if found.failing or found.passing}
     return Tried(evidence=evidence, effects=effects, faults=trying.revised_faults(subjects), pools=pools)
-
-
-def _discount_luck(search: Search, subjects: Group) -> None:
-    candidates = search.history.candidates
-    fixed = {row: {candidates[m].agent for m in subject.mutations} for subject in subjects for row in subject.fixed}
-    lucky = lucky_rows(search, fixed)
-    for subject in subjects:
-        subject.on_failing = {row: change for row, change in subject.on_failing.items() if row not in lucky}
 
 
 def _is_promising(subject: Subject, luck: float) -> bool:
@@ -87,11 +79,11 @@ class _Trying:
         """One mutation that fixes nothing may spoil the others' rows, so a second wave leaves such mutations apart."""
 
         def first_rows(subject: Subject) -> Sequence[str]:
+            """A fault's last row is kept for the second wave."""
             return subject.rows[:-1] if subject.fault and len(subject.rows) > FIRST_ROWS else subject.rows
 
-        groups = self._groups(subjects)
-        self._measure({subject: (group, first_rows(subject)) for group in groups for subject in group})
-        fixed_some = [subject for subject in groups[0] if subject.fault and subject.fixed]
+        self._measure({subject: (group, first_rows(subject)) for group in self._groups(subjects) for subject in group})
+        fixed_some = [subject for subject in self._together(subjects) if subject.fixed]
         fixed_none = [subject for subject in subjects if subject.fault and not subject.fixed]
         second_wave = {subject: ([*fixed_some, subject], subject.rows) for subject in fixed_none}
         for subject in fixed_some:
@@ -116,6 +108,31 @@ class _Trying:
                 subject.aim, subject.share = tuple(failing), self._share(failing)
             self._measure({subject: ([subject], subject.rows) for subject in fixed_none})
 
+    def withdraw_shared_credit(self, subjects: Group) -> None:
+        """Two faults may share rows. A mutation that has fixed only such rows must be needed for one of them."""
+        credited = [subject for subject in self._together(subjects) if subject.fixed]
+        for subject in sorted(credited, key=lambda each: len(each.fixed)):
+            others = [other for other in credited if other is not subject]
+            if not all(any(row in other.fixed for other in others) for row in subject.fixed):
+                continue
+            self._run([(self._with(others), row) for row in subject.fixed][: self.search.budget.rollouts])
+            for row in subject.fixed:
+                subject.on_failing[row] -= max(0.0, self._change(others, row) or 0.0)
+            if not subject.fixed:
+                credited.remove(subject)
+
+    def discount_luck(self, subjects: Group) -> None:
+        """A row that the incumbent now does as well on says nothing. Of any other, only the gain beyond that counts."""
+        candidates = self.search.history.candidates
+        fixed = {row: {candidates[m].agent for m in subject.mutations} for subject in subjects for row in subject.fixed}
+        for row, score in rerun_scores(self.search, fixed).items():
+            luck = score - (self._score_before(row) or 0.0)
+            for subject in subjects:
+                if luck >= A_CHANGE and row in subject.on_failing:
+                    subject.on_failing[row] -= luck
+                    if subject.on_failing[row] < A_CHANGE:
+                        del subject.on_failing[row]
+
     def run_rows_like_their_text(self, subjects: Group) -> None:
         """A wrong rule mends some failing rows by chance. The rows most like its words, run or not, show its harm."""
         for subject in subjects:
@@ -136,8 +153,11 @@ class _Trying:
             for subject in group:
                 subject.unexplained = [row for row in broken if row not in broken_by]
                 for row, change in changes.items():
-                    if row not in subject.unexplained:
-                        subject.on_passing[row] = change if broken_by.get(row, subject) is subject else 0.0
+                    if row in broken_by:
+                        subject.on_passing[row] = change if broken_by[row] is subject else 0.0
+                    elif row not in broken:
+                        # A gain that may be another's must not make up for this one's harm.
+                        subject.on_passing[row] = change if len(group) == 1 else min(0.0, change)
 
     def evidence(self, subject: Subject, is_promising: bool) -> Evidence:
         aim = tuple(row for row in subject.aim if row not in self._cleared)
@@ -182,7 +202,7 @@ class _Trying:
                 self._note(subject, row, search.score(prompts[subject], row))
 
     def _note(self, subject: Subject, row: str, after: float | None) -> None:
-        before = self.before.get(row, self.search.score(self.search.history.incumbent, row))
+        before = self._score_before(row)
         if before is None or after is None:
             return
         if before < 1:
@@ -192,11 +212,14 @@ class _Trying:
             if row not in self.before:
                 self._cleared.add(row)
 
-    def _groups(self, subjects: Group) -> list[list[Subject]]:
+    def _together(self, subjects: Group) -> list[Subject]:
         """Those that share rollouts. One with no rows of its own runs alone, or nothing could be put down to it."""
-        together = [subject for subject in subjects if subject.fault]
-        held = self.search.history.held(self._with(together))
-        together = [subject for subject in together if held.issuperset(subject.mutations)]
+        aimed = [subject for subject in subjects if subject.fault]
+        held = self.search.history.held(self._with(aimed))
+        return [subject for subject in aimed if held.issuperset(subject.mutations)]
+
+    def _groups(self, subjects: Group) -> list[list[Subject]]:
+        together = self._together(subjects)
         alone = [[subject] for subject in subjects if subject not in together]
         return [together, *alone] if together else alone
 
@@ -207,13 +230,18 @@ class _Trying:
 
     def _is_worth_its_harm(self, subject: Subject) -> bool:
         if subject.is_tidy:
-            return bool(subject.on_passing) and len(subject.broken) <= len(subject.fixed)
+            worse = [row for row, change in (subject.on_failing | subject.on_passing).items() if change <= -A_CHANGE]
+            return bool(subject.on_passing) and len(worse) <= len(subject.fixed)
         if subject.is_habit and HABIT_FIXES_PER_BREAK * len(subject.broken) > len(subject.fixed):
             return False
         return subject.gain > self._loss(subject)
 
     def _loss(self, subject: Subject) -> float:
-        """On the whole score. The rows tried were those most at risk, so one broken row stands for few others."""
+        """On the whole score: the rows that it broke, and others like them.
+
+        The rows tried were those most at risk, so their rate of loss is squared: one broken row of eight then stands
+        for few others, and eight of eight for all.
+        """
         lost = -sum(subject.on_passing.values())
         on_those_rows = lost / max(1, len(rows_looked_at(self.search.history)))
         rate = max(0.0, lost) / max(PASSING_ROWS, len(subject.on_passing))
@@ -221,11 +249,14 @@ class _Trying:
         return on_those_rows + rate**2 * len(scoring) / max(1, len(self.before))
 
     def _share(self, rows: Iterable[str]) -> float:
-        return clusters_of(self.rows).share(rows, self.before)
+        return self.search.task.clusters.share(rows, self.before)
+
+    def _score_before(self, row: str) -> float | None:
+        return self.before.get(row, self.search.score(self.search.history.incumbent, row))
 
     def _change(self, group: Group, row: str) -> float | None:
-        after = self.search.score(self._with(group), row)
-        return None if after is None else after - self.before[row]
+        before, after = self._score_before(row), self.search.score(self._with(group), row)
+        return None if before is None or after is None else after - before
 
     def _with(self, group: Group) -> PromptSet:
         mutations = tuple(sorted({mutation for subject in group for mutation in subject.mutations}))

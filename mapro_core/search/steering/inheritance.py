@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from mapro_core.search.fitted_refinements import FittedRefinement, objection_to_ruled_out
 from mapro_core.search.history import History
 from mapro_core.search.records import PROPOSED, Candidate
-from mapro_core.search.refinements import FittedRefinement, objection_to_ruled_out
 from mapro_core.search.steering.decisions import Decision, Steering
 from mapro_core.search.steering.refusals import own_changes
 from mapro_core.search.steps import Reviewed

@@ -7,7 +7,7 @@ from mapro_core.figures.messages.round import bundles_note, round_network
 from mapro_core.figures.rewards.heatmaps import Heatmaps, shown_handoffs
 from mapro_core.figures.rewards.pool import pool_blocks
 from mapro_core.figures.rewards.round import RoundRewards
-from mapro_core.search.choice import choice_of
+from mapro_core.search.chosen_set import choice_of
 from mapro_core.search.records import Candidate, Constraints, Demonstrations, Example, PoolJudgement, Selection, Tables
 from mapro_core.search.steering.decisions import Decision
 from mapro_core.search.steps import Mutated, Scored, Selected, Surveyed

@@ -5,10 +5,10 @@ from functools import cache
 import pytest
 
 from mapro_core.models.budget import Caps
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.methods.measured_only import training_means
 from mapro_core.search.mutations.briefing import copy_guard
-from mapro_core.search.mutations.edit import small_edits
-from mapro_core.search.refinements import FittedRefinement
+from mapro_core.search.mutations.small_edits import propose
 from mapro_core.search.steps import Mutated, Surveyed
 from tests.search.scripted import Scripted
 from tests.search.situations import add_rule, add_scores, search_of
@@ -83,7 +83,7 @@ def test_an_edit_is_small_and_unlike_its_rivals(texts, reason):
     edits = [{"fix": n, "find": "Be fair.", "put": "below", "text": text} for n, text in enumerate(texts, 1)]
     world.mutate_small = lambda *_: {"edits": edits}
     search = search_of(world, "mutate")
-    assert reason in small_edits(search, search.current("router"), 2, "", 0, copy_guard(search))[-1].stopped
+    assert reason in propose(search, search.current("router"), 2, "", 0, copy_guard(search))[-1].stopped
 
 
 def test_a_baseline_compares_only_sets_that_ran_a_whole_minibatch():

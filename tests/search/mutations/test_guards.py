@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from mapro_core.search.fitted_refinements import FittedRefinement
 from mapro_core.search.mutations.guards import guarded, objection_to_person
 from mapro_core.search.mutations.proposal import Proposal, change
 from mapro_core.search.records import Evidence
-from mapro_core.search.refinements import FittedRefinement
 from tests.search.scripted import NOBODY, ROUTER, Scripted
 from tests.search.situations import DID_NOTHING, add_rule, appending, search_of
 from tests.search.steering.test_steering import steering

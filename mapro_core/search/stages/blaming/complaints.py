@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from mapro_core.data.identity import folded
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, rows_looked_at, standing
 from mapro_core.search.records import Blame, Fault
@@ -26,7 +25,7 @@ def with_complaints(search: Search, found: Blamed | None) -> Blamed | None:
         if agent := last_agent(search, history.training[trial].rollout.nodes):
             number, text = len(known) + len(faults), search.task.train_rows[rows[0]].complaint[:LONGEST_TEXT]
             blame = len(history.blames) + len(event.blames) + len(blames)
-            share = clusters_of(search.task.train_rows).share(rows, looked_at)
+            share = search.task.clusters.share(rows, looked_at)
             faults.append(Fault(number, text, agent, tuple(rows), search.round, share))
             blames.append(Blame(blame, agent, None, text, trial, search.round, fault=number))
     if not faults:
@@ -39,6 +38,7 @@ def with_complaints(search: Search, found: Blamed | None) -> Blamed | None:
 def _open_complaints(search: Search, covered: set[str]) -> list[list[str]]:
     """Rows that have been run, grouped by their complaint. One that now gives its right answer is settled."""
     history, rows = search.history, search.task.train_rows
+    # Also rows that a fault has lost since, or their complaint would open a new fault in every round.
     covered = covered.union(*(fault.rows for event in history.events(Blamed) for fault in event.faults))
     groups: dict[str, list[str]] = {}
     for name, place in standing(history).items():

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from mapro_core.data.rows import Row
 from mapro_core.models.cost import tokens_in
 from mapro_core.search.advisers.sheet import brief_row, line, right_answer
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import fails, standing, standing_trials
 from mapro_core.search.likeness import most_like, texts_of
@@ -31,10 +30,10 @@ def unread_rows(search: Search) -> list[Row]:
         return []
     seen = {*standing(history), *(row for event in readings for row in event.read)}
     passing = [row for row, trial in standing_trials(history).items() if not fails(trial)]
-    clusters, chosen = clusters_of(rows), []
+    clusters, chosen = search.task.clusters, []
     for first in clusters.first_of_each((row for row in rows if row not in seen), passing):
         chosen += [rows[row] for row in clusters.members[first] if row not in seen][:ROWS_OF_A_CLUSTER]
-    return _cheap(search, chosen[:MOST_UNRUN])
+    return _cheap(search, chosen)[:MOST_UNRUN]
 
 
 def lookalikes(search: Search, failing: Sequence[str], passing: Mapping[str, Row]) -> list[str]:
@@ -43,7 +42,7 @@ def lookalikes(search: Search, failing: Sequence[str], passing: Mapping[str, Row
     They are the failures' rivals, rows that pass, and rows that were read before and never run.
     """
     history, rows = search.history, search.task.train_rows
-    known, rivals_of = standing(history), clusters_of(rows).rivals
+    known, rivals_of = standing(history), search.task.clusters.rivals
     rivals = []
     for row in failing if search.task.options.unrun_rows else ():
         rivals += [rival for rival in rivals_of[row] if rival in passing or rival not in known][:RIVALS_PER_FAILURE]
@@ -52,7 +51,9 @@ def lookalikes(search: Search, failing: Sequence[str], passing: Mapping[str, Row
     groups = [texts_of(rows, [row]) for row in failing]
     alike = most_like(groups, {**passing, **read}, LOOKALIKES_PER_FAILURE * len(failing))
     cheap = [row.id for row in _cheap(search, (rows[row] for row in dict.fromkeys((*rivals, *alike))))]
-    return cheap if len(cheap) >= LEAST_LOOKALIKES else most_like(groups, passing, LEAST_LOOKALIKES)
+    if len(cheap) >= LEAST_LOOKALIKES:
+        return cheap
+    return list(dict.fromkeys((*cheap, *most_like(groups, passing, LEAST_LOOKALIKES))))[:LEAST_LOOKALIKES]
 
 
 def _cheap(search: Search, rows: Iterable[Row]) -> list[Row]:

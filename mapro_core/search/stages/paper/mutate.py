@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mapro_core.search.advisers.usefulness import pause_if_unanswered
 from mapro_core.search.context import Search
-from mapro_core.search.mutations import edit
+from mapro_core.search.mutations import small_edits
 from mapro_core.search.mutations.briefing import copy_guard
 from mapro_core.search.mutations.proposal import Proposal
 from mapro_core.search.spending import times
@@ -38,8 +38,8 @@ def vary(search: Search, orders: Sequence[Order], kept: Mapping[str, Sequence[in
         order, draw = job
         parent = search.history.candidates[order.parent]
         if order.reword:
-            return edit.variants(search, parent, order.count, draw)
-        proposals = edit.small_edits(search, parent, order.count, order.strategy, draw, copying)
+            return small_edits.variants(search, parent, order.count, draw)
+        proposals = small_edits.propose(search, parent, order.count, order.strategy, draw, copying)
         pause_if_unanswered("mutator", proposals[0].stopped if proposals else None)
         return proposals
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.likeness import interleaved, most_like, texts_of
 from mapro_core.search.stages.trying.subjects import Scores, Subject, reaching
@@ -38,9 +37,9 @@ def _by_risk(search: Search, subject: Subject, rows: Sequence[str]) -> list[str]
     """What earlier mutations fixed with the text that it changes, then rows like its own that have another answer."""
     history, train = search.history, search.task.train_rows
     choices = {row: train[row] for row in rows}
-    changed = (m for own in subject.mutations for m in sorted(history.versions(history.roots[own]).needs[own]))
-    fixed_earlier = interleaved(history.evidence[m].fixed for m in changed if m in history.evidence)
-    rivals = clusters_of(train).rivals
+    built_on = (m for own in subject.mutations for m in sorted(history.versions(history.roots[own]).needs[own]))
+    fixed_earlier = interleaved(history.evidence[m].fixed for m in built_on if m in history.evidence)
+    rivals = search.task.clusters.rivals
     answers = [train[row].target for row in subject.rows]
     alike = most_like([texts_of(train, subject.rows)], choices, len(choices))
     alike.sort(key=lambda row: train[row].target in answers)

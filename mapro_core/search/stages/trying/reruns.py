@@ -11,25 +11,24 @@ PROBES = 3  # reruns a round, until...
 STEADY_AFTER = 6  # ...so many have shown that a failing row fails again
 
 
-def lucky_rows(search: Search, fixed: Mapping[str, Collection[str]]) -> set[str]:
-    """Those of the fixed rows on which the incumbent does better the second time.
+def rerun_scores(search: Search, fixed: Mapping[str, Collection[str]]) -> dict[str, float]:
+    """The incumbent's scores the second time, on as many of the fixed rows as need it.
 
     `fixed` gives the agents that each row's mutation changed. Only they are asked anew, as they were for the mutation.
     """
     rows = list(fixed)
-    probes = PROBES if not luck_rate(search) and len(_reruns(search)) < STEADY_AFTER else 0
+    probes = PROBES if not luck_rate(search) and len(_gains_by_luck(search)) < STEADY_AFTER else 0
     _rerun(search, {row: fixed[row] for row in rows[:probes]})
     if luck_rate(search):
         _rerun(search, {row: fixed[row] for row in rows[probes:]})
     own = (trial for trial in _reruns(search) if trial.prompts == search.history.incumbent)
-    return {trial.rollout.row for trial in own if _did_better(search, trial)}
+    return {trial.rollout.row: trial.rollout.score or 0.0 for trial in own}
 
 
 def luck_rate(search: Search) -> float:
     """Over the whole run so far."""
-    reruns = _reruns(search)
-    lucky = [trial for trial in reruns if _did_better(search, trial)]
-    return len(lucky) / max(1, len(reruns))
+    gains = _gains_by_luck(search)
+    return len([gain for gain in gains if gain >= A_CHANGE]) / max(1, len(gains))
 
 
 def _rerun(search: Search, redrawn: Mapping[str, Collection[str]]) -> None:
@@ -49,7 +48,7 @@ def _reruns(search: Search) -> list[Trial]:
     return [trial for trial in search.history.training.values() if trial.rerun and trial.rollout.score is not None]
 
 
-def _did_better(search: Search, rerun: Trial) -> bool:
+def _gains_by_luck(search: Search) -> list[float]:
     """Only the same prompts on the same row say anything about luck."""
-    first = search.score(rerun.prompts, rerun.rollout.row)
-    return first is not None and (rerun.rollout.score or 0.0) - first >= A_CHANGE
+    pairs = ((search.score(trial.prompts, trial.rollout.row), trial.rollout.score) for trial in _reruns(search))
+    return [again - first for first, again in pairs if first is not None and again is not None]

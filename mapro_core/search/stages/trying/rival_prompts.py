@@ -13,6 +13,7 @@ from mapro_core.search.steps import Tried
 
 WAVE = 4  # rollouts between two fits, at the start
 WAVES_IN_A_ROUND = 3
+GROWTH = 0.25  # A round adds this share of the rollouts so far, since later ones each tell less.
 ROLLOUTS_PER_RIVAL = 8  # before mutations begin, in a pipeline that may also be edited
 MOST_OF_THE_MONEY = 0.3
 EXPLORE = 0.6  # the share of a draw's departure from the mean that is kept: plain Thompson draws stray too long
@@ -28,7 +29,7 @@ def try_rival_prompts(search: Search) -> Tried | None:
     is_due = search.round == 0 if task.mutable else search.round > 0
     if not (rivals and is_due):
         return None
-    size = max(WAVE, len(history.training) // (4 * WAVES_IN_A_ROUND))
+    size = max(WAVE, int(GROWTH * len(history.training)) // WAVES_IN_A_ROUND)
     wanted = WAVES_IN_A_ROUND * size
     if task.mutable:
         wanted = min(ROLLOUTS_PER_RIVAL * rivals, round(MOST_OF_THE_MONEY * search.budget.rollouts))

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from mapro_core.search.clusters import clusters_of
 from mapro_core.search.context import Search
 from mapro_core.search.faults import rows_looked_at, standing_trials
 from mapro_core.search.likeness import interleaved, most_like
@@ -81,7 +80,9 @@ def _subject(search: Search, mutations: tuple[int, ...], before: Scores) -> Subj
     fault = None if candidate.fault is None else search.history.faults[candidate.fault]
     if candidate.edit and candidate.edit.kind == "tidy":
         return Subject(mutations, (), 0.0, failing_among(before)[:FIRST_ROWS], is_tidy=True)
-    if fault and fault.decision is None and search.task.options.targeted_trials:
+    # A row that a person complained of may pass its metric, and can then show no fix.
+    has_rows = fault is not None and fault.decision is None and _may_fail(search, fault.rows, before)
+    if fault and has_rows and search.task.options.targeted_trials:
         return _for_its_fault(search, mutations, fault, before)
     if candidate.faults:
         return _for_several_faults(search, mutations, candidate, before)
@@ -96,7 +97,7 @@ def _for_its_fault(search: Search, mutations: tuple[int, ...], fault: Fault, bef
     own, shown = _may_fail(search, fault.rows, before), _last_shown(search)
     rows = sorted(own, key=lambda row: (row not in before, row in shown))
     count = max(ROWS_PER_FAULT, min(ROWS_WITH_NO_FAULT, round(ROWS_PER_SHARE * fault.share)))
-    members = clusters_of(search.task.train_rows).members
+    members = search.task.clusters.members
     aim = _may_fail(search, [*own, *(member for row in own for member in members[row])], before)
     return Subject(mutations, aim, fault.share, rows[:count], fault=fault)
 
@@ -104,7 +105,7 @@ def _for_its_fault(search: Search, mutations: tuple[int, ...], fault: Fault, bef
 def _for_several_faults(search: Search, mutations: tuple[int, ...], recast: Candidate, before: Scores) -> Subject:
     history = search.history
     aim = _may_fail(search, interleaved(history.faults[fault].rows for fault in recast.faults), before)
-    share = clusters_of(search.task.train_rows).share(aim, rows_looked_at(history))
+    share = search.task.clusters.share(aim, rows_looked_at(history))
     return Subject(mutations, aim, share, [row for row in aim if row in before][:ROWS_OF_A_RECAST])
 
 
@@ -121,7 +122,7 @@ def _for_any_failure(
     if candidate.edit and search.task.options.targeted_trials:
         alike = most_like([[candidate.edit.new]], {row: train[row] for row in others}, ROWS_PER_FAULT)
     rows = list(dict.fromkeys((*named, *alike, *others)))[:ROWS_WITH_NO_FAULT]
-    return Subject(mutations, tuple(failing), clusters_of(train).share(failing, before), rows, stated=stated)
+    return Subject(mutations, tuple(failing), search.task.clusters.share(failing, before), rows, stated=stated)
 
 
 def _may_fail(search: Search, rows: Iterable[str], before: Scores) -> tuple[str, ...]:

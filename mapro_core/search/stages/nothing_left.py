@@ -1,6 +1,6 @@
 """The default method's own reasons to stop: nothing is left that is worth its cost."""
 
-from mapro_core.search.advisers.usefulness import mutator_is_weak
+from mapro_core.search.advisers.usefulness import NO_ROOM, mutator_is_weak
 from mapro_core.search.context import Search
 from mapro_core.search.faults import failing_rows
 from mapro_core.search.history import Round
@@ -44,6 +44,8 @@ def _no_mutation_worked(search: Search) -> str | None:
         return None
     last = [candidate for candidate in search.history.candidates if candidate.origin == "mutator"][-1]
     why = f"the last was stopped because {last.stopped}" if last.stopped else "those tried fixed no rows"
+    if last.stopped == NO_ROOM:
+        return f"no mutation worked: {why}. Raise the cap, or give a mutator with a larger context"
     return f"no mutation worked: {why}. Give a stronger mutator, or allow examples"
 
 

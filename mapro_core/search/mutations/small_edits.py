@@ -17,7 +17,7 @@ MOST_ADDED = 600  # characters: the paper's trust region keeps an edit small
 PERSONS_BLAME_LASTS = 2  # rounds
 
 
-def small_edits(
+def propose(
     search: Search, parent: Candidate, count: int, strategy: str, draw: int, copying: CopyGuard
 ) -> list[Proposal]:
     """The mutator sees the round's failing rollout, the metric's feedback on it, and the blames of this agent."""
