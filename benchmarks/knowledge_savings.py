@@ -23,9 +23,10 @@ from benchmarks.arena.worlds.models import meter_for
 from benchmarks.arena.worlds.rulebook import Rule, rules_in
 from benchmarks.arena.worlds.tickets import PRODUCT_DESKS, TOPIC_DESKS
 from benchmarks.arena.worlds.world import World
+from mapro_core.knowledge.clearing import cleared
 from mapro_core.knowledge.curating import amend
 from mapro_core.knowledge.fitting import refinements_for
-from mapro_core.knowledge.harvest import cleared, sightings
+from mapro_core.knowledge.harvest import sightings
 from mapro_core.knowledge.records import Base, Harvest
 from mapro_core.knowledge.refinements import refinements_of
 from mapro_core.models.budget import Caps

@@ -1,12 +1,11 @@
 """Reads the refinements of a run out of its history."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import lru_cache
 
-from mapro_core.data.rows import make_row
-from mapro_core.knowledge.quoting import quotations
 from mapro_core.knowledge.records import (
     MOST_CHARACTERS,
     MOST_WHEN_CHARACTERS,
@@ -23,14 +22,14 @@ from mapro_core.pipeline.graph import Pipeline
 from mapro_core.search.belief.constants import LEAST_TRUST
 from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
-from mapro_core.search.mutations.copying import CopyGuard
+from mapro_core.search.mutations import recast
 from mapro_core.search.outcome import left_out
 from mapro_core.search.records import Candidate, Estimate, Evidence
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Task
 
 ROWS_THAT_NAME_A_SPLIT = 500
-NOT_REUSABLE = ("examples", "tidy", "variant", "recast")  # They hold rows, or say nothing that the prompt did not.
+NOT_REUSABLE = ("examples", "tidy", "variant")  # They hold rows, or say nothing that the prompt did not.
 # A list's bullet or number belongs to the prompt, not to the refinement.
 _LIST_MARK = re.compile(r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+")
 _UNTRIED = Evidence(False, (), ())
@@ -76,6 +75,7 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
     rows = _UNTRIED if deleted or is_replaced else history.evidence.get(found.id, _UNTRIED)
     # Half of a pair is not the refinement that the mutator named, and neither is a text that was deleted.
     is_whole = not deleted and found.pair is None
+    replaced = _only_in(history.candidates[found.parent or 0].text, found.text)
     return Sighting(
         found.id,
         text,
@@ -89,7 +89,7 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
         when="" if deleted else _fault_of(history, found),
         name=found.lesson if is_whole else "",
         general=found.general,
-        rewrote=not deleted and bool(_only_in(history.candidates[found.parent or 0].text, found.text)),
+        rewrote=not deleted and (_is_recast(found) or bool(replaced)),
         fixed=len(rows.fixed),
         failing=len(rows.failing),
         broke=len(rows.broken),
@@ -116,58 +116,40 @@ def sightings(
         yield replace(seen, judged=judged, trial=trial if seen.effect or judged else "")
 
 
-def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: dict[str, bool]) -> list[Sighting]:
-    """Without the sightings whose text quotes a row, and without any fault or name that does.
-
-    Every row of the run is read, so `verdicts` keeps for the next call whether each text is a quotation.
-    """
-    approved = {refinement.text for refinement in task.refinements}
-    texts = {text for each in seen for text in (each.text, each.when, each.name) if text} - approved
-    if new := texts - verdicts.keys():
-        quoting = _quotations(task, history, new)
-        verdicts.update((text, text in quoting) for text in new)
-    return [
-        replace(
-            each,
-            when=_case_of(each.name, verdicts) if verdicts.get(each.when) else each.when,
-            name="" if verdicts.get(each.name) else each.name,
-        )
-        for each in seen
-        if not verdicts.get(each.text)
-    ]
-
-
-def _quotations(task: Task, history: History, texts: Collection[str]) -> set[str]:
-    """An example may hold an agent's reply to a row, so it counts as a row too."""
-    examples = [c.edit.new for c in history.candidates if c.edit and c.edit.kind == "examples"]
-    splits, prompts = task.splits, "\n".join(task.pipeline.prompts.values())
-    rows = (*splits.train, *splits.validation, *splits.test, *(make_row({"input": text}) for text in examples))
-    # A complaint becomes a fault word for word, and is a person's own however many rows have it.
-    complaints = {one_line(row.complaint) for row in splits.train if row.complaint}
-    found = quotations(texts, rows, prompts) | complaints.intersection(texts)
-    used = {trial.rollout.row for trial in history.trials}
-    guard = CopyGuard((row for row in rows if row.id in used), splits.train)
-    return found | {text for text in texts if text not in found and guard.objection(prompts, text)}
-
-
-def _case_of(name: str, verdicts: dict[str, bool]) -> str:
-    return "" if verdicts.get(name) else name.partition(" -> ")[0]
-
-
 @lru_cache(maxsize=512)  # The Review page asks for each card on every click.
 def _only_in(text: str, other: str) -> str:
-    """The sentences that the other text lacks. Those of a section keep their lines."""
-    known = {sentence for line in other.splitlines() for sentence in sentences(_LIST_MARK.sub("", line))}
-    lines = []
-    for line in text.splitlines():
-        own = sentences(_LIST_MARK.sub("", line))
-        if new := [sentence for sentence in own if sentence not in known]:
-            lines.append(line.rstrip() if new == own else " ".join(new))
+    """The sentences that the other text lacks. A section keeps its lines.
+
+    One that was inserted stays whole, since an example's answer is often a line that the prompt has already.
+    """
+    known = {sentence for line in other.splitlines() for sentence in _sentences_of(line)}
+    ours, lines = text.splitlines(), []
+    for change, _, _, start, end in SequenceMatcher(None, other.splitlines(), ours, autojunk=False).get_opcodes():
+        block = [line.rstrip() for line in ours[start:end]]
+        new = [part for line in block if (part := _new_part(line, known))]
+        is_section = change == "insert" and len(list(filter(None, block))) > 1
+        lines += block if new and is_section else new
     return _LIST_MARK.sub("", lines[0]).strip() if len(lines) == 1 else "\n".join(lines).strip()
+
+
+def _new_part(line: str, known: Container[str]) -> str:
+    own = _sentences_of(line)
+    new = [sentence for sentence in own if sentence not in known]
+    return line if new and new == own else " ".join(new)
+
+
+def _sentences_of(line: str) -> list[str]:
+    return sentences(_LIST_MARK.sub("", line))
+
+
+def _is_recast(found: Candidate) -> bool:
+    return found.edit is not None and found.edit.kind == "recast"
 
 
 def _fault_of(history: History, found: Candidate) -> str:
     """As the blamer first put it. What a person typed about a fault stays in its run."""
+    if _is_recast(found):
+        return recast.WHY
     fault = None if found.fault is None else history.first_found.get(found.fault)
     if not fault or fault.decision is not None:
         return found.lesson.partition(" -> ")[0]

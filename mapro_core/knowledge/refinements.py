@@ -115,7 +115,7 @@ def suggestion(key: str, text: str, seen: Sequence[Seen]) -> Entry:
     """It is a rule of the pipelines in which it was seen, unless the mutator mostly called it general."""
     seen = _preferably_real(seen)
     whens = [each.sighting.when for each in seen if each.sighting.text == text and each.sighting.when]
-    general = [each.sighting.general for each in seen if each.sighting.name]
+    general = [each.sighting.general for each in seen if each.sighting.name or each.sighting.when]
     is_of_a_domain = 2 * sum(general) < len(general)
     return Entry(
         key,

@@ -7,10 +7,11 @@ from typing import Unpack, get_args
 
 from mapro_core.errors import DamagedRunError, InputError
 from mapro_core.knowledge import curating, preview, sharing
+from mapro_core.knowledge.clearing import cleared
 from mapro_core.knowledge.curating import Amendments
 from mapro_core.knowledge.evidence import Evidence, Seen, breakdown
 from mapro_core.knowledge.fitting import most_promising, refinements_for
-from mapro_core.knowledge.harvest import cleared, saved_mutations, sighting_of, sightings
+from mapro_core.knowledge.harvest import saved_mutations, sighting_of, sightings
 from mapro_core.knowledge.preview import use_of
 from mapro_core.knowledge.records import MOST_BYTES, Base, Entry, Harvest, Place, Status, id_of, wording_of
 from mapro_core.knowledge.refinements import Refinement, holder_of, most_like, ranked, refinements_of, suggestion
@@ -24,7 +25,7 @@ from mapro_core.store.runs import RunRecord, RunStore
 __all__ = ["Act", "Amendments", "Entry", "Evidence", "KnowledgeBase", "Plan", "Refinement", "Seen", "Status"]
 __all__ += ["MOST_BYTES", "breakdown", "most_like", "most_promising", "ranked", "use_of"]
 
-READING = 1  # Added to a harvest's progress. Raising it makes every run be read again, and that reading win imports.
+READING = 2  # Added to a harvest's progress. Raising it makes every run be read again, and that reading win imports.
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ class KnowledgeBase:
         history = run.history
         if not (found := sighting_of(history, run.steering, history.candidates[candidate_id], "")):
             raise InputError("This mutation adds or deletes no text to keep. Write an entry on the Knowledge page.")
-        if not (safe := cleared(run.task, history, [found], self._quotes.setdefault(run.id, {}))):
+        safe = cleared(run.task, history, [found], self._quotes.setdefault(run.id, {}))
+        if not safe or safe[0].text != found.text:
             raise InputError("This text quotes a row, and entries get shared. Write it anew on the Knowledge page.")
         avoid = found.deleted != (run.steering.status(history, candidate_id) == "vetoed")
         seen = Seen(run.id, Harvest(run.pipeline.name, run.simulated, 0, ()), safe[0])

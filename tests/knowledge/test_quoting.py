@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mapro_core.data.rows import ChatTurn, make_row
-from mapro_core.knowledge.harvest import cleared
+from mapro_core.knowledge.clearing import cleared
 from mapro_core.knowledge.quoting import quotations
 from mapro_core.knowledge.records import Sighting
 from mapro_core.search.history import History

@@ -1,6 +1,6 @@
 """A refinement from the knowledge base, tried as it stands before the mutator is paid."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from mapro_core.search.advisers.blamer import MOST_FAULTS
@@ -53,14 +53,18 @@ def habits(search: Search, agents: Sequence[str]) -> list[Proposal]:
     return [_proposal(search, each, agent) for each, agent in due[:MOST_HABITS]]
 
 
-def for_the_mutator(search: Search, agent: str, faults: Iterable[Fault]) -> list[FittedRefinement]:
-    """Those that the agent lacks and that have not been tried on it, the most like one of its faults first.
+def for_the_mutator(search: Search, agents: Collection[str], faults: Iterable[Fault]) -> list[FittedRefinement]:
+    """Those that one of the agents lacks and that have not been tried on it, the most like one of the faults first.
 
     A rule about a case that this task never has is left out: it would cost tokens and change the mutator's reply.
     """
-    tried = {c.refinement for c in search.history.candidates if c.agent == agent and c.id in search.history.evidence}
+    tried = {(c.refinement, c.agent) for c in search.history.candidates if c.id in search.history.evidence}
     told, matcher = [stems(fault.text) for fault in faults], Matcher(search)
-    untried = (each for each in search.task.refinements if _lacks(search, agent, each) and each.id not in tried)
+    untried = (
+        each
+        for each in search.task.refinements
+        if any(_lacks(search, agent, each) and (each.id, agent) not in tried for agent in agents)
+    )
     relevant = (each for each in untried if not matcher.is_about_no_row(each, told))
     return sorted(relevant, key=lambda each: likeness(each, told), reverse=True)
 

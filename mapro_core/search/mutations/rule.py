@@ -48,9 +48,10 @@ def orders_by_size(
     history, rows, trials = search.history, search.task.train_rows, standing_trials(search.history)
     failing = {row: trial.rollout for row, trial in trials.items() if fails(trial)}
     passing = {row: rows[row] for row in trials if row not in failing and row in rows}
+    edited = (agent, *search.task.pipeline.parents(agent)) if job == "recast" else (agent,)
     base = replace(
         case_for(search, search.current(agent)),
-        refinements=refinement.for_the_mutator(search, agent, faults)[: max(MOST_LISTED, len(faults))],
+        refinements=refinement.for_the_mutator(search, edited, faults)[: max(MOST_LISTED, len(faults))],
         avoid=[each.text for each in search.task.refinements if each.avoid and agent in each.agents][:MOST_LISTED],
     )
     of_faults = [texts_of(rows, (row for row in fault.rows if row in rows)) for fault in faults]
