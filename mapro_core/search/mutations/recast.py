@@ -24,12 +24,14 @@ LEAST_ROWS, OBEYED = 6, 0.6  # Rules that fix a smaller share of at least so man
 
 
 def is_due(search: Search, agent: str, faults: Sequence[Fault]) -> bool:
-    """On the blamer's word the first time, and otherwise when the last round's rules fixed few of their rows."""
+    """The first time on the word of the blamer or the knowledge base. Otherwise, when rules fixed few of their rows."""
     history = search.history
     earlier = _earlier(search, agent)
     if len(faults) < LEAST_FAULTS or len(earlier) >= MOST_RECASTS or any(c.edit is None for c in earlier):
         return False
-    if not earlier and any(agent in event.confused for event in history.events(Blamed)[-1:]):
+    is_confused = any(agent in event.confused for event in history.events(Blamed)[-1:])
+    needed_one = any(each.is_advice and each.when == WHY and agent in each.agents for each in search.task.refinements)
+    if not earlier and (is_confused or needed_one):
         return True
     last_round = (c for c in history.candidates if c.agent == agent and c.round == search.round - 1 and c.why != WHY)
     tried = [history.evidence[c.id] for c in last_round if c.id in history.evidence and c.origin == "mutator"]
