@@ -71,9 +71,9 @@ def test_a_wording_that_was_tried_vetoed_or_warned_against_is_not_repeated():
     assert wordings(tried, vetoes=vetoes, avoid=[third, shortest]) == set()
 
 
-def test_a_lesson_that_fits_the_fault_is_used():
+def test_a_refinement_that_fits_the_fault_is_used():
     lessons = [FittedRefinement(text, text, ("reader",)) for text in ("Be brief.", "Look out for irony.")]
-    assert wordings(lessons=lessons) == {"Look out for irony."}
+    assert wordings(refinements=lessons) == {"Look out for irony."}
 
 
 def test_a_persons_fault_is_answered_in_the_scripts_words_or_else_in_their_own():

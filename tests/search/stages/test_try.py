@@ -57,7 +57,7 @@ def test_a_persons_rule_is_tried_on_rows_like_it_that_were_never_run():
     assert history.evidence[history.written[1]].fixed == (world.task.splits.train[-1].id,)
 
 
-def test_a_lesson_for_no_fault_must_fix_three_rows_for_each_that_it_breaks():
+def test_a_refinement_for_no_fault_must_fix_three_rows_for_each_that_it_breaks():
     world = Scripted(rows=16)
     spoiled = ("ticket 4 ", "ticket 12 ", "ticket 5 ")
     world.router = lambda r: (

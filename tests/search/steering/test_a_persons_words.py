@@ -11,7 +11,7 @@ from mapro_core.search.history import History
 from mapro_core.search.records import Check
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.steps import Checked
-from tests.knowledge.bases import BRIEF, base_of, harvest, lesson, seen
+from tests.knowledge.bases import BRIEF, base_of, harvest, refinement, seen
 from tests.search.scripted import Scripted, topic_of
 from tests.search.steering.test_steering import REFUND, accepting, card, steering
 
@@ -48,9 +48,9 @@ def test_an_edited_mutation_is_not_called_vetoed_and_its_wording_gets_no_credit(
     assert (found.outcome, found.fixed, found.effect) == ("replaced", 0, None)
 
 
-def test_a_wording_that_was_edited_away_does_not_lead_its_lesson():
+def test_a_wording_that_was_edited_away_does_not_lead_its_refinement():
     first = harvest(seen(BRIEF, "replaced"), seen("Be concise.", "pending"), seen("Keep it short.", "adopted"))
-    found = lesson(base_of(a=first, b=harvest(seen(BRIEF, "pending"))), BRIEF)
+    found = refinement(base_of(a=first, b=harvest(seen(BRIEF, "pending"))), BRIEF)
     assert (found.entry.text, list(found.wordings)[-1]) == ("Keep it short.", BRIEF)
 
 
