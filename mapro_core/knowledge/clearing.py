@@ -1,7 +1,9 @@
 """Clear a run's sightings of whatever quotes its rows, before they enter the knowledge base."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from itertools import groupby
 
 from mapro_core.data.rows import make_row
 from mapro_core.knowledge.quoting import quotations
@@ -10,13 +12,15 @@ from mapro_core.search.history import History
 from mapro_core.search.mutations.copying import CopyGuard
 from mapro_core.search.task import Task
 
-MOST_QUOTING = 0.25  # of a section's lines, for the rest to be worth keeping
+LEAST_TABLE_LINES = 3
+LEAST_HEADING_WORDS = 6  # A shorter line from a row could pass for anybody's words.
+_TABLE_LINE = re.compile(r"\w.*\s(?:=|=>|->|\u2192)\s+\S")
 
 
 def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: dict[str, bool]) -> list[Sighting]:
     """Without the sightings whose text quotes a row, and without any fault or name that does.
 
-    A long section loses only its few lines that do. What is left was never tried, so the mutator has to fit it anew.
+    Of a section that does, its table of cases is kept. That was never tried alone, so the mutator has to fit it anew.
     Every row of the run is read, so `verdicts` keeps for the next call whether each text is a quotation.
     """
     approved = {refinement.text for refinement in task.refinements}
@@ -27,7 +31,7 @@ def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: 
             verdicts.update((text, text in quoting) for text in new)
 
     judge(text for each in seen for text in (each.text, *each.text.splitlines(), each.when, each.name))
-    shortened = [_without_quoting_lines(each, verdicts) if verdicts.get(each.text) else each for each in seen]
+    shortened = [_only_its_table(each, verdicts) if verdicts.get(each.text) else each for each in seen]
     judge(each.text for each in shortened)
     return [
         replace(
@@ -40,12 +44,19 @@ def cleared(task: Task, history: History, seen: Collection[Sighting], verdicts: 
     ]
 
 
-def _without_quoting_lines(seen: Sighting, verdicts: dict[str, bool]) -> Sighting:
+def _only_its_table(seen: Sighting, verdicts: dict[str, bool]) -> Sighting:
+    """Its opening sentence and its lines such as "late parcel -> shipping", less any that quote a row.
+
+    Examples go whole: the lines beside a quotation may be from the same row, and too short to be noticed.
+    """
     lines = seen.text.splitlines()
-    quoting = [line for line in lines if verdicts.get(line)]
-    if not quoting or len(quoting) > MOST_QUOTING * len(lines):
+    runs = (list(run) for is_table, run in groupby(lines, lambda line: bool(_TABLE_LINE.search(line))) if is_table)
+    table = [line for run in runs if len(run) >= LEAST_TABLE_LINES for line in run if not verdicts.get(line)]
+    if len(table) < LEAST_TABLE_LINES:
         return seen
-    return replace(seen, text="\n".join(line for line in lines if line not in quoting).strip(), rewrote=True)
+    first = lines[0]
+    is_heading = len(first.split()) >= LEAST_HEADING_WORDS and first not in table and not verdicts.get(first)
+    return replace(seen, text="\n".join([first, *table] if is_heading else table), rewrote=True)
 
 
 def _quotations(task: Task, history: History, texts: Collection[str]) -> set[str]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from textwrap import indent
 
 from mapro_core.knowledge.evidence import Seen, breakdown
 from mapro_core.knowledge.file import FORMAT
@@ -45,7 +46,7 @@ def to_playbook(refinements: Iterable[Refinement]) -> str:
     parts = ["# Prompt playbook"]
     for title, avoid in (("Use", False), ("Avoid", True)):
         if chosen := [refinement for refinement in approved if refinement.entry.avoid == avoid]:
-            parts += [f"## {title}", *(f"### {_escaped(each.entry.text)}\n\n{_facts(each)}" for each in chosen)]
+            parts += [f"## {title}", *(f"{_heading(each.entry.text)}\n\n{_facts(each)}" for each in chosen)]
     return "\n\n".join(parts if approved else [*parts, "No entry has been approved yet."]) + "\n"
 
 
@@ -92,6 +93,12 @@ def _flow(value: object) -> str:
     if isinstance(value, str) and _BARE.fullmatch(value):
         return value
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def _heading(text: str) -> str:
+    """A section goes under its first line, as a block that can be copied."""
+    first, *rest = text.splitlines()
+    return f"### {_escaped(first)}\n\n{indent(text, '    ')}" if rest else f"### {_escaped(first)}"
 
 
 def _facts(refinement: Refinement) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
-from mapro_core.document import load, plain
+from mapro_core.document import load, plain, unfenced
 from mapro_core.errors import InputError
 from mapro_core.files import decode
 from mapro_core.knowledge.curating import tidied
@@ -100,7 +100,7 @@ def read_shared(name: str, content: bytes, encoding: str | None = None) -> Share
     if len(content) > MOST_BYTES:
         raise InputError(f"{name} is over {MOST_BYTES // 10**6} MB, which is the limit. Split its entries.")
     # A key pasted from a web page may be followed by a space that YAML does not take for one.
-    text = decode(content, name, encoding).replace(":\N{NO-BREAK SPACE}", ": ")
+    text = unfenced(decode(content, name, encoding)).replace(":\N{NO-BREAK SPACE}", ": ")
     try:
         return _shared(plain(load(text, scale=5)))
     except InputError as error:

@@ -24,7 +24,8 @@ from mapro_core.search.belief.opinions import typical_opinion
 from mapro_core.search.history import History
 from mapro_core.search.mutations import recast
 from mapro_core.search.outcome import left_out
-from mapro_core.search.records import Candidate, Estimate, Evidence
+from mapro_core.search.records import Candidate, Estimate, Evidence, Mutation
+from mapro_core.search.refinement_names import tidy_name
 from mapro_core.search.steering.decisions import Steering
 from mapro_core.search.task import Task
 
@@ -48,6 +49,10 @@ def changed_text(history: History, candidate: int) -> tuple[str, bool] | None:
         return None
     before = history.candidates[found.parent].text
     added = _only_in(found.text, before)
+    is_one_section = len(found.edit.replacements) == 1 and "\n" in added
+    if added and (is_one_section or _is_recast(found)):
+        passage = _changed_passage(found.edit, before, found.text)
+        added = passage if len(passage) <= MOST_CHARACTERS else added
     text = added or _only_in(before, found.text)
     return (text, not added) if words(text) and len(text) <= MOST_CHARACTERS else None
 
@@ -73,8 +78,6 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
     outcome = _outcome(history, steering, found.id)
     is_replaced = outcome == "replaced"
     rows = _UNTRIED if deleted or is_replaced else history.evidence.get(found.id, _UNTRIED)
-    # Half of a pair is not the refinement that the mutator named, and neither is a text that was deleted.
-    is_whole = not deleted and found.pair is None
     replaced = _only_in(history.candidates[found.parent or 0].text, found.text)
     return Sighting(
         found.id,
@@ -87,7 +90,7 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
         None if is_replaced else _of_having(history.effects.get(found.id), deleted),
         seeded_by=found.refinement,
         when="" if deleted else _fault_of(history, found),
-        name=found.lesson if is_whole else "",
+        name="" if deleted else _name_of(history, found),
         general=found.general,
         rewrote=not deleted and (_is_recast(found) or bool(replaced)),
         fixed=len(rows.fixed),
@@ -120,16 +123,28 @@ def sightings(
 def _only_in(text: str, other: str) -> str:
     """The sentences that the other text lacks. A section keeps its lines.
 
-    One that was inserted stays whole, since an example's answer is often a line that the prompt has already.
+    It stays whole, since an example's answer is often a line that the prompt has already.
     """
     known = {sentence for line in other.splitlines() for sentence in _sentences_of(line)}
     ours, lines = text.splitlines(), []
     for change, _, _, start, end in SequenceMatcher(None, other.splitlines(), ours, autojunk=False).get_opcodes():
         block = [line.rstrip() for line in ours[start:end]]
         new = [part for line in block if (part := _new_part(line, known))]
-        is_section = change == "insert" and len(list(filter(None, block))) > 1
+        is_section = len(new) > 1 or (change == "insert" and len(list(filter(None, block))) > 1)
         lines += block if new and is_section else new
     return _LIST_MARK.sub("", lines[0]).strip() if len(lines) == 1 else "\n".join(lines).strip()
+
+
+def _changed_passage(mutation: Mutation, before: str, after: str) -> str:
+    """In whole lines, from its first change to its last, with whatever it kept between them."""
+    start = min(each.start for each in mutation.replacements)
+    end = len(after) - (len(before) - max(each.end for each in mutation.replacements))
+    passage = after[start:end]
+    if not passage.startswith(("\n", "\r")):
+        passage = after[:start].rpartition("\n")[2] + passage
+    if not passage.endswith("\n"):
+        passage += after[end:].partition("\n")[0]
+    return "\n".join(line.rstrip() for line in passage.splitlines()).strip()
 
 
 def _new_part(line: str, known: Container[str]) -> str:
@@ -143,7 +158,16 @@ def _sentences_of(line: str) -> list[str]:
 
 
 def _is_recast(found: Candidate) -> bool:
-    return found.edit is not None and found.edit.kind == "recast"
+    """Or a person's version of one. No other mutation answers several faults."""
+    return bool(found.faults)
+
+
+def _name_of(history: History, found: Candidate) -> str:
+    """All recasts of one agent have one name, so that they add up to one refinement."""
+    if _is_recast(found):
+        return tidy_name(f"{history.pipeline.name} {found.agent} -> recast")
+    # Half of a pair is not the refinement that the mutator named.
+    return found.lesson if found.pair is None else ""
 
 
 def _fault_of(history: History, found: Candidate) -> str:

@@ -57,7 +57,7 @@ def quotations(texts: Collection[str], rows: Iterable[Row], known: str = "") -> 
 
 @dataclass
 class _Found:
-    """Of so many different `rows`, those `holding` each piece, and those that have one as a `whole` input or answer.
+    """Of so many different `rows`, those `holding` each piece, and those with one as a `whole` input, line or answer.
 
     `names` are spelt as names in a row, so they count even where they open a sentence of a text.
     """
@@ -92,7 +92,11 @@ def _search(rows: Iterable[Row], wanted: set[Piece], short: set[Piece]) -> _Foun
         if starts := openings.intersection(_runs(tokens, 2)):
             spaced = f" {' '.join(tokens)} "
             found.holding.update(p for start in starts for p in by_opening[start] if f" {' '.join(p)} " in spaced)
-        telling = (*(part for part in inputs if len(part) > 1), *(part for part in answers if len("".join(part)) > 3))
+        lines = (_tokens(line) for text in texts if "\n" in text for line in text.splitlines())
+        telling = (
+            *(part for part in (*inputs, *lines) if len(part) > 1),
+            *(part for part in answers if len("".join(part)) > 3),
+        )
         found.whole.update(short.intersection(telling))
     return found
 

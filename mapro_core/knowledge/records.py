@@ -16,7 +16,7 @@ Place = Literal["first", "middle", "last"]
 Outcome = Literal["pending", "accepted", "adopted", "vetoed", "replaced"]
 """A mutation is "replaced" by the version of a person who edits it."""
 
-MOST_CHARACTERS = 2400  # as many as the mutator may add for one fault
+MOST_CHARACTERS = 4000  # as many as the mutator may add in a recast
 MOST_WHEN_CHARACTERS = 400
 MOST_BYTES = 20_000_000  # of a knowledge file
 

@@ -117,9 +117,14 @@ class KnowledgeBase:
         history = run.history
         if not (found := sighting_of(history, run.steering, history.candidates[candidate_id], "")):
             raise InputError("This mutation adds or deletes no text to keep. Write an entry on the Knowledge page.")
-        safe = cleared(run.task, history, [found], self._quotes.setdefault(run.id, {}))
+        verdicts = self._quotes.setdefault(run.id, {})
+        safe = cleared(run.task, history, [found], verdicts)
         if not safe or safe[0].text != found.text:
-            raise InputError("This text quotes a row, and entries get shared. Write it anew on the Knowledge page.")
+            where = next((f" in “{line}”" for line in found.text.splitlines() if verdicts.get(line)), "")
+            raise InputError(
+                f"This text quotes a row{where}, and entries get shared. Edit that out of the mutation, "
+                "or write the entry on the Knowledge page."
+            )
         avoid = found.deleted != (run.steering.status(history, candidate_id) == "vetoed")
         seen = Seen(run.id, Harvest(run.pipeline.name, run.simulated, 0, ()), safe[0])
         draft = replace(suggestion("", found.text, [seen]), avoid=avoid)

@@ -47,7 +47,7 @@ def objection_to_ruled_out(refinements: Iterable[FittedRefinement], agent: str, 
     for entry in refinements:
         if entry.is_advice or agent not in entry.agents:
             continue
-        if any(states(after, text) and not states(before, text) for text in (entry.text, *entry.wordings)):
+        if any(_has_all_of(after, text) and not _has_all_of(before, text) for text in (entry.text, *entry.wordings)):
             return f"it adds a text that the knowledge base {'has retired' if entry.retired else 'says to avoid'}"
     return None
 
@@ -55,6 +55,11 @@ def objection_to_ruled_out(refinements: Iterable[FittedRefinement], agent: str, 
 def states(prompt: str, text: str) -> bool:
     """Whether the prompt holds the text as whole statements, so "Do not be brief" does not state "Be brief"."""
     return _statements(text) in _statements(prompt)
+
+
+def _has_all_of(prompt: str, text: str) -> bool:
+    """Its statements in any order, and with others between them."""
+    return set(_statements(text).split("|")) <= set(_statements(prompt).split("|"))
 
 
 @lru_cache(maxsize=4096)

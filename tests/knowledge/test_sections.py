@@ -1,14 +1,26 @@
 """Recasts and examples are kept whole, but for lines that quote a row."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
+from mapro_core.data.rows import make_row
 from mapro_core.knowledge.clearing import cleared
+from mapro_core.knowledge.export import to_playbook
+from mapro_core.knowledge.file import read_shared
 from mapro_core.knowledge.harvest import changed_text, sighting_of
+from mapro_core.knowledge.records import Base
+from mapro_core.knowledge.refinements import refinements_of
+from mapro_core.knowledge.sharing import absorb
+from mapro_core.search.fitted_refinements import FittedRefinement, objection_to_ruled_out
+from mapro_core.search.mutations.recast import WHY
+from mapro_core.search.mutations.refinement import habits
+from mapro_core.search.prompts.replacements import difference
+from mapro_core.search.records import Candidate, Mutation
 from tests.knowledge.test_in_a_run import refinements_from
 from tests.search.scripted import NOBODY, ROUTER, Scripted, rows_of
-from tests.search.situations import add_rule
+from tests.search.situations import add_rule, search_of
 from tests.search.test_loop import Small
 
 
@@ -27,12 +39,65 @@ def test_an_example_keeps_an_answer_that_is_already_a_line_of_the_prompt():
     assert changed_text(history, add_rule(history, section)) == (section, False)
 
 
-@pytest.mark.parametrize(("own_lines", "is_kept"), [(5, True), (1, False)])
-def test_a_long_section_loses_only_the_line_that_quotes_a_row(own_lines, is_kept):
+TABLE = "refund -> billing\nparcel -> shipping\nlogin -> access"
+LETTER = make_row({"input": "about refund\nplease cancel the double charge\nI have HIV\nOlga"}, "billing")
+
+
+def kept_of(section):
     world = Scripted()
-    lines = [f"Case {letter} goes to general." for letter in "VWXYZ"[:own_lines]]
-    quoted = world.task.splits.test[0].inputs["input"]
-    mutation = add_rule(world.history, "\n".join([*lines, quoted]))
-    seen = sighting_of(world.history, NOBODY, world.history.candidates[mutation], "")
-    kept = cleared(world.task, world.history, [seen], {})
-    assert [(each.text, each.rewrote) for each in kept] == ([("\n".join(lines), True)] if is_kept else [])
+    task = replace(world.task, splits=replace(world.task.splits, test=(LETTER,)))
+    seen = sighting_of(world.history, NOBODY, world.history.candidates[add_rule(world.history, section)], "")
+    return [(each.text, each.rewrote) for each in cleared(task, world.history, [seen], {})]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_of_a_section_that_quotes_a_row_only_the_table_is_kept(gap):
+    heading = "Copy the one line that matches best."
+    examples = "Ticket: Good morning\n=> general\nTicket: please cancel the double charge\nOlga\n=> billing"
+    assert kept_of(gap.join((heading, TABLE, examples))) == [(f"{heading}\n{TABLE}", True)]
+    assert kept_of(gap.join((heading, examples))) == []
+
+
+def test_a_short_line_of_a_row_is_a_quotation():
+    assert kept_of("For example:\nI have HIV\n=> billing") == []
+
+
+def test_a_recast_is_kept_with_the_lines_that_it_left_and_one_agents_recasts_have_one_name():
+    history, names = Scripted().history, set()
+    for last in ("other -> general", "the rest -> general"):
+        passage = f"{TABLE}\n2. If unsure, say general.\n\n{last}"
+        text = ROUTER.replace("1. Be fair.\n2. If unsure, say general.", passage)
+        edited = Candidate(
+            len(history.candidates),
+            "router",
+            text,
+            "person",
+            1,
+            1,
+            Mutation("written", difference(ROUTER, text)),
+            faults=(0, 1),
+        )
+        history.add_candidate(edited)
+        seen = sighting_of(history, NOBODY, edited, "")
+        assert (seen.text, seen.when) == (passage, WHY)
+        names.add(seen.name)
+    assert names == {"desk router -> recast"}
+
+
+def test_a_retired_section_is_kept_out_with_other_lines_between_its_own():
+    retired = FittedRefinement("k1", TABLE, ("router",), retired=True)
+    assert objection_to_ruled_out([retired], "router", ROUTER, ROUTER + "\n" + TABLE.replace("\n", "\nBe fair.\n"))
+    assert not objection_to_ruled_out([retired], "router", ROUTER, ROUTER + "\nrefund -> billing")
+
+
+def test_every_habit_is_tried_before_any_is_tried_on_a_second_agent():
+    typed = tuple(FittedRefinement(word, f"Be {word}.", ("reader", "router")) for word in ("calm", "brief", "exact"))
+    world = Scripted(refinements=typed)
+    add_rule(world.history, "Be calm.", refinement="calm")
+    assert [each.refinement for each in habits(search_of(world, "mutate"), ["router", "reader"])] == ["brief", "exact"]
+
+
+def test_the_playbook_has_a_section_as_a_block_and_a_fenced_file_is_read():
+    typed = read_shared("typed.yaml", f"```yaml\nentries:\n  - text: {json.dumps(TABLE)}\n```\n".encode())
+    playbook = to_playbook(refinements_of(absorb(Base(), typed)).values())
+    assert "\n\n    refund -> billing\n    parcel -> shipping\n    login -> access\n\n" in playbook

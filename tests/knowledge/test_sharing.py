@@ -132,7 +132,7 @@ def test_a_file_as_people_type_it_gives_the_same_entry(typed):
         ("entries: [{txt: Be brief.}]", "in entry 1. Did you mean 'text'"),
         ("entries: [ok, {tags: a}]", "'text' in entry 2 is missing"),
         ("entries: [{text: '...'}]", "Entry 1: The entry has no text"),
-        (f"entries: [{'word ' * 500}]", "the most is 2,400"),
+        (f"entries: [{'word ' * 900}]", "the most is 4,000"),
         ("entries: [{text: a, status: maybe}]", "'status' in entry 1"),
         ("entries: [{text: a}, {text: a, status: retired}]", "appears twice"),
         ("entries:\n- text: Format: JSON", "Line 2"),

@@ -46,11 +46,15 @@ def for_faults(search: Search, faults: Sequence[Fault]) -> tuple[list[Proposal],
 
 
 def habits(search: Search, agents: Sequence[str]) -> list[Proposal]:
-    """The most promising of those that do not say when they apply. Each is offered to an agent once."""
+    """Those that do not say when they apply, once for each agent. Every one has a trial before any has a second."""
     offered = {(candidate.refinement, candidate.agent) for candidate in search.history.candidates}
-    general = (each for each in search.task.refinements if not each.when)
-    due = [(each, a) for each in general for a in agents if _lacks(search, a, each) and (each.id, a) not in offered]
-    return [_proposal(search, each, agent) for each, agent in due[:MOST_HABITS]]
+    due = []
+    for each in (each for each in search.task.refinements if not each.when):
+        earlier = len([agent for agent in each.agents if (each.id, agent) in offered])
+        left = (agent for agent in agents if _lacks(search, agent, each) and (each.id, agent) not in offered)
+        due += [(number, each, agent) for number, agent in enumerate(left, earlier)]
+    due.sort(key=lambda trial: trial[0])
+    return [_proposal(search, each, agent) for _, each, agent in due[:MOST_HABITS]]
 
 
 def for_the_mutator(search: Search, agents: Collection[str], faults: Iterable[Fault]) -> list[FittedRefinement]:

@@ -145,12 +145,14 @@ def _carried_out(plan: Plan, label: str) -> bool:
 
 def _form(entry: Entry, submit: str, opened: int) -> Amendments | None:
     with st.form(f"entry-{opened}", border=False):
-        text = st.text_area("The text, as it would stand in a prompt", entry.text)
+        text = st.text_area(
+            "The text, as it would stand in a prompt", entry.text, height=240 if "\n" in entry.text else None
+        )
         when = st.text_input(
             "When it applies",
             entry.when,
             placeholder="The reply explains itself when only a label is wanted",
-            help="A run tries the entry when it finds this fault. Left empty, every run tries it.",
+            help="A run tries the entry when it finds this fault. Left empty, runs try it as it stands.",
         )
         pipelines = st.multiselect(
             "Only in these pipelines",

@@ -15,12 +15,18 @@ from pages.widgets.session import link, workspace
 from pages.widgets.text import Tone, attempt, show
 
 MOST_MUTATIONS = 200
+MOST_BOLD_CHARACTERS = 300
+SECTION_HEIGHT = 200  # pixels, so that the buttons under a longer text stay on the first screen
 VERDICTS = {"helped": "It helped", "hurt": "It hurt", "unclear": "No reliable effect"}
 
 
 def show_entry(refinement: Refinement, simulated: bool) -> None:
     entry, seen = refinement.entry, refinement.seen_in(simulated)
-    show(entry.headline, "strong")
+    if len(entry.text) > MOST_BOLD_CHARACTERS or "\n" in entry.text:
+        with st.container(height=SECTION_HEIGHT):
+            show(entry.headline)
+    else:
+        show(entry.headline, "strong")
     if entry.when:
         show(f"For the fault: {entry.when}")
     kind = "a rule of its pipelines" if entry.pipelines else "a general habit"
