@@ -33,6 +33,7 @@ ROWS_THAT_NAME_A_SPLIT = 500
 NOT_REUSABLE = ("examples", "tidy", "variant")  # They hold rows, or say nothing that the prompt did not.
 # A list's bullet or number belongs to the prompt, not to the refinement.
 _LIST_MARK = re.compile(r"^[ \t]*(?:[-*\u2022]|\d+[.)])[ \t]+")
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[^\d\s][.!?]) |[\u3002\uff01\uff1f]")
 _UNTRIED = Evidence(False, (), ())
 
 
@@ -136,14 +137,13 @@ def _only_in(text: str, other: str) -> str:
 
 
 def _changed_passage(mutation: Mutation, before: str, after: str) -> str:
-    """In whole lines, from its first change to its last, with whatever it kept between them."""
+    """In whole sentences, from its first change to its last, with whatever it kept between them."""
     start = min(each.start for each in mutation.replacements)
     end = len(after) - (len(before) - max(each.end for each in mutation.replacements))
-    passage = after[start:end]
-    if not passage.startswith(("\n", "\r")):
-        passage = after[:start].rpartition("\n")[2] + passage
-    if not passage.endswith("\n"):
-        passage += after[end:].partition("\n")[0]
+    start += len(after[start:end]) - len(after[start:end].lstrip())
+    end = start + len(after[start:end].rstrip())
+    breaks = [0, *(found.end() for found in _SENTENCE_BREAK.finditer(after)), len(after)]
+    passage = after[max(place for place in breaks if place <= start) : min(place for place in breaks if place >= end)]
     return "\n".join(line.rstrip() for line in passage.splitlines()).strip()
 
 

@@ -16,7 +16,7 @@ from mapro_core.knowledge.sharing import absorb
 from mapro_core.search.fitted_refinements import FittedRefinement, objection_to_ruled_out
 from mapro_core.search.mutations.recast import WHY
 from mapro_core.search.mutations.refinement import habits
-from mapro_core.search.prompts.replacements import difference
+from mapro_core.search.prompts.replacements import Replacement, difference
 from mapro_core.search.records import Candidate, Mutation
 from tests.knowledge.test_in_a_run import refinements_from
 from tests.search.scripted import NOBODY, ROUTER, Scripted, rows_of
@@ -82,6 +82,19 @@ def test_a_recast_is_kept_with_the_lines_that_it_left_and_one_agents_recasts_hav
         assert (seen.text, seen.when) == (passage, WHY)
         names.add(seen.name)
     assert names == {"desk router -> recast"}
+
+
+def test_a_section_takes_in_none_of_the_paragraph_around_it_and_keeps_its_last_answer():
+    before = "We sell tea. Name the topic. Be fair.\nDesk: billing\nReply."
+    history = Scripted(agents={"router": {"prompt": before}}).history
+    for old, start, new, kept in (
+        ("Name the topic.", 13, f"Copy a line.\n{TABLE}.", f"Copy a line.\n{TABLE}."),
+        ("", 51, "\nTicket: Refund\nWhich desk?\nDesk: billing", "Ticket: Refund\nWhich desk?\nDesk: billing"),
+    ):
+        mutation = Mutation("rule", (Replacement(start, old, new),))
+        text, _ = history.mutated(1, mutation)
+        history.add_candidate(Candidate(len(history.candidates), "router", text, "mutator", 1, 1, mutation))
+        assert changed_text(history, len(history.candidates) - 1) == (kept, False)
 
 
 def test_a_retired_section_is_kept_out_with_other_lines_between_its_own():
