@@ -52,8 +52,11 @@ class Event:
 
 @dataclass(frozen=True, kw_only=True)
 class Surveyed(Event):
+    """One that went `by_cluster` favoured rare kinds of row, so its mean is not the score."""
+
     stage: Literal["survey"] = "survey"
     demonstrations: Mapping[str, Demonstrations] = field(default_factory=dict)
+    by_cluster: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from mapro_core.data.rows import make_row
+from mapro_core.figures.results.trajectory import training_points
 from mapro_core.search.clusters import clusters_of
 from mapro_core.search.faults import standing
 from mapro_core.search.stages.blaming.open_rows import worth_examining
@@ -71,6 +72,10 @@ def test_the_first_survey_runs_a_row_of_every_cluster():
     world = LongTail()
     history = world.go(until="blame")
     assert set(world.topics_of(standing(history))) == set(world.topics)
+
+
+def test_a_survey_by_cluster_is_not_charted_as_a_training_score():
+    assert list(training_points(LongTail().go(until="blame"), "round")) == [0]
 
 
 def test_a_fault_has_the_share_of_its_cluster_however_few_of_its_rows_were_looked_at():

@@ -36,8 +36,8 @@ def prompt_changes(report: Report) -> str:
 def fault_table(report: Report) -> str:
     """The faults that the search found in training rows, and how each stands under the champion."""
     rows = (
-        (fault.text, fault.agent, str(fault.rows), "✓ fixed" if fault.status == "fixed" else fault.status)
-        for fault in report.faults
+        (f"{f.number}. {f.text}", f.agent, str(f.rows), "✓ fixed" if f.status == "fixed" else f.status)
+        for f in report.faults
     )
     return f'<div class="part figures faults">{text_table(("Fault", "Agent", "Rows", "Status"), rows)}</div>'
 

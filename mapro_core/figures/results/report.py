@@ -54,7 +54,7 @@ def html_report(run: Run, with_rows: bool = False) -> str:
 
 def runs_page(histories: Mapping[str, History]) -> str:
     """The validation scores of several runs, by the name to show for each, against their calls."""
-    return _document("Runs compared", runs_chart(histories).html)
+    return _document("Runs compared", runs_chart(histories, height=600).html)
 
 
 def _document(title: str, body: str) -> str:

@@ -13,7 +13,7 @@ from mapro_core.search.faults import credited_faults
 from mapro_core.search.history import History, Round
 from mapro_core.search.outcome import rises, unconfirmed
 from mapro_core.search.statistics import Z, mean_band
-from mapro_core.search.steps import Blamed, Event, Tried
+from mapro_core.search.steps import Blamed, Event, Step, Surveyed, Tried
 
 Along = Literal["round", "calls", "cost"]
 
@@ -37,17 +37,21 @@ _OUTCOMES = {
 def training_points(history: History, along: Along) -> dict[int, Point]:
     """By round, the mean of its training rollouts, as long as they are a fair sample.
 
-    Rows that were picked to try a mutation are not. Nor is any survey after faults were sought: it favours failures.
+    Rows that were picked to try a mutation, or by cluster, are not. Nor is any survey after faults were sought.
     """
     points = {}
     for past in history.rounds:
-        steps = (step for step in past.steps if not (isinstance(step, Tried) and step.evidence))
+        steps = (step for step in past.steps if not _picks_its_rows(step))
         trials = (trial for step in steps for trial in step.trials if trial.split == "train")
         if scores := [trial.rollout.score for trial in trials if trial.rollout.score is not None]:
             points[past.number] = _point(past, along, *mean_band(scores), f"{len(scores)} rollouts")
         if any(isinstance(step, Blamed) and (step.faults or step.read) for step in past.steps):
             break
     return points
+
+
+def _picks_its_rows(step: Step) -> bool:
+    return (isinstance(step, Tried) and bool(step.evidence)) or (isinstance(step, Surveyed) and step.by_cluster)
 
 
 def validation_points(history: History, along: Along) -> dict[int, Point]:
@@ -92,14 +96,16 @@ def trajectory(
     return [scores] if any(each.points for each in series) else []
 
 
-def runs_chart(histories: Mapping[str, History], along: Along = "calls", score: str = "Validation") -> Chart:
+def runs_chart(
+    histories: Mapping[str, History], along: Along = "calls", score: str = "Validation", height: int = 230
+) -> Chart:
     """One kind of score of several runs, by the name to show for each."""
     series = []
     for (name, history), colour, symbol in zip(histories.items(), cycle(AGENT_COLOURS), cycle(SYMBOLS)):
         points = SCORES[score](history, along).values()
         named = [replace(point, hover=f"{name}\n{point.hover}", opens=None) for point in points]
         series.append(Series(name, colour, symbol, named, "solid"))
-    return Chart(_x_axis(histories.values(), along), replace(SCORE_AXIS, title=f"{score} score"), series, height=230)
+    return Chart(_x_axis(histories.values(), along), replace(SCORE_AXIS, title=f"{score} score"), series, height)
 
 
 def _judged_chart(history: History, along: Along, x_axis: Axis) -> Chart | None:

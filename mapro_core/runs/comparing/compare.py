@@ -13,7 +13,10 @@ from mapro_core.runs.run import Run
 from mapro_core.runs.setup import Setup
 from mapro_core.runs.workspace import Workspace
 from mapro_core.search.history import History
+from mapro_core.search.records import Comparison
+from mapro_core.search.statistics import compare
 from mapro_core.search.steps import Checked
+from mapro_core.wording import counted
 
 
 @dataclass(frozen=True)
@@ -92,14 +95,35 @@ def compare_runs(runs: Sequence[Run]) -> MethodComparison:
     if untested := [run.id for run in runs if run.history.test is None]:
         notes.append(f"Left out of the means, with no test result: {', '.join(untested)}.")
     notes += [setback.text for setback in setbacks(trial.rollout for run in runs for trial in run.history.trials)]
-    standings = tuple(_standing(method, its) for method, its in by_method.items())
+    rows = _rows_in_common([run.history for run in runs])
+    if any(run.history.test and run.history.test.rows > len(rows) for run in runs):
+        notes.append(f"Scores are on the {counted(len(rows), 'test row')} that every run could pay for.")
+    standings = tuple(_standing(method, its, rows) for method, its in by_method.items())
     calls = sum(spend.calls for run in runs for spend in run.spend.values())
     return MethodComparison(standings, calls, runs[0].simulated, tuple(notes), {run.name: run.history for run in runs})
 
 
-def _standing(method: str, runs: Sequence[Run]) -> Standing:
+def _rows_in_common(histories: Sequence[History]) -> list[str]:
+    """A run tests as many rows as its money allows, and methods can be ranked only on the same ones."""
+    scored = [
+        set(history.scores("test", prompts))
+        for history in histories
+        if history.test
+        for prompts in (history.start, history.test.prompts)
+    ]
+    return sorted(set.intersection(*scored)) if scored else []
+
+
+def _tested_on(history: History, rows: Sequence[str]) -> Comparison | None:
+    if not history.test:
+        return None
+    before, after = (history.scores("test", prompts) for prompts in (history.start, history.test.prompts))
+    return compare(history.test.prompts, [before[row] for row in rows], [after[row] for row in rows])
+
+
+def _standing(method: str, runs: Sequence[Run], rows: Sequence[str]) -> Standing:
     histories = [run.history for run in runs]
-    tests = [history.test for history in histories if history.test]
+    tests = [test for history in histories if (test := _tested_on(history, rows))]
     scores = tuple(test.after for test in tests)
     return Standing(
         method,

@@ -1,6 +1,6 @@
 """What a run found, with everything that qualifies it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from mapro_core.execution.metrics.verdict import SCORING
@@ -55,6 +55,7 @@ class FaultLine:
     agent: str
     rows: int
     status: FaultStatus
+    number: int  # as pages and charts cite it
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ class Report(PairedResult):
             "tokens": {"input": self.spend.input_tokens, "output": self.spend.output_tokens},
             "rounds": self.rounds,
             "test": self.test and comparison_json(self.test),
-            "faults": [asdict(fault) for fault in self.faults],
+            "faults": [
+                {name: getattr(fault, name) for name in ("text", "agent", "rows", "status")} for fault in self.faults
+            ],
             "verdict": self.verdict,
             "simulated": self.simulated,
             "notes": list(self.notes),
@@ -169,7 +172,7 @@ def fault_lines(history: History, steering: Steering) -> tuple[FaultLine, ...]:
         return bool(fault.rows) if fault.decision is None else fault.decision in steering.ids
 
     lines = (
-        FaultLine(history.first_found[fault.id].text, fault.agent, len(fault.rows), status[fault.id])
+        FaultLine(history.first_found[fault.id].text, fault.agent, len(fault.rows), status[fault.id], fault.id + 1)
         for fault in filter(stands, history.faults.values())
     )
     return tuple(sorted(lines, key=lambda line: -line.rows))

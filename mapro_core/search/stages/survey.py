@@ -45,7 +45,8 @@ def survey(search: Search) -> Surveyed | None:
     while queue and (size := _next_wave(search, len(history.trials) - earlier, limit)) > 0:
         _run(search, queue[:size])
         del queue[:size]
-    return Surveyed() if len(history.trials) > earlier else None
+    has_clusters = any(len(members) > 1 for members in search.task.clusters.members.values())
+    return Surveyed(by_cluster=has_clusters) if len(history.trials) > earlier else None
 
 
 def has_run_every_cluster(search: Search) -> bool:

@@ -31,7 +31,7 @@ def test_a_report_is_labelled_simulated_and_holds_rows_only_on_request():
     assert escape(found.verdict) in plain
     assert not [row for row in CHAIN.rows if escape(row.inputs["input"]) in plain]
     assert found.faults
-    assert all(f"<td>{escape(fault.text)}</td><td>{fault.agent}</td>" in full for fault in found.faults)
+    assert all(f"<td>{f.number}. {escape(f.text)}</td><td>{f.agent}</td>" in full for f in found.faults)
     assert not any(escape(fault.text) in plain for fault in found.faults)
     assert found.fixed
     assert all(escape(change.row.inputs["input"]) in full for change in found.fixed)
