@@ -154,7 +154,7 @@ def curves_for(seed: int) -> dict[str, Curve]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=60)
-    parser.add_argument("--first-seed", type=int, default=100, help="seeds from 1000 are for tuning")
+    parser.add_argument("--first-seed", type=int, default=200, help="seeds from 1000 are for tuning")
     parser.add_argument("--jobs", type=int, default=1, help="processes")
     options = parser.parse_args()
     with ProcessPoolExecutor(options.jobs) as processes:
