@@ -51,7 +51,7 @@ def test_a_new_user_vetoes_within_five_clicks_and_takes_the_run_to_its_end(app, 
     assert veto.candidate not in run.history.held(run.history.champion)
     page.get_by_role("tab", name="Faults").click()
     faults = report(run).faults
-    expect(page.locator(".faults td:first-child")).to_have_text([fault.text for fault in faults])
+    expect(page.locator(".faults td:first-child")).to_have_text([f"{f.number}. {f.text}" for f in faults])
     assert "fixed" in [fault.status for fault in faults]
     page.get_by_role("tab", name="Export").click()
     exported = download(page, "Download pipeline.yaml").read_text(encoding="utf-8")

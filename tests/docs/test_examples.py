@@ -169,7 +169,7 @@ def test_benchmarks(words, monkeypatch):
         parse(*arguments)
         raise ParsedError
 
-    if words[0].endswith("wall_time"):
+    if words[0].endswith(("wall_time", "simulated")):
         pytest.importorskip("gepa")
     monkeypatch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
     with pytest.raises(ParsedError):
