@@ -79,7 +79,7 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
     outcome = _outcome(history, steering, found.id)
     is_replaced = outcome == "replaced"
     rows = _UNTRIED if deleted or is_replaced else history.evidence.get(found.id, _UNTRIED)
-    replaced = _only_in(history.candidates[found.parent or 0].text, found.text)
+    before = history.candidates[found.parent or 0].text
     return Sighting(
         found.id,
         text,
@@ -93,7 +93,7 @@ def sighting_of(history: History, steering: Steering, found: Candidate, model: s
         when="" if deleted else _fault_of(history, found),
         name="" if deleted else _name_of(history, found),
         general=found.general,
-        rewrote=not deleted and (_is_recast(found) or bool(replaced)),
+        rewrote=not deleted and (_is_recast(found) or bool(_only_in(before, found.text))),
         fixed=len(rows.fixed),
         failing=len(rows.failing),
         broke=len(rows.broken),
@@ -136,6 +136,7 @@ def _only_in(text: str, other: str) -> str:
     return _LIST_MARK.sub("", lines[0]).strip() if len(lines) == 1 else "\n".join(lines).strip()
 
 
+@lru_cache(maxsize=512)
 def _changed_passage(mutation: Mutation, before: str, after: str) -> str:
     """In whole sentences, from its first change to its last, with whatever it kept between them."""
     start = min(each.start for each in mutation.replacements)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from mapro_core.data.rows import Row
+from mapro_core.search.likeness import UNSPACED
 
 Piece = tuple[str, ...]
 
@@ -18,8 +19,7 @@ PHRASE, PASSAGE = 4, 8  # words
 LONGEST_ACRONYM = 4  # letters, as in JSON
 UNSPACED_PASSAGE = 16  # characters of a script without spaces, of which `PASSAGE` make a phrase
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff])+")
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0981-\u0dff])+")
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+")
 _DETAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|https?://[!-~]*\w|\d(?:[ ()-]{0,2}\d){5,}", re.ASCII)
 _WORD = re.compile(r"[^\W\d_]{3,}")

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 from mapro_core.data.rows import Row
 from mapro_core.search.advisers.sheet import right_answer
-from mapro_core.search.likeness import COMPARED_CHARACTERS, texts_of
+from mapro_core.search.likeness import COMPARED_CHARACTERS, UNSPACED, texts_of
 
 Cue = tuple[str, str]
 """A word or pair of words, and the answer that it points to. Rows whose strongest cue is the same form a cluster."""
@@ -21,7 +21,7 @@ Cue = tuple[str, str]
 LEAST_CERTAINTY = 1 / 3  # A cue must close this much of the gap between guessing the answer and knowing it.
 
 # Scripts that are written without spaces are taken a letter at a time.
-_WORD = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]|\w+")
+_WORD = re.compile(rf"[{UNSPACED}]|\w+")
 
 
 @dataclass(frozen=True)

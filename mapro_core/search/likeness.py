@@ -13,6 +13,7 @@ from mapro_core.pipeline.requests import row_text
 
 Item = TypeVar("Item")
 
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # scripts written without spaces
 COMPARED_CHARACTERS = 600
 LETTER_BITS = 21  # enough for any Unicode character
 RARITY_SCALE = 2**40  # Rarities are rounded to whole numbers, whose sums are exact, so that equal rows tie.

@@ -55,7 +55,7 @@ class Matcher:
 
     def _label_given(self, name: Name) -> frozenset[str]:
         """The longest label that the action names and does not deny, so "not spam" never gives "spam"."""
-        named = (label for label in dict.fromkeys(self._labels.values()) if label <= name.action)
+        named = (label for label in self._distinct_labels if label <= name.action)
         return max((label for label in named if not (name.action - label) & NEGATIONS), key=len, default=frozenset())
 
     @cached_property
@@ -65,6 +65,10 @@ class Matcher:
     @cached_property
     def _labels(self) -> Mapping[str, frozenset[str]]:
         return {key: stems(right_answer(row)) for key, row in self._rows.items()}
+
+    @cached_property
+    def _distinct_labels(self) -> list[frozenset[str]]:
+        return list(dict.fromkeys(self._labels.values()))
 
 
 def likeness(refinement: FittedRefinement, told: Sequence[frozenset[str]]) -> float:

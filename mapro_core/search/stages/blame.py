@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from mapro_core.data.rows import Row
 from mapro_core.execution.rollout import Rollout
 from mapro_core.models.cost import tokens_in
 from mapro_core.pipeline.conversations import whole_text
@@ -55,23 +56,22 @@ def blame(search: Search) -> Blamed | None:
 
 def _replies_fit(search: Search, case: BlameCase) -> bool:
     """Checked before the request is written out, which for very long replies takes several times their memory."""
-    tokens = sum(tokens_in(turn.output) for _, rollout in case.failed for turn in rollout.turns)
-    return tokens <= search.services.roster.context("blamer")
+    return sum(_reply_tokens(rollout) for _, rollout in case.failed) <= search.services.roster.context("blamer")
 
 
-def _is_oversized(search: Search, rollout: Rollout) -> bool:
-    tokens = sum(tokens_in(turn.output) for turn in rollout.turns)
-    return (
-        tokens + tokens_in(whole_text(search.task.train_rows[rollout.row]))
-        > search.services.roster.context("blamer") / 2
-    )
+def _is_oversized(search: Search, row: Row, rollout: Rollout) -> bool:
+    return tokens_in(whole_text(row)) + _reply_tokens(rollout) > search.services.roster.context("blamer") / 2
+
+
+def _reply_tokens(rollout: Rollout) -> int:
+    return sum(tokens_in(turn.output) for turn in rollout.turns)
 
 
 def _whole_case(search: Search, failing: Mapping[str, int]) -> BlameCase:
     history, rows, pipeline = search.history, search.task.train_rows, search.task.pipeline
     trials = {row: trial for row, trial in standing_trials(history).items() if row in rows}
     failed = [(rows[row], trials[row].rollout) for row in list(failing)[:MOST_FAILING]]
-    failed.sort(key=lambda played: _is_oversized(search, played[1]))  # The last are the first to be left out.
+    failed.sort(key=lambda played: _is_oversized(search, *played))  # The last are the first to be left out.
     passing = {row: rows[row] for row, trial in trials.items() if not fails(trial)}
     alike = lookalikes(search, [row.id for row, _ in failed], passing)
     passed = [(rows[row], trials[row].rollout) for row in alike if row in passing]
